@@ -1,0 +1,24 @@
+# What sleet-stress shares with the sleet command.
+add_library(sleet_cli_common STATIC common/arguments.c common/help.c common/report.c)
+target_include_directories(sleet_cli_common PUBLIC .)
+target_link_libraries(sleet_cli_common PUBLIC sleet::sleet)
+
+file(GLOB commands CONFIGURE_DEPENDS commands/*.c)
+set(table "")
+foreach(command IN LISTS commands)
+    get_filename_component(name ${command} NAME_WE)
+    string(APPEND table "COMMAND(${name})\n")
+endforeach()
+file(CONFIGURE OUTPUT commands.inc CONTENT "${table}")
+
+# The other folders hold what the subcommands are made of. Tests link them too.
+file(GLOB parts CONFIGURE_DEPENDS */*.c)
+list(FILTER parts EXCLUDE REGEX "/common/[^/]*$")
+add_library(sleet_cli_parts STATIC ${parts})
+target_link_libraries(sleet_cli_parts PUBLIC sleet_cli_common Threads::Threads)
+
+add_executable(sleet_cli main.c)
+target_include_directories(sleet_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(sleet_cli PRIVATE sleet_cli_parts)
+set_target_properties(sleet_cli PROPERTIES OUTPUT_NAME sleet)
+install(TARGETS sleet_cli)

@@ -1,0 +1,59 @@
+/* Flags, help and the option string, for `sleet` and `sleet-stress`. Every library option is a flag
+ * of every command; the library's own table says which there are. */
+#ifndef CLI_ARGUMENTS_H
+#define CLI_ARGUMENTS_H
+
+#include <sleet.h>
+
+#include <stdbool.h>
+
+enum { CLI_FLAGS_MAX = 32, CLI_OPTIONS_MAX = 48, CLI_OPTIONS_SIZE = 16384 };
+
+typedef struct {
+    const char *name;  /* without the dashes */
+    char letter;       /* or 0 */
+    const char *value; /* a word for its value in the help; NULL for a switch */
+    const char *help;
+} cli_flag;
+
+typedef struct cli_command cli_command;
+
+typedef struct {
+    const cli_command *command;
+    char **operands;
+    int operand_count;
+    char options[CLI_OPTIONS_SIZE]; /* the library options given, quoted, after the defaults */
+    const char *flag_values[CLI_FLAGS_MAX];
+    const char *option_values[CLI_OPTIONS_MAX];
+} cli_arguments;
+
+struct cli_command {
+    const char *name;      /* as the user types it: "sleet next" */
+    const char *operands;  /* for the usage line; NULL if it takes none */
+    const char *summary;   /* one line, lower case, no full stop */
+    const char *details;   /* paragraphs for --help, each line ended; or NULL */
+    const cli_flag *flags; /* ended by {0}; or NULL */
+    unsigned scope;        /* the SLEET_SCOPE bits of the options that --help lists */
+    int (*run)(const cli_arguments *arguments);
+};
+
+/* Parses argv[1...], answers --help and --version, runs the command and closes standard output.
+ * Returns the exit status. The defaults are machine=auto and, without $SLEET_REGISTRY,
+ * registry=local. */
+int cli_run(const cli_command *command, int argc, char **argv);
+
+/* What was given for a flag or a library option: NULL if nothing, "" for a switch. */
+const char *cli_value(const cli_arguments *arguments, const char *name);
+
+/* Reads a whole-number flag into `number`, which stays if the flag is absent. Returns 0, or reports
+ * and returns CLI_USAGE. */
+int cli_number(const cli_arguments *arguments, const char *name, int64_t lowest, int64_t highest,
+               int64_t *number);
+
+/* The same for a flag that names a text form. */
+int cli_form(const cli_arguments *arguments, const char *name, sleet_form *form);
+
+/* Appends name='value' to an option string. Returns 0, or reports and returns CLI_USAGE. */
+int cli_append_option(char options[CLI_OPTIONS_SIZE], const char *name, const char *value);
+
+#endif

@@ -1,0 +1,36 @@
+/* Exit statuses, messages on standard error, and JSON strings. */
+#ifndef CLI_REPORT_H
+#define CLI_REPORT_H
+
+#include <sleet.h>
+
+#include <stdio.h>
+
+enum { CLI_OK = 0, CLI_FAILED = 1, CLI_USAGE = 2 };
+
+/* What messages start with. */
+extern const char *cli_name;
+
+/* One line on standard error, with control characters made harmless. */
+__attribute__((format(printf, 1, 2))) void cli_say(const char *format, ...);
+
+/* The same, with `status` as its value. */
+#define cli_fail(status, ...) (cli_say(__VA_ARGS__), (status))
+
+/* Reports a library error. SLEET_EINVAL is wrong usage; all else is a failure. */
+static inline int cli_fail_with(const sleet_error *error)
+{
+    return cli_fail(error->code == SLEET_EINVAL ? CLI_USAGE : CLI_FAILED, "%s", error->message);
+}
+
+/* Call with errno as a failed write left it; reports once. A reader that has gone away is no
+ * failure. Returns the exit status. */
+int cli_output_failed(void);
+
+/* Flushes standard output, and returns `status` unless that shows a failed write. */
+int cli_finish_output(int status);
+
+/* Writes `text` in quotes. Bytes that are not UTF-8 become U+FFFD. */
+void cli_json_string(FILE *out, const char *text);
+
+#endif

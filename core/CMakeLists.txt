@@ -1,0 +1,41 @@
+string(TOLOWER ${CMAKE_SYSTEM_PROCESSOR} processor)
+if(NOT IS_DIRECTORY ${PROJECT_SOURCE_DIR}/arch/${processor})
+    set(processor generic)
+endif()
+set(SLEET_ARCH ${processor} CACHE STRING "The folder of arch/ to build on")
+
+file(GLOB sources CONFIGURE_DEPENDS *.c clock/*.c ids/*.c lanes/*.c options/*.c registry/*.c)
+
+# The library's private headers, less the choice of CPU: the simulator brings its own.
+add_library(sleet_internals INTERFACE)
+target_include_directories(sleet_internals INTERFACE . include ${PROJECT_SOURCE_DIR}/arch)
+target_link_libraries(sleet_internals INTERFACE
+    PkgConfig::sleet_urcu PkgConfig::sleet_ck PkgConfig::sleet_hwloc Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(sleet_internals INTERFACE
+    SLEET_MODULE_DIRECTORY="${CMAKE_INSTALL_FULL_LIBDIR}")
+
+add_library(sleet_objects OBJECT ${sources})
+target_link_libraries(sleet_objects PUBLIC sleet_internals)
+target_include_directories(sleet_objects PUBLIC ${PROJECT_SOURCE_DIR}/arch/${SLEET_ARCH})
+set_target_properties(sleet_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+# initial-exec: thread-local data costs a load, not a call to __tls_get_addr, which may allocate.
+target_compile_options(sleet_objects PRIVATE -ftls-model=initial-exec)
+
+add_library(sleet SHARED $<TARGET_OBJECTS:sleet_objects>)
+add_library(sleet_static STATIC $<TARGET_OBJECTS:sleet_objects>)
+foreach(library sleet sleet_static)
+    add_library(sleet::${library} ALIAS ${library})
+    target_include_directories(${library} PUBLIC
+        $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_link_libraries(${library} PRIVATE
+        PkgConfig::sleet_urcu PkgConfig::sleet_hwloc Threads::Threads ${CMAKE_DL_LIBS})
+    set_target_properties(${library} PROPERTIES OUTPUT_NAME sleet)
+endforeach()
+
+set_target_properties(sleet PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+                      LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/sleet.map)
+# nodelete: threads that have minted run liburcu's exit hook, and point at our rseq descriptor,
+# after any dlclose. now: no symbol is looked up on a minting thread's first wait.
+target_link_options(sleet PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/sleet.map
+                    LINKER:-z,nodelete LINKER:-z,now)

@@ -1,0 +1,307 @@
+/* sleet: Snowflake IDs, minted inside your process, one lane per CPU.
+ *
+ * Unless its comment says otherwise, a function may be called from any thread at any time, but not
+ * from a signal handler. Functions that return int give 0 or a negative SLEET_E code. An `error`
+ * argument may be NULL.
+ *
+ * A function that takes a struct and its `size` fills as much of it as the caller knows of, so those
+ * structs can gain fields at their end. So can the structs that the library hands out by pointer.
+ */
+#ifndef SLEET_H
+#define SLEET_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define SLEET_VERSION "0.1.0"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* ---- Errors ---------------------------------------------------------------------------------- */
+
+enum {
+    SLEET_EINVAL = -1,     /* a wrong option or argument */
+    SLEET_EAGAIN = -2,     /* the call would have to wait */
+    SLEET_EBUSY = -3,      /* the machine ID is held, or none is free */
+    SLEET_ECLOCK = -4,     /* the clock is behind the IDs, stands still, or stepped past max_skew */
+    SLEET_ELEASE = -5,     /* the mark cannot be extended */
+    SLEET_EFORKED = -6,    /* the generator belongs to the parent process */
+    SLEET_EEXHAUSTED = -7, /* the layout's time bits are used up, or its cut-over has passed */
+    SLEET_EIO = -8         /* the registry or the system failed */
+};
+
+typedef struct {
+    int code;
+    char message[256];
+} sleet_error;
+
+/* A fixed sentence for any code. Safe in a signal handler. */
+const char *sleet_strerror(int code);
+
+/* The version of the library that is loaded; SLEET_VERSION is that of the header. */
+const char *sleet_version(void);
+
+/* ---- Minting --------------------------------------------------------------------------------- */
+
+typedef struct sleet sleet;
+
+/* Opens a generator from options such as "datacenter=3 machine=9". NULL on failure. */
+sleet *sleet_open(const char *options, sleet_error *error);
+
+/* Must not overlap any other call on `gen`. A forked child may close its parent's generator. */
+void sleet_close(sleet *gen);
+
+/* An ID, or a negative code. Waits at most `timeout`. On a warm thread, this and the next three
+ * calls are safe in a signal handler. In a forked child they give SLEET_EFORKED. */
+int64_t sleet_next(sleet *gen);
+
+/* Never waits: SLEET_EAGAIN instead. */
+int64_t sleet_try_next(sleet *gen);
+
+/* Writes up to `n` rising IDs and returns how many, or a negative code if none. The count is short
+ * only after an error, or once the call's waits add up to `timeout`. */
+int64_t sleet_next_batch(sleet *gen, int64_t *ids, size_t n);
+
+/* An ID above `id` too, which may come from any generator with this layout. */
+int64_t sleet_next_after(sleet *gen, int64_t id);
+
+/* Pays this thread's first-call cost now. Uses no ID. */
+int sleet_warm(sleet *gen);
+
+/* Pins this thread to a CPU number, and warms it. SLEET_EINVAL, with errno set, if the system does
+ * not permit that; the thread can still mint. */
+int sleet_pin(sleet *gen, unsigned cpu);
+
+/* With keeper=manual: does the keeper's work, which may wait for the registry, and returns the
+ * nanoseconds until it is next due. A failing registry shows in sleet_stats and at the fence. */
+int64_t sleet_maintain(sleet *gen);
+
+/* ---- Looking at a generator ------------------------------------------------------------------ */
+
+/* The strings last until the generator is closed. */
+typedef struct {
+    int64_t datacenter; /* -1 where sleet_inspect was given no number */
+    int64_t machine;    /* the first one owned, or -1 likewise; `auto` may move after a lost claim */
+    int64_t machines;
+    int64_t lanes;              /* CPUs served */
+    int64_t block;              /* IDs in one sub-ID; the whole range with order "strict" */
+    int64_t spares;             /* blocks that any lane may borrow in one tick */
+    int64_t assured_per_second; /* what each CPU gets whatever the others do; 0 with "strict" */
+    int64_t thread_per_second;  /* the most that one thread gets */
+    int64_t total_per_second;   /* the most that all threads get together */
+    const char *order;          /* "thread" or "strict" */
+    const char *clock;          /* "tsc" or "kernel" */
+    const char *clock_reason;
+    const char *commit; /* "rseq" or "cas" */
+    const char *commit_reason;
+    const char *registry; /* a directory's full path, an etcd address, or "none" */
+    int64_t window_ns;
+} sleet_description;
+
+typedef struct {
+    int cpu;       /* the kernel's CPU number */
+    int core;      /* hwloc's logical index, or -1 */
+    int numa_node; /* the kernel's node number, or -1 */
+} sleet_lane;
+
+typedef struct {
+    int64_t clock_offset_ns; /* generator time minus wall time, at the keeper's last look */
+    uint64_t steps_back;     /* of the wall clock */
+    uint64_t steps_forward;
+    uint64_t waits;   /* calls that had to wait */
+    uint64_t borrows; /* spares taken */
+    int64_t fence_ns; /* time left to the fence; 0 at or past it, INT64_MAX with registry=none */
+    uint64_t registry_errors;
+    uint64_t claims;      /* 1, plus one for each claim lost and made again */
+    int64_t remaining_ms; /* until the layout's end or the registry's cut-over */
+    int counter_in_use;   /* 0 while the kernel's clock stands in for the cycle counter */
+    int stalled;          /* 1 while max_skew holds minting */
+    char last_error[256]; /* empty if there has been none */
+} sleet_statistics;
+
+/* Plans a generator as sleet_open would, but claims nothing, starts nothing and needs no `machine`.
+ * The result serves sleet_describe, sleet_lane_at, sleet_layout_of and sleet_close; minting from it
+ * gives SLEET_EINVAL. */
+sleet *sleet_inspect(const char *options, sleet_error *error);
+
+int sleet_describe(sleet *gen, sleet_description *description, size_t size);
+
+/* The lane with this sub-ID, or NULL past the last. */
+const sleet_lane *sleet_lane_at(const sleet *gen, size_t sub_id);
+
+int sleet_stats(sleet *gen, sleet_statistics *statistics, size_t size);
+
+/* The statistics in Prometheus text format. Returns the length that the text needs, as snprintf
+ * does, or a negative code. */
+int sleet_metrics(sleet *gen, char *text, size_t size);
+
+/* ---- Options --------------------------------------------------------------------------------- */
+
+enum { SLEET_SCOPE_LAYOUT = 1, SLEET_SCOPE_REGISTRY = 2, SLEET_SCOPE_GENERATOR = 4 };
+
+typedef struct {
+    const char *name;
+    const char *value;    /* what it takes, such as "N|auto" */
+    const char *fallback; /* its default, in words */
+    const char *help;
+    unsigned scope; /* the SLEET_SCOPE that it bears on */
+} sleet_option;
+
+/* The table that the parser runs on, for building flags and help. NULL past the last. */
+const sleet_option *sleet_option_at(size_t index);
+
+/* ---- Layouts: reading IDs needs no generator and no registry --------------------------------- */
+
+typedef struct sleet_layout sleet_layout;
+
+typedef enum {
+    SLEET_FIELD_TIME,
+    SLEET_FIELD_DATACENTER,
+    SLEET_FIELD_MACHINE,
+    SLEET_FIELD_SEQUENCE
+} sleet_role;
+
+typedef struct {
+    const char *name; /* the layout's own word: "worker", "shard", ... Only a-z and _ */
+    sleet_role role;
+    unsigned shift;
+    unsigned bits;
+} sleet_field;
+
+typedef struct {
+    const char *name;   /* the preset, or "custom" */
+    const char *fields; /* as the layout option takes them */
+    int64_t epoch_ms;
+    int64_t tick_ms;
+    int64_t end_ms;       /* the first time that 63 bits cannot hold */
+    int64_t ids_per_tick; /* for one machine ID */
+    int64_t datacenters;  /* 1 where the layout lacks the field */
+    int64_t machines;
+} sleet_layout_info;
+
+typedef struct {
+    int64_t unix_ms;    /* the start of the ID's tick */
+    int64_t datacenter; /* 0 where the layout lacks the field */
+    int64_t machine;
+    int64_t sequence;
+} sleet_parts;
+
+/* Takes the same options as sleet_open, and uses `layout`, `epoch` and `tick`. NULL on failure. */
+sleet_layout *sleet_layout_open(const char *options, sleet_error *error);
+void sleet_layout_close(sleet_layout *layout);
+
+/* Lasts until the generator is closed. */
+const sleet_layout *sleet_layout_of(const sleet *gen);
+
+const sleet_layout_info *sleet_layout_describe(const sleet_layout *layout);
+
+/* The fields from high to low; NULL past the last. */
+const sleet_field *sleet_field_at(const sleet_layout *layout, size_t index);
+
+int sleet_decode(const sleet_layout *layout, int64_t id, sleet_parts *parts);
+
+/* The ID with these parts, or a negative code. Nothing makes it unique. */
+int64_t sleet_compose(const sleet_layout *layout, const sleet_parts *parts, sleet_error *error);
+
+/* The lowest and the highest ID of the times from_ms <= t < to_ms. */
+int sleet_range(const sleet_layout *layout, int64_t from_ms, int64_t to_ms, int64_t *lowest,
+                int64_t *highest, sleet_error *error);
+
+/* A number from 0 to shards - 1, even at any rate of minting, or a negative code. The result for an
+ * ID never changes. */
+int32_t sleet_shard(int64_t id, int32_t shards);
+
+/* ---- Text ------------------------------------------------------------------------------------ */
+
+typedef enum {
+    SLEET_FORM_DECIMAL,
+    SLEET_FORM_PADDED, /* 19 digits */
+    SLEET_FORM_HEX,
+    SLEET_FORM_BASE32, /* Crockford's, 13 characters */
+    SLEET_FORM_BASE58, /* Flickr's alphabet */
+    SLEET_FORM_BASE62  /* 0-9A-Za-z */
+} sleet_form;
+
+#define SLEET_ID_TEXT_SIZE 20   /* holds any ID in any form, and its NUL */
+#define SLEET_TIME_TEXT_SIZE 32 /* holds any time, and its NUL */
+
+/* "decimal", "padded", "hex", "base32", "base58" or "base62"; NULL past the last. */
+const char *sleet_form_name(sleet_form form);
+
+/* Writes the ID and a NUL. Returns the length, or SLEET_EINVAL if it is negative or does not fit. */
+int sleet_format(int64_t id, sleet_form form, char *text, size_t size);
+
+/* The ID that exactly these `length` bytes spell, or a negative code. */
+int64_t sleet_parse(const char *text, size_t length, sleet_form form, sleet_error *error);
+
+/* Writes RFC 3339 in UTC, with milliseconds. Returns the length, or a negative code. */
+int sleet_format_time(int64_t unix_ms, char *text, size_t size);
+
+/* Reads RFC 3339, a plain date or Unix ms. A time with no zone is UTC. */
+int sleet_parse_time(const char *text, int64_t *unix_ms, sleet_error *error);
+
+/* ---- Operating a registry -------------------------------------------------------------------- */
+
+/* One thread at a time may use it. */
+typedef struct sleet_registry sleet_registry;
+
+typedef enum {
+    SLEET_NODE_FREE,
+    SLEET_NODE_HELD,
+    SLEET_NODE_RESERVED,
+    SLEET_NODE_DAMAGED
+} sleet_node_state;
+
+typedef struct {
+    int64_t datacenter;
+    int64_t machine;
+    sleet_node_state state;
+    int64_t mark_ms; /* no ID of this machine bears a later time; 0 if it was never used */
+    /* The holder, or whoever reserved it; otherwise empty. */
+    int64_t since_ms;
+    int64_t pid;
+    char host[64];
+    char label[64];
+} sleet_node;
+
+typedef struct {
+    int64_t cut_over_ms;
+    int64_t highest_old_id; /* that any old generator can mint before the cut-over */
+    int64_t lowest_new_id;  /* that any new generator can mint from then on */
+} sleet_migration;
+
+/* Takes the same options as sleet_open. Claims nothing and changes nothing. NULL on failure. */
+sleet_registry *sleet_registry_open(const char *options, sleet_error *error);
+void sleet_registry_close(sleet_registry *registry);
+
+/* Calls `visit` for each machine ID that has a record, in rising order. */
+int sleet_registry_list(sleet_registry *registry,
+                        void (*visit)(const sleet_node *node, void *context), void *context,
+                        sleet_error *error);
+
+/* Keeps a free machine ID from every sleet generator, under the registry's `label` option. */
+int sleet_registry_reserve(sleet_registry *registry, int64_t datacenter, int64_t machine,
+                           sleet_error *error);
+
+/* Ends a reservation, and raises the mark to the present. */
+int sleet_registry_unreserve(sleet_registry *registry, int64_t datacenter, int64_t machine,
+                             sleet_error *error);
+
+/* Works out a move between layouts. SLEET_EINVAL, with `plan` filled where it can be, unless every
+ * new ID is larger than every old one. */
+int sleet_migration_plan(const sleet_layout *from, const sleet_layout *to, int64_t cut_over_ms,
+                         sleet_migration *plan, size_t size, sleet_error *error);
+
+/* Has the registry stop its layout's generators at the cut-over, and admit those of `to`. */
+int sleet_registry_migrate(sleet_registry *registry, const sleet_layout *to, int64_t cut_over_ms,
+                           sleet_error *error);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,34 @@
+sleet_require(sleet_cmocka cmocka libcmocka-dev libcmocka-devel "Or pass -DSLEET_BUILD_TESTS=OFF.")
+
+add_library(sleet_test_support STATIC support/support.c)
+target_include_directories(sleet_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/core/include)
+target_link_libraries(sleet_test_support PUBLIC PkgConfig::sleet_cmocka Threads::Threads)
+
+# sleet_add_test(<name> <source>... [LIBRARIES <target>...]) makes the cmocka program test_<name>.
+# It links sleet_objects, and so sees the private headers, unless LIBRARIES names others.
+function(sleet_add_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 test "" "" LIBRARIES)
+    if(NOT test_LIBRARIES)
+        set(test_LIBRARIES sleet_objects)
+    endif()
+    add_executable(test_${name} ${test_UNPARSED_ARGUMENTS})
+    target_link_libraries(test_${name} PRIVATE sleet_test_support ${test_LIBRARIES})
+    add_test(NAME ${name} COMMAND test_${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+endfunction()
+
+# sleet_add_script_test(<name> <script>) runs a bash script with the built commands on its PATH.
+function(sleet_add_script_test name script)
+    if(NOT SLEET_BUILD_COMMANDS)
+        return()
+    endif()
+    add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS script
+        ENVIRONMENT "SLEET_SOURCE=${PROJECT_SOURCE_DIR};SLEET_BUILD=${PROJECT_BINARY_DIR};SLEET_SANITIZE=${SLEET_SANITIZE}")
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+    get_filename_component(suite ${suite} DIRECTORY)
+    add_subdirectory(${suite})
+endforeach()

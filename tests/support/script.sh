@@ -1,0 +1,61 @@
+# shellcheck shell=bash
+# What the script tests share. Source it, define functions named test_*, then call run_tests.
+# Each runs in a subshell, in an empty directory, with a registry of its own.
+set -euo pipefail
+
+PATH=$SLEET_BUILD/bin:$PATH
+
+fail() {
+    echo "FAILED: $*" >&2
+    exit 1
+}
+
+# run STATUS COMMAND...: leaves the output in the files out and err, and checks the exit status.
+run() {
+    local expected=$1 status=0
+    shift
+    "$@" >out 2>err || status=$?
+    [[ $status == "$expected" ]] ||
+        fail "'$*' ended with $status, not $expected: $(head -c 2000 err) $(head -c 2000 out)"
+}
+
+# equal ACTUAL EXPECTED
+equal() {
+    [[ $1 == "$2" ]] || fail "got '$1', expected '$2' (line ${BASH_LINENO[0]})"
+}
+
+# contains FILE TEXT
+contains() {
+    grep -qF -- "$2" "$1" || fail "$1 lacks '$2': $(head -c 2000 "$1")"
+}
+
+# lacks FILE TEXT
+lacks() {
+    ! grep -qF -- "$2" "$1" || fail "$1 has '$2': $(head -c 2000 "$1")"
+}
+
+run_tests() {
+    local name scratch status passed=0 failed=0
+    for name in $(compgen -A function test_); do
+        scratch=$(mktemp -d)
+        # Not in a condition: that would switch off set -e inside the test.
+        set +e
+        (
+            set -e
+            cd "$scratch"
+            export SLEET_REGISTRY=$scratch/registry
+            "$name"
+        )
+        status=$?
+        set -e
+        rm -rf "$scratch"
+        if ((status == 0)); then
+            passed=$((passed + 1))
+        else
+            failed=$((failed + 1))
+            echo "not ok: $name" >&2
+        fi
+    done
+    echo "$passed passed, $failed failed"
+    ((failed == 0 && passed > 0))
+}

@@ -1,0 +1,61 @@
+#include "support.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+static char root[] = "/tmp/sleet-test-XXXXXX";
+static pid_t root_owner;
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+void test_remove(const char *path)
+{
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+static void remove_root(void)
+{
+    if (getpid() == root_owner)
+        test_remove(root);
+}
+
+const char *test_directory(void)
+{
+    static char paths[512][sizeof root + 16];
+    static size_t used;
+    if (!root_owner) {
+        assert_non_null(mkdtemp(root));
+        assert_int_equal(chmod(root, 0755), 0);
+        root_owner = getpid();
+        assert_int_equal(atexit(remove_root), 0);
+    }
+    assert_true(used < COUNT(paths));
+    char *path = paths[used++];
+    snprintf(path, sizeof paths[0], "%s/XXXXXX", root);
+    assert_non_null(mkdtemp(path));
+    return path;
+}
+
+uint64_t test_random(uint64_t *state)
+{
+    uint64_t value = *state += 0x9e3779b97f4a7c15;
+    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
+    value = (value ^ value >> 27) * 0x94d049bb133111eb;
+    return value ^ value >> 31;
+}
+
+void test_sleep_ms(int64_t ms)
+{
+    struct timespec left = {ms / 1000, ms % 1000 * 1000000};
+    while (nanosleep(&left, &left) != 0 && errno == EINTR)
+        continue;
+}

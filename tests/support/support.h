@@ -1,0 +1,34 @@
+/* What the cmocka programs share. */
+#ifndef TEST_SUPPORT_H
+#define TEST_SUPPORT_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+#include <sleet.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+#define assert_contains(text, part)                                \
+    do {                                                           \
+        if (!strstr(text, part))                                   \
+            fail_msg("\"%s\" lacks \"%s\"", (text), (part));       \
+    } while (0)
+
+/* A new empty directory, removed when this process exits. The path lasts until then. */
+const char *test_directory(void);
+
+/* Removes a directory and all that it holds. */
+void test_remove(const char *path);
+
+/* The next number of a seeded sequence (splitmix64). */
+uint64_t test_random(uint64_t *state);
+
+void test_sleep_ms(int64_t ms);
+
+#endif
