@@ -26,7 +26,8 @@ static inline int64_t sleet_max(int64_t a, int64_t b)
 }
 
 /* Fills a caller's struct that may be older (shorter) or newer (longer) than ours. */
-static inline void sleet_copy_out(void *theirs, size_t their_size, const void *ours, size_t our_size)
+static inline void sleet_copy_out(void *theirs, size_t their_size, const void *ours,
+                                  size_t our_size)
 {
     memset(theirs, 0, their_size);
     memcpy(theirs, ours, their_size < our_size ? their_size : our_size);

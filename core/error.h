@@ -13,6 +13,7 @@ __attribute__((cold, format(printf, 3, 4))) void sleet_set_error(sleet_error *er
 
 /* SLEET_EIO with "cannot <action> <path>: <errno's text>". */
 #define sleet_fail_errno(error, action, path) (sleet_set_errno(error, action, path), SLEET_EIO)
-__attribute__((cold)) void sleet_set_errno(sleet_error *error, const char *action, const char *path);
+__attribute__((cold)) void sleet_set_errno(sleet_error *error, const char *action,
+                                           const char *path);
 
 #endif

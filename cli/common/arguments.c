@@ -61,8 +61,9 @@ int cli_number(const cli_arguments *arguments, const char *name, int64_t lowest,
     errno = 0;
     int64_t value = strtoll(text, &end, 10);
     if (errno || end == text || *end || value < lowest || value > highest)
-        return cli_fail(CLI_USAGE, "--%s %.64s: expected a whole number from %" PRId64 " to %" PRId64,
-                        name, text, lowest, highest);
+        return cli_fail(CLI_USAGE,
+                        "--%s %.64s: expected a whole number from %" PRId64 " to %" PRId64, name,
+                        text, lowest, highest);
     *number = value;
     return CLI_OK;
 }

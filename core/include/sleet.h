@@ -4,8 +4,9 @@
  * from a signal handler. Functions that return int give 0 or a negative SLEET_E code. An `error`
  * argument may be NULL.
  *
- * A function that takes a struct and its `size` fills as much of it as the caller knows of, so those
- * structs can gain fields at their end. So can the structs that the library hands out by pointer.
+ * A function that takes a struct and its `size` fills as much of it as the caller knows of, so
+ * those structs can gain fields at their end. So can the structs that the library hands out by
+ * pointer.
  */
 #ifndef SLEET_H
 #define SLEET_H
@@ -84,7 +85,7 @@ int64_t sleet_maintain(sleet *gen);
 /* The strings last until the generator is closed. */
 typedef struct {
     int64_t datacenter; /* -1 where sleet_inspect was given no number */
-    int64_t machine;    /* the first one owned, or -1 likewise; `auto` may move after a lost claim */
+    int64_t machine; /* the first one owned, or -1 likewise; `auto` may move after a lost claim */
     int64_t machines;
     int64_t lanes;              /* CPUs served */
     int64_t block;              /* IDs in one sub-ID; the whole range with order "strict" */
@@ -231,7 +232,8 @@ typedef enum {
 /* "decimal", "padded", "hex", "base32", "base58" or "base62"; NULL past the last. */
 const char *sleet_form_name(sleet_form form);
 
-/* Writes the ID and a NUL. Returns the length, or SLEET_EINVAL if it is negative or does not fit. */
+/* Writes the ID and a NUL. Returns the length, or SLEET_EINVAL if it is negative or does not fit.
+ */
 int sleet_format(int64_t id, sleet_form form, char *text, size_t size);
 
 /* The ID that exactly these `length` bytes spell, or a negative code. */

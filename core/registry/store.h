@@ -83,8 +83,9 @@ typedef struct {
      * SLEET_KEEP_MARK, sets its marks to that first. A failure only leaves the marks high. */
     void (*release)(sleet_store *store, int64_t mark_ms);
 
-    /* Sets a machine ID that nobody holds to node->state, RESERVED (with its holder fields) or FREE,
-     * and raises its mark to node->mark_ms. SLEET_EBUSY, with `obstacle` filled, if it is held. */
+    /* Sets a machine ID that nobody holds to node->state, RESERVED (with its holder fields) or
+     * FREE, and raises its mark to node->mark_ms. SLEET_EBUSY, with `obstacle` filled, if it is
+     * held. */
     int (*reserve)(sleet_store *store, int era, const sleet_node *node, sleet_node *obstacle,
                    sleet_error *error);
 } sleet_store_operations;

@@ -14,10 +14,10 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-#define assert_contains(text, part)                                \
-    do {                                                           \
-        if (!strstr(text, part))                                   \
-            fail_msg("\"%s\" lacks \"%s\"", (text), (part));       \
+#define assert_contains(text, part)                          \
+    do {                                                     \
+        if (!strstr(text, part))                             \
+            fail_msg("\"%s\" lacks \"%s\"", (text), (part)); \
     } while (0)
 
 /* A new empty directory, removed when this process exits. The path lasts until then. */

@@ -1,0 +1,116 @@
+#include "options/options.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "error.h"
+#include "options/scan.h"
+#include "options/table.h"
+
+static bool is_for_etcd(const char *name)
+{
+    return strncmp(name, "etcd", 4) == 0;
+}
+
+static int refuse_name(const char *name, const char *value, sleet_error *error)
+{
+    char known[200] = "";
+    for (size_t i = 0; i < SLEET_OPTION_COUNT; i++) {
+        const char *option = sleet_option_table[i].about.name;
+        size_t used = strlen(known);
+        if (is_for_etcd(option) == is_for_etcd(name)) /* there is no room for all */
+            snprintf(known + used, sizeof known - used, " %s", option);
+    }
+    /* Whoever guesses at a password option must not find the password in a log. */
+    bool plain = !strstr(name, "pass") && strspn(value, "0123456789") == strlen(value);
+    return sleet_fail(error, SLEET_EINVAL, "%.32s%s%.20s: unknown option; expected one of%s", name,
+                      plain ? "=" : "", plain ? value : "", known);
+}
+
+/* As in libpq, the last of an option's values counts. */
+static int collect(char *text, const char *values[SLEET_OPTION_COUNT], sleet_error *error)
+{
+    char *name, *value;
+    int status;
+    while ((status = sleet_scan_pair(&text, &name, &value, error)) > 0) {
+        size_t index = 0;
+        while (index < SLEET_OPTION_COUNT &&
+               strcmp(name, sleet_option_table[index].about.name) != 0)
+            index++;
+        if (index == SLEET_OPTION_COUNT)
+            return refuse_name(name, value, error);
+        values[index] = value;
+    }
+    return status;
+}
+
+static int read_scope(sleet_options *options, const char *const values[SLEET_OPTION_COUNT],
+                      unsigned scope, sleet_error *error)
+{
+    for (size_t i = 0; i < SLEET_OPTION_COUNT; i++) {
+        const sleet_option_row *row = &sleet_option_table[i];
+        sleet_error why;
+        if (values[i] && row->about.scope & scope &&
+            row->read(row, options, values[i], (char *)options + row->offset, &why) != 0)
+            return sleet_fail(error, SLEET_EINVAL, "%s=%.64s: %s", row->about.name, values[i],
+                              why.message);
+    }
+    return 0;
+}
+
+int sleet_options_parse(sleet_options *options, const char *text, sleet_error *error)
+{
+    *options = (sleet_options){
+        .layout_text = "twitter",
+        .epoch_ms = SLEET_LAYOUT_DEFAULT,
+        .tick_ms = SLEET_LAYOUT_DEFAULT,
+        .machine = SLEET_UNSET,
+        .machines = 1,
+        .keeper = SLEET_AUTO,
+        .window_ns = SLEET_UNSET,
+        .timeout_ns = 2 * SLEET_SECOND_NS,
+        .open_timeout_ns = SLEET_UNSET,
+        .max_skew_ns = INT64_MAX,
+        .after = SLEET_UNSET,
+        .label = "",
+        .etcd_ca = "",
+        .etcd_cert = "",
+        .etcd_key = "",
+        .etcd_user = "",
+        .etcd_password_file = "",
+    };
+    size_t length = text ? strnlen(text, sizeof options->text) : 0;
+    if (length == sizeof options->text)
+        return sleet_fail(error, SLEET_EINVAL, "the options are too long: at most %d bytes",
+                          SLEET_OPTIONS_LENGTH_MAX);
+    memcpy(options->text, text ? text : "", length);
+
+    const char *values[SLEET_OPTION_COUNT] = {NULL};
+    if (collect(options->text, values, error) != 0 ||
+        read_scope(options, values, SLEET_SCOPE_LAYOUT, error) != 0 ||
+        sleet_layout_init(&options->layout, options->layout_text, options->epoch_ms,
+                          options->tick_ms, error) != 0)
+        return SLEET_EINVAL;
+    if (options->layout.info.machines == 1)
+        options->machine = 0;
+    return read_scope(options, values, SLEET_SCOPE_REGISTRY | SLEET_SCOPE_GENERATOR, error);
+}
+
+sleet_layout *sleet_layout_open(const char *options, sleet_error *error)
+{
+    sleet_options *parsed = malloc(sizeof *parsed);
+    if (!parsed) {
+        sleet_set_errno(error, "allocate", "a layout");
+        return NULL;
+    }
+    if (sleet_options_parse(parsed, options, error) != 0) {
+        free(parsed);
+        return NULL;
+    }
+    return &parsed->layout;
+}
+
+void sleet_layout_close(sleet_layout *layout)
+{
+    free(layout);
+}

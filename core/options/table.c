@@ -1,0 +1,227 @@
+#include "options/table.h"
+
+#include <inttypes.h>
+
+#include "error.h"
+#include "options/scan.h"
+
+#define HOUR_NS (3600 * SLEET_SECOND_NS)
+
+/* Every reader has the same parameters, and most need few of them. */
+#define READER(name)                                                                         \
+    static int name(__attribute__((unused)) const sleet_option_row *row,                     \
+                    __attribute__((unused)) const sleet_options *options, const char *value, \
+                    void *place, __attribute__((unused)) sleet_error *why)
+#define REFUSE(...) sleet_fail(why, SLEET_EINVAL, __VA_ARGS__)
+
+READER(read_text)
+{
+    *(const char **)place = value;
+    return 0;
+}
+
+/* Stores the index of the value among the row's "a|b|c". */
+READER(read_choice)
+{
+    const char *choice = row->about.value;
+    for (unsigned index = 0; *choice; index++) {
+        size_t length = strcspn(choice, "|");
+        if (strlen(value) == length && strncmp(value, choice, length) == 0) {
+            *(unsigned *)place = index;
+            return 0;
+        }
+        choice += length + (choice[length] == '|');
+    }
+    return REFUSE("expected one of %s", row->about.value);
+}
+_Static_assert(sizeof(sleet_order) == sizeof(unsigned), "read_choice stores an unsigned");
+
+static int read_node(const char *value, int64_t count, int64_t *place, sleet_error *why)
+{
+    if (strcmp(value, "auto") == 0)
+        *place = count > 1 ? SLEET_AUTO : 0;
+    else if (!sleet_scan_number(value, 0, count - 1, place))
+        return count > 1 ? REFUSE("expected a number from 0 to %" PRId64 ", or auto", count - 1)
+                         : REFUSE("this layout has no such field; leave it out, or give 0");
+    return 0;
+}
+
+READER(read_datacenter)
+{
+    return read_node(value, options->layout.info.datacenters, place, why);
+}
+
+READER(read_machine)
+{
+    return read_node(value, options->layout.info.machines, place, why);
+}
+
+READER(read_machines)
+{
+    int64_t count = options->layout.info.machines;
+    int64_t first = sleet_max(options->machine, 0);
+    int64_t most = sleet_min(count - first, SLEET_MACHINES_MAX);
+    if (sleet_scan_number(value, 1, most, place))
+        return 0;
+    if (first > 0)
+        return REFUSE("expected 1 to %" PRId64 " with machine=%" PRId64
+                      ", as machine IDs run from 0 to %" PRId64,
+                      most, first, count - 1);
+    return REFUSE("expected a number from 1 to %" PRId64, most);
+}
+
+READER(read_cpus)
+{
+    if (!sleet_scan_cpu_list(value, NULL))
+        return REFUSE("expected CPU numbers from 0 to %d, in a list such as 2,3,8-11",
+                      SLEET_CPU_NUMBER_MAX);
+    return read_text(row, options, value, place, why);
+}
+
+READER(read_epoch)
+{
+    /* As milliseconds these lie between 1970-01-02 and 1973, or after the year 5000. */
+    const int64_t seconds_from = 100000000, seconds_to = 100000000000;
+    const int64_t microseconds_from = seconds_to * 1000;
+    int64_t *epoch_ms = place;
+    if (!sleet_scan_number(value, 0, INT64_MAX, epoch_ms))
+        return sleet_parse_time(value, epoch_ms, NULL) == 0 && *epoch_ms >= 0
+                   ? 0
+                   : REFUSE("expected Unix milliseconds or an RFC 3339 date, from 1970 on");
+    if (*epoch_ms >= seconds_from && *epoch_ms < seconds_to)
+        return REFUSE("that looks like seconds, and epoch takes milliseconds: did you mean "
+                      "epoch=%" PRId64 "?",
+                      *epoch_ms * 1000);
+    if (*epoch_ms < microseconds_from)
+        return 0;
+    bool nano = *epoch_ms >= microseconds_from * 1000;
+    return REFUSE("that is in the future and looks like %sseconds, and epoch takes milliseconds: "
+                  "did you mean epoch=%" PRId64 "?",
+                  nano ? "nano" : "micro", *epoch_ms / (nano ? 1000000 : 1000));
+}
+
+READER(read_tick)
+{
+    int64_t ns;
+    if (!sleet_scan_duration(value, &ns) || ns == 0 || ns > HOUR_NS || ns % SLEET_MS_NS)
+        return REFUSE("expected whole milliseconds from 1ms to 1h, such as 10ms");
+    *(int64_t *)place = ns / SLEET_MS_NS;
+    return 0;
+}
+
+READER(read_window)
+{
+    int64_t *ns = place;
+    if (!sleet_scan_duration(value, ns) || *ns < 10 * SLEET_MS_NS || *ns > HOUR_NS)
+        return REFUSE("expected a duration from 10ms to 1h, such as 2s");
+    return 0;
+}
+
+READER(read_duration)
+{
+    int64_t *ns = place;
+    if (!sleet_scan_duration(value, ns) || *ns > 1000 * HOUR_NS)
+        return REFUSE("expected a duration from 0 to 1000h, with a unit: ns, us, ms, s, m or h");
+    return 0;
+}
+
+READER(read_max_skew)
+{
+    int64_t *ns = place;
+    if (strcmp(value, "off") == 0)
+        return 0;
+    if (read_duration(row, options, value, place, why) != 0)
+        return REFUSE("expected off, or a duration up to 1000h, such as 100ms");
+    /* Below this, the jitter of reading two clocks would pass for a step. */
+    *ns = sleet_max(*ns, SLEET_MS_NS);
+    return 0;
+}
+
+READER(read_after)
+{
+    if (strcmp(value, "none") != 0 && !sleet_scan_number(value, 0, INT64_MAX, place))
+        return REFUSE("expected an ID: a number from 0 to %" PRId64, INT64_MAX);
+    return 0;
+}
+
+READER(read_keeper)
+{
+    if (strcmp(value, "manual") == 0)
+        *(int64_t *)place = SLEET_MANUAL;
+    else if (strcmp(value, "thread") != 0 &&
+             !sleet_scan_number(value, 0, SLEET_CPU_NUMBER_MAX, place))
+        return REFUSE("expected thread, manual or a CPU number");
+    return 0;
+}
+
+READER(read_label)
+{
+    size_t most = sizeof((sleet_node *)0)->label - 1;
+    if (strlen(value) > most)
+        return REFUSE("expected at most %zu bytes", most);
+    return read_text(row, options, value, place, why);
+}
+
+#define AT(member) offsetof(sleet_options, member)
+enum {
+    LAYOUT = SLEET_SCOPE_LAYOUT,
+    REGISTRY = SLEET_SCOPE_REGISTRY,
+    GENERATOR = SLEET_SCOPE_GENERATOR
+};
+
+/* clang-format off */
+const sleet_option_row sleet_option_table[] = {
+    {{"datacenter", "N|auto", "0", "the datacenter ID", GENERATOR},
+     read_datacenter, AT(datacenter)},
+    {{"machine", "N|auto", "must be given", "the machine ID; auto takes a free one", GENERATOR},
+     read_machine, AT(machine)},
+    {{"machines", "N", "1", "how many consecutive machine IDs to own", GENERATOR},
+     read_machines, AT(machines)},
+    {{"cpus", "LIST", "all that the cgroup allows", "the CPUs that get a lane, such as 2,3,8-11", GENERATOR},
+     read_cpus, AT(cpus)},
+    {{"order", "thread|strict", "thread", "whose IDs rise: each thread's, or all threads' together", GENERATOR},
+     read_choice, AT(order)},
+    {{"layout", "NAME|FIELDS", "twitter", "a preset, or fields such as time:41,machine:2,sequence:20", LAYOUT},
+     read_text, AT(layout_text)},
+    {{"epoch", "TIME", "the layout's", "when time starts, in Unix ms or RFC 3339", LAYOUT},
+     read_epoch, AT(epoch_ms)},
+    {{"tick", "DURATION", "the layout's", "what the time field counts", LAYOUT},
+     read_tick, AT(tick_ms)},
+    {{"registry", "WHERE", "$SLEET_REGISTRY, else local", "a directory, local, none or etcd://host:port/prefix", REGISTRY},
+     read_text, AT(registry)},
+    {{"label", "TEXT", "none", "what the registry shows beside the holder's host and process", REGISTRY},
+     read_label, AT(label)},
+    {{"window", "DURATION", "2s, or 10s with etcd", "how far ahead the mark is written", GENERATOR},
+     read_window, AT(window_ns)},
+    {{"timeout", "DURATION", "2s", "the longest that a minting call waits", GENERATOR},
+     read_duration, AT(timeout_ns)},
+    {{"open_timeout", "DURATION", "window + 3s", "the longest that opening waits for a mark or a lease", GENERATOR},
+     read_duration, AT(open_timeout_ns)},
+    {{"after", "ID", "none", "an ID that all new ones must exceed", GENERATOR},
+     read_after, AT(after)},
+    {{"max_skew", "DURATION|off", "off", "stop minting when the wall clock steps further than this", GENERATOR},
+     read_max_skew, AT(max_skew_ns)},
+    {{"clock", "auto|tsc|kernel", "auto", "the cycle counter, or clock_gettime", GENERATOR},
+     read_choice, AT(clock)},
+    {{"commit", "auto|rseq|cas", "auto", "how a lane's word advances", GENERATOR},
+     read_choice, AT(commit)},
+    {{"keeper", "thread|manual|CPU", "thread", "who keeps the clock and the mark; a number pins the thread", GENERATOR},
+     read_keeper, AT(keeper)},
+    {{"etcd_ca", "FILE", "the system's", "the certificates that vouch for etcds:// servers", REGISTRY},
+     read_text, AT(etcd_ca)},
+    {{"etcd_cert", "FILE", "none", "the client certificate for etcds://", REGISTRY},
+     read_text, AT(etcd_cert)},
+    {{"etcd_key", "FILE", "none", "the client certificate's key", REGISTRY},
+     read_text, AT(etcd_key)},
+    {{"etcd_user", "NAME", "none", "the etcd user", REGISTRY},
+     read_text, AT(etcd_user)},
+    {{"etcd_password_file", "FILE", "$SLEET_ETCD_PASSWORD", "where the etcd user's password is", REGISTRY},
+     read_text, AT(etcd_password_file)},
+};
+/* clang-format on */
+_Static_assert(SLEET_COUNT(sleet_option_table) == SLEET_OPTION_COUNT, "a row for each option");
+
+const sleet_option *sleet_option_at(size_t index)
+{
+    return index < SLEET_OPTION_COUNT ? &sleet_option_table[index].about : NULL;
+}
