@@ -1,0 +1,23 @@
+/* Calls to etcd's JSON API, logged in where there is a user. */
+#ifndef SLEET_ETCD_CLIENT_H
+#define SLEET_ETCD_CLIENT_H
+
+#include "cluster.h"
+
+/* Not an error code: etcd gave the refusal that the caller had reckoned with. */
+enum { ETCD_EXPECTED_REFUSAL = 1 };
+
+typedef struct {
+    etcd_cluster cluster;
+    bool logged_in;
+    char *authorization; /* the header with the token; NULL while etcd asks for none */
+} etcd_client;
+
+void sleet_etcd_close_client(etcd_client *client);
+
+/* Posts `request`, and releases it; NULL stands for a lack of memory. `expected` is a part of a
+ * refusal's text, or NULL. On 0 the caller releases `*body`, unless it passed no `body`. */
+int sleet_etcd_call(etcd_client *client, const char *path, json_t *request, const char *expected,
+                    json_t **body, sleet_error *error);
+
+#endif

@@ -1,0 +1,136 @@
+#include "keys.h"
+
+#include <string.h>
+
+#include "error.h"
+#include "wire.h"
+
+enum { PAGE_KEYS = 400 };
+
+static int64_t revision_of(const json_t *body)
+{
+    return sleet_etcd_read_number(json_object_get(body, "header"), "revision");
+}
+
+static int malformed(sleet_error *error)
+{
+    return sleet_fail(error, SLEET_EIO, "etcd sent a malformed reply");
+}
+
+/* Returns 0 after the last page. Otherwise moves `rest` past this one, and returns SLEET_EAGAIN. */
+static int visit_page(const json_t *body, etcd_span *rest, etcd_entry_visitor *visit, void *context,
+                      sleet_error *error)
+{
+    const json_t *page = json_object_get(body, "kvs");
+    size_t size = json_array_size(page);
+    bool more = json_is_true(json_object_get(body, "more"));
+    if (revision_of(body) <= 0 || (!more && sleet_etcd_read_number(body, "count") != (int64_t)size))
+        return malformed(error);
+
+    bool advanced = false;
+    for (size_t i = 0; i < size; i++) {
+        const json_t *item = json_array_get(page, i);
+        etcd_entry entry;
+        entry.revision = sleet_etcd_read_number(item, "mod_revision");
+        entry.lease = sleet_etcd_read_number(item, "lease");
+        if (entry.revision <= 0)
+            return malformed(error);
+        if (!sleet_etcd_read_bytes(item, "key", entry.key, sizeof entry.key - 1))
+            *entry.key = '\0';
+        if (!sleet_etcd_read_bytes(item, "value", entry.value, sizeof entry.value))
+            *entry.value = '\0';
+        visit(&entry, context);
+
+        /* The next key that is text: none of ours lies between. */
+        if (strcmp(entry.key, rest->first) >= 0) {
+            memcpy(stpcpy(rest->first, entry.key), "\1", sizeof "\1");
+            advanced = true;
+        }
+    }
+    if (!more)
+        return 0;
+    return advanced ? SLEET_EAGAIN : malformed(error);
+}
+
+int sleet_etcd_scan(etcd_client *client, const etcd_span *span, etcd_entry_visitor *visit,
+                    void *context, int64_t *revision, sleet_error *error)
+{
+    etcd_span rest = *span;
+    int status = SLEET_EAGAIN;
+    for (bool first = true; status == SLEET_EAGAIN; first = false) {
+        json_t *request =
+            json_pack("{s:o,s:o,s:o}", "key", sleet_etcd_bytes(rest.first), "range_end",
+                      sleet_etcd_bytes(rest.end), "limit", sleet_etcd_number(PAGE_KEYS));
+        json_t *body;
+        status = sleet_etcd_call(client, "kv/range", request, NULL, &body, error);
+        if (status != 0)
+            return status;
+        if (first)
+            *revision = revision_of(body);
+        status = visit_page(body, &rest, visit, context, error);
+        json_decref(body);
+    }
+    return status;
+}
+
+/* A transaction that has lost a condition must never be sent. */
+static void add(etcd_transaction *transaction, json_t **list, json_t *item)
+{
+    if (!*list)
+        *list = json_array();
+    if (json_array_append_new(*list, item) != 0)
+        transaction->out_of_memory = true;
+}
+
+void sleet_etcd_if_revision(etcd_transaction *transaction, const char *key, int64_t revision)
+{
+    add(transaction, &transaction->conditions,
+        json_pack("{s:o,s:s,s:s,s:o}", "key", sleet_etcd_bytes(key), "target", "MOD", "result",
+                  "EQUAL", "mod_revision", sleet_etcd_number(revision)));
+}
+
+void sleet_etcd_if_lease(etcd_transaction *transaction, const char *key, int64_t lease)
+{
+    add(transaction, &transaction->conditions,
+        json_pack("{s:o,s:s,s:s,s:o}", "key", sleet_etcd_bytes(key), "target", "LEASE", "result",
+                  "EQUAL", "lease", sleet_etcd_number(lease)));
+}
+
+void sleet_etcd_if_unchanged(etcd_transaction *transaction, const etcd_span *span, int64_t revision)
+{
+    add(transaction, &transaction->conditions,
+        json_pack("{s:o,s:o,s:s,s:s,s:o}", "key", sleet_etcd_bytes(span->first), "range_end",
+                  sleet_etcd_bytes(span->end), "target", "MOD", "result", "LESS", "mod_revision",
+                  sleet_etcd_number(revision + (revision < INT64_MAX))));
+}
+
+void sleet_etcd_put(etcd_transaction *transaction, const char *key, const char *value,
+                    int64_t lease)
+{
+    add(transaction, &transaction->writes,
+        json_pack("{s:{s:o,s:o,s:o}}", "request_put", "key", sleet_etcd_bytes(key), "value",
+                  sleet_etcd_bytes(value), "lease", sleet_etcd_number(lease)));
+}
+
+int sleet_etcd_commit(etcd_client *client, etcd_transaction *transaction, int64_t *revision,
+                      sleet_error *error)
+{
+    json_t *request = transaction->out_of_memory
+                          ? NULL
+                          : json_pack("{s:O,s:O}", "compare", transaction->conditions, "success",
+                                      transaction->writes);
+    json_decref(transaction->conditions);
+    json_decref(transaction->writes);
+
+    json_t *body;
+    int status = sleet_etcd_call(client, "kv/txn", request, "lease not found", &body, error);
+    if (status == ETCD_EXPECTED_REFUSAL)
+        return sleet_fail(error, SLEET_ELEASE, "the claim's lease in etcd has ended");
+    if (status != 0)
+        return status;
+    bool succeeded = json_is_true(json_object_get(body, "succeeded"));
+    if (succeeded && revision)
+        *revision = revision_of(body);
+    json_decref(body);
+    return succeeded ? 0 : SLEET_EAGAIN;
+}

@@ -1,0 +1,16 @@
+/* etcd's leases. Each call is harmless when it takes effect twice. */
+#ifndef SLEET_ETCD_LEASE_H
+#define SLEET_ETCD_LEASE_H
+
+#include "client.h"
+
+/* Sets `*lease` before it asks, so that the caller can revoke a lease whose grant went unheard. */
+int sleet_etcd_grant(etcd_client *client, int64_t window_ns, int64_t *lease, sleet_error *error);
+
+/* SLEET_ELEASE if the lease has ended. */
+int sleet_etcd_renew(etcd_client *client, int64_t lease, sleet_error *error);
+
+/* Ends the lease, if it still runs, and so deletes its keys. */
+int sleet_etcd_revoke(etcd_client *client, int64_t lease, sleet_error *error);
+
+#endif

@@ -1,0 +1,23 @@
+/* Reading machine IDs: each is a claim key, a mark key, or both. */
+#ifndef SLEET_ETCD_NODES_H
+#define SLEET_ETCD_NODES_H
+
+#include "keys.h"
+
+/* What a run of machine IDs looked like at one revision. */
+typedef struct {
+    etcd_span span;
+    int64_t revision;
+    int64_t first_mark_revision; /* 0 if the first machine ID has no mark */
+    int64_t highest_mark_ms;
+    int64_t ours;        /* how many are claimed under the lease given */
+    sleet_node obstacle; /* the worst of the others: damaged, reserved, held; else FREE */
+} etcd_survey;
+
+int sleet_etcd_list_nodes(etcd_client *client, int era, sleet_node_visitor *visit, void *context,
+                          sleet_error *error);
+
+int sleet_etcd_survey(etcd_client *client, const sleet_claim *claim, int64_t lease,
+                      etcd_survey *survey, sleet_error *error);
+
+#endif
