@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Gets etcd and promtool for the tests, unless they are on PATH. Installing their packages would
+# start system services, so they are only unpacked, into build/tools/bin. The tests look there.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+tools=$PWD/build/tools
+
+is_offered() {
+    [[ $(apt-cache show --no-all-versions "$1" 2>/dev/null) == *Filename:* ]]
+}
+
+# unpack PROGRAM PACKAGE...: takes the program from the first package that this release has.
+unpack() {
+    local program=$1 package scratch=$tools/unpacking
+    shift
+    ! PATH=$PATH:$tools/bin command -v "$program" >/dev/null || return 0
+    command -v apt-get >/dev/null || die "the tests need $program on PATH"
+    is_offered "${!#}" || as_root apt-get update -qq
+    for package in "$@"; do
+        ! is_offered "$package" || break
+    done
+
+    say "unpacking $program from $package"
+    rm -rf "$scratch"
+    mkdir -p "$scratch" "$tools/bin"
+    # A download fails when the package lists are older than the archive.
+    (cd "$scratch" && { apt-get download -qq "$package" ||
+        { as_root apt-get update -qq && apt-get download -qq "$package"; }; })
+    dpkg-deb --extract "$scratch"/*.deb "$scratch"
+    mv "$scratch/usr/bin/$program" "$tools/bin/"
+    rm -rf "$scratch"
+}
+
+need test-fleet
+[[ -n ${SLEET_TEST_ETCD:-} ]] || unpack etcd etcd-server
+unpack promtool promtool prometheus

@@ -1,0 +1,163 @@
+#!/usr/bin/env bash
+# A throw-away etcd on free loopback ports. It never syncs to disk: for tests only.
+#
+#   etcd.sh start DIRECTORY [MEMBERS [ETCD_FLAG...]]   prints host:port[,host:port...]
+#   etcd.sh stop DIRECTORY
+#   etcd.sh kill DIRECTORY MEMBER                      members count from 0
+#   etcd.sh revive DIRECTORY MEMBER
+#   etcd.sh leader DIRECTORY                           prints the leading member
+#   etcd.sh call DIRECTORY PATH JSON [CURL_FLAG...]    posts to /v3/PATH on member 0
+#
+# $SLEET_TEST_ETCD names the binary. With --cert-file among the flags, clients must use TLS. The
+# members end with the process $SLEET_TEST_OWNER, if that is set, so a crashed test leaves none.
+set -euo pipefail
+
+PATH=$PATH:$(dirname "$(realpath "$0")")/../../build/tools/bin
+etcd=${SLEET_TEST_ETCD:-etcd}
+
+die() {
+    echo "etcd.sh: $*" >&2
+    exit 1
+}
+
+# Below the range from which the kernel gives ports to outgoing connections.
+free_port() {
+    local port
+    while port=$((20000 + RANDOM % 12000)); do
+        grep -qsF "$(printf ':%04X ' "$port")" /proc/net/tcp /proc/net/tcp6 || break
+    done
+    echo "$port"
+}
+
+# An ended process that nobody has reaped yet does not count.
+is_running() {
+    grep -qs '^State:.[^ZX]' "/proc/$1/status"
+}
+
+supervise() {
+    local member=$1 flags pid
+    mapfile -t flags <"$member.flags"
+    "$etcd" "${flags[@]}" &
+    pid=$!
+    echo "$pid" >"$member.pid"
+    while is_running "$pid"; do
+        is_running "${SLEET_TEST_OWNER:-$pid}" || kill -KILL "$pid"
+        sleep 0.5
+    done
+}
+
+launch() {
+    local member=$directory/$1
+    rm -f "$member.pid"
+    supervise "$member" >"$member.log" 2>&1 </dev/null &
+    until [[ -s $member.pid ]]; do sleep 0.01; done
+}
+
+# Judged by the members' own logs: a port that we lost to a stranger is never spoken to.
+await() {
+    local index ready deadline=$((SECONDS + 90))
+    while ((SECONDS < deadline)); do
+        ready=0
+        for index in "$@"; do
+            is_running "$(<"$directory/$index.pid")" || return 1
+            if grep -qE 'serving (insecure )?client (requests|traffic)' "$directory/$index.log"; then
+                ready=$((ready + 1))
+            fi
+        done
+        ((ready < $#)) || return 0
+        sleep 0.05
+    done
+    return 1
+}
+
+# The check of the command line spares a stranger who has been given an ended member's pid.
+end_member() {
+    local pid
+    pid=$(<"$1")
+    rm "$1"
+    grep -qsaF -- "${1%.pid}.data" "/proc/$pid/cmdline" || return 0
+    kill -KILL "$pid"
+    while is_running "$pid"; do sleep 0.01; done
+}
+
+stop() {
+    local file
+    for file in "$directory"/*.pid; do
+        [[ ! -e $file ]] || end_member "$file"
+    done
+}
+
+plan() {
+    local members=$1 scheme=http index clients=() peers=() cluster=""
+    shift
+    [[ $* != *--cert-file* ]] || scheme=https
+    for ((index = 0; index < members; index++)); do
+        clients+=("127.0.0.1:$(free_port)")
+        peers+=("http://127.0.0.1:$(free_port)")
+        cluster+=${cluster:+,}member$index=${peers[index]}
+    done
+    for ((index = 0; index < members; index++)); do
+        rm -rf "$directory/$index.data"
+        echo "$scheme://${clients[index]}" >"$directory/$index.url"
+        printf '%s\n' --name "member$index" --data-dir "$directory/$index.data" \
+            --listen-client-urls "$scheme://${clients[index]}" \
+            --advertise-client-urls "$scheme://${clients[index]}" \
+            --listen-peer-urls "${peers[index]}" --initial-advertise-peer-urls "${peers[index]}" \
+            --initial-cluster "$cluster" \
+            --unsafe-no-fsync --heartbeat-interval 50 --election-timeout 500 "$@" \
+            >"$directory/$index.flags"
+    done
+    (IFS=, && echo "${clients[*]}")
+}
+
+start() {
+    local members=${1:-1} endpoints index indexes
+    command -v "$etcd" >/dev/null || die "no $etcd: run scripts/test-tools.sh, or set SLEET_TEST_ETCD"
+    mapfile -t indexes < <(seq 0 $((members - 1)))
+    # Another program may take a port before etcd does.
+    for _ in 1 2 3; do
+        endpoints=$(plan "$members" "${@:2}")
+        for index in "${indexes[@]}"; do launch "$index"; done
+        if await "${indexes[@]}"; then
+            echo "$endpoints"
+            return
+        fi
+        stop
+    done
+    die "etcd did not start: $(tail -n 5 "$directory"/*.log)"
+}
+
+post() {
+    curl -q --silent --show-error --noproxy '*' --max-time 60 --data "$3" "${@:4}" \
+        "$(<"$directory/$1.url")/v3/$2"
+}
+
+leader() {
+    local file index deadline=$((SECONDS + 60))
+    while ((SECONDS < deadline)); do
+        for file in "$directory"/*.pid; do
+            index=$(basename "$file" .pid)
+            if post "$index" maintenance/status '{}' |
+                jq -e '.leader and .leader == .header.member_id' >/dev/null; then
+                echo "$index"
+                return
+            fi
+        done
+        sleep 0.1
+    done
+    die "no member leads"
+}
+
+(($# >= 2)) || die "usage: etcd.sh start|stop|kill|revive|leader|call DIRECTORY ..."
+action=$1
+directory=$(realpath -m "$2")
+shift 2
+case $action in
+start) mkdir -p "$directory" && start "$@" ;;
+stop) stop ;;
+kill) end_member "$directory/$1.pid" ;;
+revive) launch "$1" && await "$1" ;;
+leader) leader ;;
+call) post 0 "$@" ;;
+*) die "unknown action $action" ;;
+esac

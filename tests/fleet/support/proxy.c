@@ -1,0 +1,281 @@
+#include "proxy.h"
+
+#include <arpa/inet.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "support/support.h"
+
+enum { MESSAGE_MAX = 1 << 20, POLL_MS = 20 };
+
+struct test_proxy {
+    int etcd_port, port, listener;
+    pthread_t acceptor;
+    atomic_bool closing;
+
+    pthread_mutex_t lock; /* over the rest */
+    pthread_cond_t connection_ended;
+    int connections, requests, faults;
+    proxy_fault fault, trap_first, trap_rest;
+    const char *trap_text, *answer;
+    char *held;
+};
+
+typedef struct {
+    test_proxy *proxy;
+    int socket;
+    char request[MESSAGE_MAX];
+    char reply[MESSAGE_MAX];
+} connection;
+
+static struct sockaddr_in loopback(int port)
+{
+    return (struct sockaddr_in){.sin_family = AF_INET,
+                                .sin_port = htons((uint16_t)port),
+                                .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+}
+
+/* Appends to a string. False once the peer or the proxy has closed. */
+static bool receive(test_proxy *proxy, int socket, char *text)
+{
+    while (poll(&(struct pollfd){socket, POLLIN, 0}, 1, POLL_MS) <= 0)
+        if (proxy->closing)
+            return false;
+    size_t length = strlen(text);
+    ssize_t got = recv(socket, text + length, MESSAGE_MAX - 1 - length, 0);
+    if (got > 0)
+        text[length + (size_t)got] = '\0';
+    return got > 0;
+}
+
+static bool is_whole(const char *message)
+{
+    const char *body = strstr(message, "\r\n\r\n");
+    const char *length = strstr(message, "Content-Length:");
+    if (!body || !length)
+        return body && strstr(body, "\r\n0\r\n") && strstr(strstr(body, "\r\n0\r\n"), "\r\n\r\n");
+    return strlen(body + 4) >= strtoul(length + strlen("Content-Length:"), NULL, 10);
+}
+
+static bool receive_message(test_proxy *proxy, int socket, char *message)
+{
+    *message = '\0';
+    while (!is_whole(message))
+        if (!receive(proxy, socket, message))
+            return false;
+    return true;
+}
+
+static bool send_text(int socket, const char *text)
+{
+    return send(socket, text, strlen(text), MSG_NOSIGNAL) == (ssize_t)strlen(text);
+}
+
+static bool ask_etcd(test_proxy *proxy, const char *request, char *reply)
+{
+    struct sockaddr_in etcd = loopback(proxy->etcd_port);
+    int upstream = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (upstream < 0)
+        return false;
+    bool answered = connect(upstream, (struct sockaddr *)&etcd, sizeof etcd) == 0 &&
+                    send_text(upstream, request) && receive_message(proxy, upstream, reply);
+    close(upstream);
+    return answered;
+}
+
+static proxy_fault choose_fault(test_proxy *proxy, const char *request, const char **answer)
+{
+    pthread_mutex_lock(&proxy->lock);
+    proxy_fault fault = proxy->fault;
+    if (proxy->trap_text && strstr(request, proxy->trap_text)) {
+        fault = proxy->trap_first;
+        proxy->fault = proxy->trap_rest;
+        proxy->trap_text = NULL;
+    }
+    if (fault == PROXY_HOLD && !proxy->held)
+        proxy->held = strdup(request);
+    proxy->requests++;
+    proxy->faults += fault != PROXY_PASS;
+    *answer = proxy->answer;
+    pthread_mutex_unlock(&proxy->lock);
+    return fault;
+}
+
+/* False if the connection is to close. */
+static bool serve_request(connection *client)
+{
+    test_proxy *proxy = client->proxy;
+    const char *answer;
+    proxy_fault fault = choose_fault(proxy, client->request, &answer);
+    if (answer)
+        return send_text(client->socket, answer);
+    if (fault == PROXY_REFUSE)
+        return false;
+    bool arrives = fault != PROXY_BLACK_HOLE && fault != PROXY_HOLD;
+    if ((arrives && !ask_etcd(proxy, client->request, client->reply)) || fault == PROXY_LOSE_REPLY)
+        return false;
+    if (fault == PROXY_SLOW)
+        test_sleep_ms(PROXY_SLOW_MS);
+    if (fault == PROXY_PASS || fault == PROXY_SLOW)
+        return send_text(client->socket, client->reply);
+    while (receive_message(proxy, client->socket, client->request))
+        continue;
+    return false;
+}
+
+static void count_connection(test_proxy *proxy, int change)
+{
+    pthread_mutex_lock(&proxy->lock);
+    proxy->connections += change;
+    pthread_cond_signal(&proxy->connection_ended);
+    pthread_mutex_unlock(&proxy->lock);
+}
+
+static void *serve(void *argument)
+{
+    connection *client = argument;
+    test_proxy *proxy = client->proxy;
+    while (receive_message(proxy, client->socket, client->request) && serve_request(client))
+        continue;
+    close(client->socket);
+    free(client);
+    count_connection(proxy, -1);
+    return NULL;
+}
+
+static void *accept_connections(void *argument)
+{
+    test_proxy *proxy = argument;
+    while (!proxy->closing) {
+        poll(&(struct pollfd){proxy->listener, POLLIN, 0}, 1, POLL_MS);
+        int socket = accept4(proxy->listener, NULL, NULL, SOCK_CLOEXEC);
+        if (socket < 0) {
+            test_sleep_ms(1);
+            continue;
+        }
+        connection *client = malloc(sizeof *client);
+        if (!client)
+            abort();
+        client->proxy = proxy;
+        client->socket = socket;
+        count_connection(proxy, 1);
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, serve, client) != 0 || pthread_detach(thread) != 0)
+            abort();
+    }
+    return NULL;
+}
+
+/* A port that the kernel chose would be given up whenever the socket stops listening. */
+static void bind_own_port(test_proxy *proxy)
+{
+    static uint64_t seed;
+    seed = seed ? seed : (uint64_t)getpid();
+    for (int i = 0; i < 1000; i++) {
+        proxy->port = 10000 + (int)(test_random(&seed) % 10000);
+        struct sockaddr_in place = loopback(proxy->port);
+        if (bind(proxy->listener, (struct sockaddr *)&place, sizeof place) == 0)
+            return;
+    }
+    fail_msg("no free port");
+}
+
+test_proxy *proxy_open(int etcd_port)
+{
+    test_proxy *proxy = calloc(1, sizeof *proxy);
+    if (!proxy)
+        abort();
+    proxy->etcd_port = etcd_port;
+    pthread_mutex_init(&proxy->lock, NULL);
+    pthread_cond_init(&proxy->connection_ended, NULL);
+    proxy->listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    bind_own_port(proxy);
+    /* To listen again beside our own old connections. Set after bind, which must not share. */
+    setsockopt(proxy->listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    assert_int_equal(listen(proxy->listener, SOMAXCONN), 0);
+    assert_int_equal(pthread_create(&proxy->acceptor, NULL, accept_connections, proxy), 0);
+    return proxy;
+}
+
+void proxy_close(test_proxy *proxy)
+{
+    proxy->closing = true;
+    pthread_join(proxy->acceptor, NULL);
+    pthread_mutex_lock(&proxy->lock);
+    while (proxy->connections > 0)
+        pthread_cond_wait(&proxy->connection_ended, &proxy->lock);
+    pthread_mutex_unlock(&proxy->lock);
+    close(proxy->listener);
+    free(proxy->held);
+    free(proxy);
+}
+
+int proxy_port(const test_proxy *proxy)
+{
+    return proxy->port;
+}
+
+void proxy_set(test_proxy *proxy, proxy_fault fault)
+{
+    pthread_mutex_lock(&proxy->lock);
+    proxy->fault = fault;
+    pthread_mutex_unlock(&proxy->lock);
+    if (fault == PROXY_REFUSE)
+        shutdown(proxy->listener, SHUT_RDWR);
+    else
+        assert_int_equal(listen(proxy->listener, SOMAXCONN), 0);
+}
+
+void proxy_trap_then(test_proxy *proxy, const char *text, proxy_fault first, proxy_fault rest)
+{
+    pthread_mutex_lock(&proxy->lock);
+    proxy->trap_text = text;
+    proxy->trap_first = first;
+    proxy->trap_rest = rest;
+    pthread_mutex_unlock(&proxy->lock);
+}
+
+void proxy_trap(test_proxy *proxy, const char *text, proxy_fault fault)
+{
+    proxy_trap_then(proxy, text, fault, PROXY_PASS);
+}
+
+void proxy_answer(test_proxy *proxy, const char *response)
+{
+    pthread_mutex_lock(&proxy->lock);
+    proxy->answer = response;
+    pthread_mutex_unlock(&proxy->lock);
+}
+
+void proxy_deliver(test_proxy *proxy)
+{
+    static char reply[MESSAGE_MAX];
+    pthread_mutex_lock(&proxy->lock);
+    char *request = proxy->held;
+    proxy->held = NULL;
+    pthread_mutex_unlock(&proxy->lock);
+    bool delivered = request && ask_etcd(proxy, request, reply);
+    free(request);
+    assert_true(delivered);
+}
+
+static int read_count(test_proxy *proxy, const int *count)
+{
+    pthread_mutex_lock(&proxy->lock);
+    int value = *count;
+    pthread_mutex_unlock(&proxy->lock);
+    return value;
+}
+
+int proxy_requests(test_proxy *proxy)
+{
+    return read_count(proxy, &proxy->requests);
+}
+
+int proxy_faults(test_proxy *proxy)
+{
+    return read_count(proxy, &proxy->faults);
+}

@@ -1,0 +1,43 @@
+/* A faulty network between a client and one etcd member, on loopback. */
+#ifndef TEST_PROXY_H
+#define TEST_PROXY_H
+
+#include <stddef.h>
+
+typedef struct test_proxy test_proxy;
+
+typedef enum {
+    PROXY_PASS,
+    PROXY_REFUSE,       /* nothing listens; for proxy_set only */
+    PROXY_BLACK_HOLE,   /* the request vanishes, and its connection stays silent for ever */
+    PROXY_LOSE_REPLY,   /* etcd gets the request, and the connection closes */
+    PROXY_SILENT_REPLY, /* etcd gets the request, and the connection stays silent */
+    PROXY_HOLD,         /* as a black hole, but proxy_deliver hands etcd the request later */
+    PROXY_SLOW          /* the reply takes PROXY_SLOW_MS */
+} proxy_fault;
+
+enum { PROXY_SLOW_MS = 800 };
+
+test_proxy *proxy_open(int etcd_port);
+void proxy_close(test_proxy *proxy);
+int proxy_port(const test_proxy *proxy);
+
+/* For every request from now on. */
+void proxy_set(test_proxy *proxy, proxy_fault fault);
+
+/* For the next request that holds `text`, once. */
+void proxy_trap(test_proxy *proxy, const char *text, proxy_fault fault);
+
+/* From the next request that holds `text` on: that one gets `first`, all later ones `rest`. */
+void proxy_trap_then(test_proxy *proxy, const char *text, proxy_fault first, proxy_fault rest);
+
+/* Answers every request with this HTTP response, which is not copied. NULL ends that. */
+void proxy_answer(test_proxy *proxy, const char *response);
+
+/* Hands etcd the held request, and waits until it has answered. */
+void proxy_deliver(test_proxy *proxy);
+
+int proxy_requests(test_proxy *proxy);
+int proxy_faults(test_proxy *proxy);
+
+#endif
