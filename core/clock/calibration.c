@@ -1,0 +1,84 @@
+#include "clock/calibration.h"
+
+#include <arch.h>
+
+#include "clock/system.h"
+#include "probes.h"
+
+/* Four of the keeper's rounds. Also keeps counts times ns_per_count within 64 bits. */
+#define SPAN_NS (400 * SLEET_MS_NS)
+#define SHORTEST_MEASUREMENT_NS SLEET_MS_NS
+#define TRUST_LASTS_NS (500 * SLEET_MS_NS)
+
+__extension__ typedef unsigned __int128 wide;
+
+/* The narrowest of a few tries leaves out interrupts and cold caches. */
+static void read_together(sleet_scale *scale)
+{
+    uint64_t narrowest = UINT64_MAX;
+    for (int tries = 0; tries < 5; tries++) {
+        uint64_t before = sleet_arch_counter_in_order();
+        int64_t boot_ns = sleet_boot_ns();
+        uint64_t width = sleet_arch_counter_in_order() - before;
+        if (width <= narrowest) {
+            narrowest = width;
+            scale->count = before + width / 2;
+            scale->boot_ns = boot_ns;
+        }
+    }
+}
+
+/* 0 unless the counter ran at 1 MHz to 100 GHz. */
+static uint64_t rate_between(const sleet_scale *from, const sleet_scale *to)
+{
+    uint64_t counts = to->count - from->count;
+    int64_t ns = to->boot_ns - from->boot_ns;
+    if (ns <= 0 || counts < (uint64_t)ns / 1000 + 1 || counts / 100 > (uint64_t)ns)
+        return 0;
+    return (uint64_t)(((wide)ns << 32) / counts);
+}
+
+/* Within 0.1%: twice what NTP's discipline changes the kernel's rate by. */
+static bool rates_agree(uint64_t a, uint64_t b)
+{
+    return a && b && (a > b ? a - b : b - a) <= a / 1000;
+}
+
+void sleet_calibrate(sleet_calibration *calibration)
+{
+    if (!calibration->wanted)
+        return;
+    sleet_scale *scale = &calibration->scale;
+    sleet_scale fresh = {0};
+    read_together(&fresh);
+    if (fresh.boot_ns - scale->boot_ns < SHORTEST_MEASUREMENT_NS)
+        return;
+
+    if (fresh.boot_ns - calibration->asked_boot_ns >= TRUST_LASTS_NS) {
+        calibration->trusted = sleet_counter_is_trusted(NULL, 0);
+        calibration->asked_boot_ns = fresh.boot_ns;
+    }
+
+    /* A jump, a suspend or a move to a CPU that counts differently spoils one measurement, so only
+     * two in a row that agree are believed. */
+    fresh.ns_per_count = rate_between(scale, &fresh);
+    if (calibration->trusted && rates_agree(fresh.ns_per_count, scale->ns_per_count)) {
+        fresh.counts_per_ns = UINT64_MAX / fresh.ns_per_count;
+        fresh.span = ((uint64_t)SPAN_NS << 32) / fresh.ns_per_count;
+    }
+    *scale = fresh;
+    SLEET_PROBE(recalibrate, fresh.ns_per_count, fresh.span);
+}
+
+void sleet_calibration_start(sleet_calibration *calibration, bool wanted)
+{
+    *calibration = (sleet_calibration){.wanted = wanted, .trusted = wanted};
+    if (!wanted)
+        return;
+    read_together(&calibration->scale);
+    calibration->asked_boot_ns = calibration->scale.boot_ns;
+    for (int tries = 0; tries < 4 && !calibration->scale.span; tries++) {
+        sleet_sleep_ns(SHORTEST_MEASUREMENT_NS);
+        sleet_calibrate(calibration);
+    }
+}

@@ -1,0 +1,68 @@
+#include "clock/timeline.h"
+
+#include "clock/system.h"
+#include "probes.h"
+
+/* A smaller change between the two clocks is put down to reading them one after the other. */
+#define STEP_NS (200 * SLEET_US_NS)
+
+/* Reads both clocks at one instant, as nearly as a few tries allow. */
+static void read_clocks(int64_t *boot_ns, int64_t *wall_ns)
+{
+    int64_t narrowest = INT64_MAX;
+    for (int tries = 0; tries < 16 && narrowest > SLEET_US_NS; tries++) {
+        int64_t before = sleet_boot_ns();
+        int64_t wall = sleet_wall_ns();
+        int64_t width = sleet_boot_ns() - before;
+        if (tries == 0 || width < narrowest) {
+            narrowest = width;
+            *boot_ns = before + width / 2;
+            *wall_ns = wall;
+        }
+    }
+}
+
+void sleet_timeline_start(sleet_timeline *timeline, int64_t max_skew_ns)
+{
+    *timeline = (sleet_timeline){.max_skew_ns = max_skew_ns};
+    read_clocks(&timeline->course.boot_ns, &timeline->wall_ns);
+    timeline->course.time_ns = timeline->now_ns = timeline->wall_ns;
+}
+
+static void steer(sleet_timeline *timeline, int64_t boot_ns, int64_t wall_ns)
+{
+    /* The course runs on through a stall, as the measure of a later step forward. */
+    int64_t time_ns = sleet_course_at(&timeline->course, boot_ns);
+    timeline->course = (sleet_course){boot_ns, time_ns, 0};
+
+    if (timeline->stall == SLEET_WALL_BEHIND) {
+        if (wall_ns < timeline->now_ns)
+            return;
+        time_ns = sleet_min(time_ns, wall_ns);
+    }
+    int64_t lead_ns = time_ns - wall_ns;
+    if (lead_ns > timeline->max_skew_ns) {
+        timeline->stall = SLEET_WALL_BEHIND;
+    } else if (-lead_ns > timeline->max_skew_ns) {
+        timeline->stall = SLEET_WALL_AHEAD;
+    } else {
+        timeline->stall = SLEET_RUNNING;
+        timeline->course.time_ns = sleet_max(time_ns, wall_ns);
+        timeline->course.lead_ns = sleet_max(lead_ns, 0);
+    }
+    timeline->now_ns = timeline->course.time_ns;
+}
+
+void sleet_timeline_follow(sleet_timeline *timeline)
+{
+    int64_t boot_ns, wall_ns;
+    read_clocks(&boot_ns, &wall_ns);
+    int64_t step_ns = (wall_ns - timeline->wall_ns) - (boot_ns - timeline->course.boot_ns);
+    timeline->wall_ns = wall_ns;
+    steer(timeline, boot_ns, wall_ns);
+
+    timeline->steps_back += step_ns < -STEP_NS;
+    timeline->steps_forward += step_ns > STEP_NS;
+    if (step_ns < -STEP_NS || step_ns > STEP_NS)
+        SLEET_PROBE(clock_step, step_ns, timeline->now_ns - wall_ns);
+}

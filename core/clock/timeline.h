@@ -1,0 +1,41 @@
+/* Generator time: the wall clock, with its steps back smoothed out.
+ *
+ * Following the wall clock as it is would stall minting for as long as any step back. So generator
+ * time runs on time since boot, and the keeper steers it towards the wall clock: forward at once,
+ * back by running a tenth slow. */
+#ifndef SLEET_TIMELINE_H
+#define SLEET_TIMELINE_H
+
+#include "common.h"
+
+/* Generator time from one instant on. It needs no keeper to stay right. */
+typedef struct {
+    int64_t boot_ns;
+    int64_t time_ns; /* Unix time at boot_ns */
+    int64_t lead_ns; /* over the wall clock, still to be worked off */
+} sleet_course;
+
+SLEET_INLINE int64_t sleet_course_at(const sleet_course *course, int64_t boot_ns)
+{
+    int64_t elapsed = sleet_max(boot_ns - course->boot_ns, 0);
+    return course->time_ns + elapsed - sleet_min(course->lead_ns, elapsed / 10);
+}
+
+typedef enum { SLEET_RUNNING, SLEET_WALL_BEHIND, SLEET_WALL_AHEAD } sleet_stall;
+
+typedef struct {
+    sleet_course course;
+    int64_t max_skew_ns;
+    sleet_stall stall;
+    int64_t now_ns;  /* generator time at the last look; it stands while the wall clock is behind */
+    int64_t wall_ns; /* the wall clock at the last look */
+    uint64_t steps_back;
+    uint64_t steps_forward;
+} sleet_timeline;
+
+void sleet_timeline_start(sleet_timeline *timeline, int64_t max_skew_ns);
+
+/* Looks at the kernel's clocks, and sets a new course from now. */
+void sleet_timeline_follow(sleet_timeline *timeline);
+
+#endif

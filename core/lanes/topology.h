@@ -1,0 +1,25 @@
+/* Which CPUs get a lane, in what order, and on which NUMA node: hwloc's part. */
+#ifndef SLEET_TOPOLOGY_H
+#define SLEET_TOPOLOGY_H
+
+#include <hwloc.h>
+#include <sleet.h>
+
+typedef struct {
+    hwloc_topology_t hwloc; /* NULL once unloaded */
+    sleet_lane *lanes;      /* by sub-ID */
+    size_t lane_count;
+} sleet_topology;
+
+/* `cpus` is a list, or NULL for all that the process's cgroup allows. Free it even on failure. */
+int sleet_topology_load(sleet_topology *topology, const char *cpus, sleet_error *error);
+
+/* Asks for untouched pages to come from a node. Only speed depends on it, so it cannot fail. */
+void sleet_topology_place(const sleet_topology *topology, void *pages, size_t size, int numa_node);
+
+/* Frees hwloc's memory and keeps the lanes. */
+void sleet_topology_unload(sleet_topology *topology);
+
+void sleet_topology_free(sleet_topology *topology);
+
+#endif
