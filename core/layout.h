@@ -43,6 +43,18 @@ static inline int64_t sleet_layout_tick_at(const sleet_layout *layout, int64_t u
     return (unix_ms - layout->info.epoch_ms) / layout->info.tick_ms;
 }
 
+/* The last tick that ends by a time; negative if there is none. */
+static inline int64_t sleet_layout_tick_before(const sleet_layout *layout, int64_t unix_ms)
+{
+    return sleet_layout_tick_at(layout, unix_ms) - 1;
+}
+
+/* The first tick that starts at a time or later. */
+static inline int64_t sleet_layout_tick_from(const sleet_layout *layout, int64_t unix_ms)
+{
+    return unix_ms <= layout->info.epoch_ms ? 0 : sleet_layout_tick_at(layout, unix_ms - 1) + 1;
+}
+
 static inline int64_t sleet_layout_tick_start_ms(const sleet_layout *layout, int64_t tick)
 {
     return layout->info.epoch_ms + tick * layout->info.tick_ms;

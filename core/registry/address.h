@@ -1,0 +1,21 @@
+/* From the registry option to a place. */
+#ifndef SLEET_ADDRESS_H
+#define SLEET_ADDRESS_H
+
+#include <limits.h>
+
+#include "options/options.h"
+
+typedef enum { SLEET_AT_NONE, SLEET_AT_LOCAL, SLEET_AT_DIRECTORY, SLEET_AT_ETCD } sleet_place;
+
+typedef struct {
+    sleet_place place;
+    bool named; /* by the option or the variable, rather than by default */
+    char text[PATH_MAX];
+} sleet_address;
+
+/* `name` is the option's value, or NULL. */
+int sleet_address_resolve(sleet_address *address, const char *name, const char *layout_key,
+                          sleet_error *error);
+
+#endif

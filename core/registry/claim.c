@@ -1,0 +1,130 @@
+#include "registry/claim.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
+#include "clock/system.h"
+#include "error.h"
+
+/* Each lost race is another claimant's success, so this is only a guard against a store whose list
+ * and claims disagree. */
+enum { RACES_MAX = 2000 };
+
+/* A mark this near is as good as passed, so that a quick restart keeps its machine ID and its IDs
+ * keep rising. */
+enum { NEAR_MS = 20 };
+
+#define UNAVAILABLE INT64_MAX
+
+static int claim_at(sleet_registry *registry, sleet_grant *grant, bool *may_end, sleet_error *error)
+{
+    sleet_claim claim = {
+        .era = registry->era,
+        .first = sleet_registry_holder(registry, grant->datacenter, grant->machine),
+        .machines = registry->options->machines,
+    };
+    sleet_node obstacle = {0};
+    int status =
+        registry->operations->claim(registry->store, &claim, &grant->mark_ms, &obstacle, error);
+    if (status == SLEET_EBUSY) {
+        sleet_registry_name_obstacle(&obstacle, error);
+        *may_end = registry->operations->leased && obstacle.state == SLEET_NODE_HELD;
+    }
+    return status;
+}
+
+/* The highest mark of the machine IDs that a grant would cover, or UNAVAILABLE. */
+static int64_t mark_of(const sleet_nodes *nodes, const sleet_grant *grant, int64_t machines)
+{
+    int64_t mark_ms = 0;
+    for (int64_t i = 0; i < machines && nodes->count; i++) {
+        sleet_node key = {.datacenter = grant->datacenter, .machine = grant->machine + i};
+        const sleet_node *node =
+            bsearch(&key, nodes->nodes, nodes->count, sizeof key, sleet_node_compare);
+        if (node && node->state != SLEET_NODE_FREE)
+            return UNAVAILABLE;
+        mark_ms = sleet_max(mark_ms, node ? node->mark_ms : 0);
+    }
+    return mark_ms;
+}
+
+/* A directory takes the lowest machine ID whose mark has passed, so that it keeps few files. A
+ * leased store takes the one unused for longest, which is the least likely to meet a skewed clock.
+ * Either way the search ends at the first that was never used, however wide the fields are. */
+static bool choose(const sleet_registry *registry, const sleet_nodes *nodes, uint64_t scatter,
+                   sleet_grant *best)
+{
+    const sleet_options *options = registry->options;
+    const sleet_layout_info *layout = &options->layout.info;
+    bool any_datacenter = options->datacenter == SLEET_AUTO;
+    bool any_machine = options->machine == SLEET_AUTO;
+    uint64_t starts = any_machine ? (uint64_t)(layout->machines - options->machines + 1) : 1;
+    uint64_t count = starts * (any_datacenter ? (uint64_t)layout->datacenters : 1);
+    int64_t passed_ms = registry->operations->leased
+                            ? 0
+                            : sleet_wall_ns() / SLEET_MS_NS + NEAR_MS - layout->tick_ms;
+
+    uint64_t first = scatter % count;
+    first -= first % starts % (uint64_t)options->machines; /* leaves no gaps too small to use */
+    best->mark_ms = UNAVAILABLE;
+    for (uint64_t i = 0; i < count && best->mark_ms > passed_ms; i++) {
+        uint64_t index = (first + i) % count;
+        sleet_grant candidate = {
+            .datacenter = any_datacenter ? (int64_t)(index / starts) : options->datacenter,
+            .machine = any_machine ? (int64_t)(index % starts) : options->machine,
+        };
+        candidate.mark_ms = mark_of(nodes, &candidate, options->machines);
+        if (candidate.mark_ms < best->mark_ms)
+            *best = candidate;
+    }
+    return best->mark_ms != UNAVAILABLE;
+}
+
+static int claim_any(sleet_registry *registry, sleet_grant *grant, bool *may_end,
+                     sleet_error *error)
+{
+    int status = SLEET_EBUSY;
+    for (int races = 0; status == SLEET_EBUSY && races < RACES_MAX; races++) {
+        /* A fleet that starts at once would otherwise race for the same ID again and again. */
+        uint64_t scatter = 0;
+        if (races > 0 && registry->operations->leased &&
+            getrandom(&scatter, sizeof scatter, GRND_NONBLOCK) < 0)
+            scatter = (uint64_t)sleet_boot_ns();
+
+        sleet_nodes nodes;
+        status = sleet_registry_nodes(registry, &nodes, error);
+        bool found = status == 0 && choose(registry, &nodes, scatter, grant);
+        free(nodes.nodes);
+        if (status != 0)
+            return status;
+        if (!found) {
+            *may_end = registry->operations->leased;
+            return sleet_fail(error, SLEET_EBUSY,
+                              "no machine ID is free for machines=%" PRId64
+                              " in %.120s; sleet nodes shows who has them",
+                              registry->options->machines, registry->address.text);
+        }
+        status = claim_at(registry, grant, may_end, error);
+    }
+    return status;
+}
+
+int sleet_registry_claim(sleet_registry *registry, const sleet_grant *former, sleet_grant *grant,
+                         bool *may_end, sleet_error *error)
+{
+    const sleet_options *options = registry->options;
+    *grant = former ? *former : (sleet_grant){options->datacenter, options->machine, 0};
+    *may_end = false;
+    int status = sleet_registry_enter(registry, true, error);
+    if (status != 0)
+        return status;
+
+    bool automatic = options->datacenter == SLEET_AUTO || options->machine == SLEET_AUTO;
+    if (former || !automatic) {
+        status = claim_at(registry, grant, may_end, error);
+        if (status != SLEET_EBUSY || !automatic)
+            return status;
+    }
+    return claim_any(registry, grant, may_end, error);
+}

@@ -1,0 +1,18 @@
+/* Getting machine IDs from a registry. */
+#ifndef SLEET_CLAIM_H
+#define SLEET_CLAIM_H
+
+#include "registry/registry.h"
+
+typedef struct {
+    int64_t datacenter;
+    int64_t machine; /* the first */
+    int64_t mark_ms; /* as found */
+} sleet_grant;
+
+/* Claims what the options ask for. With `auto` it tries `former` first, unless that is NULL. Never
+ * waits: on SLEET_EBUSY, *may_end says whether a dead holder's lease could be the cause. */
+int sleet_registry_claim(sleet_registry *registry, const sleet_grant *former, sleet_grant *grant,
+                         bool *may_end, sleet_error *error);
+
+#endif

@@ -1,0 +1,31 @@
+/* The bytes of a machine ID's file in a directory registry. docs/registry.md has the format.
+ *
+ * The file holds the record twice, in different disk blocks. A mark counts only once both copies
+ * have it, so either copy alone is enough: a write that tears one, or decay, loses nothing. */
+#ifndef SLEET_RECORD_H
+#define SLEET_RECORD_H
+
+#include "layout.h"
+
+enum {
+    SLEET_COPY_SIZE = 256,
+    SLEET_COPY_DISTANCE = 4096,
+    SLEET_RECORD_FILE_SIZE = SLEET_COPY_DISTANCE + SLEET_COPY_SIZE
+};
+
+typedef struct {
+    sleet_node node; /* its state is FREE or RESERVED: only the file's lock tells HELD */
+    char layout_key[SLEET_LAYOUT_KEY_SIZE];
+} sleet_record;
+
+void sleet_record_encode(const sleet_record *record, unsigned char copy[SLEET_COPY_SIZE]);
+
+/* Gives the intact copy with the higher mark, and the index (0 or 1) of the one to overwrite first:
+ * the other must stay intact meanwhile. Returns NULL, or what is wrong with the file. */
+const char *sleet_record_decode(const unsigned char *file, size_t size, sleet_record *record,
+                                int *first_to_write);
+
+/* CRC-32, as in zlib. */
+uint32_t sleet_record_checksum(const unsigned char *bytes, size_t size);
+
+#endif

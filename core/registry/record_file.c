@@ -1,0 +1,138 @@
+#include "registry/record_file.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "error.h"
+
+#define PREFIX "machine-"
+
+static void write_name(char *name, size_t size, int era, int64_t datacenter, int64_t machine)
+{
+    int length = snprintf(name, size, PREFIX "%" PRId64 "-%" PRId64, datacenter, machine);
+    if (era > 0)
+        snprintf(name + length, size - (size_t)length, ".%d", era);
+}
+
+void sleet_record_file_init(sleet_record_file *file, const sleet_folder *folder,
+                            const char *layout_key, int era, int64_t datacenter, int64_t machine)
+{
+    *file = (sleet_record_file){
+        .folder = folder,
+        .file.descriptor = -1,
+        .record.node = {.datacenter = datacenter, .machine = machine},
+    };
+    snprintf(file->record.layout_key, sizeof file->record.layout_key, "%s", layout_key);
+    write_name(file->name, sizeof file->name, era, datacenter, machine);
+}
+
+bool sleet_record_file_is_named(const char *name, int era, int64_t *datacenter, int64_t *machine)
+{
+    if (strncmp(name, PREFIX, strlen(PREFIX)) != 0)
+        return false;
+    char *end;
+    *datacenter = strtoll(name + strlen(PREFIX), &end, 10);
+    *machine = *end ? strtoll(end + 1, NULL, 10) : -1;
+    char expected[sizeof((sleet_record_file *)0)->name];
+    write_name(expected, sizeof expected, era, *datacenter, *machine);
+    return *datacenter >= 0 && *machine >= 0 && strcmp(name, expected) == 0;
+}
+
+static int read_record(sleet_record_file *file, sleet_error *error)
+{
+    unsigned char bytes[SLEET_RECORD_FILE_SIZE + 1];
+    ssize_t size = sleet_file_read(&file->file, bytes, sizeof bytes);
+    if (size < 0)
+        return sleet_folder_fail(file->folder, file->name, "read", error);
+
+    sleet_record found;
+    const char *fault = sleet_record_decode(bytes, (size_t)size, &found, &file->first_to_write);
+    if (!fault && (found.node.datacenter != file->record.node.datacenter ||
+                   found.node.machine != file->record.node.machine ||
+                   strcmp(found.layout_key, file->record.layout_key) != 0))
+        fault = "belongs to another machine ID or layout";
+    if (fault)
+        return sleet_fail(error, SLEET_EIO,
+                          "%.110s/%s %s; its mark is unknown, so use another machine ID",
+                          file->folder->path, file->name, fault);
+    file->record = found;
+    return 0;
+}
+
+/* Of a file that is open, and perhaps being written by its holder. */
+static void describe(sleet_record_file *file, bool held, sleet_node *node)
+{
+    int status = read_record(file, NULL);
+    if (status != 0 && held) /* one read can overlap the writes of both copies */
+        status = read_record(file, NULL);
+    *node = file->record.node;
+    if (status != 0)
+        node->state = SLEET_NODE_DAMAGED;
+    else if (node->state == SLEET_NODE_FREE && held)
+        node->state = SLEET_NODE_HELD;
+    else if (node->state == SLEET_NODE_FREE) /* a holder that died left its name behind */
+        *node = (sleet_node){node->datacenter, node->machine, .mark_ms = node->mark_ms};
+}
+
+int sleet_record_file_look(sleet_record_file *file, sleet_node *node, sleet_error *error)
+{
+    int status = sleet_file_open(&file->file, file->folder, file->name, O_RDONLY, error);
+    if (status == SLEET_IRREGULAR) {
+        *node = file->record.node;
+        node->state = SLEET_NODE_DAMAGED;
+        return 0;
+    }
+    if (status == 0)
+        describe(file, sleet_file_is_locked(&file->file), node);
+    sleet_file_close(&file->file);
+    return status;
+}
+
+static int open_or_create(sleet_record_file *file, sleet_error *error)
+{
+    int status = sleet_file_open(&file->file, file->folder, file->name, O_RDWR, error);
+    if (status != SLEET_ABSENT)
+        return status;
+    unsigned char bytes[SLEET_RECORD_FILE_SIZE] = {0};
+    sleet_record_encode(&file->record, bytes);
+    sleet_record_encode(&file->record, bytes + SLEET_COPY_DISTANCE);
+    status = sleet_folder_put(file->folder, file->name, bytes, sizeof bytes, false, error);
+    if (status != 0 && status != SLEET_EAGAIN)
+        return status;
+    status = sleet_file_open(&file->file, file->folder, file->name, O_RDWR, error);
+    return status == SLEET_ABSENT ? sleet_folder_fail(file->folder, file->name, "open", error)
+                                  : status;
+}
+
+int sleet_record_file_take(sleet_record_file *file, sleet_node *obstacle, sleet_error *error)
+{
+    if (open_or_create(file, error) != 0)
+        return SLEET_EIO;
+    int status = sleet_file_lock(&file->file, file->folder, file->name, error);
+    if (status == SLEET_EBUSY)
+        describe(file, true, obstacle);
+    if (status == 0)
+        status = read_record(file, error);
+    /* Whoever created an unused file may have died before syncing its name. */
+    if (status == 0 && file->record.node.mark_ms == 0)
+        status = sleet_folder_sync(file->folder, error);
+    if (status != 0)
+        sleet_file_unlock_and_close(&file->file);
+    return status;
+}
+
+int sleet_record_file_write(sleet_record_file *file, sleet_error *error)
+{
+    unsigned char copy[SLEET_COPY_SIZE];
+    sleet_record_encode(&file->record, copy);
+    /* A copy whose write failed may be torn, and so stays the first to write. */
+    for (int written = 0; written < 2; written++) {
+        off_t offset = (off_t)file->first_to_write * SLEET_COPY_DISTANCE;
+        if (!sleet_write_durably(file->file.descriptor, copy, sizeof copy, offset))
+            return sleet_folder_fail(file->folder, file->name, "write", error);
+        file->first_to_write = !file->first_to_write;
+    }
+    return 0;
+}

@@ -1,0 +1,178 @@
+#include "registry/registry.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "clock/system.h"
+#include "error.h"
+#include "registry/stores.h"
+
+int sleet_registry_plan(sleet_registry *registry, const sleet_options *options, sleet_error *error)
+{
+    *registry = (sleet_registry){.options = options, .until_ms = INT64_MAX};
+    int status =
+        sleet_address_resolve(&registry->address, options->registry, options->layout.key, error);
+    int64_t usual_ns = (registry->address.place == SLEET_AT_ETCD ? 10 : 2) * SLEET_SECOND_NS;
+    registry->window_ns = options->window_ns == SLEET_UNSET ? usual_ns : options->window_ns;
+    return status;
+}
+
+int sleet_registry_connect(sleet_registry *registry, sleet_error *error)
+{
+    sleet_place place = registry->address.place;
+    if (place == SLEET_AT_NONE)
+        return 0;
+    const sleet_store_operations *operations =
+        place == SLEET_AT_ETCD ? sleet_etcd_store(error) : &sleet_directory_store;
+    if (!operations)
+        return SLEET_EIO;
+
+    const sleet_options *options = registry->options;
+    sleet_store_settings settings = {
+        .address = registry->address.text,
+        .layout_key = options->layout.key,
+        .private_directory = place == SLEET_AT_LOCAL,
+        .window_ns = registry->window_ns,
+        .etcd_ca = options->etcd_ca,
+        .etcd_cert = options->etcd_cert,
+        .etcd_key = options->etcd_key,
+        .etcd_user = options->etcd_user,
+        .etcd_password_file = options->etcd_password_file,
+    };
+    int status = operations->open(&settings, &registry->store, error);
+    if (status == 0)
+        registry->operations = operations;
+    return status;
+}
+
+void sleet_registry_disconnect(sleet_registry *registry, bool forked)
+{
+    if (registry->operations)
+        (forked ? registry->operations->abandon : registry->operations->close)(registry->store);
+    registry->operations = NULL;
+}
+
+int sleet_registry_read_charter(sleet_registry *registry, sleet_charter *charter,
+                                char text[SLEET_CHARTER_SIZE], sleet_error *error)
+{
+    int status = registry->operations->read_charter(registry->store, text, error);
+    if (status != 0)
+        return status;
+    sleet_error why;
+    if (sleet_charter_read(text, charter, &why) != 0)
+        return sleet_fail(error, SLEET_EIO, "registry %.150s: %s", registry->address.text,
+                          why.message);
+    return 0;
+}
+
+static int refuse_layout(const sleet_registry *registry, const sleet_charter *charter,
+                         sleet_error *error)
+{
+    char theirs[128], ours[128];
+    int last = charter->count - (charter->pending ? 2 : 1);
+    sleet_layout_key_to_options(charter->eras[last].layout_key, theirs, sizeof theirs);
+    sleet_layout_key_to_options(registry->options->layout.key, ours, sizeof ours);
+    return sleet_fail(error, SLEET_EINVAL,
+                      "the registry is for %s, not %s; mixed layouts collide, see sleet migrate",
+                      theirs, ours);
+}
+
+int sleet_registry_enter(sleet_registry *registry, bool adopt, sleet_error *error)
+{
+    const char *key = registry->options->layout.key;
+    sleet_charter charter;
+    char text[SLEET_CHARTER_SIZE];
+    int status = sleet_registry_read_charter(registry, &charter, text, error);
+    if (status == 0 && charter.count == 0) {
+        charter.count = 1;
+        memcpy(charter.eras[0].layout_key, key, SLEET_LAYOUT_KEY_SIZE);
+        sleet_charter_write(&charter, text);
+        status = adopt ? registry->operations->swap_charter(registry->store, "", text, error) : 0;
+        if (status == SLEET_EAGAIN) /* another was first */
+            status = sleet_registry_read_charter(registry, &charter, text, error);
+    }
+    if (status != 0)
+        return status;
+    if (charter.count == 0)
+        return sleet_fail(error, SLEET_EIO, "the registry was removed while it was being made");
+
+    int era = sleet_charter_find(&charter, key);
+    if (era < 0)
+        return refuse_layout(registry, &charter, error);
+    bool is_last = era == charter.count - 1;
+    if (is_last && charter.pending)
+        return sleet_fail(error, SLEET_EBUSY,
+                          "the migration to this layout is unfinished; run sleet migrate again");
+    registry->era = era;
+    registry->from_ms = charter.eras[era].from_ms;
+    registry->until_ms = is_last ? INT64_MAX : charter.eras[era + 1].from_ms;
+    return 0;
+}
+
+typedef struct {
+    sleet_nodes *list;
+    size_t room;
+    bool out_of_memory;
+} collector;
+
+static void collect(const sleet_node *node, void *context)
+{
+    collector *into = context;
+    sleet_nodes *list = into->list;
+    if (list->count == into->room) {
+        sleet_node *larger = reallocarray(list->nodes, 2 * into->room + 32, sizeof *larger);
+        into->out_of_memory |= !larger;
+        if (!larger)
+            return;
+        list->nodes = larger;
+        into->room = 2 * into->room + 32;
+    }
+    list->nodes[list->count++] = *node;
+}
+
+int sleet_node_compare(const void *first, const void *second)
+{
+    const sleet_node *a = first, *b = second;
+    if (a->datacenter != b->datacenter)
+        return a->datacenter < b->datacenter ? -1 : 1;
+    return (a->machine > b->machine) - (a->machine < b->machine);
+}
+
+int sleet_registry_nodes(sleet_registry *registry, sleet_nodes *nodes, sleet_error *error)
+{
+    *nodes = (sleet_nodes){0};
+    collector into = {.list = nodes};
+    int status = registry->operations->list(registry->store, registry->era, collect, &into, error);
+    if (status == 0 && into.out_of_memory)
+        status = sleet_fail(error, SLEET_EIO, "out of memory for the list of machine IDs");
+    if (nodes->count)
+        qsort(nodes->nodes, nodes->count, sizeof *nodes->nodes, sleet_node_compare);
+    return status;
+}
+
+sleet_node sleet_registry_holder(const sleet_registry *registry, int64_t datacenter,
+                                 int64_t machine)
+{
+    sleet_node node = {datacenter, machine, SLEET_NODE_HELD,
+                       .since_ms = sleet_wall_ns() / SLEET_MS_NS, .pid = getpid()};
+    gethostname(node.host, sizeof node.host - 1);
+    snprintf(node.label, sizeof node.label, "%s", registry->options->label);
+    return node;
+}
+
+void sleet_registry_name_obstacle(const sleet_node *obstacle, sleet_error *error)
+{
+    char holder[220] = "a process that is just opening it";
+    if (obstacle->pid) {
+        char since[SLEET_TIME_TEXT_SIZE] = "";
+        sleet_format_time(obstacle->since_ms, since, sizeof since);
+        snprintf(holder, sizeof holder, "pid %" PRId64 " on %s%s%s%s since %s", obstacle->pid,
+                 obstacle->host, *obstacle->label ? " (" : "", obstacle->label,
+                 *obstacle->label ? ")" : "", since);
+    }
+    sleet_set_error(error, SLEET_EBUSY, "datacenter=%" PRId64 " machine=%" PRId64 " is %s by %s",
+                    obstacle->datacenter, obstacle->machine,
+                    obstacle->state == SLEET_NODE_RESERVED ? "reserved" : "held", holder);
+}

@@ -1,0 +1,52 @@
+/* A registry: a store, and the rules that are the same for all stores. */
+#ifndef SLEET_REGISTRY_H
+#define SLEET_REGISTRY_H
+
+#include "registry/address.h"
+#include "registry/charter.h"
+
+struct sleet_registry {
+    const sleet_options *options;
+    sleet_address address;
+    int64_t window_ns;
+    const sleet_store_operations *operations; /* NULL with registry=none */
+    sleet_store *store;
+
+    /* The layout's place in the charter, as last read. */
+    int era;
+    int64_t from_ms;
+    int64_t until_ms; /* INT64_MAX unless a cut-over is set */
+};
+
+typedef struct {
+    sleet_node *nodes; /* by datacenter, then machine; the caller frees it */
+    size_t count;
+} sleet_nodes;
+
+/* Finds the place and the window. Touches nothing. */
+int sleet_registry_plan(sleet_registry *registry, const sleet_options *options, sleet_error *error);
+
+/* Opens the store of a planned registry, if it has one. */
+int sleet_registry_connect(sleet_registry *registry, sleet_error *error);
+void sleet_registry_disconnect(sleet_registry *registry, bool forked);
+
+/* `text` is as stored, for a later swap. */
+int sleet_registry_read_charter(sleet_registry *registry, sleet_charter *charter,
+                                char text[SLEET_CHARTER_SIZE], sleet_error *error);
+
+/* Finds the layout's era, or refuses the layout. A new registry adopts it if `adopt` is set. */
+int sleet_registry_enter(sleet_registry *registry, bool adopt, sleet_error *error);
+
+int sleet_registry_nodes(sleet_registry *registry, sleet_nodes *nodes, sleet_error *error);
+
+/* A node with this process as its holder, since now. */
+sleet_node sleet_registry_holder(const sleet_registry *registry, int64_t datacenter,
+                                 int64_t machine);
+
+/* Sets SLEET_EBUSY, naming who has the node. */
+void sleet_registry_name_obstacle(const sleet_node *obstacle, sleet_error *error);
+
+/* The order of sleet_nodes, for qsort and bsearch. */
+int sleet_node_compare(const void *first, const void *second);
+
+#endif
