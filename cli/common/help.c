@@ -31,7 +31,7 @@ static void print_flag(const cli_flag *flag)
         putchar(*letter == '_' ? '-' : *letter);
     if (flag->value)
         column += printf(" %s", flag->value);
-    print_wrapped(column + printf(" "), flag->help);
+    print_wrapped(column, flag->help);
 }
 
 static void print_options(unsigned scope)

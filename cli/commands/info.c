@@ -1,0 +1,158 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/arguments.h"
+#include "common/report.h"
+
+typedef struct {
+    char text[SLEET_TIME_TEXT_SIZE];
+} spelled;
+
+static spelled time_text(int64_t unix_ms)
+{
+    spelled time = {""};
+    sleet_format_time(unix_ms, time.text, sizeof time.text);
+    return time;
+}
+
+static spelled with_commas(int64_t number)
+{
+    char digits[24];
+    int length = snprintf(digits, sizeof digits, "%" PRId64, number);
+    spelled grouped = {""};
+    char *end = grouped.text;
+    for (int i = 0; i < length; i++) {
+        if (i > 0 && (length - i) % 3 == 0)
+            *end++ = ',';
+        *end++ = digits[i];
+    }
+    return grouped;
+}
+
+/*  63  62      22 21      17
+ * | 0 | 41: time | 5: machine | */
+static void print_picture(const sleet_layout *layout)
+{
+    char numbers[160] = "   63", boxes[160] = "  | 0 |";
+    const sleet_field *field = sleet_field_at(layout, 0);
+    unsigned top = field->shift + field->bits;
+    if (top < 63) {
+        snprintf(numbers, sizeof numbers, "   63 %2u", top);
+        snprintf(boxes, sizeof boxes, "  |  0  |");
+    }
+    for (size_t i = 0; (field = sleet_field_at(layout, i)); i++) {
+        unsigned high = field->shift + field->bits - 1;
+        high -= high == 63;
+        size_t start = strlen(boxes);
+        int width = snprintf(boxes + start, sizeof boxes - start, " %u: %-*s |",
+                             high - field->shift + 1, i ? 0 : 16, field->name);
+        size_t used = strlen(numbers);
+        snprintf(numbers + used, sizeof numbers - used, "%*s%-3u%*u", (int)(start - used), "", high,
+                 width - 4, field->shift);
+    }
+    printf("\n%s\n%s\n\n", numbers, boxes);
+}
+
+static void print_lanes(const sleet *gen, const sleet_description *about)
+{
+    if (strcmp(about->order, "strict") == 0) {
+        puts("\nAll CPUs share one word, so there are no sub-IDs.");
+        return;
+    }
+    puts("\nsub-ID    CPU   core   node   slots");
+    const sleet_lane *lane;
+    for (int64_t i = 0; (lane = sleet_lane_at(gen, (size_t)i)); i++)
+        printf("%6" PRId64 " %6d %6d %6d   %" PRId64 "-%" PRId64 "\n", i, lane->cpu, lane->core,
+               lane->numa_node, i * about->block, (i + 1) * about->block - 1);
+    printf("spares %6s %6s %6s   %" PRId64 "-%" PRId64 "\n", "any", "", "",
+           about->lanes * about->block, (about->lanes + about->spares) * about->block - 1);
+}
+
+static void print_text(const sleet *gen, const sleet_description *about)
+{
+    const sleet_layout_info *layout = sleet_layout_describe(sleet_layout_of(gen));
+    printf("layout     %s (%s)\n", layout->name, layout->fields);
+    print_picture(sleet_layout_of(gen));
+    printf("epoch      %s (%" PRId64 ")\n", time_text(layout->epoch_ms).text, layout->epoch_ms);
+    printf("tick       %" PRId64 " ms\n", layout->tick_ms);
+    printf("end        %s\n", time_text(layout->end_ms).text);
+    printf("nodes      %s x %s (datacenters x machines), ", with_commas(layout->datacenters).text,
+           with_commas(layout->machines).text);
+    printf("%s IDs a tick each\n", with_commas(layout->ids_per_tick).text);
+    printf("registry   %s\n", about->registry);
+    printf("clock      %s (%s)\n", about->clock, about->clock_reason);
+    printf("commit     %s (%s)\n", about->commit, about->commit_reason);
+    printf("order      %s\n", about->order);
+    printf("lanes      %" PRId64 "\n", about->lanes);
+    printf("block      %" PRId64 " IDs, with %" PRId64 " spare blocks a tick\n", about->block,
+           about->spares);
+    printf("capacity   %s IDs/s assured per CPU\n", with_commas(about->assured_per_second).text);
+    printf("           %s IDs/s for one busy thread\n", with_commas(about->thread_per_second).text);
+    printf("           %s IDs/s in all\n", with_commas(about->total_per_second).text);
+    print_lanes(gen, about);
+}
+
+static void put_text(const char *name, const char *text)
+{
+    printf("\"%s\":", name);
+    cli_json_string(stdout, text);
+    putchar(',');
+}
+
+static void put_number(const char *name, int64_t number)
+{
+    printf("\"%s\":%" PRId64 ",", name, number);
+}
+
+static void print_json(const sleet *gen, const sleet_description *about)
+{
+    const sleet_layout_info *layout = sleet_layout_describe(sleet_layout_of(gen));
+    putchar('{');
+    put_text("layout", layout->name);
+    put_text("fields", layout->fields);
+    put_number("epoch_ms", layout->epoch_ms);
+    put_number("tick_ms", layout->tick_ms);
+    put_text("end", time_text(layout->end_ms).text);
+    put_number("ids_per_tick", layout->ids_per_tick);
+    put_number("machines", about->machines);
+    put_text("registry", about->registry);
+    put_text("clock", about->clock);
+    put_text("clock_reason", about->clock_reason);
+    put_text("commit", about->commit);
+    put_text("commit_reason", about->commit_reason);
+    put_text("order", about->order);
+    put_number("lanes", about->lanes);
+    put_number("block", about->block);
+    put_number("spares", about->spares);
+    put_number("assured_per_second", about->assured_per_second);
+    put_number("thread_per_second", about->thread_per_second);
+    put_number("total_per_second", about->total_per_second);
+    fputs("\"lane_map\":[", stdout);
+    const sleet_lane *lane;
+    for (size_t i = 0; (lane = sleet_lane_at(gen, i)); i++)
+        printf("%s{\"sub_id\":%zu,\"cpu\":%d,\"core\":%d,\"numa_node\":%d}", i ? "," : "", i,
+               lane->cpu, lane->core, lane->numa_node);
+    puts("]}");
+}
+
+static int run(const cli_arguments *arguments)
+{
+    sleet_error error;
+    sleet *gen = sleet_inspect(arguments->options, &error);
+    if (!gen)
+        return cli_fail_with(&error);
+    sleet_description about;
+    sleet_describe(gen, &about, sizeof about);
+    (cli_value(arguments, "json") ? print_json : print_text)(gen, &about);
+    sleet_close(gen);
+    return CLI_OK;
+}
+
+const cli_command cli_info_command = {
+    .name = "sleet info",
+    .summary = "show the layout, clock, commit, lanes and capacity on this host",
+    .details = "It claims no machine ID and changes nothing.\n",
+    .flags = (const cli_flag[]){{"json", 0, NULL, "print one JSON object"}, {0}},
+    .scope = SLEET_SCOPE_LAYOUT | SLEET_SCOPE_REGISTRY | SLEET_SCOPE_GENERATOR,
+    .run = run,
+};
