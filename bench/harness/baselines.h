@@ -1,0 +1,32 @@
+/* What sleet is timed against: the two usual ways to write a Snowflake generator, and two bounds.
+ * None has a fence or a machine ID; all else is as fast as we could make it. */
+#ifndef BENCH_BASELINES_H
+#define BENCH_BASELINES_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+typedef struct {
+    pthread_mutex_t lock;
+    int64_t locked_last;
+    _Atomic int64_t shared_last;
+    _Atomic uint64_t waits; /* for the next millisecond */
+
+    /* Read-only, and apart from the words that move between CPUs, which may fetch lines in pairs.
+     */
+    _Alignas(128) int64_t epoch_ms;
+    int64_t sequence_mask;
+    unsigned time_shift;
+} bench_baseline;
+
+void bench_baseline_init(bench_baseline *baseline, int64_t epoch_ms, unsigned time_shift,
+                         unsigned sequence_bits);
+
+/* Each takes a bench_baseline. */
+int64_t bench_mutex_next(void *state); /* clock_gettime and a lock */
+int64_t bench_cas_next(void *state);   /* clock_gettime and one shared word */
+int64_t bench_floor_next(void *state); /* the cycle counter alone: no ID */
+int64_t bench_empty_next(void *state); /* nothing: the cost of the loop or the timer */
+
+#endif

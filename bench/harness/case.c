@@ -1,0 +1,64 @@
+#include "case.h"
+
+#include "cpus.h"
+
+#include <err.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct entry {
+    bench_case details;
+    const bench_subject *subject;
+    struct entry *next;
+} entry;
+
+static entry *entries;
+
+static void run_case(bench_run *run, const void *argument)
+{
+    const entry *self = argument;
+    const bench_case *details = &self->details;
+    char extra[32] = "";
+    if (details->pin_keeper)
+        snprintf(extra, sizeof extra, "keeper=%u", bench_cpu(details->threads));
+
+    bench_generator generator;
+    if (!bench_generator_open(&generator, run, self->subject, details->layout, extra))
+        return;
+    uint64_t waits_before = bench_generator_waits(&generator);
+    details->measure(run, details, &generator);
+    uint64_t waits = bench_generator_waits(&generator) - waits_before;
+    bench_generator_close(&generator);
+    if (waits && !details->may_wait)
+        bench_fail(run, "%" PRIu64 " calls waited, for the layout's cap or at the fence", waits);
+}
+
+void bench_add_cases(const bench_case *pattern)
+{
+    if (pattern->threads + pattern->pin_keeper > bench_cpu_count())
+        return;
+    for (size_t i = 0; i < bench_given.subject_count; i++) {
+        const bench_subject *subject = &bench_given.subjects[i];
+        if (!(subject->kind & pattern->kinds))
+            continue;
+        entry *added = malloc(sizeof *added);
+        if (!added)
+            err(1, "cannot register %s", pattern->name);
+        *added = (entry){*pattern, subject, entries};
+        entries = added;
+        char name[128];
+        snprintf(name, sizeof name, "%s/%s/threads:%u", pattern->name, subject->name,
+                 pattern->threads);
+        bench_register(name, pattern->iterated ? BENCH_ITERATED : BENCH_ONCE, run_case, added);
+    }
+}
+
+void bench_free_cases(void)
+{
+    while (entries) {
+        entry *next = entries->next;
+        free(entries);
+        entries = next;
+    }
+}

@@ -1,0 +1,27 @@
+/* One benchmark for each subject. A run opens its own generator and closes it again, so that no
+ * keeper thread runs beside another subject's figures. */
+#ifndef BENCH_CASE_H
+#define BENCH_CASE_H
+
+#include "generator.h"
+
+typedef struct bench_case bench_case;
+
+struct bench_case {
+    const char *name;
+    unsigned kinds; /* of the subjects that take part */
+    void (*measure)(bench_run *run, const bench_case *self, const bench_generator *generator);
+    bool iterated; /* by Google Benchmark, not for --duration */
+    bench_layout layout;
+    unsigned threads;    /* left out where the host has fewer CPUs */
+    bool may_wait;       /* otherwise a run in which any call waited fails */
+    bool pin_keeper;     /* on a CPU that no worker uses; likewise left out */
+    const void *details; /* for `measure` */
+};
+
+/* Registers NAME/SUBJECT/threads:N for each subject. Copies `pattern`, but not its details. */
+void bench_add_cases(const bench_case *pattern);
+
+void bench_free_cases(void);
+
+#endif

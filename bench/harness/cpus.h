@@ -1,0 +1,11 @@
+/* The CPUs that benchmarks may use: those of the process's affinity mask. */
+#ifndef BENCH_CPUS_H
+#define BENCH_CPUS_H
+
+unsigned bench_cpu_count(void);
+
+/* The kernel's number of the index-th. One hardware thread of every core comes before any second
+ * one. The first call loads the topology; only the main thread may call it. */
+unsigned bench_cpu(unsigned index);
+
+#endif

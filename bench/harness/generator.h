@@ -1,0 +1,43 @@
+/* A subject, opened for one run. sleet, the baselines and peers are all called through `next`. */
+#ifndef BENCH_GENERATOR_H
+#define BENCH_GENERATOR_H
+
+#include "baselines.h"
+#include "settings.h"
+#include "shim.h"
+
+#include <sleet.h>
+
+typedef enum {
+    BENCH_WIDE,     /* so many sequence bits that no call waits for the next tick */
+    BENCH_STANDARD, /* 4,096 IDs a millisecond */
+    BENCH_SLOW      /* the same, with a long tick */
+} bench_layout;
+
+typedef struct {
+    bench_baseline baseline;
+    bench_next *next;
+    void *state;
+    sleet *library; /* NULL for other subjects */
+} bench_generator;
+
+/* Opens the library and no more. `extra` options come last. NULL after bench_fail. */
+sleet *bench_open_library(bench_run *run, const bench_subject *subject, bench_layout layout,
+                          const char *extra);
+
+/* Opens any subject, mints a first ID and labels the run. False after bench_fail. */
+bool bench_generator_open(bench_generator *generator, bench_run *run, const bench_subject *subject,
+                          bench_layout layout, const char *extra);
+
+void bench_generator_close(bench_generator *generator);
+
+/* Calls that had to wait, so far. Always 0 for a peer, which cannot tell. */
+uint64_t bench_generator_waits(bench_generator *generator);
+
+/* Makes `calls` calls, and returns the last result or the first error. */
+int64_t bench_repeat(const bench_generator *generator, int64_t calls);
+
+/* Calls until `end_ns`, and returns how many times, or the first error. */
+int64_t bench_repeat_until(const bench_generator *generator, int64_t end_ns);
+
+#endif

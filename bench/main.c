@@ -1,0 +1,55 @@
+#include "harness/case.h"
+#include "measures/measures.h"
+
+#include <err.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STATUS_OK, STATUS_FAILED, STATUS_USAGE };
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+static void remove_scratch(void)
+{
+    nftw(bench_given.scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+int main(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], "--version") == 0)
+            return printf("sleet-bench %s\n", sleet_version()) < 0;
+        /* Google Benchmark goes on with its own flags, and exits. */
+        if (strcmp(argv[i], "--help") == 0)
+            bench_print_help();
+    }
+    bench_initialize(&argc, argv);
+    if (!bench_read_flags(argc, argv))
+        return STATUS_USAGE;
+    if (!mkdtemp(bench_given.scratch) || atexit(remove_scratch) != 0)
+        err(STATUS_FAILED, "cannot make %s", bench_given.scratch);
+
+    /* These two first, while the process is cold. */
+    bench_add_open();
+    bench_add_memory();
+    bench_add_cost();
+    bench_add_rate();
+    bench_add_latency();
+    bench_add_wake();
+    bench_add_disturbance();
+    bench_add_clock();
+
+    int failures = bench_run_all();
+    bench_free_cases();
+    if (failures < 0)
+        errx(STATUS_USAGE, "no benchmark matches; --benchmark_list_tests names them");
+    if (failures > 0)
+        errx(STATUS_FAILED, "%d of the runs failed", failures);
+    return STATUS_OK;
+}

@@ -1,0 +1,14 @@
+/* Each file here registers one family of benchmarks. */
+#ifndef BENCH_MEASURES_H
+#define BENCH_MEASURES_H
+
+void bench_add_cost(void);
+void bench_add_rate(void);
+void bench_add_latency(void);
+void bench_add_wake(void);
+void bench_add_clock(void);
+void bench_add_disturbance(void);
+void bench_add_open(void);
+void bench_add_memory(void);
+
+#endif

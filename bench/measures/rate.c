@@ -1,0 +1,46 @@
+/* IDs a second from threads that mint flat out: below any cap, and against the standard one. */
+#include "measures.h"
+
+#include "harness/case.h"
+#include "harness/cpus.h"
+#include "harness/team.h"
+
+static int64_t mint(const bench_worker *worker)
+{
+    return bench_repeat_until(worker->generator, worker->end_ns);
+}
+
+static void measure_rate(bench_run *run, const bench_case *self, const bench_generator *generator)
+{
+    bench_outcome outcome;
+    if (bench_team_run(run, generator, self->threads, mint, NULL, &outcome))
+        bench_count(run, "ids_per_second", (double)outcome.ids * 1e9 / (double)outcome.elapsed_ns);
+}
+
+static void measure_sustained(bench_run *run, const bench_case *self,
+                              const bench_generator *generator)
+{
+    measure_rate(run, self, generator);
+    sleet_description plan;
+    sleet_describe(generator->library, &plan, sizeof plan);
+    bench_count(run, "designed",
+                (double)(self->threads == 1 ? plan.thread_per_second : plan.total_per_second));
+}
+
+void bench_add_rate(void)
+{
+    unsigned cpus = bench_cpu_count();
+    bench_case rate = {"rate", BENCH_ALL & ~BENCH_EMPTY, .measure = measure_rate};
+    for (rate.threads = 1; rate.threads < cpus; rate.threads *= 2)
+        bench_add_cases(&rate);
+    rate.threads = cpus;
+    bench_add_cases(&rate);
+
+    bench_case sustained = {"sustained",       BENCH_SLEET,
+                            measure_sustained, .layout = BENCH_STANDARD,
+                            .threads = 1,      .may_wait = true};
+    bench_add_cases(&sustained);
+    sustained.threads = cpus;
+    if (cpus > 1)
+        bench_add_cases(&sustained);
+}

@@ -1,0 +1,75 @@
+#!/usr/bin/env bash
+# sleet-bench, in runs too short to measure anything.
+# shellcheck source=tests/support/script.sh
+source "$SLEET_SOURCE/tests/support/script.sh"
+
+peer=$1
+
+# bench STATUS FILTER [FLAG...]
+bench() {
+    run "$1" sleet-bench --duration=0.004 --benchmark_min_time=0.001 --benchmark_format=json \
+        --scratch=. --benchmark_filter="$2" "${@:3}"
+}
+
+test_every_subject_runs() {
+    bench 0 '^call/' --peer="counter:$peer" --variant='own:registry=mine/{layout} commit=cas'
+    for subject in sleet sleet_cas sleet_strict sleet_kernel mutex cas floor peer_counter sleet_own; do
+        contains out "\"call/$subject/threads:1/"
+    done
+    contains out '"label": "clock=kernel'
+    [[ -d mine/wide ]] || fail "the variant's registry was not used"
+    equal "$(compgen -G 'sleet-bench-*' || true)" ""
+}
+
+# Not wake: under a sanitizer, a thread may never reach the cap.
+test_every_family_reports() {
+    bench 0 '^(open|batch|burst|rate|sustained|fresh|alone|disturbance)/sleet/threads:1/'
+    for counter in open_ms ns_per_id ids_per_second designed p99.9 service_p50 faults; do
+        contains out "\"$counter\":"
+    done
+}
+
+test_a_failed_call_fails_the_run() {
+    PEER_CALLS=50 bench 1 '^rate/peer_counter/threads:1/' --peer="counter:$peer"
+    contains out "a call gave -42"
+    lacks out ids_per_second
+}
+
+test_waiting_for_the_cap_fails_the_run() {
+    bench 1 '^rate/sleet/threads:1/' --options='layout=time:41,sequence:7 order=strict'
+    contains out "calls waited"
+}
+
+test_a_wrong_library_option_is_named() {
+    bench 1 '^call/sleet/' --options=colour=red --benchmark_repetitions=3
+    contains out colour
+}
+
+test_wrong_usage_is_named() {
+    bench 2 . --duration=soon
+    contains err "--duration takes seconds"
+    bench 2 . --colour
+    contains err "unknown argument '--colour'"
+    bench 2 nothing
+    contains err "no benchmark matches"
+    bench 2 . --variant=cas:commit=cas
+    contains err "the name sleet_cas is taken"
+    bench 2 . --peer=./peer.so
+    contains err "must be a name"
+    bench 2 . --peer=gone:./gone.so
+    contains err "cannot load the peer"
+    bench 2 . --peer="wrong:$SLEET_BUILD/lib/libsleet.so"
+    contains err "has no function peer_next"
+    PEER_CALLS=0 bench 2 . --peer="counter:$peer"
+    contains err "peer_open"
+    bench 1 . --scratch=missing
+    contains err "cannot make missing/"
+}
+
+test_help_has_both_kinds_of_flag() {
+    run 0 sleet-bench --help
+    contains out --peer=NAME:FILE
+    contains out --benchmark_filter
+}
+
+run_tests
