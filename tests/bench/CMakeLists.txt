@@ -1,0 +1,17 @@
+if(NOT TARGET sleet-bench)
+    return()
+endif()
+
+foreach(name baselines instruments score)
+    sleet_add_test(bench_${name} ${name}.c LIBRARIES sleet_bench_harness)
+endforeach()
+
+add_library(bench_test_peer MODULE peer.c)
+sleet_add_script_test(bench_command command.sh $<TARGET_FILE:bench_test_peer>)
+
+find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
+if(Python3_FOUND)
+    add_test(NAME bench_report COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/report.py)
+    set_tests_properties(bench_report PROPERTIES
+        ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/bench/report)
+endif()
