@@ -1,0 +1,136 @@
+#include "audit.h"
+
+#include <stdlib.h>
+
+#include "common/report.h"
+#include "findings.h"
+#include "input/reader.h"
+#include "output/hints.h"
+#include "progress.h"
+#include "sorter.h"
+
+typedef struct {
+    const audit_request *request;
+    uint64_t *lines_before; /* for each file, so that one number tells both file and line */
+    uint64_t total;
+    audit_sorter sorter;
+    audit_machines *machines;
+    audit_progress progress;
+    audit_findings findings;
+
+    uint64_t compared;
+    audit_record current; /* the first record of the latest ID */
+    uint64_t copies;      /* of that ID so far */
+} audit;
+
+static bool read_file(audit *state, int file)
+{
+    input_reader *reader = input_open(state->request->paths[file], &state->request->input);
+    if (!reader)
+        return false;
+    uint64_t before = state->lines_before[file], line = 0;
+    int64_t id;
+    while ((id = input_next(reader, &line)) >= 0) {
+        if (!audit_sorter_add(&state->sorter, (audit_record){id, before + line}))
+            break;
+        if (++state->total == state->progress.due)
+            audit_progress_show(&state->progress, state->total, 0);
+    }
+    input_close(reader);
+    state->lines_before[file + 1] = before + line;
+    return id == INPUT_END;
+}
+
+static void print_place(audit *state, uint64_t place)
+{
+    int low = 0, high = state->request->path_count;
+    while (high - low > 1) {
+        int middle = low + (high - low) / 2;
+        if (state->lines_before[middle] < place)
+            low = middle;
+        else
+            high = middle;
+    }
+    audit_print_place(&state->findings, input_name(state->request->paths[low]),
+                      place - state->lines_before[low]);
+}
+
+static void note_copy(audit *state, audit_record record)
+{
+    if (++state->copies == 2) {
+        audit_progress_clear();
+        audit_start_duplicate(&state->findings, record.id);
+        print_place(state, state->current.place);
+    }
+    if (state->copies <= state->request->places_max)
+        print_place(state, record.place);
+}
+
+static void start_id(audit *state, audit_record record)
+{
+    if (state->copies > 1)
+        audit_end_duplicate(&state->findings, state->copies);
+    state->current = record;
+    state->copies = 1;
+}
+
+static bool compare(const audit_record *records, size_t count, void *context)
+{
+    audit *state = context;
+    for (size_t i = 0; i < count; i++) {
+        bool is_duplicate = records[i].id == state->current.id;
+        if (is_duplicate)
+            note_copy(state, records[i]);
+        else
+            start_id(state, records[i]);
+        audit_machines_add(state->machines, records[i].id, is_duplicate);
+    }
+    state->compared += count;
+    if (state->compared >= state->progress.due)
+        audit_progress_show(&state->progress, state->compared, state->total);
+    /* Once nobody listens, a duplicate has settled the exit status. */
+    return !(ferror(stdout) && state->findings.repeated > 0);
+}
+
+static int run(audit *state)
+{
+    const audit_request *request = state->request;
+    state->progress = audit_progress_start(request->quiet);
+    for (int file = 0; file < request->path_count; file++)
+        if (!read_file(state, file))
+            return CLI_FAILED;
+
+    state->progress = audit_progress_start(request->quiet);
+    state->findings = audit_findings_of(request->layout, request->input.form, request->json);
+    if (!audit_sorter_finish(&state->sorter, compare, state))
+        return CLI_FAILED;
+    int64_t highest = state->current.id;
+    start_id(state, (audit_record){0});
+
+    audit_progress_clear();
+    sleet_parts parts;
+    if (sleet_decode(request->layout, highest, &parts) == 0)
+        output_hint_future(highest, parts.unix_ms);
+    audit_machines_sort(state->machines);
+    audit_print_summary(&state->findings, state->machines, request->path_count);
+    return state->findings.repeated > 0 ? CLI_FAILED : CLI_OK;
+}
+
+int audit_files(const audit_request *request)
+{
+    audit state = {
+        .request = request,
+        .lines_before = calloc((size_t)request->path_count + 1, sizeof *state.lines_before),
+        .machines = audit_machines_new(request->layout),
+        .current.id = -1,
+    };
+    int status = CLI_FAILED;
+    if (audit_sorter_open(&state.sorter, request->memory, request->temporary_directory))
+        status = state.lines_before && state.machines ? run(&state)
+                                                      : cli_fail(CLI_FAILED, "out of memory");
+    audit_progress_clear();
+    audit_sorter_close(&state.sorter);
+    free(state.machines);
+    free(state.lines_before);
+    return status;
+}

@@ -1,0 +1,163 @@
+#include "findings.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/report.h"
+
+/* Not printed until there is a result, so that a failed audit leaves no half of an object. */
+static const char json_start[] = "{\"repeated\":[";
+
+/* A layout is free to give a field one of our own keys as its name. Its role still names it. */
+static bool is_taken(const char *name)
+{
+    static const char *const keys[] = {"places", "count", "ids", "duplicates", "first", "last"};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        if (strcmp(name, keys[i]) == 0)
+            return true;
+    return false;
+}
+
+audit_findings audit_findings_of(const sleet_layout *layout, sleet_form form, bool json)
+{
+    audit_findings findings = {.layout = layout, .form = form, .json = json};
+    output_fields fields = output_fields_of(layout, json);
+    for (size_t i = 0; i < fields.count; i++)
+        if (fields.at[i].role != SLEET_FIELD_SEQUENCE && !(json && is_taken(fields.at[i].name)))
+            findings.nodes.at[findings.nodes.count++] = fields.at[i];
+    return findings;
+}
+
+static sleet_parts parts_of(const audit_findings *findings, int64_t id)
+{
+    sleet_parts parts;
+    sleet_decode(findings->layout, id, &parts);
+    return parts;
+}
+
+static output_text time_of(const audit_findings *findings, int64_t id)
+{
+    return output_time(parts_of(findings, id).unix_ms);
+}
+
+static void print_node(const audit_findings *findings, int64_t id)
+{
+    sleet_parts parts = parts_of(findings, id);
+    for (size_t i = 0; i < findings->nodes.count; i++) {
+        const output_field *field = &findings->nodes.at[i];
+        printf(findings->json ? ",\"%s\":%" PRId64 : ", %s %" PRId64, field->name,
+               output_value(&parts, field->role));
+    }
+}
+
+void audit_start_duplicate(audit_findings *findings, int64_t id)
+{
+    if (findings->json)
+        printf("%s\n{\"id\":\"%" PRId64 "\",\"time\":\"%s\"", findings->repeated ? "," : json_start,
+               id, time_of(findings, id).text);
+    else
+        printf("duplicate %s (%s", output_id(id, findings->form).text, time_of(findings, id).text);
+    print_node(findings, id);
+    fputs(findings->json ? ",\"places\":[" : "): ", stdout);
+    findings->repeated++;
+    findings->places = 0;
+}
+
+void audit_print_place(audit_findings *findings, const char *file, uint64_t line)
+{
+    if (findings->places++ > 0)
+        fputs(findings->json ? "," : ", ", stdout);
+    if (findings->json) {
+        fputs("{\"file\":", stdout);
+        cli_json_string(stdout, file);
+        printf(",\"line\":%" PRIu64 "}", line);
+        return;
+    }
+    for (; *file; file++)
+        putchar_unlocked((unsigned char)*file < ' ' || *file == '\x7f' ? '?' : *file);
+    printf(":%" PRIu64, line);
+}
+
+void audit_end_duplicate(const audit_findings *findings, uint64_t count)
+{
+    if (findings->json)
+        printf("],\"count\":%" PRIu64 "}", count);
+    else if (count > findings->places)
+        printf(" and %" PRIu64 " more\n", count - findings->places);
+    else
+        putchar('\n');
+}
+
+static void print_json_counts(const audit_findings *findings, const audit_machine *machine)
+{
+    printf("{\"ids\":%" PRIu64 ",\"duplicates\":%" PRIu64 ",\"first\":\"%s\",\"last\":\"%s\"",
+           machine->ids, machine->duplicates, time_of(findings, machine->first).text,
+           time_of(findings, machine->last).text);
+}
+
+static void print_json_machines(const audit_findings *findings, const audit_machines *machines)
+{
+    printf("%s],\n\"machines\":[", findings->repeated ? "" : json_start);
+    for (size_t i = 0; i < machines->count; i++) {
+        fputs(i ? ",\n" : "\n", stdout);
+        print_json_counts(findings, &machines->slots[i]);
+        print_node(findings, machines->slots[i].first);
+        putchar('}');
+    }
+    putchar(']');
+    if (machines->others.ids == 0)
+        return;
+    fputs(",\n\"other_machines\":", stdout);
+    print_json_counts(findings, &machines->others);
+    putchar('}');
+}
+
+static void print_row(const audit_findings *findings, const audit_machine *machine, bool is_one)
+{
+    sleet_parts parts = parts_of(findings, machine->first);
+    for (size_t i = 0; i < findings->nodes.count; i++) {
+        const output_field *field = &findings->nodes.at[i];
+        output_text value = output_id(output_value(&parts, field->role), SLEET_FORM_DECIMAL);
+        printf("%*s  ", field->width, is_one ? value.text : "other");
+    }
+    printf("%12" PRIu64 "  %10" PRIu64 "  %s  %s\n", machine->ids, machine->duplicates,
+           time_of(findings, machine->first).text, time_of(findings, machine->last).text);
+}
+
+static void print_table(const audit_findings *findings, const audit_machines *machines)
+{
+    if (findings->repeated)
+        putchar('\n');
+    for (size_t i = 0; i < findings->nodes.count; i++)
+        printf("%*s  ", findings->nodes.at[i].width, findings->nodes.at[i].name);
+    printf("%12s  %10s  %-24s  %s\n", "ids", "duplicates", "first", "last");
+    for (size_t i = 0; i < machines->count; i++)
+        print_row(findings, &machines->slots[i], true);
+    if (machines->others.ids > 0)
+        print_row(findings, &machines->others, false);
+    putchar('\n');
+}
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+void audit_print_summary(const audit_findings *findings, const audit_machines *machines, int files)
+{
+    uint64_t ids = machines->others.ids, duplicates = machines->others.duplicates;
+    for (size_t i = 0; i < machines->count; i++) {
+        ids += machines->slots[i].ids;
+        duplicates += machines->slots[i].duplicates;
+    }
+    if (findings->json) {
+        print_json_machines(findings, machines);
+        printf(",\n\"files\":%d,\"ids\":%" PRIu64 ",\"duplicates\":%" PRIu64 "}\n", files, ids,
+               duplicates);
+        return;
+    }
+    if (ids > 0)
+        print_table(findings, machines);
+    printf("%" PRIu64 " ID%s in %d file%s, %" PRIu64 " duplicate%s\n", ids, plural(ids), files,
+           plural((uint64_t)files), duplicates, plural(duplicates));
+}

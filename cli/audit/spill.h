@@ -1,0 +1,23 @@
+/* The temporary file. It has no name, so it goes with the process, however that ends. */
+#ifndef AUDIT_SPILL_H
+#define AUDIT_SPILL_H
+
+#include <stdbool.h>
+
+#include "runs.h"
+
+/* Starts as a directory and a descriptor of -1. The first write makes the file. */
+typedef struct {
+    const char *directory;
+    int descriptor;
+    uint64_t count; /* records written */
+} audit_spill;
+
+/* These report, and return false, on failure. */
+bool audit_spill_write(audit_spill *spill, const audit_record *records, size_t count);
+bool audit_spill_read(const audit_spill *spill, uint64_t first, audit_record *records,
+                      size_t count);
+
+void audit_spill_close(audit_spill *spill);
+
+#endif
