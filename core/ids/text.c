@@ -188,7 +188,7 @@ static int refuse_character(const char *text, size_t length, sleet_form form, sl
         return SLEET_EINVAL;
     if (*text == '-' && count_digits(text + 1, text + length) > 0)
         return refuse(text, length, "IDs are never negative", error);
-    if (is_floating_point(text, text + length))
+    if (forms[form].base == 10 && is_floating_point(text, text + length))
         return refuse(text, length,
                       "it went through floating point, as in a spreadsheet, which drops digits; "
                       "export the IDs as text",

@@ -1,0 +1,12 @@
+sleet_add_test(ids_text text_test.c)
+sleet_add_test(ids_time time_test.c)
+sleet_add_test(ids_layout layout_test.c)
+sleet_add_test(ids_parts parts_test.c)
+sleet_add_test(ids_shard shard_test.c)
+
+if(SLEET_BUILD_COMMANDS)
+    sleet_add_test(ids_input input_test.c LIBRARIES sleet_cli_parts)
+    sleet_add_test(ids_sorter sorter_test.c LIBRARIES sleet_cli_parts)
+endif()
+sleet_add_script_test(ids_commands commands.sh)
+sleet_add_script_test(ids_verify verify.sh)

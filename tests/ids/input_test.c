@@ -1,0 +1,252 @@
+/* Files as people save them: which IDs come out, from which lines, and what is said of the rest. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <uchar.h>
+#include <unistd.h>
+
+#include "input/reader.h"
+#include "support/support.h"
+
+#define A "890399407000784896"
+#define B "1785223470585921538"
+#define MARK "\xef\xbb\xbf"
+
+typedef struct {
+    char ids[256]; /* "ID@line ", and "failed" last if it did */
+    char messages[2048];
+} outcome;
+
+typedef struct {
+    const char *file;
+    const char *ids;
+    const char *message; /* part of standard error; NULL if that must be empty */
+    const char *column;
+    sleet_form form;
+} example;
+
+static outcome read_file(const void *bytes, size_t size, const char *column, sleet_form form)
+{
+    int file = memfd_create("file", 0), messages = memfd_create("messages", 0);
+    assert_int_equal(pwrite(file, bytes, size, 0), size);
+    input_settings settings = {form, INT64_MAX, column, column ? strtoul(column, NULL, 10) : 0};
+    input_reader *reader = input_adopt(file, "file", &settings);
+    assert_non_null(reader);
+
+    outcome result = {"", ""};
+    int saved = dup(STDERR_FILENO);
+    dup2(messages, STDERR_FILENO);
+    FILE *ids = fmemopen(result.ids, sizeof result.ids - 1, "w");
+    int64_t id;
+    for (uint64_t line; (id = input_next(reader, &line)) >= 0;)
+        fprintf(ids, "%" PRId64 "@%" PRIu64 " ", id, line);
+    fputs(id == INPUT_END ? "" : "failed", ids);
+    fclose(ids);
+    dup2(saved, STDERR_FILENO);
+
+    assert_true(pread(messages, result.messages, sizeof result.messages - 1, 0) >= 0);
+    close(saved);
+    close(messages);
+    input_close(reader);
+    return result;
+}
+
+static void check(const example *examples, size_t count)
+{
+    for (const example *one = examples; one < examples + count; one++) {
+        outcome result = read_file(one->file, strlen(one->file), one->column, one->form);
+        bool said =
+            one->message ? strstr(result.messages, one->message) != NULL : !*result.messages;
+        if (strcmp(result.ids, one->ids) != 0 || !said)
+            fail_msg("\"%s\" gave \"%s\" and said \"%s\"", one->file, result.ids, result.messages);
+    }
+}
+
+/* The examples leave out their last members. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+static void lists_are_read(void **state)
+{
+    (void)state;
+    static const example examples[] = {
+        {A "\n" B "\n", A "@1 " B "@2 "},
+        {A "\r\n" B "\r\n", A "@1 " B "@2 "},
+        {A "\r" B, A "@1 " B "@2 "},
+        {"5", "5@1 "},
+        {MARK A "\n" MARK B "\n", A "@1 " B "@2 "},
+        {"\n \t\n  " A " \n\n\t" B "\xc2\xa0\n\n", A "@3 " B "@5 "},
+        {"\"" A "\",\n'" B "';\n=\"7\"\n'8\n", A "@1 " B "@2 7@3 8@4 "},
+        {"", "", "holds no IDs"},
+        {"id\n", "", "holds no IDs"},
+        {"Tweet ID\n" A "\n", A "@2 ", "line 1: skipped as a header or title: 'Tweet ID'"},
+        {"Tweet ID\n" A "\n", A "@2 ", "line 1: skipped", "tweet id"},
+        {"2024 export\n\nSorted by id\n" A "\n", A "@4 ", "down to line 3: '2024 export'"},
+        {"id\n" A "\n" MARK "id\n" B "\n", A "@2 " B "@4 ", "line 3: skipped as a rule"},
+        {"```text\n" A "\n```\n", A "@2 ", "line 3: skipped"},
+        {"  id  \n------\n " A "\n(1 row)\n", A "@3 ", "line 2: skipped as a rule, a footer"},
+        {"1785223470585920000\n890399407000784000\n890399407000785000\n",
+         "1785223470585920000@1 890399407000784000@2 890399407000785000@3 ", "spreadsheet"},
+        {"id\n0RPTNHC580400\nid\n", A "@2 ", "line 3: skipped", NULL, SLEET_FORM_BASE32},
+        {"key\n", "179364@1 ", "if it is a header", NULL, SLEET_FORM_BASE62},
+        {"key\n13m2OsZ9vzk\n", A "@2 ", "line 1: skipped", "key", SLEET_FORM_BASE62},
+    };
+    check(examples, COUNT(examples));
+}
+
+static void damaged_ids_never_pass_for_titles(void **state)
+{
+    (void)state;
+    static const char *const damaged[][2] = {
+        {"1.2316E+18", "spreadsheet"},
+        {"1,2316E+18", "spreadsheet"},
+        {"9223372036854775808", "too large"},
+        {"-5", "never negative"},
+        {"12abc", "'12abc' is not an ID"},
+        {"x" A, "is not an ID"},
+        {"890,399,407,000,784,896", "is not an ID"},
+        {A "\x01", "is not an ID"},
+    };
+    for (size_t i = 0; i < COUNT(damaged); i++) {
+        char first[128], second[128];
+        snprintf(first, sizeof first, "%s\n" B "\n", damaged[i][0]);
+        snprintf(second, sizeof second, B "\n%s\n", damaged[i][0]);
+        const example examples[] = {
+            {first, "failed", "file: line 1: '"},
+            {first, "failed", damaged[i][1]},
+            {second, B "@1 failed", "file: line 2: '"},
+            {second, B "@1 failed", damaged[i][1]},
+        };
+        check(examples, COUNT(examples));
+    }
+}
+
+static void tables_are_read(void **state)
+{
+    (void)state;
+    static const example examples[] = {
+        {"user,ID\nann," A "\n,,\nbob," B ",\n", A "@2 " B "@4 ", "from column 2"},
+        {"cost;id\n1,5;" A "\n", A "@2 ", "from column 2"},
+        {"note\tid\na, b; c\t" A "\n", A "@2 ", "from column 2"},
+        {"sep=~\nuser~id\nann~" A "\n", A "@3 ", "down to line 2"},
+        {"| user | id |\n|---|---|\n| ann | " A " |\n", A "@3 ", "line 2: skipped"},
+        {MARK "\"a,b\", \"id\"\n\"say \"\"hi\"\", go\", \"" A "\"\n", A "@2 ", "from column 2"},
+        {"note,id\n\"one\n5,6\n\"," A "\nx," B "\n", A "@2 " B "@5 ", "line 3: read as part of"},
+        {"id,note\n" A ",one, two\n", A "@2 ", "from column 1"},
+        {"Orders\nRows,2\n\nwhen,tweet\n2024-01-02," A "\n", A "@5 ", "from column 2"},
+        {"7," A ",x\n8," B ",y\n", A "@1 " B "@2 ", "from column 2"},
+        {"tweet,user\n" A "," B "\n", B "@2 ", "line 1: skipped", "User"},
+        {"tweet,user\n" A "," B "\n", B "@2 ", "line 1: skipped", "2"},
+        {A " " B "\n", B "@1 ", NULL, "2"},
+        {"id   time  n\n" A "  2017-07-27  0\n", A "@2 ", "from column 1"},
+        {"INFO minted " A "\nINFO minted " B " at last\n", A "@1 " B "@2 ", "from column 3"},
+        {"user,id\nann,5\nTotal,5\n", "5@2 5@3 ", "line 3: read as an ID, though it looks like"},
+    };
+    check(examples, COUNT(examples));
+}
+
+static void doubtful_tables_are_refused(void **state)
+{
+    (void)state;
+    static const example examples[] = {
+        {"tweet,user\n" A "," B "\n", "failed", "line 2: 2 columns could hold the IDs"},
+        {"tweet,user\n1.2316E+18," B "\n", "failed", "line 2: 2 columns could hold the IDs"},
+        {"a,b\nann,1.2316E+18\n", "failed", "line 2: '1.2316E+18' is not an ID"},
+        {"a,b\n2024-01-02,n/a\n", "failed", "line 2: nothing in '2024-01-02,n/a' looks like an ID"},
+        {"a,b\nann," A "\n", "failed", "no header names a column 'c'; found 'a,b'", "c"},
+        {A ",x\n", "failed", "line 1: there is nothing in column 3", "3"},
+        {"user,id\nann,\n", "failed", "line 2: column 2, which should hold the ID, is empty"},
+        {"user,id\nann\n", "failed", "line 2: the row ends before column 2"},
+        {"cost,id\n1,5," A "\n", "failed", "line 2: the row has 3 cells, not 2"},
+        {"id,user\n890,399,407,ann\n", "failed", "line 2: the row has 4 cells, not 2"},
+        {"ok " A "\nretry 3 " B "\n", A "@1 failed", "line 2: the row has 3 cells, not 2"},
+        {"id,note\n" A ",\"open\n" B ",x\n", "failed", "line 2: a quote is left open"},
+        {"id,note\n" A ",\"open\n" B ",\"x\"\n", "failed", "line 2: a quote is left open"},
+        {"a,b\n\"one\ntwo\"," A "\n", "failed", "line 2: a quote is left open"},
+        {"abc\n", "failed", "line 1: 'abc' is not an ID"},
+        {A "\n#N/A\n", A "@1 failed", "line 2: '#N/A' is not an ID"},
+        {"0RPTNHC580400\n", "failed", "try --from base32"},
+        {"\x1f\x8b\x08\x08", "failed", "zcat"},
+        {"PK\3\4", "failed", "save it as CSV"},
+    };
+    check(examples, COUNT(examples));
+}
+
+static void json_lines_are_read(void **state)
+{
+    (void)state;
+    static const example examples[] = {
+        {"{\"id\":\"" A "\"}\n{ \"n\": NaN, \"id\": " B " },\n", A "@1 " B "@2 "},
+        {"{\"id\":890399407000784900,\"id_str\":\"" A "\"}\n", A "@1 "},
+        {"{\"u\":{\"id\":1},\"l\":[{\"id\":2}],\"t\":\"\\\"id\\\":3\\\\\",\"id\":4}\n", "4@1 "},
+        {"{\"id\":1,\"u\":{\"id\":2}}\n{\"u.id\":3}\n", "2@1 3@2 ", NULL, "u.id"},
+        {"{\"id\":1}\n{\"key\":2}\n", "1@1 failed", "line 2: the object has no key 'id'"},
+        {"{\"id\":null}\n", "failed", "line 1: 'null' is not an ID"},
+        {"{\"id\":1.2316e+18}\n", "failed", "floating point"},
+        {"{\"id\":1,\"id\":2}\n", "failed", "appears twice"},
+        {"{\"id\":1}{\"id\":2}\n", "failed", "one whole object on each line"},
+        {"{\"id\":89039940\n", "failed", "one whole object on each line"},
+        {"[\n" A "\n]\n", "failed", "line 1: expected JSON lines"},
+        {"[INFO] " A "\n", A "@1 ", "from column 2"},
+    };
+    check(examples, COUNT(examples));
+}
+
+static void utf16_is_read_in_both_orders_with_or_without_a_mark(void **state)
+{
+    (void)state;
+    static const char16_t text[] = u"\ufeffn,\u00e9\u9274\U0001f9ca\r\n1," A "\r\n2," B;
+    for (size_t variant = 0; variant < 4; variant++) {
+        unsigned char bytes[sizeof text];
+        size_t size = 0, upper = variant % 2;
+        for (size_t i = variant / 2; text[i]; i++, size += 2) {
+            bytes[size + upper] = (unsigned char)(text[i] >> 8);
+            bytes[size + 1 - upper] = (unsigned char)text[i];
+        }
+        outcome result = read_file(bytes, size, u8"\u00e9\u9274\U0001f9ca", SLEET_FORM_DECIMAL);
+        assert_string_equal(result.ids, A "@2 " B "@3 ");
+        result = read_file(bytes, size - 1, "2", SLEET_FORM_DECIMAL);
+        assert_string_equal(result.ids, A "@2 failed");
+        assert_contains(result.messages, "line 3: this UTF-16 text ends in the middle");
+    }
+}
+
+/* `start`, then `count` times `filler`, then `end`. */
+static outcome read_long_file(const char *start, char filler, size_t count, const char *end)
+{
+    static char file[INPUT_LINE_MAX + 128];
+    char *rest = stpcpy(file, start);
+    memset(rest, filler, count);
+    size_t size = (size_t)(stpcpy(rest + count, end) - file);
+    return read_file(file, size, NULL, SLEET_FORM_DECIMAL);
+}
+
+static void limits_are_exact(void **state)
+{
+    (void)state;
+    assert_string_equal(read_long_file("1\n", ' ', INPUT_LINE_MAX - 1, "2\n3").ids, "1@1 2@2 3@3 ");
+    outcome result = read_long_file("1\n", ' ', INPUT_LINE_MAX, "2\n3");
+    assert_string_equal(result.ids, "1@1 failed");
+    assert_contains(result.messages, "line 2: too long: a line may have 1048576 bytes");
+
+    result = read_long_file("id,note\n1,\"", '\n', INPUT_LINE_MAX + 1, "\"\n");
+    assert_contains(result.messages, "line 2: a quote is left open");
+    result = read_long_file("{\"id\":1,\"deep\":", '[', 1000000, "");
+    assert_contains(result.messages, "64 levels");
+    /* The CR ends one block, and its LF starts the next. */
+    assert_string_equal(read_long_file("1", ' ', INPUT_BLOCK_SIZE - 2, "\r\n2").ids, "1@1 2@2 ");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(lists_are_read),
+        cmocka_unit_test(damaged_ids_never_pass_for_titles),
+        cmocka_unit_test(tables_are_read),
+        cmocka_unit_test(doubtful_tables_are_refused),
+        cmocka_unit_test(json_lines_are_read),
+        cmocka_unit_test(utf16_is_read_in_both_orders_with_or_without_a_mark),
+        cmocka_unit_test(limits_are_exact),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
