@@ -1,6 +1,6 @@
 /* sleet compose: the ID that has given fields. */
-#include "common/arguments.h"
 #include "common/report.h"
+#include "input/layout.h"
 #include "output/fields.h"
 #include "output/hints.h"
 
@@ -33,13 +33,7 @@ static int run(const cli_arguments *arguments)
 {
     if (arguments->operand_count != 1)
         return cli_fail(CLI_USAGE, "expected one time, such as 2024-04-30T08:23:37.892Z");
-    sleet_error error;
-    sleet_layout *layout = sleet_layout_open(arguments->options, &error);
-    if (!layout)
-        return cli_fail_with(&error);
-    int status = compose(arguments, layout);
-    sleet_layout_close(layout);
-    return status;
+    return input_with_layout(arguments, compose);
 }
 
 const cli_command cli_compose_command = {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "common/report.h"
+#include "input/layout.h"
 #include "input/source.h"
 #include "output/fields.h"
 #include "output/hints.h"
@@ -101,15 +102,11 @@ static void print_row(int64_t id, void *context)
     output_line(line.text);
 }
 
-static int run(const cli_arguments *arguments)
+static int decode(const cli_arguments *arguments, const sleet_layout *layout)
 {
     bool json = cli_value(arguments, "json"), csv = cli_value(arguments, "csv");
     if (json && csv)
         return cli_fail(CLI_USAGE, "give --json or --csv, not both");
-    sleet_error error;
-    sleet_layout *layout = sleet_layout_open(arguments->options, &error);
-    if (!layout)
-        return cli_fail_with(&error);
 
     decoder state = {
         .layout = layout,
@@ -120,8 +117,12 @@ static int run(const cli_arguments *arguments)
     int status = input_each(arguments, layout, print_row, &state);
     if (status == CLI_OK && csv && !state.started)
         print_header(&state);
-    sleet_layout_close(layout);
     return status;
+}
+
+static int run(const cli_arguments *arguments)
+{
+    return input_with_layout(arguments, decode);
 }
 
 const cli_command cli_decode_command = {

@@ -1,6 +1,6 @@
 /* sleet range: the IDs that bound a stretch of time. */
-#include "common/arguments.h"
 #include "common/report.h"
+#include "input/layout.h"
 #include "output/fields.h"
 #include "output/hints.h"
 
@@ -43,13 +43,7 @@ static int run(const cli_arguments *arguments)
 {
     if (arguments->operand_count != 2)
         return cli_fail(CLI_USAGE, "expected two times, such as 2024-04-30 2024-05-01");
-    sleet_error error;
-    sleet_layout *layout = sleet_layout_open(arguments->options, &error);
-    if (!layout)
-        return cli_fail_with(&error);
-    int status = print_range(arguments, layout);
-    sleet_layout_close(layout);
-    return status;
+    return input_with_layout(arguments, print_range);
 }
 
 const cli_command cli_range_command = {

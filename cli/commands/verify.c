@@ -3,6 +3,7 @@
 
 #include "audit/audit.h"
 #include "common/report.h"
+#include "input/layout.h"
 #include "input/source.h"
 
 /* With the tables and buffers around it, the default stays under 512 MB. */
@@ -40,13 +41,7 @@ static int verify(const cli_arguments *arguments, const sleet_layout *layout)
 
 static int run(const cli_arguments *arguments)
 {
-    sleet_error error;
-    sleet_layout *layout = sleet_layout_open(arguments->options, &error);
-    if (!layout)
-        return cli_fail_with(&error);
-    int status = verify(arguments, layout);
-    sleet_layout_close(layout);
-    return status;
+    return input_with_layout(arguments, verify);
 }
 
 const cli_command cli_verify_command = {
