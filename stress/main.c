@@ -1,0 +1,111 @@
+/* sleet-stress. Workers (work/) mint and leave trails; the supervisor (run/) has the judge (check/)
+ * read them, and then reports (report/). */
+#include <errno.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/report.h"
+#include "report/outcome.h"
+
+static int fail_to_write(const char *path)
+{
+    return cli_fail(CLI_FAILED, "cannot write %s: %s", path, strerror(errno));
+}
+
+static int report(const stress_run *run, FILE *histogram_file)
+{
+    /* A generator that cannot be opened is an error, not a result. */
+    if (run->crew.failure.code && run->judge.ids == 0)
+        return cli_fail_with(&run->crew.failure);
+
+    static stress_outcome outcome;
+    outcome_of(run, &outcome);
+    if (histogram_file)
+        histogram_write(&outcome.latency, histogram_file);
+    if (run->settings->json)
+        outcome_print_json(&outcome);
+    else
+        outcome_print_table(&outcome);
+    int status = cli_finish_output(outcome.failure_count ? CLI_FAILED : CLI_OK);
+    for (int i = 0; i < outcome.failure_count; i++)
+        cli_say("%s", outcome.failures[i]);
+    return status;
+}
+
+static int run_with(const stress_settings *settings)
+{
+    /* Opened first, so that a wrong path does not waste a long run. */
+    FILE *histogram_file = settings->histogram ? fopen(settings->histogram, "we") : NULL;
+    if (settings->histogram && !histogram_file)
+        return fail_to_write(settings->histogram);
+
+    static stress_run run;
+    int status = supervisor_init(&run, settings);
+    if (status == CLI_OK) {
+        supervisor_run(&run);
+        status = report(&run, histogram_file);
+    }
+    supervisor_free(&run);
+    if (histogram_file && (ferror(histogram_file) | fclose(histogram_file)))
+        return fail_to_write(settings->histogram);
+    return status;
+}
+
+static int run_in(const cli_arguments *arguments, const char *scratch)
+{
+    static stress_settings settings;
+    int status = settings_read(&settings, arguments, scratch);
+    if (status == CLI_OK)
+        status = run_with(&settings);
+    settings_free(&settings);
+    return status;
+}
+
+static int discard(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+/* Faked clocks and kills leave marks in the future, so chaos uses no registry that was not named.
+ */
+static int stress(const cli_arguments *arguments)
+{
+    if (!cli_value(arguments, "chaos") || cli_value(arguments, "registry"))
+        return run_in(arguments, NULL);
+
+    const char *parent = getenv("TMPDIR");
+    parent = parent && *parent ? parent : "/tmp";
+    char scratch[PATH_MAX];
+    snprintf(scratch, sizeof scratch, "%s/sleet-chaos-XXXXXX", parent);
+    if (!mkdtemp(scratch))
+        return cli_fail(CLI_FAILED, "cannot make a scratch registry in %s: %s", parent,
+                        strerror(errno));
+    int status = run_in(arguments, scratch);
+    nftw(scratch, discard, 8, FTW_DEPTH | FTW_PHYS);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    static const cli_command command = {
+        .name = "sleet-stress",
+        .summary = "mint under load, and check every ID",
+        .details =
+            "Every ID is checked for duplicates across all threads and processes, for order "
+            "within\n"
+            "its thread, and for its machine ID and time. The exit status is 1 if a check fails "
+            "or\n"
+            "a thread stays under --min-rate.\n"
+            "\n"
+            "--chaos uses a scratch registry unless --registry names one, and a 20ms window. Its\n"
+            "processes contend for a few machine IDs. It never sets the host's clock.\n",
+        .flags = settings_flags,
+        .scope = SLEET_SCOPE_LAYOUT | SLEET_SCOPE_REGISTRY | SLEET_SCOPE_GENERATOR,
+        .run = stress,
+    };
+    return cli_run(&command, argc, argv);
+}

@@ -1,0 +1,198 @@
+#include "outcome.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "stopwatch.h"
+
+const figure outcome_percentiles[PERCENTILES] = {
+    {"p50", "p50", 500000},     {"p90", "p90", 900000},       {"p99", "p99", 990000},
+    {"p99_9", "p99.9", 999000}, {"p99_99", "p99.99", 999900}, {"max", "max", 1000000},
+};
+
+static const figure fault_names[FAULT_KINDS] = {
+    [FAULT_DUPLICATE] = {"duplicates", "duplicates", 0},
+    [FAULT_ORDER] = {"out_of_order", "out of order", 0},
+    [FAULT_MACHINE] = {"wrong_machine", "wrong machine", 0},
+    [FAULT_TIME] = {"wrong_time", "wrong time", 0},
+    [FAULT_UNCHECKED] = {"unchecked", "unchecked", 0},
+};
+
+__attribute__((format(printf, 2, 3))) static void fail(stress_outcome *outcome, const char *format,
+                                                       ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(outcome->failures[outcome->failure_count++], FAILURE_SIZE, format, arguments);
+    va_end(arguments);
+}
+
+static int64_t per_second(int64_t count, int64_t duration_ns)
+{
+    return duration_ns > 0 ? (int64_t)((double)count * 1e9 / (double)duration_ns + 0.5) : 0;
+}
+
+int64_t outcome_thread_rate(const stress_outcome *outcome, size_t thread)
+{
+    const stress_run *run = outcome->run;
+    const shared_thread *shared = &run->arena->threads[thread];
+    int64_t end_ns =
+        shared->finished_ns > run->arena->end_ns ? shared->finished_ns : run->arena->end_ns;
+    return per_second(run->judge.threads[thread].ids,
+                      end_ns - run->arena->start_ns - shared->held_ns);
+}
+
+typedef struct {
+    char text[64];
+} phrase;
+
+/* Life 0 stands for all of them. */
+static phrase name_thread(const stress_settings *settings, size_t thread, uint32_t life)
+{
+    phrase name;
+    size_t threads = (size_t)settings->threads;
+    int length = sprintf(name.text, "process %zu thread %zu", thread / threads, thread % threads);
+    if (settings->chaos && life > 0)
+        sprintf(name.text + length, " (life %" PRIu32 ")", life);
+    return name;
+}
+
+static phrase name_node(const id_shape *shape, int64_t node)
+{
+    phrase name;
+    unsigned bits = shape->bits[SLEET_FIELD_MACHINE];
+    sprintf(name.text, "datacenter %" PRId64 " machine %" PRId64, node >> bits,
+            node & ((INT64_C(1) << bits) - 1));
+    return name;
+}
+
+static void explain(stress_outcome *outcome, fault_kind kind, const fault_example *example)
+{
+    const stress_settings *settings = outcome->run->settings;
+    const id_shape *shape = &settings->shape;
+    char why[192];
+    if (kind == FAULT_DUPLICATE)
+        sprintf(why, "and so did %s",
+                name_thread(settings, example->other_thread, example->other_life).text);
+    else if (kind == FAULT_ORDER)
+        sprintf(why, "after %" PRId64, example->detail);
+    else if (kind == FAULT_MACHINE)
+        sprintf(why, "of %s, from the generator of %s",
+                name_node(shape, shape_node(shape, example->id)).text,
+                name_node(shape, example->detail).text);
+    else
+        sprintf(why, "whose time is %lld ms %s the call", llabs(example->detail),
+                example->detail < 0 ? "before" : "after");
+    fail(outcome, "%s: %s got %" PRId64 " %s", fault_names[kind].words,
+         name_thread(settings, example->thread, example->life).text, example->id, why);
+}
+
+static void judge_ids(stress_outcome *outcome)
+{
+    const stress_run *run = outcome->run;
+    for (int kind = 0; kind < FAULT_KINDS; kind++) {
+        const fault_tally *tally = &run->judge.faults[kind];
+        outcome->faults[kind] = fault_names[kind];
+        outcome->faults[kind].value = tally->count;
+        for (int i = 0; i < tally->example_count && kind != FAULT_UNCHECKED; i++)
+            explain(outcome, (fault_kind)kind, &tally->examples[i]);
+    }
+
+    int64_t unchecked = run->judge.faults[FAULT_UNCHECKED].count;
+    int64_t mistimed = run->judge.faults[FAULT_TIME].count;
+    if (unchecked > 0)
+        fail(outcome, "unchecked: %" PRId64 " IDs were not compared with the others, for %s",
+             unchecked, unchecked > mistimed ? "lack of memory" : "their wrong time");
+    int64_t stepped_ms = (stopwatch_to_wall_ns() - run->arena->to_wall_ns) / MILLISECOND;
+    if (mistimed > 0 && stepped_ms != 0)
+        fail(outcome,
+             "the host's clock was stepped by %+" PRId64 " ms in the run; --tolerance can "
+             "allow for that",
+             stepped_ms);
+    if (run->judge.ids == 0)
+        fail(outcome, "no ID was minted");
+}
+
+static void judge_threads(stress_outcome *outcome)
+{
+    const stress_run *run = outcome->run;
+    size_t slowest = 0;
+    size_t slow_count = 0;
+    int last_error = 0;
+    int64_t end_ns = run->arena->end_ns;
+    for (size_t i = 0; i < run->judge.thread_count; i++) {
+        const shared_thread *thread = &run->arena->threads[i];
+        outcome->errors += thread->errors;
+        outcome->refusals += thread->refusals;
+        outcome->missed_calls += thread->missed_calls;
+        outcome->held_ns += thread->held_ns;
+        last_error = thread->errors ? thread->last_error : last_error;
+        end_ns = thread->finished_ns > end_ns ? thread->finished_ns : end_ns;
+        if (run->settings->rate > 0)
+            histogram_add(&outcome->latency, &thread->latency);
+        slow_count += outcome_thread_rate(outcome, i) < run->settings->min_rate;
+        if (outcome_thread_rate(outcome, i) < outcome_thread_rate(outcome, slowest))
+            slowest = i;
+    }
+    outcome->duration_ns = end_ns - run->arena->start_ns;
+    outcome->rate = per_second(run->judge.ids, outcome->duration_ns);
+    outcome->min_thread_rate = outcome_thread_rate(outcome, slowest);
+
+    if (outcome->errors > 0)
+        fail(outcome, "errors: %" PRId64 " calls failed, one of them with: %s", outcome->errors,
+             sleet_strerror(last_error));
+    if (slow_count > 0)
+        fail(outcome,
+             "too slow: %zu of %zu threads stayed under %" PRId64 " IDs/s; %s had %" PRId64,
+             slow_count, run->judge.thread_count, run->settings->min_rate,
+             name_thread(run->settings, slowest, 0).text, outcome->min_thread_rate);
+}
+
+static void judge_processes(stress_outcome *outcome)
+{
+    const stress_run *run = outcome->run;
+    int64_t refused_opens = 0;
+    int64_t steps_seen = 0;
+    int64_t fork_leaks = 0;
+    for (int64_t i = 0; i < run->settings->processes; i++) {
+        const shared_seat *seat = &run->arena->seats[i];
+        outcome->migrations += seat->migrations;
+        refused_opens += seat->refused_opens;
+        steps_seen += seat->steps_seen;
+        fork_leaks += seat->fork_leaks;
+    }
+    const chaos_counts *counts = &run->chaos.counts;
+    const figure figures[CHAOS_FIGURES] = {
+        {"lives", "lives", run->crew.lives},
+        {"kills", "kills", counts->kills},
+        {"cycles", "kills while minting", counts->cycles},
+        {"restarts", "clean restarts", counts->restarts},
+        {"stops", "stops", counts->stops},
+        {"forks", "forks", run->crew.forks},
+        {"steps_back", "clock steps back", counts->steps_back},
+        {"steps_forward", "clock steps forward", counts->steps_forward},
+        {"steps_seen", "steps the library saw", steps_seen},
+        {"takeovers", "machine ID takeovers", counts->takeovers},
+        {"refused_opens", "refused opens", refused_opens},
+    };
+    memcpy(outcome->chaos, figures, sizeof figures);
+
+    if (fork_leaks > 0)
+        fail(outcome,
+             "fork: %" PRId64 " children did not get SLEET_EFORKED from their parent's "
+             "generator",
+             fork_leaks);
+    if (run->crew.failure.code)
+        fail(outcome, "%s", run->crew.failure.message);
+}
+
+void outcome_of(const stress_run *run, stress_outcome *outcome)
+{
+    outcome->run = run;
+    outcome->timer_cost_ns = stopwatch_cost_ns();
+    judge_processes(outcome);
+    judge_ids(outcome);
+    judge_threads(outcome);
+}

@@ -1,0 +1,113 @@
+/* The report for people. */
+#include <inttypes.h>
+
+#include "outcome.h"
+#include "stopwatch.h"
+
+typedef struct {
+    char text[32];
+} grouped_number;
+
+static grouped_number grouped(int64_t number)
+{
+    char digits[24];
+    int length = sprintf(digits, "%" PRId64, number);
+    grouped_number result = {""};
+    char *end = result.text;
+    for (int i = 0; i < length; i++) {
+        if (i > 0 && (length - i) % 3 == 0)
+            *end++ = ',';
+        *end++ = digits[i];
+    }
+    return result;
+}
+
+static void print_setup(const stress_settings *settings)
+{
+    const sleet_description *generator = &settings->description;
+    printf("generator  layout %s, order %s, clock %s, commit %s, lanes %" PRId64 ", block %" PRId64
+           "\n",
+           settings->layout->name, generator->order, generator->clock, generator->commit,
+           generator->lanes, generator->block);
+    printf("registry   %s\n", generator->registry);
+    printf("load       processes %" PRId64 ", threads %" PRId64 ", %s, call %s, ",
+           settings->processes, settings->threads, placement_names[settings->placement],
+           call_names[settings->call]);
+    if (settings->rate > 0)
+        printf("%s IDs/s each", grouped(settings->rate).text);
+    else
+        printf("flat out");
+    printf(", seed %" PRId64 "\n\n", settings->seed);
+}
+
+static void print_latencies(const stress_settings *settings, const histogram *latency)
+{
+    for (int i = 0; i < PERCENTILES && settings->rate > 0; i++)
+        printf(" %11s", grouped(histogram_percentile(latency, outcome_percentiles[i].value)).text);
+    putchar('\n');
+}
+
+static void print_threads(const stress_outcome *outcome)
+{
+    const stress_run *run = outcome->run;
+    const stress_settings *settings = run->settings;
+    printf("process thread  cpu %15s %13s %9s", "IDs", "IDs/s", "pause ms");
+    for (int i = 0; i < PERCENTILES && settings->rate > 0; i++)
+        printf(" %8s ns", outcome_percentiles[i].words);
+    putchar('\n');
+
+    size_t threads = (size_t)settings->threads;
+    for (size_t i = 0; i < run->judge.thread_count; i++) {
+        const shared_thread *shared = &run->arena->threads[i];
+        printf("%7zu %6zu %4s %15s %13s %9s", i / threads, i % threads,
+               shared->cpu < 0 ? "-" : grouped(shared->cpu).text,
+               grouped(run->judge.threads[i].ids).text,
+               grouped(outcome_thread_rate(outcome, i)).text,
+               grouped(run->judge.threads[i].longest_wait_ms).text);
+        print_latencies(settings, &shared->latency);
+    }
+    printf("%-19s %15s %13s", "all", grouped(run->judge.ids).text, grouped(outcome->rate).text);
+    if (settings->rate > 0)
+        printf("%10s", "");
+    print_latencies(settings, &outcome->latency);
+    putchar('\n');
+}
+
+static void print_line(const char *words, int64_t value, const char *unit)
+{
+    printf("%-22s %12s%s\n", words, grouped(value).text, unit);
+}
+
+static void print_figures(const stress_outcome *outcome)
+{
+    const stress_settings *settings = outcome->run->settings;
+    for (int i = 0; i < CHAOS_FIGURES && settings->chaos; i++)
+        print_line(outcome->chaos[i].words, outcome->chaos[i].value, "");
+    if (settings->placement == PLACEMENT_MIGRATING)
+        print_line("migrations", outcome->migrations, "");
+    for (int i = 0; i < FAULT_KINDS; i++)
+        print_line(outcome->faults[i].words, outcome->faults[i].value, "");
+    print_line("failed calls", outcome->errors, "");
+    if (outcome->refusals > 0)
+        print_line("refused calls", outcome->refusals, "");
+    print_line("largest time error", outcome->run->judge.time_error_ms, " ms");
+    if (outcome->held_ns > 0)
+        print_line("held up by the check", outcome->held_ns / MILLISECOND, " ms, over all threads");
+    if (settings->rate > 0) {
+        print_line("missed calls", outcome->missed_calls, "");
+        print_line("timer cost", outcome->timer_cost_ns, " ns, included in each latency");
+    }
+    if (settings->min_rate > 0)
+        printf("%-22s %12s IDs/s, against a minimum of %s%s\n", "slowest thread",
+               grouped(outcome->min_thread_rate).text, grouped(settings->min_rate).text,
+               settings->min_rate_lowered ? " (this load is assured too little for 10,000)" : "");
+}
+
+void outcome_print_table(const stress_outcome *outcome)
+{
+    print_setup(outcome->run->settings);
+    print_threads(outcome);
+    print_figures(outcome);
+    printf("\n%s: %s IDs in %.2f s\n", outcome->failure_count ? "FAILED" : "passed",
+           grouped(outcome->run->judge.ids).text, (double)outcome->duration_ns / 1e9);
+}

@@ -1,0 +1,248 @@
+#include "settings.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/report.h"
+#include "stopwatch.h"
+
+enum { SECONDS_MAX = 31536000, HOUR_MS = 3600000 };
+
+const char *const placement_names[] = {"pinned", "unpinned", "migrating", NULL};
+const char *const call_names[] = {"next", "try", "batch", "mixed", NULL};
+
+const cli_flag settings_flags[] = {
+    {"threads", 't', "N", "threads in each process (default: one for each CPU in all; chaos: 2)"},
+    {"processes", 'p', "N", "processes, each with a generator (default: 1; chaos: 4)"},
+    {"seconds", 's', "S", "how long to run (default: 5; no limit with --ids or --cycles)"},
+    {"ids", 0, "N", "end once this many IDs are minted"},
+    {"placement", 0, "HOW", "pinned, unpinned or migrating (default: pinned; chaos: unpinned)"},
+    {"call", 0, "KIND", "next, try, batch or mixed (default: next; chaos: mixed)"},
+    {"batch", 0, "N", "IDs in a batch call; alone it implies --call batch (default: 64)"},
+    {"rate", 0, "N", "IDs a second for each thread, and measure latency (default: flat out)"},
+    {"min-rate", 0, "N",
+     "fail if a thread averages fewer IDs a second (default: 10000, or less where the generator "
+     "assures less; chaos: 0)"},
+    {"tolerance", 0, "MS", "how far an ID's time may lie outside its call (default: 50)"},
+    {"backlog", 0, "N", "streaks of IDs to keep before threads must wait (default: 1000000)"},
+    {"patience", 0, "S", "fail after this long without any progress (default: 60)"},
+    {"chaos", 0, NULL, "kill, stop, fork and restart the processes, and step their clocks"},
+    {"cycles", 0, "N", "chaos: end once this many minting processes are killed"},
+    {"step", 0, "MS", "chaos: how far a faked clock is off, either way (default: 50)"},
+    {"seed", 0, "N", "for the faults, migrations and mixed calls (default: a new one)"},
+    {"output", 'o', "FILE", "write every ID, one a line, for sleet verify"},
+    {"histogram", 0, "FILE", "with --rate: write the latencies as an HdrHistogram .hgrm file"},
+    {"json", 0, NULL, "report as one JSON object"},
+    {0},
+};
+
+static int64_t lesser(int64_t one, int64_t other)
+{
+    return one < other ? one : other;
+}
+
+static int read_word(const cli_arguments *arguments, const char *name, const char *const *words,
+                     unsigned *choice)
+{
+    const char *text = cli_value(arguments, name);
+    if (!text)
+        return CLI_OK;
+    char known[64];
+    char *end = known;
+    for (unsigned i = 0; words[i]; i++) {
+        if (strcmp(text, words[i]) == 0) {
+            *choice = i;
+            return CLI_OK;
+        }
+        end += sprintf(end, "%s%s", i == 0 ? "" : words[i + 1] ? ", " : " or ", words[i]);
+    }
+    return cli_fail(CLI_USAGE, "--%s %.64s: expected %s", name, text, known);
+}
+
+static int read_seconds(const cli_arguments *arguments, int64_t *duration_ns)
+{
+    const char *text = cli_value(arguments, "seconds");
+    if (!text)
+        return CLI_OK;
+    char *end;
+    double seconds = strtod(text, &end);
+    if (*end || !(seconds >= 0.001 && seconds <= SECONDS_MAX))
+        return cli_fail(CLI_USAGE, "--seconds %.64s: expected a number from 0.001 to %d", text,
+                        SECONDS_MAX);
+    *duration_ns = (int64_t)(seconds * 1e9 + 0.5);
+    return CLI_OK;
+}
+
+static int refuse_alone(const cli_arguments *arguments, const char *name, const char *needed)
+{
+    if (cli_value(arguments, name) && !cli_value(arguments, needed))
+        return cli_fail(CLI_USAGE, "--%s needs --%s", name, needed);
+    return CLI_OK;
+}
+
+static void set_defaults(stress_settings *settings, const cli_arguments *arguments)
+{
+    bool chaos = cli_value(arguments, "chaos");
+    bool has_other_end = cli_value(arguments, "ids") || cli_value(arguments, "cycles");
+    const char *keeper = cli_value(arguments, "keeper");
+    *settings = (stress_settings){
+        .threads = chaos ? 2 : 0,
+        .processes = chaos ? 4 : 1,
+        .placement = chaos ? PLACEMENT_UNPINNED : PLACEMENT_PINNED,
+        .call = cli_value(arguments, "batch") ? CALL_BATCH
+                : chaos                       ? CALL_MIXED
+                                              : CALL_NEXT,
+        .batch = 64,
+        .duration_ns = has_other_end ? INT64_MAX : 5 * SECOND,
+        .ids = INT64_MAX,
+        .cycles = INT64_MAX,
+        .min_rate = chaos ? 0 : -1,
+        .tolerance_ms = 50,
+        .backlog = 1000000,
+        .patience_s = 60,
+        .chaos = chaos,
+        .seed = stopwatch_ns() % SECOND,
+        .step_ms = chaos ? 50 : 0,
+        .output = cli_value(arguments, "output"),
+        .histogram = cli_value(arguments, "histogram"),
+        .json = cli_value(arguments, "json"),
+        .manual_keeper = keeper && strcmp(keeper, "manual") == 0,
+    };
+}
+
+static int read_flags(stress_settings *settings, const cli_arguments *arguments)
+{
+    if (cli_number(arguments, "threads", 1, THREADS_MAX, &settings->threads) ||
+        cli_number(arguments, "processes", 1, 1024, &settings->processes) ||
+        read_seconds(arguments, &settings->duration_ns) ||
+        cli_number(arguments, "ids", 1, INT64_MAX, &settings->ids) ||
+        read_word(arguments, "placement", placement_names, &settings->placement) ||
+        read_word(arguments, "call", call_names, &settings->call) ||
+        cli_number(arguments, "batch", 1, 65536, &settings->batch) ||
+        cli_number(arguments, "rate", 1, SECOND, &settings->rate) ||
+        cli_number(arguments, "min-rate", 0, INT64_MAX, &settings->min_rate) ||
+        cli_number(arguments, "tolerance", 0, HOUR_MS, &settings->tolerance_ms) ||
+        cli_number(arguments, "backlog", 1, 1000000000, &settings->backlog) ||
+        cli_number(arguments, "patience", 1, SECONDS_MAX, &settings->patience_s) ||
+        cli_number(arguments, "cycles", 1, INT64_MAX, &settings->cycles) ||
+        cli_number(arguments, "step", 0, HOUR_MS, &settings->step_ms) ||
+        cli_number(arguments, "seed", 0, UINT32_MAX, &settings->seed) ||
+        refuse_alone(arguments, "cycles", "chaos") || refuse_alone(arguments, "step", "chaos") ||
+        refuse_alone(arguments, "histogram", "rate"))
+        return CLI_USAGE;
+    if (cli_value(arguments, "batch") && settings->call < CALL_BATCH)
+        return cli_fail(CLI_USAGE, "--batch needs --call batch or --call mixed");
+    return CLI_OK;
+}
+
+static int write_options(stress_settings *settings, const cli_arguments *arguments,
+                         const char *scratch)
+{
+    memcpy(settings->options, arguments->options, sizeof settings->options);
+    if (scratch && cli_append_option(settings->options, "registry", scratch))
+        return CLI_USAGE;
+
+    /* A killed holder's successor waits out the window. A lease cannot be this short. */
+    const char *registry = cli_value(arguments, "registry");
+    bool is_leased = registry && strstr(registry, "://");
+    if (settings->chaos && !is_leased && !cli_value(arguments, "window"))
+        return cli_append_option(settings->options, "window", "20ms");
+    return CLI_OK;
+}
+
+/* The library has already refused anything that is neither a number nor "auto". */
+static int64_t fixed_number(const cli_arguments *arguments, const char *name, int64_t fallback)
+{
+    const char *text = cli_value(arguments, name);
+    return !text ? fallback : strcmp(text, "auto") == 0 ? -1 : strtoll(text, NULL, 10);
+}
+
+static int plan_generator(stress_settings *settings, const cli_arguments *arguments)
+{
+    sleet_error error;
+    settings->plan = sleet_inspect(settings->options, &error);
+    if (!settings->plan)
+        return cli_fail_with(&error);
+    sleet_describe(settings->plan, &settings->description, sizeof settings->description);
+    settings->layout = sleet_layout_describe(sleet_layout_of(settings->plan));
+    settings->shape = shape_of(sleet_layout_of(settings->plan));
+    settings->datacenter = fixed_number(arguments, "datacenter", 0);
+    settings->machine = fixed_number(arguments, "machine", -1);
+
+    /* `auto` would steer each new life to an idle machine ID. Instead half of the processes are
+     * always waiting to take one over, and ranges of several overlap in part. */
+    if (settings->chaos && !cli_value(arguments, "machine") && settings->layout->machines > 1) {
+        int64_t machines = settings->description.machines;
+        int64_t pool = lesser((settings->processes + 1) / 2 * machines, settings->layout->machines);
+        settings->contested_machines = pool - machines + 1;
+    }
+    return CLI_OK;
+}
+
+/* The generator's CPUs that this process may use or, if there are none, all that it may use. */
+static int find_cpus(stress_settings *settings)
+{
+    cpu_set_t allowed[CPUS_MAX / CPU_SETSIZE];
+    if (sched_getaffinity(0, sizeof allowed, allowed) != 0)
+        return cli_fail(CLI_FAILED, "cannot list the CPUs: %s", strerror(errno));
+    const sleet_lane *lane;
+    for (size_t i = 0; (lane = sleet_lane_at(settings->plan, i)); i++)
+        if (CPU_ISSET_S((size_t)lane->cpu, sizeof allowed, allowed))
+            settings->cpus[settings->cpu_count++] = lane->cpu;
+    if (settings->cpu_count > 0)
+        return CLI_OK;
+    for (size_t cpu = 0; cpu < CPUS_MAX; cpu++)
+        if (CPU_ISSET_S(cpu, sizeof allowed, allowed))
+            settings->cpus[settings->cpu_count++] = (int)cpu;
+    return CLI_OK;
+}
+
+/* Flat-out threads share a tick, so past some number a healthy generator cannot give each the usual
+ * minimum. Then the default is three quarters of what each can count on. */
+static int64_t default_min_rate(const stress_settings *settings)
+{
+    const sleet_description *generator = &settings->description;
+    int64_t all_threads = (int64_t)settings_all_threads(settings);
+    int64_t on_one_cpu = (all_threads + settings->cpu_count - 1) / settings->cpu_count;
+    if (settings->placement != PLACEMENT_PINNED)
+        on_one_cpu *= 2;
+    int64_t share = generator->assured_per_second > 0
+                        ? generator->assured_per_second / on_one_cpu
+                        : generator->total_per_second / (2 * all_threads);
+    if (settings->rate > 0)
+        share = lesser(share, settings->rate);
+    return lesser(USUAL_MIN_RATE, share - share / 4);
+}
+
+int settings_read(stress_settings *settings, const cli_arguments *arguments, const char *scratch)
+{
+    set_defaults(settings, arguments);
+    int status = read_flags(settings, arguments);
+    status = status ? status : write_options(settings, arguments, scratch);
+    status = status ? status : plan_generator(settings, arguments);
+    status = status ? status : find_cpus(settings);
+    if (status)
+        return status;
+
+    if (settings->threads == 0)
+        settings->threads = settings->cpu_count / lesser(settings->processes, settings->cpu_count);
+    if (settings_all_threads(settings) > THREADS_MAX)
+        return cli_fail(CLI_USAGE,
+                        "%" PRId64 " processes of %" PRId64 " threads: the most is %d "
+                        "threads in all",
+                        settings->processes, settings->threads, THREADS_MAX);
+    if (settings->min_rate < 0) {
+        settings->min_rate = default_min_rate(settings);
+        settings->min_rate_lowered = settings->min_rate < USUAL_MIN_RATE;
+    }
+    return CLI_OK;
+}
+
+void settings_free(stress_settings *settings)
+{
+    if (settings->plan)
+        sleet_close(settings->plan);
+}

@@ -1,0 +1,67 @@
+/* The flags, checked, with the defaults that depend on the host and the generator. */
+#ifndef STRESS_SETTINGS_H
+#define STRESS_SETTINGS_H
+
+#include "check/shape.h"
+#include "common/arguments.h"
+
+enum { CPUS_MAX = 8192, THREADS_MAX = 8192, USUAL_MIN_RATE = 10000 };
+
+typedef enum { PLACEMENT_PINNED, PLACEMENT_UNPINNED, PLACEMENT_MIGRATING } placement_kind;
+typedef enum { CALL_NEXT, CALL_TRY, CALL_BATCH, CALL_MIXED } call_kind;
+
+extern const char *const placement_names[];
+extern const char *const call_names[];
+extern const cli_flag settings_flags[];
+
+typedef struct {
+    int64_t threads; /* in each process */
+    int64_t processes;
+    placement_kind placement;
+    call_kind call;
+    int64_t batch;
+    int64_t rate; /* 0: flat out */
+
+    /* The run ends at the first of these; INT64_MAX where there is no such limit. */
+    int64_t duration_ns;
+    int64_t ids;
+    int64_t cycles;
+
+    int64_t min_rate;
+    bool min_rate_lowered; /* the default, below its usual value */
+    int64_t tolerance_ms;
+    int64_t backlog;
+    int64_t patience_s;
+
+    bool chaos;
+    int64_t seed;
+    int64_t step_ms;
+    int64_t contested_machines; /* how many first machine IDs the lives draw from; 0: as given */
+
+    const char *output;
+    const char *histogram;
+    bool json;
+
+    char options[CLI_OPTIONS_SIZE];
+    bool manual_keeper;
+    int64_t datacenter; /* -1 unless given as a number */
+    int64_t machine;
+
+    sleet *plan; /* holds the strings of `description` and `layout` */
+    sleet_description description;
+    const sleet_layout_info *layout;
+    id_shape shape;
+    int cpus[CPUS_MAX];
+    int64_t cpu_count;
+} stress_settings;
+
+/* `scratch` is a registry to use instead of the default, or NULL. Returns an exit status. */
+int settings_read(stress_settings *settings, const cli_arguments *arguments, const char *scratch);
+void settings_free(stress_settings *settings);
+
+static inline size_t settings_all_threads(const stress_settings *settings)
+{
+    return (size_t)(settings->threads * settings->processes);
+}
+
+#endif

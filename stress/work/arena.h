@@ -1,0 +1,70 @@
+/* The memory that the supervisor and all workers share. It holds no lock, since any worker may be
+ * stopped or killed at any instruction. A seat is a place for one process; each process that fills
+ * it is a life. */
+#ifndef STRESS_ARENA_H
+#define STRESS_ARENA_H
+
+#include <sys/types.h>
+
+#include "check/trail.h"
+#include "histogram.h"
+#include "settings.h"
+
+/* All but the trail adds up over the seat's lives, and is read once they are over. */
+typedef struct {
+    trail trail;
+    APART int cpu; /* that it is pinned to, or -1 */
+    int last_error;
+    int64_t errors;
+    int64_t refusals;     /* errors that the run expects */
+    int64_t missed_calls; /* scheduled and never made */
+    int64_t held_ns;      /* waiting for the judge */
+    int64_t finished_ns;
+    histogram latency;
+} shared_thread;
+
+typedef struct {
+    /* From the supervisor, before a life starts. */
+    APART uint64_t seed;
+    int64_t machine; /* to ask for, or -1 for what the options say */
+
+    /* From the supervisor, at any time. */
+    _Atomic int64_t wall_offset_ns;
+    _Atomic bool should_leave;
+    _Atomic int fork_into; /* a seat, or -1 */
+
+    /* From the life that forked this one. */
+    pid_t forked_pid; /* negative errno if the fork failed */
+    _Atomic bool is_forked;
+
+    /* From the life itself. */
+    APART _Atomic int64_t ready_threads;
+    _Atomic int64_t node; /* the first that it owns; -1 until it has opened */
+    sleet_error failure;
+
+    /* Over all lives. */
+    int64_t refused_opens;
+    int64_t steps_seen;
+    int64_t migrations;
+    int64_t fork_leaks; /* children that their parent's generator did not turn away */
+} shared_seat;
+
+typedef struct {
+    const stress_settings *settings;
+    pid_t supervisor;
+    int64_t to_wall_ns;       /* fixed at the start */
+    _Atomic int64_t start_ns; /* 0 until all threads are ready */
+    _Atomic int64_t end_ns;
+    shared_seat *seats;
+    shared_thread *threads; /* seat by seat */
+    size_t size;
+} shared_arena;
+
+/* NULL, with errno set, on failure. */
+shared_arena *arena_create(const stress_settings *settings);
+void arena_destroy(shared_arena *arena);
+
+/* Unix time by the harness's own clock. */
+int64_t arena_unix_ms(const shared_arena *arena, int64_t stopwatch_reading_ns);
+
+#endif

@@ -1,0 +1,225 @@
+#include "minter.h"
+
+#include <string.h>
+#include <sys/prctl.h>
+
+#include "random.h"
+#include "stopwatch.h"
+
+enum { IDS_PER_READING = 128 };
+
+/* A sleep ends late by tens of microseconds, so a thread with a CPU to itself spins this long. */
+#define SPIN_NS (500 * MICROSECOND)
+#define LONGEST_SLEEP_NS (10 * MILLISECOND)
+#define CATCH_UP_NS SECOND
+
+typedef struct {
+    minter_task task;
+    const stress_settings *settings;
+    shared_thread *shared;
+    trail_writer writer;
+    int64_t owner;
+    int64_t seen_ms;
+} minter;
+
+int64_t minter_owner(const stress_settings *settings, const shared_seat *seat, sleet *gen)
+{
+    sleet_description claim;
+    sleet_describe(gen, &claim, sizeof claim);
+    int64_t machine = seat->machine >= 0 ? seat->machine : settings->machine;
+    return shape_node_from(&settings->shape,
+                           settings->datacenter >= 0 ? settings->datacenter : claim.datacenter,
+                           machine >= 0 ? machine : claim.machine);
+}
+
+static void begin_streak(minter *self, int64_t id)
+{
+    int64_t now_ns = stopwatch_ns();
+    self->seen_ms = arena_unix_ms(self->task.arena, now_ns);
+
+    /* `auto` may move after a lost claim. */
+    int64_t node = shape_node(&self->settings->shape, id);
+    if (node < self->owner || node >= self->owner + self->settings->description.machines)
+        self->owner = minter_owner(self->settings, self->task.seat, self->task.gen);
+
+    if (trail_begin(&self->writer, id, self->seen_ms, self->owner))
+        return;
+    do
+        stopwatch_sleep(MILLISECOND);
+    while (!trail_begin(&self->writer, id, self->seen_ms, self->owner));
+    self->shared->held_ns += stopwatch_ns() - now_ns;
+}
+
+static call_kind choose_call(minter *self)
+{
+    call_kind kind = self->settings->call;
+    return kind == CALL_MIXED ? (call_kind)random_below(&self->task.random, CALL_MIXED) : kind;
+}
+
+/* Returns how many IDs it left in task.ids, or an error. */
+static inline int64_t call(minter *self, call_kind kind)
+{
+    if (kind == CALL_BATCH) {
+        int64_t count =
+            sleet_next_batch(self->task.gen, self->task.ids, (size_t)self->settings->batch);
+        return count == 0 || count > self->settings->batch ? SLEET_EINVAL : count;
+    }
+    int64_t id = kind == CALL_TRY ? sleet_try_next(self->task.gen) : sleet_next(self->task.gen);
+    self->task.ids[0] = id;
+    return id < 0 ? id : 1;
+}
+
+static void note_error(minter *self, call_kind kind, int64_t code)
+{
+    if (code == SLEET_EAGAIN && kind == CALL_TRY) {
+        self->shared->refusals++;
+        return;
+    }
+    /* Under chaos, declining to mint is the right answer to a lost claim or a wrong clock. */
+    if (self->settings->chaos && (code == SLEET_ELEASE || code == SLEET_ECLOCK)) {
+        self->shared->refusals++;
+    } else {
+        self->shared->errors++;
+        self->shared->last_error = (int)code;
+    }
+    stopwatch_sleep(MILLISECOND);
+}
+
+static inline void record(minter *self, call_kind kind, int64_t result)
+{
+    if (result < 0)
+        note_error(self, kind, result);
+    for (int64_t i = 0; i < result; i++) {
+        int64_t id = self->task.ids[i];
+        if (id < 0)
+            note_error(self, kind, id);
+        else if (!trail_lengthen(&self->writer, id))
+            begin_streak(self, id);
+    }
+}
+
+static bool is_over(const minter *self, int64_t at_ns)
+{
+    return at_ns >= self->task.arena->end_ns || self->task.seat->should_leave;
+}
+
+static void mint_flat_out(minter *self)
+{
+    for (int64_t now_ns; !is_over(self, now_ns = stopwatch_ns());) {
+        int64_t asked_ms = arena_unix_ms(self->task.arena, now_ns);
+        trail_ask(&self->writer, asked_ms);
+        call_kind kind = choose_call(self);
+        int64_t minted = 0;
+        int64_t result;
+        do {
+            result = call(self, kind);
+            record(self, kind, result);
+            minted += result;
+        } while (result > 0 && minted < IDS_PER_READING && self->seen_ms <= asked_ms);
+    }
+}
+
+/* Returns the time, which is before `due_ns` only if the run ends before that. */
+static int64_t wait_until(const minter *self, int64_t due_ns)
+{
+    bool shares_cpu = (int64_t)settings_all_threads(self->settings) > self->settings->cpu_count;
+    int64_t now_ns;
+    while ((now_ns = stopwatch_ns()) < due_ns && !is_over(self, now_ns)) {
+        int64_t idle_ns = due_ns - now_ns - (shares_cpu ? 0 : SPIN_NS);
+        if (idle_ns > 0)
+            stopwatch_sleep(idle_ns < LONGEST_SLEEP_NS ? idle_ns : LONGEST_SLEEP_NS);
+    }
+    return now_ns;
+}
+
+static int64_t due_after(const minter *self, int64_t start_ns, int64_t minted)
+{
+    int64_t rate = self->settings->rate;
+    return start_ns + minted / rate * SECOND + minted % rate * SECOND / rate;
+}
+
+static void note_missed_calls(minter *self, int64_t due_ns)
+{
+    const stress_settings *settings = self->settings;
+    double ids = (double)(self->task.arena->end_ns - due_ns) * (double)settings->rate / 1e9;
+    self->shared->missed_calls +=
+        1 + (int64_t)(settings->call == CALL_BATCH ? ids / (double)settings->batch : ids);
+}
+
+/* Latency runs from when a call was due, not from when it was made. So a stall counts against every
+ * call that it delays, and calls that are overdue at the end are still made, for a while. */
+static void mint_on_schedule(minter *self, int64_t start_ns)
+{
+    prctl(PR_SET_TIMERSLACK, 1);
+    /* Threads take turns within the interval, as independent callers would on average. */
+    start_ns += SECOND / self->settings->rate * (int64_t)self->task.index /
+                (int64_t)settings_all_threads(self->settings);
+    int64_t give_up_ns = INT64_MAX;
+    for (int64_t minted = 0;;) {
+        int64_t due_ns = due_after(self, start_ns, minted);
+        call_kind kind = choose_call(self);
+        int64_t now_ns = wait_until(self, due_ns);
+        if (is_over(self, due_ns))
+            return;
+        if (give_up_ns == INT64_MAX && is_over(self, now_ns))
+            give_up_ns = now_ns + CATCH_UP_NS;
+        if (now_ns > give_up_ns) {
+            note_missed_calls(self, due_ns);
+            return;
+        }
+
+        int64_t result = call(self, kind);
+        if (result > 0) {
+            histogram_record(&self->shared->latency, stopwatch_ns() - due_ns);
+            minted += result;
+        }
+        trail_ask(&self->writer, arena_unix_ms(self->task.arena, now_ns));
+        record(self, kind, result);
+    }
+}
+
+/* Takes the page faults before the run, on the thread's own NUMA node. */
+static void prepare(minter *self)
+{
+    const stress_settings *settings = self->settings;
+    int cpu = settings->cpus[self->task.index % (size_t)settings->cpu_count];
+    bool is_pinned =
+        settings->placement == PLACEMENT_PINNED && sleet_pin(self->task.gen, (unsigned)cpu) == 0;
+    self->shared->cpu = is_pinned ? cpu : -1;
+    sleet_warm(self->task.gen);
+    if (settings->chaos)
+        return;
+    memset(self->shared->trail.ring, 0, self->shared->trail.capacity * sizeof(streak));
+    if (settings->rate > 0)
+        memset(&self->shared->latency, 0, sizeof self->shared->latency);
+}
+
+static int64_t wait_for_start(const minter *self)
+{
+    self->task.seat->ready_threads++;
+    if (self->settings->chaos)
+        return stopwatch_ns();
+    while (!self->task.arena->start_ns && !is_over(self, stopwatch_ns()))
+        stopwatch_sleep(MILLISECOND);
+    wait_until(self, self->task.arena->start_ns);
+    return self->task.arena->start_ns;
+}
+
+void *minter_run(void *task)
+{
+    minter self = {.task = *(const minter_task *)task};
+    self.settings = self.task.arena->settings;
+    self.shared = &self.task.arena->threads[self.task.index];
+    self.writer = trail_writer_for(&self.shared->trail, &self.settings->shape);
+    self.owner = self.task.seat->node;
+    prepare(&self);
+
+    int64_t start_ns = wait_for_start(&self);
+    if (start_ns && self.settings->rate > 0)
+        mint_on_schedule(&self, start_ns);
+    else if (start_ns)
+        mint_flat_out(&self);
+    self.shared->finished_ns = stopwatch_ns();
+    self.shared->trail.ended = true;
+    return NULL;
+}

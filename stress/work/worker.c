@@ -1,0 +1,242 @@
+#include "worker.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "minter.h"
+#include "random.h"
+#include "stopwatch.h"
+
+/* ThreadSanitizer cannot start a thread in the child of a process that had several. */
+#if defined(__SANITIZE_THREAD__)
+#define CHILDREN_CAN_MINT false
+#elif defined(__has_feature)
+#define CHILDREN_CAN_MINT (!__has_feature(thread_sanitizer))
+#else
+#define CHILDREN_CAN_MINT true
+#endif
+
+enum { NO_SEAT = -1 };
+
+const _Atomic int64_t *worker_wall_offset_ns;
+
+typedef struct {
+    shared_arena *arena;
+    const stress_settings *settings;
+    shared_seat *seat;
+    size_t first_thread;
+    uint64_t random;
+    sleet *gen;
+    pthread_t *threads;
+    uint64_t steps_seen;
+} worker;
+
+/* Always _exit: the supervisor's buffers and exit handlers are not this process's to run. */
+static _Noreturn void give_up(const worker *self, const char *what, int number)
+{
+    self->seat->failure.code = SLEET_EIO;
+    snprintf(self->seat->failure.message, sizeof self->seat->failure.message, "cannot %s: %s", what,
+             strerror(number));
+    _exit(EXIT_FAILURE);
+}
+
+/* A worker ends when the supervisor says so, or dies with it. */
+static void follow_supervisor(const shared_arena *arena)
+{
+    signal(SIGINT, SIG_IGN);
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != arena->supervisor)
+        _exit(EXIT_FAILURE);
+}
+
+/* Leaves self->gen NULL if the life ends first. */
+static void open_generator(worker *self)
+{
+    char options[CLI_OPTIONS_SIZE + 32];
+    int length = sprintf(options, "%s", self->settings->options);
+    if (self->seat->machine >= 0)
+        sprintf(options + length, " machine=%" PRId64, self->seat->machine);
+
+    sleet_error error;
+    while (!(self->gen = sleet_open(options, &error))) {
+        if (!self->settings->chaos || (error.code != SLEET_EBUSY && error.code != SLEET_ECLOCK)) {
+            self->seat->failure = error;
+            _exit(EXIT_FAILURE);
+        }
+        self->seat->refused_opens++;
+        if (self->seat->should_leave || stopwatch_ns() >= self->arena->end_ns)
+            return;
+        stopwatch_sleep(2 * MILLISECOND);
+    }
+    self->seat->node = minter_owner(self->settings, self->seat, self->gen);
+}
+
+/* Its memory lasts as long as the process. */
+static void start_threads(worker *self)
+{
+    size_t count = (size_t)self->settings->threads;
+    size_t room = (size_t)self->settings->batch + 128 / sizeof(int64_t); /* no shared cache line */
+    minter_task *tasks = calloc(count, sizeof *tasks);
+    int64_t *ids = calloc(count, room * sizeof *ids);
+    self->threads = calloc(count, sizeof *self->threads);
+    if (!tasks || !ids || !self->threads)
+        give_up(self, "start the threads", ENOMEM);
+
+    for (size_t i = 0; i < count; i++) {
+        tasks[i] = (minter_task){self->arena,
+                                 self->seat,
+                                 self->first_thread + i,
+                                 self->gen,
+                                 random_seed(&self->random),
+                                 ids + i * room};
+        int number = pthread_create(&self->threads[i], NULL, minter_run, &tasks[i]);
+        if (number != 0)
+            give_up(self, "start a thread", number);
+    }
+}
+
+static bool is_minting(const worker *self, size_t thread)
+{
+    return !self->arena->threads[self->first_thread + thread].trail.ended;
+}
+
+static bool any_is_minting(const worker *self)
+{
+    for (size_t i = 0; i < (size_t)self->settings->threads; i++)
+        if (is_minting(self, i))
+            return true;
+    return false;
+}
+
+/* Done from outside, so that a move can land in the middle of a call. */
+static void move_threads(worker *self)
+{
+    for (size_t i = 0; i < (size_t)self->settings->threads; i++) {
+        int cpu = self->settings->cpus[random_below(&self->random, self->settings->cpu_count)];
+        cpu_set_t target[CPUS_MAX / CPU_SETSIZE] = {0};
+        CPU_SET_S((size_t)cpu, sizeof target, target);
+        if (is_minting(self, i) &&
+            pthread_setaffinity_np(self->threads[i], sizeof target, target) == 0)
+            self->seat->migrations++;
+    }
+}
+
+/* Shows that the faked steps reach the library. */
+static void count_steps(worker *self)
+{
+    sleet_statistics statistics;
+    if (sleet_stats(self->gen, &statistics, sizeof statistics) != 0)
+        return;
+    uint64_t steps = statistics.steps_back + statistics.steps_forward;
+    self->seat->steps_seen += (int64_t)(steps - self->steps_seen);
+    self->steps_seen = steps;
+}
+
+static void try_parents_generator(sleet *gen, shared_seat *seat)
+{
+    int64_t id;
+    if (sleet_next(gen) != SLEET_EFORKED || sleet_try_next(gen) != SLEET_EFORKED ||
+        sleet_next_batch(gen, &id, 1) != SLEET_EFORKED)
+        seat->fork_leaks++;
+}
+
+/* Forks while the threads mint, and returns true in the new life. That is a grandchild whose parent
+ * has exited, so the supervisor adopts it and can wait for it like any other. */
+static bool fork_into(worker *self, shared_seat *seat)
+{
+    sleet_warm(self->gen);
+    pid_t child = fork();
+    if (child != 0) {
+        if (child < 0)
+            seat->forked_pid = -errno;
+        else
+            waitpid(child, NULL, 0);
+        seat->is_forked = true;
+        return false;
+    }
+
+    try_parents_generator(self->gen, seat);
+    child = getpid();
+    pid_t grandchild = fork();
+    if (grandchild != 0) {
+        seat->forked_pid = grandchild < 0 ? -errno : grandchild;
+        _exit(EXIT_SUCCESS);
+    }
+    while (getppid() == child)
+        stopwatch_sleep(100 * MICROSECOND);
+    return true;
+}
+
+/* Returns a seat in a process forked for it, and otherwise NO_SEAT once the threads are done. */
+static int attend(worker *self)
+{
+    const stress_settings *settings = self->settings;
+    bool migrates = settings->placement == PLACEMENT_MIGRATING;
+    int64_t maintain_ns = settings->manual_keeper ? 0 : INT64_MAX;
+    while ((migrates || settings->chaos || settings->manual_keeper) && any_is_minting(self)) {
+        int64_t now_ns = stopwatch_ns();
+        if (now_ns >= maintain_ns)
+            maintain_ns = now_ns + sleet_maintain(self->gen);
+        if (migrates)
+            move_threads(self);
+        if (settings->chaos)
+            count_steps(self);
+        int seat = atomic_exchange(&self->seat->fork_into, NO_SEAT);
+        if (seat != NO_SEAT && fork_into(self, &self->arena->seats[seat]))
+            return seat;
+        stopwatch_sleep(MILLISECOND);
+    }
+    for (int64_t i = 0; i < settings->threads; i++)
+        pthread_join(self->threads[i], NULL);
+    return NO_SEAT;
+}
+
+/* A forked life closes its parent's generator before or after it opens its own. Neither may free
+ * the parent's machine ID, nor keep it held once the parent is dead. */
+static void take_over(worker *self, sleet *inherited)
+{
+    bool closes_first = !CHILDREN_CAN_MINT || random_below(&self->random, 2);
+    if (closes_first)
+        sleet_close(inherited);
+    if (CHILDREN_CAN_MINT)
+        open_generator(self);
+    if (!closes_first)
+        sleet_close(inherited);
+}
+
+void worker_run(shared_arena *arena, int seat)
+{
+    sleet *gen = NULL;
+    while (seat != NO_SEAT) {
+        follow_supervisor(arena);
+        worker self = {
+            .arena = arena,
+            .settings = arena->settings,
+            .seat = &arena->seats[seat],
+            .first_thread = (size_t)(seat * arena->settings->threads),
+            .random = arena->seats[seat].seed,
+        };
+        if (self.settings->chaos)
+            worker_wall_offset_ns = &self.seat->wall_offset_ns;
+        if (gen)
+            take_over(&self, gen);
+        else
+            open_generator(&self);
+        gen = self.gen;
+        if (!gen)
+            _exit(EXIT_SUCCESS);
+        start_threads(&self);
+        seat = attend(&self);
+    }
+    sleet_close(gen);
+    _exit(EXIT_SUCCESS);
+}
