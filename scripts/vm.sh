@@ -1,0 +1,76 @@
+#!/usr/bin/env bash
+# Runs sleet-stress in an emulated machine with many CPUs, SMT and two NUMA nodes, while the guest
+# takes CPUs offline, changes the cpuset and steps its clock. It checks correctness, not speed.
+#
+# Usage: ./dev vm [CPUS [SECONDS]]    defaults: 64 CPUs, and 30 seconds for each of four runs
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+cpus=${1:-64}
+seconds=${2:-30}
+directory=build/vm
+root=$directory/root
+
+# Two sockets of cores with two threads; the machine type takes 255 CPUs at most.
+if [[ ! $cpus =~ ^[1-9][0-9]{0,2}$ ]] || ((cpus % 4 != 0 || cpus < 8 || cpus > 252)); then
+    die "CPUS is '$cpus': expected a multiple of 4 from 8 to 252"
+fi
+[[ $seconds =~ ^[1-9][0-9]{0,4}$ ]] || die "SECONDS is '$seconds': expected 1 to 99999"
+[[ $(uname -m) == x86_64 ]] || die "the guest runs this host's build, so the host must be x86-64"
+
+# Leaves the kernel in $directory/vmlinuz. SLEET_VM_KERNEL names one to use instead.
+fetch_kernel() {
+    [[ ! -s $directory/vmlinuz ]] || return 0
+    local package
+    package=$(apt-cache depends linux-image-cloud-amd64 2>/dev/null |
+        awk '/Depends: linux-image-/ { print $2; exit }') || true
+    [[ $package ]] || die "apt knows no linux-image-cloud-amd64: on Debian run apt-get update;" \
+        "elsewhere set SLEET_VM_KERNEL to an x86-64 kernel image"
+    say "downloading $package"
+    (
+        cd "$directory"
+        apt-get download -qq "$package"
+        dpkg-deb --fsys-tarfile "$package"_*.deb | tar -xO --wildcards './boot/vmlinuz-*' >vmlinuz.part
+        mv vmlinuz.part vmlinuz
+        rm "$package"_*.deb
+    )
+}
+
+pack_guest() {
+    local program=$directory/build/bin/sleet-stress library
+    rm -rf "$root"
+    mkdir -p "$root"/{bin,dev,guest,lib64,proc,sys,tmp}
+    cp "$(command -v busybox)" "$program" "$root/guest"
+    ln -s /guest/busybox "$root/bin/sh"
+    install -m 755 scripts/vm-guest.sh "$root/init"
+    for library in $(ldd "$program" | grep -o '/[^ ]*'); do
+        cp -L "$library" "$root/lib64"
+    done
+    (cd "$root" && find . | cpio --quiet -o -H newc -R 0:0) >"$directory/initramfs"
+}
+
+boot() {
+    local half=$((cpus / 2))
+    # The guest's CPUs outnumber the host's, so stalls that its watchdogs would report are normal.
+    local arguments="console=ttyS0 quiet panic=-1 nosoftlockup rcupdate.rcu_cpu_stall_suppress=1"
+    timeout --foreground $((4 * seconds + 1200)) nice qemu-system-x86_64 \
+        -nodefaults -nic none -display none -serial stdio -no-reboot \
+        -accel tcg,thread=multi -cpu max,vendor=GenuineIntel \
+        -smp "$cpus,sockets=2,cores=$((cpus / 4)),threads=2" -m 2G \
+        -object memory-backend-ram,id=near,size=1G -object memory-backend-ram,id=far,size=1G \
+        -numa "node,memdev=near,cpus=0-$((half - 1))" \
+        -numa "node,memdev=far,cpus=$half-$((cpus - 1))" \
+        -kernel "${SLEET_VM_KERNEL:-$directory/vmlinuz}" -initrd "$directory/initramfs" \
+        -append "$arguments sleet_guest=yes sleet_cpus=$cpus sleet_seconds=$seconds" </dev/null
+}
+
+need build vm
+mkdir -p "$directory"
+[[ ${SLEET_VM_KERNEL:-} ]] || fetch_kernel
+targets=sleet_stress build "$directory/build" \
+    -DSLEET_BUILD_BENCH=OFF -DSLEET_BUILD_ETCD=OFF -DSLEET_BUILD_TESTS=OFF
+pack_guest
+say "booting $cpus emulated CPUs"
+boot | tee "$directory/console.log" || die "qemu failed or ran out of time"
+grep -q '^guest: all runs passed' "$directory/console.log" ||
+    die "the guest did not pass; see $directory/console.log"
