@@ -1,0 +1,16 @@
+if(NOT SLEET_BUILD_COMMANDS)
+    return()
+endif()
+
+sleet_add_test(stress_judge judge.c LIBRARIES sleet_stress_parts)
+sleet_add_test(stress_histogram histogram.c LIBRARIES sleet_stress_parts)
+
+# sleet-stress as it is, with planted.c between it and the library.
+add_executable(planted_stress planted.c
+    ${PROJECT_SOURCE_DIR}/stress/main.c ${PROJECT_SOURCE_DIR}/stress/wall_clock.c)
+target_link_libraries(planted_stress PRIVATE sleet_stress_parts ${CMAKE_DL_LIBS})
+target_link_options(planted_stress PRIVATE LINKER:--wrap=sleet_next)
+
+sleet_add_script_test(stress_healthy healthy.sh)
+sleet_add_script_test(stress_planted planted.sh)
+sleet_add_script_test(stress_chaos chaos.sh)

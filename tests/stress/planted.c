@@ -1,0 +1,188 @@
+/* Makes sleet_next misbehave in the way that $PLANT names, for sleet-stress to find. Threads wait
+ * for each other and not for the clock, so a loaded machine plants the same fault. */
+#include <sleet.h>
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "stopwatch.h"
+
+int64_t __real_sleet_next(sleet *gen);
+int64_t __wrap_sleet_next(sleet *gen);
+
+/* In the twitter layout. */
+#define MACHINE_BIT (INT64_C(1) << 12)
+#define DATACENTER_BIT (INT64_C(1) << 17)
+#define HOUR (INT64_C(3600000) << 22)
+
+enum { VICTIM_CALL = 100, RING_STREAKS = 65536 };
+
+static struct {
+    _Atomic int arrivals;
+    _Atomic int64_t twice_given;
+    _Atomic int64_t others_calls;
+} * shared; /* between processes too */
+
+static _Thread_local int rank; /* by first call, from 1; the first thread is the victim */
+static _Thread_local int64_t calls;
+static _Thread_local int64_t kept;
+
+static int64_t on_victim_call(int64_t planted, int64_t otherwise)
+{
+    return rank == 1 && calls == VICTIM_CALL ? planted : otherwise;
+}
+
+/* The first two threads start with one ID, minted while both are in their call. */
+static int64_t duplicate(sleet *gen)
+{
+    if (calls == 1 && rank == 2)
+        shared->twice_given = __real_sleet_next(gen);
+    if (calls == 1 && rank <= 2) {
+        while (!shared->twice_given)
+            stopwatch_sleep(MILLISECOND);
+        return shared->twice_given;
+    }
+    int64_t id;
+    while ((id = __real_sleet_next(gen)) >= 0 && id <= shared->twice_given)
+        continue;
+    return id;
+}
+
+/* The victim sits on its first ID until the other thread, which skips every second ID and so makes
+ * a streak of each, has filled its ring and has had to stop. */
+static int64_t stall_after(int64_t (*mint)(sleet *), sleet *gen)
+{
+    int64_t id = mint(gen);
+    if (rank != 1) {
+        shared->others_calls++;
+        return calls == 1 ? id : mint(gen);
+    }
+    for (int64_t seen = -1; calls == 1 && (seen < RING_STREAKS || seen != shared->others_calls);) {
+        seen = shared->others_calls;
+        stopwatch_sleep(300 * MILLISECOND);
+    }
+    return id;
+}
+
+static int64_t stall(sleet *gen)
+{
+    return stall_after(__real_sleet_next, gen);
+}
+
+static int64_t stalled_duplicate(sleet *gen)
+{
+    return stall_after(duplicate, gen);
+}
+
+static int64_t reorder(sleet *gen)
+{
+    if (rank == 1 && calls == VICTIM_CALL)
+        kept = __real_sleet_next(gen);
+    return rank == 1 && calls == VICTIM_CALL + 1 ? kept : __real_sleet_next(gen);
+}
+
+static int64_t machine(sleet *gen)
+{
+    return __real_sleet_next(gen) ^ on_victim_call(MACHINE_BIT, 0);
+}
+
+static int64_t datacenter(sleet *gen)
+{
+    return __real_sleet_next(gen) ^ on_victim_call(DATACENTER_BIT, 0);
+}
+
+static int64_t early(sleet *gen)
+{
+    return __real_sleet_next(gen) - on_victim_call(HOUR, 0);
+}
+
+static int64_t late(sleet *gen)
+{
+    return __real_sleet_next(gen) + on_victim_call(HOUR, 0);
+}
+
+/* Counts up within the tick of its first ID. */
+static int64_t frozen(sleet *gen)
+{
+    stopwatch_sleep(MILLISECOND);
+    kept = calls == 1 ? __real_sleet_next(gen) : kept + 1;
+    return kept;
+}
+
+static int64_t slow(sleet *gen)
+{
+    if (rank == 1)
+        stopwatch_sleep(MILLISECOND);
+    return __real_sleet_next(gen);
+}
+
+static int64_t hiccup(sleet *gen)
+{
+    if (calls == 1)
+        stopwatch_sleep(300 * MILLISECOND);
+    return __real_sleet_next(gen);
+}
+
+static int64_t failure(sleet *gen)
+{
+    return on_victim_call(SLEET_ELEASE, __real_sleet_next(gen));
+}
+
+static int64_t crash(sleet *gen)
+{
+    if (calls == VICTIM_CALL)
+        raise(SIGKILL);
+    return __real_sleet_next(gen);
+}
+
+static int64_t hang(sleet *gen)
+{
+    if (calls == VICTIM_CALL)
+        pause();
+    return __real_sleet_next(gen);
+}
+
+static int64_t unaware_of_fork(sleet *gen)
+{
+    int64_t id = __real_sleet_next(gen);
+    return id == SLEET_EFORKED ? 1 : id;
+}
+
+#define PLANT(name) \
+    {               \
+#name, name \
+    }
+static const struct {
+    const char *name;
+    int64_t (*next)(sleet *gen);
+} plants[] = {
+    PLANT(duplicate), PLANT(stall),   PLANT(stalled_duplicate),
+    PLANT(reorder),   PLANT(machine), PLANT(datacenter),
+    PLANT(early),     PLANT(late),    PLANT(frozen),
+    PLANT(slow),      PLANT(hiccup),  PLANT(failure),
+    PLANT(crash),     PLANT(hang),    PLANT(unaware_of_fork),
+};
+
+static int64_t (*planted_next)(sleet *gen);
+
+__attribute__((constructor)) static void choose_plant(void)
+{
+    const char *name = getenv("PLANT");
+    for (size_t i = 0; name && i < sizeof plants / sizeof *plants; i++)
+        if (strcmp(name, plants[i].name) == 0)
+            planted_next = plants[i].next;
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (!planted_next || shared == MAP_FAILED)
+        abort();
+}
+
+int64_t __wrap_sleet_next(sleet *gen)
+{
+    if (calls++ == 0)
+        rank = ++shared->arrivals;
+    return planted_next(gen);
+}
