@@ -14,7 +14,7 @@ usage: ./dev bench [FLAG...]
                           ${all_steps[*]}
                           --only=report runs none
   --clock-seconds=N       how long to watch the clock and the memory (30)
-  --interrupt-seconds=N   how long each of the 12 counts of interrupts takes (2)
+  --interrupt-seconds=N   how long each count of interrupts takes (2)
   --peer=NAME:FILE        also time the generator in this shared object (a full path)
   --variant=NAME:OPTIONS  also time sleet with these options
 END
@@ -48,14 +48,15 @@ for step in "${steps[@]}"; do
     [[ " ${all_steps[*]} report " == *" $step "* ]] || wrong_usage "there is no step '$step'"
 done
 
-# Each run's length, in seconds.
+# Lengths are in seconds. A shared host changes speed from moment to moment, so costs and rates
+# take many short runs.
 if $quick; then
     results=build/bench/quick/results page=build/bench/quick/performance.md
-    repetitions=3 short=0.02 medium=0.1 long=0.3
+    repetitions=3 many=5 short=0.02 medium=0.1 long=0.3
     : "${clock_seconds:=2}" "${interrupt_seconds:=0.5}"
 else
     results=build/bench/results page=docs/performance.md
-    repetitions=7 short=0.1 medium=0.4 long=1
+    repetitions=7 many=31 short=0.03 medium=0.4 long=1
     : "${clock_seconds:=30}" "${interrupt_seconds:=2}"
 fi
 
@@ -76,11 +77,11 @@ repeat() {
 }
 
 step_cost() {
-    repeat cost '^(call|batch|burst)/' $short --benchmark_repetitions=$((2 * repetitions + 1))
+    repeat cost '^(call|batch|burst)/' $short --benchmark_repetitions=$many
 }
 
 step_rate() {
-    repeat rate '^rate/' $short --benchmark_repetitions=$((2 * repetitions + 1))
+    repeat rate '^rate/' $short --benchmark_repetitions=$many
     repeat rate-sustained '^sustained/sleet/' $long --benchmark_repetitions=3
 }
 

@@ -2,16 +2,20 @@
 #include "measures.h"
 
 #include "harness/case.h"
+#include "harness/cpus.h"
 #include "harness/interrupts.h"
 #include "harness/team.h"
 #include "harness/timer.h"
 
+#include <stdlib.h>
 #include <sys/resource.h>
 
+enum { FAULTS, SWITCHES, TIMER, FROM_CPUS, OTHER, KINDS };
+static const char *const names[KINDS] = {"faults", "switches", "timer", "from_cpus", "other"};
+
 typedef struct {
-    bench_interrupts interrupts[2]; /* before and after */
-    struct rusage usage[2];
-    bool readable;
+    int64_t counts[KINDS];
+    bool has_interrupts; /* containers often hide them */
 } census;
 
 static bool count_interrupts(unsigned cpu, bench_interrupts *counts)
@@ -26,48 +30,62 @@ static bool count_interrupts(unsigned cpu, bench_interrupts *counts)
 
 static int64_t work(const bench_worker *worker)
 {
-    census *taken = worker->context;
-    /* The steady state: a few ticks first, and a first reading, fault in all that they touch. */
+    /* The steady state: a few ticks first fault in all that they touch. */
     int64_t calls = bench_repeat_until(worker->generator, bench_now_ns() + 5 * BENCH_MS_NS);
     if (calls < 0)
         return calls;
-    taken->readable = count_interrupts(worker->cpu, &taken->interrupts[0]);
-    getrusage(RUSAGE_THREAD, &taken->usage[0]);
+    bench_interrupts first = {0}, last = {0};
+    struct rusage before, after;
+    bool readable = count_interrupts(worker->cpu, &first);
+    getrusage(RUSAGE_THREAD, &before);
     calls = bench_repeat_until(worker->generator, bench_now_ns() + bench_given.duration_ns);
-    getrusage(RUSAGE_THREAD, &taken->usage[1]);
-    taken->readable &= count_interrupts(worker->cpu, &taken->interrupts[1]);
+    getrusage(RUSAGE_THREAD, &after);
+    readable &= count_interrupts(worker->cpu, &last);
+
+    census *taken = worker->context;
+    taken[worker->index] = (census){
+        .counts[FAULTS] = after.ru_minflt + after.ru_majflt - before.ru_minflt - before.ru_majflt,
+        .counts[SWITCHES] = after.ru_nvcsw + after.ru_nivcsw - before.ru_nvcsw - before.ru_nivcsw,
+        .counts[TIMER] = last.timer - first.timer,
+        .counts[FROM_CPUS] = last.from_cpus - first.from_cpus,
+        .counts[OTHER] = last.other - first.other,
+        .has_interrupts = readable,
+    };
     return calls;
 }
 
-static void count_per_second(bench_run *run, const char *name, int64_t before, int64_t after)
+/* Per CPU and second. */
+static void report(bench_run *run, const census *taken, unsigned threads)
 {
-    bench_count(run, name, (double)(after - before) * 1e9 / (double)bench_given.duration_ns);
+    for (size_t kind = 0; kind < (taken->has_interrupts ? KINDS : TIMER); kind++) {
+        int64_t total = 0;
+        for (unsigned i = 0; i < threads; i++)
+            total += taken[i].counts[kind];
+        bench_count(run, names[kind],
+                    (double)total * 1e9 / (double)bench_given.duration_ns / threads);
+    }
 }
 
 static void measure(bench_run *run, const bench_case *self, const bench_generator *generator)
 {
-    census taken = {0};
+    census *taken = calloc(self->threads, sizeof *taken);
     bench_outcome outcome;
-    if (!bench_team_run(run, generator, self->threads, work, &taken, &outcome))
-        return;
-    const struct rusage *usage = taken.usage;
-    count_per_second(run, "faults", usage[0].ru_minflt + usage[0].ru_majflt,
-                     usage[1].ru_minflt + usage[1].ru_majflt);
-    count_per_second(run, "switches", usage[0].ru_nvcsw + usage[0].ru_nivcsw,
-                     usage[1].ru_nvcsw + usage[1].ru_nivcsw);
-    /* Containers often hide the table. */
-    if (!taken.readable)
-        return;
-    const bench_interrupts *counts = taken.interrupts;
-    count_per_second(run, "timer", counts[0].timer, counts[1].timer);
-    count_per_second(run, "from_cpus", counts[0].from_cpus, counts[1].from_cpus);
-    count_per_second(run, "other", counts[0].other, counts[1].other);
+    if (!taken)
+        bench_fail(run, "out of memory");
+    else if (bench_team_run(run, generator, self->threads, work, taken, &outcome))
+        report(run, taken, self->threads);
+    free(taken);
 }
 
 void bench_add_disturbance(void)
 {
-    bench_add_cases(
-        &(bench_case){"disturbance", BENCH_LIBRARY | BENCH_FLOOR, measure, .threads = 1});
     bench_add_cases(&(bench_case){"disturbance_pinned", BENCH_SLEET, measure, .threads = 1,
                                   .pin_keeper = true});
+    bench_add_cases(
+        &(bench_case){"disturbance", BENCH_LIBRARY | BENCH_FLOOR, measure, .threads = 1});
+    /* With no CPU left idle, the keeper has to take one from a minting thread. */
+    unsigned cpus = bench_cpu_count();
+    if (cpus > 1)
+        bench_add_cases(
+            &(bench_case){"disturbance", BENCH_SLEET | BENCH_FLOOR, measure, .threads = cpus});
 }

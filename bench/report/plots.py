@@ -53,7 +53,7 @@ def plot_cost(results: Results, path: Path) -> None:
 
 
 def plot_latency(results: Results, path: Path) -> None:
-    figure, panels = pyplot.subplots(1, len(LATENCY_FAMILIES), figsize=(9, 3.4), sharey=True)
+    figure, panels = pyplot.subplots(1, len(LATENCY_FAMILIES), figsize=(8, 3.4), sharey=True)
     for axes, family in zip(panels, LATENCY_FAMILIES):
         shown = supported_percentiles(results, family)[:-1]
         nines = [-math.log10(1 - float(each[1:]) / 100) for each in shown]
@@ -67,7 +67,8 @@ def plot_latency(results: Results, path: Path) -> None:
         axes.yaxis.set_minor_locator(ticker.NullLocator())
         axes.grid(axis="y", color="#e5e5e5")
     panels[0].set_ylabel("ns from when the call was due")
-    panels[0].legend(frameon=False, loc="upper left", ncol=2)
+    lines = panels[0].get_legend_handles_labels()
+    panels[-1].legend(*lines, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     save(figure, path)
 
 

@@ -57,9 +57,10 @@ def failures(results: Results) -> str:
 
 def targets(results: Results) -> str:
     return table(
-        ["Measure", "Target", "Measured", "Verdict"],
+        ["Measure", "Target", "Measured", "Verdict", "`floor`"],
         (
             [each.name, f"{each.comparison} {each.limit:g}{each.unit}", *each.judge(results)]
+            + [each.bound(results)]
             for each in TARGETS
         ),
     )
@@ -132,11 +133,15 @@ def latency(results: Results, family: str) -> str:
 
 
 def neighbour(results: Results) -> str:
+    def both(family: str, subject: str) -> str:
+        whole, call = (cell(results, family, subject, each) for each in ("p99", "service_p99"))
+        return whole and f"{whole} ({call})"
+
     families = ("alone", "neighbour", "neighbour_at_cap")
     return table(
-        ["p99, ns", "Alone", "Beside a neighbour", "Beside one at the standard cap"],
+        ["p99 (call alone), ns", "Alone", "Beside a neighbour", "Beside one at the standard cap"],
         (
-            [f"`{subject}`", *(cell(results, family, subject, "p99") for family in families)]
+            [f"`{subject}`", *(both(family, subject) for family in families)]
             for subject in results.subjects("alone")
         ),
     )
@@ -158,11 +163,14 @@ def wake(results: Results) -> str:
 def disturbance(results: Results) -> str:
     counters = ("timer", "from_cpus", "other", "switches", "faults")
     return table(
-        ["Per second", "Timer", "From other CPUs", "Devices", "Context switches", "Page faults"],
+        ["Per CPU and second", "Threads", "Timer", "From CPUs", "Devices", "Switches", "Faults"],
         (
-            [f"`{subject}`{suffix}", *(cell(results, family, subject, each) for each in counters)]
+            [f"`{subject}`{suffix}", str(count)]
+            + [cell(results, family, subject, each, threads=count) for each in counters]
             for family, suffix in (("disturbance_pinned", ", keeper pinned"), ("disturbance", ""))
+            for count in results.thread_counts(family)
             for subject in results.subjects(family)
+            if cell(results, family, subject, "faults", threads=count)
         ),
     )
 

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from results import NotMeasured, Results
 
@@ -23,6 +23,19 @@ class Target:
     limit: float
     unit: str
     measure: Callable[[Results], float]
+    bounded_by_floor: bool = False
+
+    def bound(self, results: Results) -> str:
+        """The figure with `floor` in sleet's place, which shows what this host allows."""
+        if not self.bounded_by_floor:
+            return ""
+        others = [run for run in results.runs if run.subject != "sleet"]
+        stand_ins = [
+            replace(run, subject="sleet", label="commit=rseq")
+            for run in others
+            if run.subject == "floor"
+        ]
+        return self.judge(Results(others + stand_ins))[0]
 
     def judge(self, results: Results) -> tuple[str, str]:
         """The figure, and the verdict."""
@@ -67,9 +80,10 @@ def latency_lead(family: str, percentile: str) -> Callable[[Results], float]:
     return measure
 
 
-def neighbour_harm(results: Results) -> float:
-    beside = (results.median(name, "sleet", "p99") for name in ("neighbour", "neighbour_at_cap"))
-    return max(beside) / results.median("alone", "sleet", "p99")
+def neighbour_harm(family: str) -> Callable[[Results], float]:
+    return lambda results: (
+        results.median(family, "sleet", "p99") / results.median("alone", "sleet", "p99")
+    )
 
 
 def share_of_design(results: Results, threads: int) -> float:
@@ -107,7 +121,7 @@ def extra_interrupts(family: str) -> Callable[[Results], float]:
     """The timer is left out: its count is the kernel's tick, whatever runs."""
 
     def total(results: Results, of_family: str, subject: str) -> float:
-        return sum(results.median(of_family, subject, kind) for kind in ("from_cpus", "other"))
+        return sum(results.median(of_family, subject, kind, 1) for kind in ("from_cpus", "other"))
 
     return lambda results: total(results, family, "sleet") - total(results, "disturbance", "floor")
 
@@ -116,27 +130,33 @@ def extra_interrupts(family: str) -> Callable[[Results], float]:
 TARGETS = [
     Target("Warm call, `commit=rseq`: cost over `floor`'s", "≤", 1.25, "×",
            lambda r: rseq_cost(r) / cost(r, "floor")),
-    Target("The same: faster than `cas`", "≥", 2.5, "×", lambda r: cost(r, "cas") / rseq_cost(r)),
-    Target("The same: faster than `mutex`", "≥", 3, "×", lambda r: cost(r, "mutex") / rseq_cost(r)),
+    Target("The same: faster than `cas`", "≥", 2.5, "×",
+           lambda r: cost(r, "cas") / rseq_cost(r), True),
+    Target("The same: faster than `mutex`", "≥", 3, "×",
+           lambda r: cost(r, "mutex") / rseq_cost(r), True),
     Target("The same: faster than the fastest peer", "≥", 4, "×",
-           lambda r: fastest_peer(r) / rseq_cost(r)),
+           lambda r: fastest_peer(r) / rseq_cost(r), True),
     Target("`commit=cas`: faster than the faster baseline", "≥", 1.7, "×",
            over_faster_baseline("sleet_cas")),
     Target("`order=strict`: faster than the faster baseline", "≥", 1.7, "×",
            over_faster_baseline("sleet_strict")),
     Target("Two threads: rate over one thread's", "≥", 1.85, "×",
-           lambda r: rate(r, "sleet", 2) / rate(r, "sleet", 1)),
+           lambda r: rate(r, "sleet", 2) / rate(r, "sleet", 1), True),
     Target("Two threads: rate over the faster baseline's", "≥", 4, "×",
-           lambda r: rate(r, "sleet", 2) / max(rate(r, name, 2) for name in BASELINES)),
+           lambda r: rate(r, "sleet", 2) / max(rate(r, name, 2) for name in BASELINES), True),
     Target("Batch of 256: cheaper per ID than single calls", "≥", 30, "×",
            lambda r: cost(r, "sleet") / r.median("batch", "sleet", "ns_per_id")),
     Target("Fresh tick, p50: faster than the better baseline", ">", 1, "×",
-           latency_lead("fresh", "p50")),
-    Target("Fresh tick, p99: the same", ">", 1, "×", latency_lead("fresh", "p99")),
-    Target("Two threads at 100,000 IDs/s, p99: the same", "≥", 2, "×", latency_lead("paced", "p99")),
+           latency_lead("fresh", "p50"), True),
+    Target("Fresh tick, p99: the same", ">", 1, "×", latency_lead("fresh", "p99"), True),
+    Target("Two threads at 100,000 IDs/s, p99: the same", "≥", 2, "×",
+           latency_lead("paced", "p99"), True),
     Target("Two threads at 100,000 IDs/s, p99.9: the same", ">", 1, "×",
-           latency_lead("paced", "p99.9")),
-    Target("Quiet thread's p99: beside a busy neighbour over alone", "≤", 2, "×", neighbour_harm),
+           latency_lead("paced", "p99.9"), True),
+    Target("Quiet thread's p99: beside a busy neighbour over alone", "≤", 2, "×",
+           neighbour_harm("neighbour"), True),
+    Target("The same, with the neighbour at the standard cap", "≤", 2, "×",
+           neighbour_harm("neighbour_at_cap")),
     Target("Standard layout, one thread: share of its designed rate", "≥", 98, "%",
            lambda r: share_of_design(r, 1)),
     Target("Standard layout, all threads: the same", "≥", 98, "%",
@@ -149,7 +169,7 @@ TARGETS = [
     Target("Long wait: share of it spent on the CPU", "≤", 10, "%",
            lambda r: 100 * r.median("wake_long", "sleet", "cpu_share")),
     Target("Page faults on a minting thread", "≤", 0, "/s",
-           lambda r: r.median("disturbance", "sleet", "faults")),
+           lambda r: r.median("disturbance", "sleet", "faults", 1)),
     Target("Interrupts beyond `floor`'s, keeper floating", "≤", 0, "/s",
            extra_interrupts("disturbance")),
     Target("The same, keeper pinned elsewhere", "≤", 0, "/s",

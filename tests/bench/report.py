@@ -36,6 +36,11 @@ class Verdicts(unittest.TestCase):
         for ours in (calls("sleet", 1, failure="waited"), calls("sleet", 1, commit="cas")):
             self.assertEqual(judge("than `cas`", ours + calls("cas", 50)), ("", "not measured"))
 
+    def test_the_bound_has_floor_in_our_place(self) -> None:
+        (target,) = (each for each in TARGETS if "than `cas`" in each.name)
+        runs = calls("sleet", 25) + calls("floor", 10) + calls("cas", 50)
+        self.assertEqual(target.bound(Results(runs)), "5.00×")
+
     def test_nothing_is_met_without_results(self) -> None:
         self.assertEqual({each.judge(Results([])) for each in TARGETS}, {("", "not measured")})
 

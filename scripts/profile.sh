@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Records where a minting thread spends its time. See docs/profiling.md.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+if [[ ${1:-} == --help ]]; then
+    echo "usage: ./dev profile [SLEET-BENCH FLAG...]"
+    echo "Profiles one thread that mints flat out for 3 s, unless the flags say otherwise."
+    exit
+fi
+
+need build
+# Ubuntu has no linux-perf: there, perf comes in a package for the running kernel.
+command -v perf >/dev/null || need profile
+targets=sleet-bench build build/profile -DSLEET_BUILD_TESTS=OFF -DSLEET_BUILD_COMMANDS=OFF
+data=build/profile/perf.data
+
+# can_record EVENT
+can_record() {
+    perf stat --event "$1" --field-separator , true 2>&1 | grep -qE '^[0-9]'
+}
+
+# Most virtual machines have no hardware counters.
+event=cycles
+can_record $event || event=cpu-clock
+can_record $event || die "perf cannot record here; it needs root, or kernel.perf_event_paranoid <= 2"
+
+# The odd frequency stays out of step with the ticks.
+perf record --quiet --no-buildid-cache --event $event --freq 4999 --call-graph fp --output $data -- \
+    build/profile/bin/sleet-bench --benchmark_filter='^rate/sleet/threads:1/' --duration=3 "$@"
+perf report --input $data --stdio --no-children --sort dso,symbol --percent-limit 1 \
+    --call-graph folded,1,caller | sed -E '/^(#|$)/d; s/ +- +- *$//'
+say "for single instructions: perf annotate --input $data sleet_next"
