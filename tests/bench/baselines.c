@@ -64,7 +64,7 @@ static uint64_t check_under_threads(bench_next *next, unsigned sequence_bits, si
 static void check(bench_next *next)
 {
     assert_int_equal(check_under_threads(next, 22, 200000), 0);
-    assert_true(check_under_threads(next, 2, 100) > 0);
+    assert_true(check_under_threads(next, 2, 300) > 0);
 }
 
 static void mutex_gives_unique_rising_ids(void **state)

@@ -36,7 +36,7 @@ test_a_failed_call_fails_the_run() {
 }
 
 test_waiting_for_the_cap_fails_the_run() {
-    bench 1 '^rate/sleet/threads:1/' --options='layout=time:41,sequence:7 order=strict'
+    bench 1 '^rate/sleet/threads:1/' --options='layout=time:41,sequence:4 order=strict'
     contains out "calls waited"
 }
 

@@ -1,4 +1,4 @@
-/* A peer that counts, and fails from the call that $PEER_CALLS names; with 0, in peer_open. */
+/* A peer that counts, and fails in the one call that $PEER_CALLS names; with 0, in peer_open. */
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -17,5 +17,5 @@ void *peer_open(void)
 int64_t peer_next(void *state)
 {
     int64_t id = atomic_fetch_add((_Atomic int64_t *)state, 1) + 1;
-    return id < limit ? id : -42;
+    return id == limit ? -42 : id;
 }
