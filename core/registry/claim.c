@@ -49,10 +49,30 @@ static int64_t mark_of(const sleet_nodes *nodes, const sleet_grant *grant, int64
     return mark_ms;
 }
 
+/* Where the search starts, and the mark that is good enough to end it. */
+typedef struct {
+    uint64_t scatter;
+    int64_t good_enough_ms;
+} search;
+
 /* A directory takes the lowest machine ID whose mark has passed, so that it keeps few files. A
  * leased store takes the one unused for longest, which is the least likely to meet a skewed clock.
- * Either way the search ends at the first that was never used, however wide the fields are. */
-static bool choose(const sleet_registry *registry, const sleet_nodes *nodes, uint64_t scatter,
+ * But a fleet that starts at once would race for that one again and again, so the losers scatter.
+ */
+static search plan_search(const sleet_registry *registry, int races_lost)
+{
+    int64_t now_ms = sleet_wall_ns() / SLEET_MS_NS;
+    if (!registry->operations->leased)
+        return (search){0, sleet_max(now_ms + NEAR_MS - registry->options->layout.info.tick_ms, 0)};
+    search plan = {0, races_lost >= 2 ? now_ms : 0};
+    if (races_lost > 0 && getrandom(&plan.scatter, sizeof plan.scatter, GRND_NONBLOCK) < 0)
+        plan.scatter = (uint64_t)sleet_boot_ns();
+    return plan;
+}
+
+/* Finds the lowest mark, or one that is good enough. One that was never used always is, so the
+ * search is short however wide the fields are. */
+static bool choose(const sleet_registry *registry, const sleet_nodes *nodes, search plan,
                    sleet_grant *best)
 {
     const sleet_options *options = registry->options;
@@ -61,14 +81,11 @@ static bool choose(const sleet_registry *registry, const sleet_nodes *nodes, uin
     bool any_machine = options->machine == SLEET_AUTO;
     uint64_t starts = any_machine ? (uint64_t)(layout->machines - options->machines + 1) : 1;
     uint64_t count = starts * (any_datacenter ? (uint64_t)layout->datacenters : 1);
-    int64_t passed_ms = registry->operations->leased
-                            ? 0
-                            : sleet_wall_ns() / SLEET_MS_NS + NEAR_MS - layout->tick_ms;
 
-    uint64_t first = scatter % count;
+    uint64_t first = plan.scatter % count;
     first -= first % starts % (uint64_t)options->machines; /* leaves no gaps too small to use */
     best->mark_ms = UNAVAILABLE;
-    for (uint64_t i = 0; i < count && best->mark_ms > passed_ms; i++) {
+    for (uint64_t i = 0; i < count && best->mark_ms > plan.good_enough_ms; i++) {
         uint64_t index = (first + i) % count;
         sleet_grant candidate = {
             .datacenter = any_datacenter ? (int64_t)(index / starts) : options->datacenter,
@@ -86,15 +103,9 @@ static int claim_any(sleet_registry *registry, sleet_grant *grant, bool *may_end
 {
     int status = SLEET_EBUSY;
     for (int races = 0; status == SLEET_EBUSY && races < RACES_MAX; races++) {
-        /* A fleet that starts at once would otherwise race for the same ID again and again. */
-        uint64_t scatter = 0;
-        if (races > 0 && registry->operations->leased &&
-            getrandom(&scatter, sizeof scatter, GRND_NONBLOCK) < 0)
-            scatter = (uint64_t)sleet_boot_ns();
-
         sleet_nodes nodes;
         status = sleet_registry_nodes(registry, &nodes, error);
-        bool found = status == 0 && choose(registry, &nodes, scatter, grant);
+        bool found = status == 0 && choose(registry, &nodes, plan_search(registry, races), grant);
         free(nodes.nodes);
         if (status != 0)
             return status;
