@@ -115,34 +115,50 @@ static int build_options(cli_arguments *arguments)
     return PROCEED;
 }
 
-/* Takes the flag at argv[*at], and its value. */
-static int take_flag(cli_arguments *arguments, int argc, char **argv, int *at)
+/* Stores the value that is attached to the flag at argv[*at], or else the next argument. */
+static int take_value(const char **place, const char *attached, int argc, char **argv, int *at)
+{
+    if (!attached && *at + 1 == argc)
+        return cli_fail(CLI_USAGE, "%s needs a value", argv[*at]);
+    *place = attached ? attached : argv[++*at];
+    return PROCEED;
+}
+
+static int take_long_flag(cli_arguments *arguments, int argc, char **argv, int *at)
 {
     const cli_command *command = arguments->command;
-    const char *word = argv[*at];
-    bool is_long = word[1] == '-';
-    size_t length = is_long ? strcspn(word, "=") : 2;
-    const char *value = word[length] ? word + length + is_long : NULL;
+    const char *name = argv[*at] + 2;
+    size_t length = strcspn(name, "=");
+    const char *attached = name[length] ? name + length + 1 : NULL;
 
-    int flag = find_flag(command, word + 2, length - 2, (char)(is_long ? 0 : word[1]));
-    int option = flag < 0 && is_long ? find_option(word + 2, length - 2) : -1;
+    int flag = find_flag(command, name, length, 0);
+    int option = find_option(name, length);
     if (flag < 0 && option < 0)
-        return cli_fail(CLI_USAGE, "unknown flag %.*s; see %s --help", (int)length, word,
+        return cli_fail(CLI_USAGE, "unknown flag --%.*s; see %s --help", (int)length, name,
                         command->name);
+    if (flag < 0)
+        return take_value(&arguments->option_values[option], attached, argc, argv, at);
+    if (command->flags[flag].value)
+        return take_value(&arguments->flag_values[flag], attached, argc, argv, at);
+    if (attached)
+        return cli_fail(CLI_USAGE, "--%.*s takes no value", (int)length, name);
+    arguments->flag_values[flag] = "";
+    return PROCEED;
+}
 
-    if (flag >= 0 && !command->flags[flag].value) {
-        if (value)
-            return cli_fail(CLI_USAGE, "%.*s takes no value", (int)length, word);
-        value = "";
-    } else if (!value) {
-        if (*at + 1 == argc)
-            return cli_fail(CLI_USAGE, "%s needs a value", word);
-        value = argv[++*at];
+/* Several may share a dash: -qn5. */
+static int take_letters(cli_arguments *arguments, int argc, char **argv, int *at)
+{
+    const cli_command *command = arguments->command;
+    for (const char *letter = argv[*at] + 1; *letter; letter++) {
+        int flag = find_flag(command, "", 0, *letter);
+        if (flag < 0)
+            return cli_fail(CLI_USAGE, "unknown flag -%c; see %s --help", *letter, command->name);
+        if (command->flags[flag].value)
+            return take_value(&arguments->flag_values[flag], letter[1] ? letter + 1 : NULL, argc,
+                              argv, at);
+        arguments->flag_values[flag] = "";
     }
-    if (flag >= 0)
-        arguments->flag_values[flag] = value;
-    else
-        arguments->option_values[option] = value;
     return PROCEED;
 }
 
@@ -167,7 +183,8 @@ static int parse(cli_arguments *arguments, int argc, char **argv)
         } else if (strcmp(word, "--version") == 0) {
             printf("sleet %s\n", sleet_version());
             return CLI_OK;
-        } else if (take_flag(arguments, argc, argv, &at) != PROCEED) {
+        } else if ((word[1] == '-' ? take_long_flag : take_letters)(arguments, argc, argv, &at) !=
+                   PROCEED) {
             return CLI_USAGE;
         }
     }
