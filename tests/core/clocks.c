@@ -1,0 +1,309 @@
+/* Clocks that step, drift, stop and run out. */
+#include <stdio.h>
+
+#include "rig.h"
+
+static sleet *open_stepped(const char *options)
+{
+    fake_time_detach(20);
+    return rig_open("machine=1" STEPPED "%s", options);
+}
+
+static int64_t next_ms(sleet *gen)
+{
+    return rig_parts(gen, rig_next(gen)).unix_ms;
+}
+
+static void minting_goes_on_through_a_step_back(void **state)
+{
+    (void)state;
+    static const int64_t steps_ns[] = {MS, SECOND, HOUR};
+    for (size_t i = 0; i < COUNT(steps_ns); i++) {
+        rig_setup(NULL);
+        sleet *gen = open_stepped("");
+        int64_t last = rig_next(gen), start_ms = rig_wall_ms();
+        fake_time_step_wall(-steps_ns[i]);
+        rig_run(gen, 0);
+        sleet_statistics statistics = rig_stats(gen);
+        assert_in_range(statistics.clock_offset_ns, steps_ns[i] - 1000, steps_ns[i] + 1000);
+        assert_int_equal(statistics.steps_back, 1);
+
+        for (int64_t ms = 1; ms <= 12000; ms++) {
+            rig_run(gen, MS);
+            int64_t id = sleet_try_next(gen);
+            assert_true(id > last);
+            assert_in_range(rig_parts(gen, id).unix_ms, start_ms + ms * 9 / 10 - 1,
+                            start_ms + ms + 20);
+            last = id;
+        }
+        if (steps_ns[i] < HOUR)
+            assert_in_range(rig_wall_ms() - next_ms(gen) + 1, 0, 1);
+        assert_int_equal(rig_stats(gen).steps_back, 1);
+        sleet_close(gen);
+    }
+}
+
+static void the_sequence_survives_a_clock_that_wavers(void **state)
+{
+    (void)state;
+    sleet *gen = open_stepped("order=strict max_skew=1ms");
+    int64_t first = rig_next(gen);
+    fake_time_step_wall(-2 * MS);
+    rig_run(gen, 0);
+    assert_int_equal(sleet_try_next(gen), SLEET_ECLOCK);
+    fake_time_step_wall(2 * MS);
+    rig_run(gen, 0);
+    assert_int_equal(rig_next(gen), first + 1);
+    sleet_close(gen);
+}
+
+static void a_step_forward_is_followed(void **state)
+{
+    (void)state;
+    sleet *gen = open_stepped("");
+    fake_time_step_wall(HOUR);
+    rig_run(gen, 0);
+    assert_int_equal(next_ms(gen), rig_wall_ms());
+    assert_int_equal(rig_stats(gen).steps_forward, 1);
+    sleet_close(gen);
+}
+
+static void max_skew_stalls_after_a_step_back(void **state)
+{
+    (void)state;
+    sleet *gen = open_stepped("max_skew=100ms");
+    fake_time_step_wall(-MS);
+    rig_run(gen, 0);
+    int64_t last = rig_next(gen);
+
+    fake_time_step_wall(-SECOND);
+    rig_run(gen, 900 * MS);
+    assert_int_equal(sleet_try_next(gen), SLEET_ECLOCK);
+    assert_int_equal(sleet_next(gen), SLEET_ECLOCK);
+    assert_true(rig_stats(gen).stalled);
+    assert_contains(rig_stats(gen).last_error, "stepped back by 1.001 s");
+
+    /* However late the keeper finds that the clock has caught up, that is no step forward. */
+    fake_time_pass(700 * MS);
+    rig_run(gen, 0);
+    assert_true(rig_next(gen) > last);
+    assert_int_equal(next_ms(gen), rig_wall_ms());
+    assert_false(rig_stats(gen).stalled);
+    sleet_close(gen);
+}
+
+static void a_stall_does_not_push_the_mark_away(void **state)
+{
+    (void)state;
+    sleet *gen = open_stepped("max_skew=100ms");
+    int64_t start_ms = rig_wall_ms();
+    fake_time_step_wall(-HOUR);
+    rig_run(gen, 30 * SECOND);
+    assert_in_range(rig_node(1).mark_ms, start_ms, start_ms + 2001);
+    sleet_close(gen);
+}
+
+static void max_skew_does_not_follow_a_step_forward(void **state)
+{
+    (void)state;
+    sleet *gen = open_stepped("max_skew=100ms");
+    int64_t start_ms = rig_wall_ms();
+    fake_time_step_wall(8 * HOUR);
+    rig_run(gen, 5 * SECOND);
+    assert_int_equal(sleet_next(gen), SLEET_ECLOCK);
+    assert_true(rig_node(1).mark_ms < start_ms + 8000);
+    fake_time_step_wall(-8 * HOUR);
+    rig_run(gen, 0);
+    assert_int_equal(next_ms(gen), rig_wall_ms());
+    sleet_close(gen);
+}
+
+static void a_stalled_call_waits_for_the_keeper_thread(void **state)
+{
+    (void)state;
+    sleet *gen = rig_open("machine=1 max_skew=100ms timeout=60s");
+    int64_t last = rig_next(gen), stepped_ms = rig_wall_ms();
+    fake_time_step_wall(-HOUR);
+    rig_await(sleet_try_next(gen) == SLEET_ECLOCK);
+    fake_time_step_wall(HOUR - SECOND);
+    assert_true(rig_next(gen) > last);
+    assert_true(rig_wall_ms() >= stepped_ms);
+    sleet_close(gen);
+
+    gen = rig_open("machine=2 max_skew=100ms timeout=50ms");
+    fake_time_step_wall(-HOUR);
+    rig_await(sleet_try_next(gen) == SLEET_ECLOCK);
+    assert_int_equal(sleet_next(gen), SLEET_ECLOCK);
+    sleet_close(gen);
+}
+
+static void a_mark_hours_ahead_is_refused_at_once(void **state)
+{
+    (void)state;
+    sleet *gen = open_stepped("machine=0");
+    fake_time_step_wall(8 * HOUR);
+    rig_run(gen, 0);
+    char mark[SLEET_TIME_TEXT_SIZE], now[SLEET_TIME_TEXT_SIZE];
+    sleet_format_time(next_ms(gen), mark, sizeof mark);
+    fake_time_step_wall(-8 * HOUR);
+    sleet_close(gen);
+
+    sleet_format_time(rig_wall_ms(), now, sizeof now);
+    const char *message = rig_refused(SLEET_ECLOCK, "machine=0" STEPPED);
+    assert_contains(message, mark);
+    assert_contains(message, now);
+    assert_contains(message, "wait");
+    assert_contains(message, "another machine ID");
+    assert_int_equal(fake_time_slept_ns(), 0);
+
+    gen = rig_open("machine=auto" STEPPED);
+    assert_int_equal(rig_describe(gen).machine, 1);
+    sleet_close(gen);
+}
+
+static void a_clock_that_stands_still_ends_in_an_error(void **state)
+{
+    (void)state;
+    sleet *gen = open_stepped("timeout=300ms");
+    fake_time_stand_still();
+    int64_t id;
+    while ((id = sleet_next(gen)) > 0)
+        continue;
+    assert_int_equal(id, SLEET_ECLOCK);
+    assert_in_range(fake_time_slept_ns(), 299 * MS, 301 * MS);
+    sleet_close(gen);
+    rig_refused(SLEET_ECLOCK, "machine=1 keeper=manual"); /* nor does opening wait for ever */
+}
+
+static void assert_on_time(sleet *gen)
+{
+    int64_t before_ms = rig_wall_ms(), id_ms = next_ms(gen);
+    assert_in_range(id_ms, before_ms - 1, rig_wall_ms() + 1);
+}
+
+/* Far more than any real drift, so that a scale that is never corrected would show at once. */
+static void a_drifting_counter_is_calibrated_again(void **state)
+{
+    (void)state;
+    for (int64_t ppm = -50000; ppm <= 50000; ppm += 100000) {
+        rig_setup(NULL);
+        sleet *gen = rig_open("machine=1 timeout=60s");
+        bool counted = strcmp(rig_describe(gen).clock, "tsc") == 0;
+        fake_time_drift(ppm);
+        test_sleep_ms(600);
+        rig_await(rig_stats(gen).counter_in_use == counted);
+        for (int i = 0; i < 200; i++, test_sleep_ms(1))
+            assert_on_time(gen);
+        sleet_close(gen);
+    }
+}
+
+static void after_a_suspend_the_time_is_right_again(void **state)
+{
+    (void)state;
+    sleet *gen = rig_open("machine=1 keeper=manual");
+    int64_t last = rig_next(gen);
+    fake_time_pass(HOUR);
+    for (int round = 0; round < 4; round++) {
+        test_sleep_ms(sleet_maintain(gen) / MS + 2);
+        sleet_maintain(gen);
+        assert_on_time(gen);
+        assert_true(rig_next(gen) > last);
+    }
+    sleet_close(gen);
+}
+
+static void a_counter_that_is_off_is_not_believed(void **state)
+{
+    (void)state;
+    sleet *gen = rig_open("machine=1 keeper=manual window=1h");
+    fake_time_pass(200 * MS); /* within the snapshot's span, and the keeper does not know */
+    for (int i = 0; i < 3; i++)
+        assert_on_time(gen);
+    sleet_close(gen);
+}
+
+static void a_late_keeper_costs_no_accuracy(void **state)
+{
+    (void)state;
+    sleet *gen = rig_open("machine=1 keeper=manual window=1h");
+    assert_on_time(gen);
+    test_sleep_ms(420);
+    fake_time_pass(200 * MS);
+    assert_on_time(gen);
+    sleet_close(gen);
+}
+
+static void the_last_tick_is_the_end(void **state)
+{
+    (void)state;
+    sleet *gen = open_stepped("machine=31 datacenter=31 order=strict");
+    int64_t end_ms = sleet_layout_describe(sleet_layout_of(gen))->end_ms;
+    fake_time_step_wall((end_ms - 1) * MS - sleet_wall_ns());
+    rig_run(gen, 10000);
+    int64_t id, last = 0;
+    while ((id = sleet_next(gen)) > 0)
+        last = id;
+    assert_int_equal(last, INT64_MAX);
+    assert_int_equal(id, SLEET_EEXHAUSTED);
+    rig_run(gen, 5 * SECOND);
+    assert_int_equal(sleet_try_next(gen), SLEET_EEXHAUSTED);
+    assert_int_equal(rig_stats(gen).remaining_ms, 0);
+    sleet_close(gen);
+    assert_contains(rig_refused(SLEET_EEXHAUSTED, "machine=2" STEPPED), "2080-07-10");
+}
+
+static void a_manual_keeper_fails_at_the_fence_at_once(void **state)
+{
+    (void)state;
+    sleet *gen = open_stepped("");
+    fake_time_pass(2000 * MS);
+    assert_int_equal(next_ms(gen), rig_node(1).mark_ms);
+    fake_time_pass(MS);
+    assert_int_equal(sleet_try_next(gen), SLEET_EAGAIN);
+    assert_int_equal(sleet_next(gen), SLEET_ELEASE);
+    assert_int_equal(fake_time_slept_ns(), 0);
+    assert_in_range(sleet_maintain(gen), 99 * MS, 100 * MS);
+    assert_int_equal(next_ms(gen), rig_wall_ms());
+    sleet_close(gen);
+}
+
+static void the_option_after_is_waited_for_or_refused(void **state)
+{
+    (void)state;
+    sleet *gen = open_stepped("");
+    long long theirs = rig_next(gen) + (INT64_C(3000) << 22) + (1 << 20);
+    sleet_close(gen);
+    assert_contains(
+        rig_refused(SLEET_ECLOCK, "machine=1 open_timeout=2s after=%lld" STEPPED, theirs),
+        "option after");
+    assert_true(rig_node(1).mark_ms <= rig_wall_ms());
+    gen = rig_open("machine=1 after=%lld" STEPPED, theirs);
+    assert_true(sleet_try_next(gen) > theirs);
+    assert_int_equal(next_ms(gen), rig_wall_ms());
+    sleet_close(gen);
+    rig_refused(SLEET_ECLOCK, "machine=1 after=9223372036854775807" STEPPED);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        rig_test(minting_goes_on_through_a_step_back),
+        rig_test(the_sequence_survives_a_clock_that_wavers),
+        rig_test(a_step_forward_is_followed),
+        rig_test(max_skew_stalls_after_a_step_back),
+        rig_test(a_stall_does_not_push_the_mark_away),
+        rig_test(max_skew_does_not_follow_a_step_forward),
+        rig_test(a_stalled_call_waits_for_the_keeper_thread),
+        rig_test(a_mark_hours_ahead_is_refused_at_once),
+        rig_test(a_clock_that_stands_still_ends_in_an_error),
+        rig_test(a_drifting_counter_is_calibrated_again),
+        rig_test(after_a_suspend_the_time_is_right_again),
+        rig_test(a_counter_that_is_off_is_not_believed),
+        rig_test(a_late_keeper_costs_no_accuracy),
+        rig_test(the_last_tick_is_the_end),
+        rig_test(a_manual_keeper_fails_at_the_fence_at_once),
+        rig_test(the_option_after_is_waited_for_or_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

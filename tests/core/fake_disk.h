@@ -1,0 +1,16 @@
+/* Makes this process's writes to a registry fail or hang. */
+#ifndef TEST_FAKE_DISK_H
+#define TEST_FAKE_DISK_H
+
+#include <stdatomic.h>
+
+typedef struct {
+    atomic_int write_errno; /* a failing write still puts a few of its bytes, garbled */
+    atomic_int sync_errno;
+    atomic_bool hangs; /* syncs wait until it is cleared */
+    atomic_int hanging;
+} fake_disk_faults;
+
+extern fake_disk_faults fake_disk;
+
+#endif

@@ -1,0 +1,226 @@
+/* Pinning, real-time threads, signals and a stopped process. */
+#include <dirent.h>
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "generator.h"
+#include "rig.h"
+
+static cpu_set_t affinity_of(pthread_t thread)
+{
+    cpu_set_t cpus;
+    assert_int_equal(pthread_getaffinity_np(thread, sizeof cpus, &cpus), 0);
+    return cpus;
+}
+
+static void pin_to(int cpu)
+{
+    cpu_set_t one = {0};
+    CPU_SET((size_t)cpu, &one);
+    assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+}
+
+static void a_pinned_opener_narrows_neither_lanes_nor_keeper(void **state)
+{
+    (void)state;
+    if (rig_cpu(1) < 0)
+        skip();
+    pin_to(rig_cpu(0));
+    sleet *gen = rig_open("machine=1");
+    assert_true(sleet_cell_of(&gen->lanes, (uint32_t)rig_cpu(1)) != &gen->lanes.shared->absent);
+    cpu_set_t keepers = affinity_of(gen->thread.id), ours = affinity_of(pthread_self());
+    assert_true(CPU_COUNT(&keepers) > 1);
+    assert_int_equal(CPU_COUNT(&ours), 1);
+    sleet_close(gen);
+
+    gen = rig_open("machine=1 keeper=%d", rig_cpu(1));
+    keepers = affinity_of(gen->thread.id);
+    assert_true(CPU_COUNT(&keepers) == 1 && CPU_ISSET((size_t)rig_cpu(1), &keepers));
+    sleet_close(gen);
+}
+
+static void mint_where_pinning_is_forbidden(void *unused)
+{
+    (void)unused;
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_sched_setaffinity, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    assert_int_equal(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+    assert_int_equal(
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT(rules), rules}), 0);
+    sleet *gen = rig_open("machine=1");
+    assert_int_equal(sleet_pin(gen, (unsigned)rig_cpu(0)), SLEET_EINVAL);
+    assert_int_equal(errno, EPERM);
+    rig_next(gen);
+    sleet_close(gen);
+}
+
+static void pinning_that_fails_says_so(void **state)
+{
+    (void)state;
+    rig_join(rig_fork(mint_where_pinning_is_forbidden, NULL));
+    sleet *gen = rig_open("machine=1");
+    assert_int_equal(sleet_pin(gen, 8000), SLEET_EINVAL);
+    assert_int_equal(sleet_pin(gen, UINT32_MAX), SLEET_EINVAL);
+    rig_next(gen);
+    sleet_close(gen);
+}
+
+/* Mints, with no pause of its own, until it is past three windows. */
+static void spin_in_real_time(const char *options, int64_t (*mint)(sleet *gen))
+{
+    pin_to(rig_cpu(0));
+    if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}) != 0)
+        skip();
+    sleet *gen = sleet_open(options, NULL);
+    int64_t start_ms = rig_wall_ms(), id = 0;
+    while (gen && (id < 0 || rig_parts(gen, id).unix_ms < start_ms + 150) &&
+           rig_wall_ms() < start_ms + 20000)
+        id = mint(gen);
+    assert_int_equal(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0}), 0);
+
+    assert_non_null(gen);
+    assert_true(id > 0 && rig_parts(gen, id).unix_ms >= start_ms + 150);
+    int policy;
+    assert_int_equal(pthread_getschedparam(gen->thread.id, &policy, &(struct sched_param){0}), 0);
+    assert_int_equal(policy, SCHED_OTHER);
+    sleet_close(gen);
+}
+
+static void a_real_time_spinner_does_not_starve_the_keeper(void **state)
+{
+    (void)state;
+    if (rig_cpu(1) < 0)
+        skip();
+    spin_in_real_time("machine=1 window=50ms", sleet_try_next);
+}
+
+static void on_one_cpu_a_waiting_call_lets_the_keeper_run(void **state)
+{
+    (void)state;
+    char options[64];
+    snprintf(options, sizeof options, "machine=1 window=50ms keeper=%d", rig_cpu(0));
+    spin_in_real_time(options, sleet_next);
+    assert_true(fake_time_slept_ns() > 0);
+}
+
+static int count_threads(void)
+{
+    DIR *tasks = opendir("/proc/self/task");
+    int count = 0;
+    for (struct dirent *entry; tasks && (entry = readdir(tasks));)
+        count += entry->d_name[0] != '.';
+    if (tasks)
+        closedir(tasks);
+    return count;
+}
+
+static void a_manual_keeper_starts_no_thread(void **state)
+{
+    (void)state;
+    fake_time_detach(20);
+    int before = count_threads();
+    sleet *gen = rig_open("machine=1 registry=none" STEPPED);
+    rig_run(gen, 200 * SECOND); /* through several grace periods */
+    assert_in_range(count_threads(), 1, before);
+    sleet_close(gen);
+}
+
+static void the_keeper_takes_no_signals(void **state)
+{
+    (void)state;
+    sleet *gen = rig_open("machine=1");
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGUSR2);
+    assert_int_equal(pthread_sigmask(SIG_BLOCK, &set, NULL), 0);
+    assert_int_equal(kill(getpid(), SIGUSR2), 0); /* would end the process, if any thread took it */
+    test_sleep_ms(20);
+    assert_int_equal(sigtimedwait(&set, NULL, &(struct timespec){0}), SIGUSR2);
+    sleet_close(gen);
+}
+
+enum { BY_HANDLER = 2000, BY_THREAD_MAX = 4000000 };
+static int64_t ids[BY_HANDLER + BY_THREAD_MAX];
+static sleet *signalled_gen;
+static volatile sig_atomic_t handled;
+
+static void mint_in_handler(int number)
+{
+    (void)number;
+    if (handled < BY_HANDLER) {
+        ids[handled] = sleet_next(signalled_gen); /* NOLINT(*-signal-handler,cert-*) */
+        handled = handled + 1;
+    }
+}
+
+static void a_signal_handler_gets_unique_ids(void **state)
+{
+    (void)state;
+    static const char *const ways[] = {"", "commit=cas", "order=strict", "clock=kernel"};
+    assert_int_equal(sigaction(SIGALRM, &(struct sigaction){.sa_handler = mint_in_handler}, NULL),
+                     0);
+    for (size_t i = 0; i < COUNT(ways); i++) {
+        sleet *gen = signalled_gen = rig_open("layout=time:41,sequence:22 %s", ways[i]);
+        assert_int_equal(sleet_warm(gen), 0);
+        handled = 0;
+        assert_int_equal(setitimer(ITIMER_REAL, &(struct itimerval){{0, 25}, {0, 25}}, NULL), 0);
+        size_t count = BY_HANDLER;
+        while (handled < BY_HANDLER && count < COUNT(ids))
+            ids[count++] = sleet_next(gen);
+        rig_await(handled == BY_HANDLER);
+        assert_int_equal(setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL), 0);
+        for (size_t n = BY_HANDLER + 1; n < count; n++)
+            assert_true(ids[n] > ids[n - 1]);
+        rig_assert_unique(ids, count);
+        sleet_close(gen);
+    }
+}
+
+static void mint_around_a_stop(void *unused)
+{
+    (void)unused;
+    sleet *gen = rig_open("machine=1 window=100ms timeout=60s");
+    rig_next(gen);
+    raise(SIGSTOP);
+    int64_t woken_ms = rig_wall_ms();
+    assert_true(rig_parts(gen, rig_next(gen)).unix_ms >= woken_ms - 1);
+}
+
+/* Longer than both the window and a snapshot's span, so no different from a minute. */
+static void after_a_stop_the_first_id_has_the_present_time(void **state)
+{
+    (void)state;
+    pid_t child = rig_fork(mint_around_a_stop, NULL);
+    int status;
+    assert_int_equal(waitpid(child, &status, WUNTRACED), child);
+    test_sleep_ms(600);
+    assert_int_equal(kill(child, SIGCONT), 0);
+    rig_join(child);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        rig_test(a_pinned_opener_narrows_neither_lanes_nor_keeper),
+        rig_test(pinning_that_fails_says_so),
+        rig_test(a_real_time_spinner_does_not_starve_the_keeper),
+        rig_test(on_one_cpu_a_waiting_call_lets_the_keeper_run),
+        rig_test(a_manual_keeper_starts_no_thread),
+        rig_test(the_keeper_takes_no_signals),
+        rig_test(a_signal_handler_gets_unique_ids),
+        rig_test(after_a_stop_the_first_id_has_the_present_time),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

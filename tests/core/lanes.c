@@ -1,0 +1,225 @@
+/* The rule by which a word advances, on a clock that stands where the test puts it. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "generator.h"
+#include "rig.h"
+
+/* Four simulated CPUs, of which the first two are real. The thread is pinned to lane 0. */
+static sleet *open_pinned(const char *options)
+{
+    char topology[64];
+    snprintf(topology, sizeof topology, "core:4 pu:1(indexes=%d,%d,2000,2001)", rig_cpu(0),
+             rig_cpu(1) < 0 ? 1999 : rig_cpu(1));
+    setenv("HWLOC_SYNTHETIC", topology, 1);
+    fake_time_detach(0);
+    sleet *gen = rig_open("machine=9" STEPPED "%s", options);
+    assert_int_equal(sleet_pin(gen, (unsigned)rig_cpu(0)), 0);
+    return gen;
+}
+
+static int64_t sequence_of(sleet *gen)
+{
+    return rig_parts(gen, rig_next(gen)).sequence;
+}
+
+static int drain(sleet *gen)
+{
+    int count = 0;
+    int64_t id;
+    while ((id = sleet_try_next(gen)) > 0)
+        count++;
+    assert_int_equal(id, SLEET_EAGAIN);
+    return count;
+}
+
+static void need_two_cpus(void)
+{
+    if (rig_cpu(1) < 0)
+        skip();
+}
+
+static void a_lane_fills_its_block_then_the_spares(void **state)
+{
+    (void)state;
+    sleet *gen = open_pinned("");
+    for (int64_t slot = 0; slot < 4096; slot = slot == 127 ? 512 : slot + 1)
+        assert_int_equal(sequence_of(gen), slot);
+    assert_int_equal(sleet_try_next(gen), SLEET_EAGAIN);
+    assert_int_equal(rig_stats(gen).borrows, 28);
+    fake_time_pass(MS);
+    assert_int_equal(sequence_of(gen), 0);
+    sleet_close(gen);
+}
+
+static void a_full_tick_does_not_carry_into_another_machine(void **state)
+{
+    (void)state;
+    for (int64_t machines = 1; machines <= 3; machines++) {
+        rig_setup(NULL);
+        char options[64];
+        snprintf(options, sizeof options, "order=strict machines=%d", (int)machines);
+        sleet *gen = open_pinned(options);
+        int64_t start_ms = rig_wall_ms();
+        for (int64_t slot = 0; slot <= machines * 4096; slot++) {
+            sleet_parts parts = rig_parts(gen, rig_next(gen));
+            assert_int_equal(parts.unix_ms, start_ms + (slot == machines * 4096));
+            assert_int_equal(parts.machine, 9 + slot / 4096 % machines);
+            assert_int_equal(parts.sequence, slot % 4096);
+        }
+        sleet_close(gen);
+    }
+}
+
+static void *mint_own_share(void *gen)
+{
+    if (sleet_pin(gen, (unsigned)rig_cpu(1)) != 0)
+        return NULL;
+    for (int64_t slot = 128; slot < 256; slot++)
+        if ((sleet_try_next(gen) & 4095) != slot)
+            return NULL;
+    return sleet_try_next(gen) == SLEET_EAGAIN ? gen : NULL;
+}
+
+static void a_busy_cpu_leaves_another_its_share(void **state)
+{
+    (void)state;
+    need_two_cpus();
+    sleet *gen = open_pinned("");
+    assert_int_equal(drain(gen), 4096 - 3 * 128);
+    pthread_t thread;
+    void *result;
+    assert_int_equal(pthread_create(&thread, NULL, mint_own_share, gen), 0);
+    assert_int_equal(pthread_join(thread, &result), 0);
+    assert_non_null(result);
+    sleet_close(gen);
+}
+
+static void a_thread_that_moves_down_borrows(void **state)
+{
+    (void)state;
+    need_two_cpus();
+    sleet *gen = open_pinned("");
+    assert_int_equal(sequence_of(gen), 0);
+    assert_int_equal(sleet_pin(gen, (unsigned)rig_cpu(1)), 0);
+    assert_int_equal(sequence_of(gen), 128);
+    assert_int_equal(sleet_pin(gen, (unsigned)rig_cpu(0)), 0);
+    assert_int_equal(sequence_of(gen), 512);
+    sleet_close(gen);
+}
+
+static void a_guest_mints_from_spares_alone(void **state)
+{
+    (void)state;
+    sleet *gen = open_pinned("cpus=2000-2001");
+    assert_int_equal(sequence_of(gen), 512);
+    assert_int_equal(drain(gen), 4096 - 512 - 1);
+    sleet_close(gen);
+}
+
+static void a_batch_goes_block_by_block_and_waits(void **state)
+{
+    (void)state;
+    static int64_t ids[4000];
+    sleet *gen = open_pinned("");
+    int64_t start_ms = rig_wall_ms();
+    assert_int_equal(sequence_of(gen), 0);
+    assert_int_equal(sleet_next_batch(gen, ids, COUNT(ids)), COUNT(ids));
+    int64_t slot = 1;
+    for (size_t i = 0; i < COUNT(ids); i++, slot = slot % 4096 == 127 ? slot + 385 : slot + 1) {
+        assert_int_equal(rig_parts(gen, ids[i]).unix_ms, start_ms + slot / 4096);
+        assert_int_equal(rig_parts(gen, ids[i]).sequence, slot % 4096);
+    }
+    assert_int_equal(rig_next(gen), ids[COUNT(ids) - 1] + 1);
+    assert_int_equal(sleet_next_batch(gen, NULL, 0), 0);
+    assert_int_equal(sleet_next_batch(gen, NULL, 1), SLEET_EINVAL);
+    sleet_close(gen);
+}
+
+static void a_batch_is_short_once_its_time_is_up(void **state)
+{
+    (void)state;
+    static int64_t ids[5000];
+    sleet *gen = open_pinned("order=strict timeout=0");
+    assert_int_equal(sleet_next_batch(gen, ids, COUNT(ids)), 4096);
+    assert_int_equal(sleet_next_batch(gen, ids, COUNT(ids)), SLEET_EAGAIN);
+    sleet_close(gen);
+}
+
+static sleet *shared_gen;
+static int64_t overtaking_id;
+
+static void overtake(void)
+{
+    fake_time_pass(5 * MS);
+    overtaking_id = sleet_next(shared_gen);
+}
+
+static void a_stale_reading_is_not_taken_for_a_step_back(void **state)
+{
+    (void)state;
+    sleet *gen = shared_gen = open_pinned("");
+    fake_time_hook = overtake;
+    int64_t id = rig_next(gen);
+    assert_int_equal(id, overtaking_id + 1);
+    assert_int_equal(rig_stats(gen).waits, 0);
+    sleet_close(gen);
+}
+
+/* A caller whose permit is of the tick before: it was preempted. */
+static void a_late_caller_lowers_no_word(void **state)
+{
+    (void)state;
+    sleet *gen = open_pinned("");
+    uint64_t early = (uint64_t)rig_next(gen);
+    sleet_permit permit = {early >> 22, (early >> 22) + 1, 9 << 12};
+    fake_time_pass(MS);
+    int64_t last = 0;
+    for (int i = 0; i < 128; i++)
+        last = rig_next(gen);
+
+    sleet_run run;
+    assert_int_equal(sleet_lanes_take(&gen->lanes, &permit, early, 1, &run), SLEET_TAKEN);
+    assert_int_equal(run.last, last - 127 + 512);
+    permit.mark--;
+    assert_int_equal(sleet_lanes_take(&gen->lanes, &permit, early, 1, &run), SLEET_PERMIT_STALE);
+    sleet_close(gen);
+}
+
+static void next_after_exceeds_any_generators_id(void **state)
+{
+    (void)state;
+    sleet *gen = open_pinned("");
+    int64_t first = rig_next(gen), tick = INT64_C(1) << 22;
+    assert_int_equal(sleet_next_after(gen, first - 5000), first + 1);
+    assert_int_equal(sleet_next_after(gen, first + 300), first + 512); /* another lane's */
+    assert_int_equal(rig_stats(gen).waits, 0);
+    assert_int_equal(sleet_next_after(gen, first + 4096), first + tick); /* a higher machine's */
+
+    /* From a host whose clock is ahead: waited for, never borrowed. */
+    int64_t reply = sleet_next_after(gen, first + 50 * tick - 1);
+    assert_int_equal(reply, first + 50 * tick);
+    assert_int_equal(rig_parts(gen, reply).unix_ms, rig_wall_ms());
+    assert_int_equal(sleet_next_after(gen, first + 60000 * tick), SLEET_ECLOCK);
+    assert_int_equal(sleet_next_after(gen, INT64_MAX), SLEET_ECLOCK);
+    assert_int_equal(sleet_next_after(gen, SLEET_EAGAIN), SLEET_EINVAL);
+    assert_int_equal(rig_next(gen), reply + 1);
+    sleet_close(gen);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        rig_test(a_lane_fills_its_block_then_the_spares),
+        rig_test(a_full_tick_does_not_carry_into_another_machine),
+        rig_test(a_busy_cpu_leaves_another_its_share),
+        rig_test(a_thread_that_moves_down_borrows),
+        rig_test(a_guest_mints_from_spares_alone),
+        rig_test(a_batch_goes_block_by_block_and_waits),
+        rig_test(a_batch_is_short_once_its_time_is_up),
+        rig_test(a_stale_reading_is_not_taken_for_a_step_back),
+        rig_test(a_late_caller_lowers_no_word),
+        rig_test(next_after_exceeds_any_generators_id),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,178 @@
+/* The option string: its syntax, and what each refusal says. */
+#include "options/options.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "rig.h"
+
+static sleet_options parsed;
+
+static void parse(const char *text)
+{
+    sleet_error error;
+    if (sleet_options_parse(&parsed, text, &error) != 0)
+        fail_msg("%s: %s", text, error.message);
+}
+
+static void wrong_options_name_the_value_and_what_is_allowed(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {"machine=32", "machine=32", "0 to 31"},
+        {"machine=-1", "machine=-1", "0 to 31"},
+        {"machine=3x", "machine=3x", "0 to 31"},
+        {"machine=", "machine=", "0 to 31"},
+        {"machine=18446744073709551617", "machine=18446744073709551617", "0 to 31"},
+        {"machine=30 machines=4", "machines=4", "0 to 31"},
+        {"machines=0 machine=0", "machines=0", "1 to 32"},
+        {"machine=1 datacenter=32", "datacenter=32", "0 to 31"},
+        {"machine=1 layout=tsid datacenter=1", "datacenter=1", "no such field"},
+        {"machine=1 layout=mastodon", "machine=1", "no such field"},
+        {"", "machine must be given", "0 to 31"},
+        {"machine=1 order=loose", "order=loose", "thread|strict"},
+        {"machine=1 clock=ts", "clock=ts", "auto|tsc|kernel"},
+        {"machine=1 commit=lock", "commit=lock", "auto|rseq|cas"},
+        {"machine=1 keeper=some", "keeper=some", "manual"},
+        {"machine=1 keeper=60000", "keeper=60000", "may be pinned"},
+        {"machine=1 cpus=3-", "cpus=3-", "2,3,8-11"},
+        {"machine=1 cpus=5-2", "cpus=5-2", "2,3,8-11"},
+        {"machine=1 cpus=0,", "cpus=0,", "2,3,8-11"},
+        {"machine=1 cpus=60000", "cpus=60000", "may use"},
+        {"machine=1 window=2", "window=2", "10ms to 1h"},
+        {"machine=1 window=1ms", "window=1ms", "10ms to 1h"},
+        {"machine=1 timeout=-1s", "timeout=-1s", "unit"},
+        {"machine=1 open_timeout=99999999999999h", "open_timeout=9", "1000h"},
+        {"machine=1 max_skew=5", "max_skew=5", "off"},
+        {"machine=1 tick=1500us", "tick=1500us", "whole milliseconds"},
+        {"machine=1 after=-5", "after=-5", "an ID"},
+        {"machine=1 layout=snow", "layout=snow", "sonyflake"},
+        {"machine=1 epoch=1401277473", "seconds", "epoch=1401277473000"},
+        {"machine=1 epoch=1401277473000000", "microseconds", "epoch=1401277473000?"},
+        {"machine=1 epoch=1401277473000000000", "nanoseconds", "epoch=1401277473000?"},
+        {"machine=1 epoch=2200-01-01", "2200-01-01", "in the future"},
+        {"machine=1 epoch=yesterday", "epoch=yesterday", "RFC 3339"},
+        {"machine=1 registry=", "registry=", "a directory"},
+        {"machine=1 registry=etc://a:1/b", "registry=etc:", "etcd://"},
+        {"machine=1 registry=127.0.0.1:2379", "registry=127.0.0.1:", "etcd://"},
+        {"machine=auto registry=none", "machine=auto", "give a number"},
+        {"mashine=1", "mashine=1", "machine"},
+        {"machine", "'machine'", "name=value"},
+        {"machine=1 label='open", "label", "quote"},
+        {"machine=1 label='a'b", "label", "quote"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const char *message = rig_refused(SLEET_EINVAL, "%s", cases[i][0]);
+        assert_contains(message, cases[i][1]);
+        assert_contains(message, cases[i][2]);
+    }
+}
+
+static void a_refusal_repeats_no_password(void **state)
+{
+    (void)state;
+    static const char *const cases[] = {
+        "password=98765", "etcd_password=a98765", "registry=etcd://me:98765@127.0.0.1:1/x",
+        "registry=https://me:98765@127.0.0.1:1/x", "etcd://me:98765@127.0.0.1:1/x"};
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_null(strstr(rig_refused(SLEET_EINVAL, "machine=1 %s", cases[i]), "98765"));
+}
+
+static void values_may_be_quoted_and_the_last_counts(void **state)
+{
+    (void)state;
+    parse("  machine=1\tlabel = 'a \\'b\\' \\\\ machine=7'\n machine='2' etcd_user=x\\ y ");
+    assert_string_equal(parsed.label, "a 'b' \\ machine=7");
+    assert_string_equal(parsed.etcd_user, "x y");
+    assert_int_equal(parsed.machine, 2);
+}
+
+static void durations_and_times_are_read_exactly(void **state)
+{
+    (void)state;
+    parse("window=1.5s timeout=250us open_timeout=2m max_skew=1h tick=10ms");
+    assert_int_equal(parsed.window_ns, 1500 * MS);
+    assert_int_equal(parsed.timeout_ns, 250000);
+    assert_int_equal(parsed.open_timeout_ns, 120 * SECOND);
+    assert_int_equal(parsed.max_skew_ns, HOUR);
+    assert_int_equal(parsed.layout.info.tick_ms, 10);
+    parse("timeout=0 max_skew=off epoch=2015-01-01T01:00:00+01:00");
+    assert_int_equal(parsed.timeout_ns, 0);
+    assert_int_equal(parsed.max_skew_ns, INT64_MAX);
+    assert_int_equal(parsed.layout.info.epoch_ms, 1420070400000);
+}
+
+static void long_input_is_refused(void **state)
+{
+    (void)state;
+    static char text[SLEET_OPTIONS_LENGTH_MAX + 2];
+    memset(text, ' ', sizeof text - 2);
+    parse(text);
+    text[sizeof text - 2] = ' ';
+    sleet_error error;
+    assert_null(sleet_open(text, &error));
+    assert_contains(error.message, "at most 8191 bytes");
+    assert_contains(rig_refused(SLEET_EINVAL, "machine=1 label=%064d", 0), "at most 63 bytes");
+    assert_contains(rig_refused(SLEET_EINVAL, "machine=1 registry=/%04000d", 0), "at most");
+}
+
+static void auto_needs_a_named_registry(void **state)
+{
+    (void)state;
+    unsetenv("SLEET_REGISTRY");
+    assert_contains(rig_refused(SLEET_EINVAL, "machine=auto"), "SLEET_REGISTRY");
+    assert_contains(rig_refused(SLEET_EINVAL, "machine=1 datacenter=auto"), "datacenter=auto");
+    sleet_close(rig_open("machine=auto registry=%s", rig_registry()));
+}
+
+static void inspecting_touches_nothing_and_mints_nothing(void **state)
+{
+    (void)state;
+    sleet *gen = sleet_inspect("layout=baidu", NULL);
+    assert_non_null(gen);
+    assert_int_equal(rig_describe(gen).machine, -1);
+    assert_int_equal(sleet_next(gen), SLEET_EINVAL);
+    assert_int_equal(sleet_maintain(gen), SLEET_EINVAL);
+    sleet_close(gen);
+    struct stat status;
+    assert_int_equal(stat(rig_registry(), &status), -1);
+}
+
+static void null_is_refused_everywhere(void **state)
+{
+    (void)state;
+    int64_t id;
+    assert_null(sleet_open(NULL, NULL));
+    assert_int_equal(sleet_next(NULL), SLEET_EINVAL);
+    assert_int_equal(sleet_try_next(NULL), SLEET_EINVAL);
+    assert_int_equal(sleet_next_after(NULL, 1), SLEET_EINVAL);
+    assert_int_equal(sleet_next_batch(NULL, &id, 1), SLEET_EINVAL);
+    assert_int_equal(sleet_warm(NULL), SLEET_EINVAL);
+    assert_int_equal(sleet_pin(NULL, 0), SLEET_EINVAL);
+    sleet_close(NULL);
+}
+
+static void every_code_has_its_own_sentence(void **state)
+{
+    (void)state;
+    for (int code = SLEET_EIO - 1; code <= 0; code++)
+        for (int other = code + 1; other <= 0; other++)
+            assert_string_not_equal(sleet_strerror(code), sleet_strerror(other));
+    assert_string_equal(sleet_strerror(INT32_MIN), sleet_strerror(1));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        rig_test(wrong_options_name_the_value_and_what_is_allowed),
+        rig_test(a_refusal_repeats_no_password),
+        rig_test(values_may_be_quoted_and_the_last_counts),
+        rig_test(durations_and_times_are_read_exactly),
+        rig_test(long_input_is_refused),
+        rig_test(auto_needs_a_named_registry),
+        rig_test(inspecting_touches_nothing_and_mints_nothing),
+        rig_test(null_is_refused_everywhere),
+        rig_test(every_code_has_its_own_sentence),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

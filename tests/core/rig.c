@@ -1,0 +1,195 @@
+#include "rig.h"
+
+#include <limits.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static char registry[256];
+static cpu_set_t allowed;
+
+int rig_setup(void **state)
+{
+    (void)state;
+    fake_time_reset();
+    fake_disk.write_errno = fake_disk.sync_errno = 0;
+    fake_disk.hangs = false;
+    if (CPU_COUNT(&allowed) == 0)
+        sched_getaffinity(0, sizeof allowed, &allowed);
+    sched_setaffinity(0, sizeof allowed, &allowed);
+    unsetenv("HWLOC_SYNTHETIC");
+    snprintf(registry, sizeof registry, "%s/registry", test_directory());
+    return setenv("SLEET_REGISTRY", registry, 1);
+}
+
+const char *rig_registry(void)
+{
+    return registry;
+}
+
+const char *rig_path(const char *name)
+{
+    static char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", registry, name);
+    return path;
+}
+
+static char options[PATH_MAX];
+static sleet_error error;
+
+__attribute__((format(printf, 1, 0))) static sleet *open_with(const char *format, va_list arguments)
+{
+    vsnprintf(options, sizeof options, format, arguments);
+    return sleet_open(options, &error);
+}
+
+sleet *rig_open(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    sleet *gen = open_with(format, arguments);
+    va_end(arguments);
+    if (!gen) {
+        fail_msg("\"%s\" was refused: %s", options, error.message);
+        abort(); /* not reached, but the analyser cannot tell */
+    }
+    return gen;
+}
+
+const char *rig_refused(int code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    sleet *gen = open_with(format, arguments);
+    va_end(arguments);
+    sleet_close(gen);
+    if (gen || error.code != code)
+        fail_msg("\"%s\" gave %d, not %d: %s", options, error.code, code, error.message);
+    return error.message;
+}
+
+int64_t rig_next(sleet *gen)
+{
+    int64_t id = sleet_next(gen);
+    if (id <= 0)
+        fail_msg("no ID: %s (%s)", sleet_strerror((int)id), rig_stats(gen).last_error);
+    return id;
+}
+
+sleet_parts rig_parts(const sleet *gen, int64_t id)
+{
+    sleet_parts parts;
+    assert_int_equal(sleet_decode(sleet_layout_of(gen), id, &parts), 0);
+    return parts;
+}
+
+sleet_description rig_describe(sleet *gen)
+{
+    sleet_description description;
+    assert_int_equal(sleet_describe(gen, &description, sizeof description), 0);
+    return description;
+}
+
+sleet_statistics rig_stats(sleet *gen)
+{
+    sleet_statistics statistics;
+    assert_int_equal(sleet_stats(gen, &statistics, sizeof statistics), 0);
+    return statistics;
+}
+
+int64_t rig_wall_ms(void)
+{
+    return sleet_wall_ns() / MS;
+}
+
+void rig_run(sleet *gen, int64_t ns)
+{
+    for (;;) {
+        int64_t due_ns = sleet_maintain(gen);
+        assert_in_range(due_ns, 0, 100 * MS);
+        if (ns == 0)
+            return;
+        due_ns = sleet_min(due_ns, ns);
+        fake_time_pass(due_ns);
+        ns -= due_ns;
+    }
+}
+
+static void find_node(const sleet_node *node, void *context)
+{
+    sleet_node *wanted = context;
+    if (node->datacenter == 0 && node->machine == wanted->machine)
+        *wanted = *node;
+}
+
+sleet_node rig_node(int64_t machine)
+{
+    sleet_node node = {.machine = machine};
+    sleet_registry *opened = sleet_registry_open("", NULL);
+    assert_int_equal(sleet_registry_list(opened, find_node, &node, NULL), 0);
+    sleet_registry_close(opened);
+    return node;
+}
+
+static int compare_ids(const void *first, const void *second)
+{
+    int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
+    return (a > b) - (a < b);
+}
+
+void rig_assert_unique(int64_t *ids, size_t count)
+{
+    qsort(ids, count, sizeof *ids, compare_ids);
+    assert_true(count > 1 && ids[0] > 0);
+    for (size_t i = 1; i < count; i++)
+        if (ids[i] == ids[i - 1])
+            fail_msg("%lld was minted twice", (long long)ids[i]);
+}
+
+int rig_cpu(int nth)
+{
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &allowed) && nth-- == 0)
+            return (int)cpu;
+    return -1;
+}
+
+pid_t rig_fork(void (*body)(void *context), void *context)
+{
+    fflush(NULL);
+    pid_t child = fork();
+    assert_true(child >= 0);
+    if (child > 0)
+        return child;
+    setenv("CMOCKA_TEST_ABORT", "1", 1);
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* a failed test leaves none behind */
+    body(context);
+    _exit(0);
+}
+
+void rig_join(pid_t child)
+{
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
+void rig_kill(pid_t child)
+{
+    int status;
+    assert_int_equal(kill(child, SIGKILL), 0);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+}
+
+void *rig_shared(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    assert_true(memory != MAP_FAILED);
+    return memory;
+}

@@ -1,0 +1,65 @@
+/* What the library's own tests share. */
+#ifndef TEST_RIG_H
+#define TEST_RIG_H
+
+#include <sys/types.h>
+
+#include "clock/system.h"
+#include "fake_disk.h"
+#include "fake_time.h"
+#include "support/support.h"
+
+#define MS SLEET_MS_NS
+#define SECOND SLEET_SECOND_NS
+#define HOUR (3600 * SECOND)
+
+/* For a generator on detached time. */
+#define STEPPED " clock=kernel keeper=manual "
+
+/* Each test starts with real clocks, a sound disk, all its CPUs and an empty $SLEET_REGISTRY. */
+int rig_setup(void **state);
+#define rig_test(test) cmocka_unit_test_setup(test, rig_setup)
+
+/* The registry's directory, and a file in it. The second lasts until the next call. */
+const char *rig_registry(void);
+const char *rig_path(const char *name);
+
+/* These fail the test unless opening succeeds, or fails with `code`. */
+__attribute__((format(printf, 1, 2))) sleet *rig_open(const char *format, ...);
+__attribute__((format(printf, 2, 3))) const char *rig_refused(int code, const char *format, ...);
+
+/* Fails the test unless it gets an ID. */
+int64_t rig_next(sleet *gen);
+
+sleet_parts rig_parts(const sleet *gen, int64_t id);
+sleet_description rig_describe(sleet *gen);
+sleet_statistics rig_stats(sleet *gen);
+int64_t rig_wall_ms(void);
+
+/* Lets detached time pass, and steps the keeper whenever it is due. */
+void rig_run(sleet *gen, int64_t ns);
+
+/* What the registry holds for a machine ID of datacenter 0, in the default layout. */
+sleet_node rig_node(int64_t machine);
+
+/* Sorts the IDs, and fails the test if two are equal. */
+void rig_assert_unique(int64_t *ids, size_t count);
+
+/* The nth CPU that this process may use, or -1. */
+int rig_cpu(int nth);
+
+/* Runs `body` in a child, in which a failed assertion aborts. */
+pid_t rig_fork(void (*body)(void *context), void *context);
+void rig_join(pid_t child);
+void rig_kill(pid_t child);
+
+/* Memory that children share, zeroed. */
+void *rig_shared(size_t size);
+
+/* Fails the test if the condition does not come true within a minute. */
+#define rig_await(condition)                                \
+    for (int rig_turns = 0; !(condition); test_sleep_ms(1)) \
+        if (++rig_turns > 60000)                            \
+    fail_msg("%s never came true", #condition)
+
+#endif

@@ -1,0 +1,109 @@
+/* Lane maps on simulated topologies, which hwloc makes from a description. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "generator.h"
+#include "rig.h"
+
+static sleet *open_on(const char *topology, const char *options)
+{
+    setenv("HWLOC_SYNTHETIC", topology, 1);
+    return rig_open("machine=1 registry=none" STEPPED "%s", options);
+}
+
+static void check_map(sleet *gen, int lanes)
+{
+    sleet_description about = rig_describe(gen);
+    assert_int_equal(about.lanes, lanes);
+    assert_null(sleet_lane_at(gen, (size_t)lanes));
+    assert_true(about.assured_per_second >= (lanes <= 192 ? 16000 : 2000));
+    assert_true(about.spares >= 1 && (about.lanes + about.spares) * about.block == 4096);
+
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE), before = 0;
+    for (int i = 0; i < lanes; i++) {
+        const sleet_lane *lane = sleet_lane_at(gen, (size_t)i);
+        const sleet_cell *cell = sleet_cell_of(&gen->lanes, (uint32_t)lane->cpu);
+        assert_int_equal(cell->own_slot, i * about.block);
+        uintptr_t address = (uintptr_t)cell;
+        assert_true(address % 128 == 0 && address >= before + 128);
+        if (i > 0 && lane->numa_node != lane[-1].numa_node)
+            assert_true(address / page != before / page);
+        before = address;
+    }
+    int64_t first = rig_next(gen);
+    assert_true(rig_next(gen) > first);
+}
+
+static void every_count_from_1_to_1024(void **state)
+{
+    (void)state;
+    for (int cpus = 1; cpus <= 1024; cpus += cpus < 70 ? 1 : 53) {
+        char topology[32];
+        snprintf(topology, sizeof topology, "core:%d pu:1", cpus);
+        sleet *gen = open_on(topology, "");
+        check_map(gen, cpus);
+        sleet_close(gen);
+    }
+}
+
+static void threads_cores_and_nodes(void **state)
+{
+    (void)state;
+    static const int shapes[][3] = {{1, 1, 2}, {2, 16, 2}, {2, 48, 2}, {4, 48, 2}, {8, 32, 4}};
+    for (size_t i = 0; i < COUNT(shapes); i++) {
+        int nodes = shapes[i][0], cores = shapes[i][1], threads = shapes[i][2];
+        char topology[64];
+        snprintf(topology, sizeof topology, "package:%d numa:1 core:%d pu:%d", nodes, cores,
+                 threads);
+        sleet *gen = open_on(topology, "");
+        check_map(gen, nodes * cores * threads);
+        for (int sub_id = 0; sub_id < nodes * cores * threads; sub_id++) {
+            assert_int_equal(sleet_lane_at(gen, (size_t)sub_id)->core, sub_id / threads);
+            assert_int_equal(sleet_lane_at(gen, (size_t)sub_id)->numa_node,
+                             sub_id / threads / cores);
+        }
+        sleet_close(gen);
+    }
+}
+
+static void check_cpus(const char *topology, const char *options, const int *cpus, int count)
+{
+    sleet *gen = open_on(topology, options);
+    check_map(gen, count);
+    for (int i = 0; i < count; i++)
+        assert_int_equal(sleet_lane_at(gen, (size_t)i)->cpu, cpus[i]);
+    sleet_close(gen);
+}
+
+static void siblings_get_neighbouring_sub_ids(void **state)
+{
+    (void)state;
+    check_cpus("package:2 core:2 pu:2(indexes=0,4,1,5,2,6,3,7)", "",
+               (int[]){0, 4, 1, 5, 2, 6, 3, 7}, 8);
+}
+
+static void cpu_numbers_may_have_holes(void **state)
+{
+    (void)state;
+    check_cpus("core:4 pu:1(indexes=2,9,37,700)", "", (int[]){2, 9, 37, 700}, 4);
+    check_cpus("core:1 pu:1(indexes=37)", "", (int[]){37}, 1);
+    check_cpus("core:64 pu:1", "cpus=37,010,2-3", (int[]){2, 3, 10, 37}, 4);
+
+    sleet *gen = open_on("core:2 pu:1(indexes=2,9)", "");
+    for (uint32_t cpu = 0; cpu < 20; cpu++)
+        assert_int_equal(sleet_cell_of(&gen->lanes, cpu) == &gen->lanes.shared->absent,
+                         cpu != 2 && cpu != 9);
+    sleet_close(gen);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        rig_test(every_count_from_1_to_1024),
+        rig_test(threads_cores_and_nodes),
+        rig_test(siblings_get_neighbouring_sub_ids),
+        rig_test(cpu_numbers_may_have_holes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
