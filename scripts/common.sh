@@ -48,3 +48,12 @@ build() {
     # shellcheck disable=SC2086 # a list of words
     cmake --build "$directory" --parallel "$(nproc)" --target ${targets:-all} >&2
 }
+
+need_for_tests() {
+    local list lists=(build)
+    for list in scripts/packages/test-*.txt; do
+        lists+=("$(basename "$list" .txt)")
+    done
+    need "${lists[@]}"
+    bash scripts/test-tools.sh
+}
