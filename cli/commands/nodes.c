@@ -1,0 +1,214 @@
+/* sleet nodes: who holds which machine ID, and reserving IDs for other generators. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/arguments.h"
+#include "common/report.h"
+#include "output/fields.h"
+#include "terminal/terminal.h"
+
+/* Each change is a durable write, so a slip such as 0-4000000 would run for hours. */
+enum { CHANGES_MAX = 65536, ANY = -1, HOST_WIDTH = 20 };
+
+static const char *const state_names[] = {
+    [SLEET_NODE_FREE] = "free",
+    [SLEET_NODE_HELD] = "held",
+    [SLEET_NODE_RESERVED] = "reserved",
+    [SLEET_NODE_DAMAGED] = "damaged",
+};
+
+typedef struct {
+    int64_t datacenter; /* or ANY */
+    int64_t machine;    /* or ANY */
+    bool json;
+    int64_t shown;
+} listing;
+
+static bool has_holder(const sleet_node *node)
+{
+    return node->since_ms != 0;
+}
+
+static void print_json_time(const char *name, int64_t unix_ms)
+{
+    if (unix_ms)
+        printf(",\"%s\":\"%s\",\"%s_ms\":%" PRId64, name, output_time(unix_ms).text, name, unix_ms);
+    else
+        printf(",\"%s\":null,\"%s_ms\":null", name, name);
+}
+
+static void print_json(const sleet_node *node)
+{
+    printf("{\"datacenter\":%" PRId64 ",\"machine\":%" PRId64 ",\"state\":\"%s\"", node->datacenter,
+           node->machine, state_names[node->state]);
+    print_json_time("mark", node->mark_ms);
+    print_json_time("since", node->since_ms);
+    if (!has_holder(node)) {
+        puts(",\"pid\":null,\"host\":null,\"label\":null}");
+        return;
+    }
+    printf(",\"pid\":%" PRId64 ",\"host\":", node->pid);
+    cli_json_string(stdout, node->host);
+    fputs(",\"label\":", stdout);
+    cli_json_string(stdout, node->label);
+    puts("}");
+}
+
+static void print_row(const sleet_node *node)
+{
+    printf("%10" PRId64 " %7" PRId64 "  %-8s  ", node->datacenter, node->machine,
+           state_names[node->state]);
+    printf(has_holder(node) ? "%-24s" : "%s",
+           node->mark_ms ? output_time(node->mark_ms).text : "-");
+    if (has_holder(node)) {
+        printf("  %-24s %7" PRId64 "  ", output_time(node->since_ms).text, node->pid);
+        int width = terminal_print(*node->host ? node->host : "-");
+        printf("%*s", 2 + (width < HOST_WIDTH ? HOST_WIDTH - width : 0), "");
+        terminal_print(*node->label ? node->label : "-");
+    }
+    putchar('\n');
+}
+
+static void show_node(const sleet_node *node, void *context)
+{
+    listing *list = context;
+    if ((list->datacenter != ANY && node->datacenter != list->datacenter) ||
+        (list->machine != ANY && node->machine != list->machine))
+        return;
+    if (list->shown++ == 0 && !list->json)
+        printf("DATACENTER MACHINE  %-8s  %-24s  %-24s %7s  %-*s  LABEL\n", "STATE", "MARK",
+               "SINCE", "PID", HOST_WIDTH, "HOST");
+    if (list->json)
+        print_json(node);
+    else
+        print_row(node);
+}
+
+static int list_nodes(sleet_registry *registry, listing *list)
+{
+    sleet_error error;
+    if (sleet_registry_list(registry, show_node, list, &error) != 0)
+        return cli_fail_with(&error);
+    if (list->shown == 0 && !list->json)
+        cli_say("the registry has no record of %s machine ID",
+                list->datacenter == ANY && list->machine == ANY ? "any" : "such a");
+    return CLI_OK;
+}
+
+/* Reads "N" or "N-M" and any comma behind it. Returns the rest of the list, or NULL. */
+static const char *read_range(const char *text, int64_t *first, int64_t *last)
+{
+    if (!isdigit((unsigned char)*text))
+        return NULL;
+    char *end;
+    *first = *last = strtoll(text, &end, 10);
+    if (*end == '-' && isdigit((unsigned char)end[1]))
+        *last = strtoll(end + 1, &end, 10);
+    if (*first > *last)
+        return NULL;
+    return *end == ',' && end[1] ? end + 1 : *end ? NULL : end;
+}
+
+static int check_list(const char *flag, const char *list, int64_t machines)
+{
+    int64_t first, last, count = 0;
+    const char *rest = list;
+    do {
+        rest = read_range(rest, &first, &last);
+        if (!rest || last >= machines)
+            return cli_fail(CLI_USAGE,
+                            "--%s %.64s: expected machine IDs from 0 to %" PRId64
+                            ", in a list such as 2,8-11",
+                            flag, list, machines - 1);
+        count += last - first + 1;
+    } while (*rest);
+    if (count > CHANGES_MAX)
+        return cli_fail(CLI_USAGE, "--%s takes at most %d machine IDs at a time", flag,
+                        CHANGES_MAX);
+    return CLI_OK;
+}
+
+/* A machine ID that is held stops no other. A registry that fails does. */
+static int change_nodes(sleet_registry *registry, bool reserve, int64_t datacenter,
+                        const char *list)
+{
+    int status = CLI_OK;
+    int64_t first, last, changed = 0;
+    bool stopped = false;
+    while ((list = read_range(list, &first, &last))) {
+        for (int64_t machine = first; machine <= last && !stopped; machine++) {
+            sleet_error error;
+            int result = reserve ? sleet_registry_reserve(registry, datacenter, machine, &error)
+                                 : sleet_registry_unreserve(registry, datacenter, machine, &error);
+            changed += result == 0;
+            stopped = result != 0 && result != SLEET_EBUSY;
+            if (result != 0)
+                status = cli_fail(CLI_FAILED, "%s", error.message);
+        }
+    }
+    cli_say("%s %" PRId64 " machine ID%s of datacenter %" PRId64, reserve ? "reserved" : "freed",
+            changed, changed == 1 ? "" : "s", datacenter);
+    return status;
+}
+
+static int check_arguments(const cli_arguments *arguments, const sleet_layout_info *layout,
+                           listing *list)
+{
+    if (cli_number(arguments, "datacenter", 0, layout->datacenters - 1, &list->datacenter) ||
+        cli_number(arguments, "machine", 0, layout->machines - 1, &list->machine))
+        return CLI_USAGE;
+    const char *reserve = cli_value(arguments, "reserve");
+    const char *to_free = cli_value(arguments, "free");
+    if (!reserve && !to_free)
+        return CLI_OK;
+    if ((reserve && to_free) || list->json || list->machine != ANY)
+        return cli_fail(CLI_USAGE, "--reserve and --free go with neither each other, --json nor "
+                                   "--machine");
+    return check_list(reserve ? "reserve" : "free", reserve ? reserve : to_free, layout->machines);
+}
+
+static int run(const cli_arguments *arguments)
+{
+    sleet_error error;
+    sleet_layout *layout = sleet_layout_open(arguments->options, &error);
+    if (!layout)
+        return cli_fail_with(&error);
+    listing list = {ANY, ANY, cli_value(arguments, "json") != NULL, 0};
+    int status = check_arguments(arguments, sleet_layout_describe(layout), &list);
+    sleet_layout_close(layout);
+    if (status != CLI_OK)
+        return status;
+
+    sleet_registry *registry = sleet_registry_open(arguments->options, &error);
+    if (!registry)
+        return cli_fail_with(&error);
+    const char *reserve = cli_value(arguments, "reserve");
+    const char *changes = reserve ? reserve : cli_value(arguments, "free");
+    int64_t datacenter = list.datacenter == ANY ? 0 : list.datacenter;
+    status = changes ? change_nodes(registry, reserve != NULL, datacenter, changes)
+                     : list_nodes(registry, &list);
+    sleet_registry_close(registry);
+    return status;
+}
+
+const cli_command cli_nodes_command = {
+    .name = "sleet nodes",
+    .summary = "show who holds which machine ID; reserve and free IDs",
+    .details =
+        "Lists each machine ID that the registry has a record of. --datacenter and --machine\n"
+        "narrow the list. No ID of a machine bears a later time than its mark.\n"
+        "\n"
+        "No sleet generator gets a reserved machine ID: reserve those that other generators\n"
+        "use. --reserve and --free act on --datacenter, or 0. --label says what for.\n",
+    .flags =
+        (const cli_flag[]){
+            {"json", 0, NULL, "print one JSON object a line"},
+            {"reserve", 0, "LIST", "reserve these machine IDs, such as 2,8-11"},
+            {"free", 0, "LIST", "end their reservation, and raise their marks to the present"},
+            {0},
+        },
+    .scope = SLEET_SCOPE_LAYOUT | SLEET_SCOPE_REGISTRY,
+    .run = run,
+};

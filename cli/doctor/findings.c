@@ -1,0 +1,221 @@
+#include "findings.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "output/fields.h"
+
+#define YEAR_MS INT64_C(31557600000)
+
+__attribute__((format(printf, 3, 4))) static doctor_finding
+find(doctor_status status, const char *advice, const char *format, ...)
+{
+    doctor_finding finding = {.status = status, .advice = advice};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(finding.text, sizeof finding.text, format, arguments);
+    va_end(arguments);
+    return finding;
+}
+
+#define fine(...) find(DOCTOR_OK, NULL, __VA_ARGS__)
+
+static doctor_finding judge_time(const doctor_facts *facts)
+{
+    /* The kernel's bound grows by 0.5 ms a second between updates, which may be 1,024 s apart. */
+    const int64_t most_us = 1000000;
+    const doctor_time *time = &facts->time;
+    if (time->error)
+        return find(DOCTOR_WARNING, "run `chronyc tracking`, or this command, on the host itself",
+                    "adjtimex does not tell whether the clock is synchronised: %s",
+                    strerror(time->error));
+    if (!time->synchronised)
+        return find(DOCTOR_WARNING,
+                    "run chrony, with rtcsync; IDs stay unique, but their times may be wrong",
+                    "the kernel says that the clock is not synchronised");
+    if (time->max_error_us > most_us)
+        return find(DOCTOR_WARNING, "see with `chronyc sources` whether the time servers answer",
+                    "the clock may be off by %" PRId64 " ms", time->max_error_us / 1000);
+    return fine("synchronised, to within %" PRId64 " ms", (time->max_error_us + 999) / 1000);
+}
+
+static doctor_finding judge_counter(const doctor_facts *facts)
+{
+    const sleet_description *generator = &facts->generator;
+    if (strcmp(generator->clock, "kernel") != 0)
+        return fine("the cycle counter is used: %s", generator->clock_reason);
+    if (facts->clock_chosen)
+        return fine("clock_gettime is used, as asked");
+    return find(DOCTOR_WARNING,
+                "this costs only speed; look for 'clocksource' in dmesg, and give a virtual "
+                "machine an invariant TSC",
+                "clock_gettime stands in for the cycle counter: %s", generator->clock_reason);
+}
+
+static doctor_finding judge_agreement(const doctor_facts *facts)
+{
+    /* Well above what calibration drifts by while the CPUs are visited. */
+    const int64_t most_ns = 250000;
+    const doctor_agreement *agreement = &facts->agreement;
+    if (agreement->error.code)
+        return find(DOCTOR_FAILED, "mend that first: no generator opens here",
+                    "cannot compare the CPUs: %s", agreement->error.message);
+    if (agreement->apart_ns > most_ns)
+        return find(DOCTOR_WARNING,
+                    "run this again, in case the clock stepped; if it stays, set clock=kernel",
+                    "CPU %d stamps times at least %" PRId64 " us ahead of CPU %d",
+                    agreement->ahead_cpu, agreement->apart_ns / 1000, agreement->behind_cpu);
+    if (agreement->compared < facts->generator.lanes)
+        return find(DOCTOR_NOTE, "run this where threads may be pinned to all of them",
+                    "only %" PRId64 " of %" PRId64 " CPUs could be compared", agreement->compared,
+                    facts->generator.lanes);
+    return fine("no CPU's time differs from another's (%" PRId64 " compared)", agreement->compared);
+}
+
+static doctor_finding judge_rseq(const doctor_facts *facts)
+{
+    const sleet_description *generator = &facts->generator;
+    if (strcmp(generator->commit, "rseq") == 0)
+        return fine("lanes advance by restartable sequences");
+    if (facts->commit_chosen || strcmp(generator->order, "strict") == 0)
+        return fine("a locked compare-and-swap is used, as the options ask");
+    return find(DOCTOR_WARNING,
+                "this costs only speed; rseq needs Linux 4.18, glibc 2.35 and a seccomp profile "
+                "that allows it",
+                "a locked compare-and-swap stands in for rseq: %s", generator->commit_reason);
+}
+
+static doctor_finding judge_isolation(const doctor_facts *facts)
+{
+    const doctor_isolation *cpus = &facts->isolation;
+    if (cpus->isolated == 0)
+        return find(DOCTOR_NOTE,
+                    "for the steadiest latency, boot with isolcpus= and nohz_full= for the CPUs "
+                    "that mint",
+                    "no CPU is isolated");
+    if (cpus->served < cpus->isolated)
+        return find(DOCTOR_WARNING,
+                    "if threads mint there, add those CPUs to `cpus` and to the cgroup's cpuset",
+                    "%" PRId64 " of %" PRId64 " isolated CPUs have no lane, and so no assured rate",
+                    cpus->isolated - cpus->served, cpus->isolated);
+    if (cpus->tickless < cpus->served)
+        return find(DOCTOR_NOTE, "boot with nohz_full= for those CPUs",
+                    "the timer tick interrupts %" PRId64 " of %" PRId64 " isolated CPUs",
+                    cpus->served - cpus->tickless, cpus->served);
+    return fine("each isolated CPU has a lane and no timer tick (%" PRId64 " of them)",
+                cpus->served);
+}
+
+static doctor_finding judge_rate(const doctor_facts *facts)
+{
+    const sleet_description *generator = &facts->generator;
+    int64_t wanted = facts->wanted_per_second;
+    if (generator->assured_per_second >= wanted)
+        return fine("%" PRId64 " IDs/s are assured to each CPU (%" PRId64 " served, %" PRId64
+                    " wanted)",
+                    generator->assured_per_second, generator->lanes, wanted);
+    if (generator->assured_per_second == 0 &&
+        generator->total_per_second / generator->lanes >= wanted)
+        return find(DOCTOR_WARNING, "use order=thread, unless the threads must share one order",
+                    "no CPU has an assured share of the %" PRId64 " IDs/s",
+                    generator->total_per_second);
+    return find(DOCTOR_FAILED,
+                "own more machine IDs with `machines`, serve fewer CPUs with `cpus`, or take a "
+                "layout with more sequence bits",
+                "only %" PRId64 " IDs/s are assured to each CPU (%" PRId64 " served, %" PRId64
+                " wanted)",
+                generator->assured_per_second, generator->lanes, wanted);
+}
+
+static doctor_finding judge_registry(const doctor_facts *facts)
+{
+    const doctor_registry *registry = &facts->registry;
+    const char *name = facts->generator.registry;
+    if (registry->storage == DOCTOR_NO_STORAGE)
+        return find(DOCTOR_WARNING, "set `registry` to a directory, or to etcd",
+                    "none: nothing stops a twin, or a restart with the clock behind");
+    if (registry->error.code == SLEET_EINVAL || registry->error.code == SLEET_EEXHAUSTED)
+        return find(DOCTOR_FAILED, "use the options that the registry's other generators use", "%s",
+                    registry->error.message);
+    if (registry->error.code)
+        return find(DOCTOR_FAILED,
+                    registry->storage == DOCTOR_ETCD
+                        ? "check the address, the credentials and `etcdctl endpoint health`"
+                        : "check the directory, its files and their owner",
+                    "%s", registry->error.message);
+    if (registry->write_error)
+        return find(DOCTOR_FAILED, "make it writable for this user, or name another directory",
+                    "%.300s cannot be written: %s", name, strerror(registry->write_error));
+    return fine("%.300s is reachable", name);
+}
+
+static doctor_finding judge_storage(const doctor_facts *facts)
+{
+    switch (facts->registry.storage) {
+    case DOCTOR_MEMORY:
+        return find(DOCTOR_WARNING, "move the registry to a disk",
+                    "the marks are in memory: a reboot with the clock behind can repeat IDs");
+    case DOCTOR_CONTAINER_LAYER:
+        return find(DOCTOR_WARNING, "mount a volume there, or use etcd",
+                    "the marks are on an overlay: they end with the container, and no other "
+                    "container sees them");
+    case DOCTOR_NETWORK_DISK:
+        return find(DOCTOR_WARNING, "use a local disk for one host, and etcd for several",
+                    "the marks are on a network or FUSE file system, which may lose locks");
+    case DOCTOR_NO_STORAGE:
+        return find(DOCTOR_NOTE, "never restart with the clock behind the last ID",
+                    "no marks are kept");
+    case DOCTOR_ETCD:
+        return fine("the marks are in etcd");
+    default:
+        return fine("the marks are on a local disk");
+    }
+}
+
+static doctor_finding judge_machines(const doctor_facts *facts)
+{
+    const doctor_registry *registry = &facts->registry;
+    bool anywhere = facts->generator.datacenter < 0;
+    int64_t all = facts->layout.machines * (anywhere ? facts->layout.datacenters : 1);
+    const char *where = anywhere || facts->layout.datacenters == 1 ? "" : " of this datacenter";
+    if (registry->error.code || registry->storage == DOCTOR_NO_STORAGE)
+        return find(DOCTOR_NOTE, "see the registry check", "there are no records to read");
+    if (registry->damaged)
+        return find(DOCTOR_FAILED,
+                    "find them with `sleet nodes`; sleet-doctor(1) says how to clear them safely",
+                    "damaged records: %" PRId64, registry->damaged);
+    if (registry->ahead)
+        return find(DOCTOR_WARNING,
+                    "check this host's clock and their last holder's; they are unusable until "
+                    "their marks pass",
+                    "free machine IDs with a mark far in the future: %" PRId64, registry->ahead);
+    if (registry->taken >= all)
+        return find(DOCTOR_WARNING,
+                    "stop a generator or free a reservation before starting another",
+                    "all %" PRId64 " machine IDs%s are held or reserved", all, where);
+    return fine("%" PRId64 " of %" PRId64 " machine IDs%s are held or reserved", registry->taken,
+                all, where);
+}
+
+static doctor_finding judge_years(const doctor_facts *facts)
+{
+    const char *advice = "plan the move to another layout with `sleet migrate`";
+    output_text end = output_time(facts->layout.end_ms);
+    int64_t left_ms = facts->layout.end_ms - facts->now_ms;
+    if (left_ms <= 0)
+        return find(DOCTOR_FAILED, "take another layout, or a later epoch for IDs of a new kind",
+                    "the layout ran out at %s", end.text);
+    if (left_ms < 5 * YEAR_MS)
+        return find(left_ms < YEAR_MS ? DOCTOR_FAILED : DOCTOR_WARNING, advice,
+                    "the layout runs out in %" PRId64 " days, at %s", left_ms / 86400000, end.text);
+    return fine("%" PRId64 " years are left, until %s", left_ms / YEAR_MS, end.text);
+}
+
+const doctor_check doctor_checks[DOCTOR_CHECKS] = {
+    {"time", judge_time},         {"counter", judge_counter},     {"agreement", judge_agreement},
+    {"rseq", judge_rseq},         {"isolation", judge_isolation}, {"rate", judge_rate},
+    {"registry", judge_registry}, {"storage", judge_storage},     {"machines", judge_machines},
+    {"years", judge_years},
+};
