@@ -1,0 +1,203 @@
+/* sleet doctor's judgements, each both ways, and the probes that a test can give a known answer. */
+#include <errno.h>
+#include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "doctor/findings.h"
+#include "support/support.h"
+
+#define YEAR_MS INT64_C(31557600000)
+
+static const doctor_facts sound = {
+    .generator = {.datacenter = -1,
+                  .lanes = 4,
+                  .assured_per_second = 10000,
+                  .total_per_second = 40000,
+                  .order = "thread",
+                  .clock = "tsc",
+                  .clock_reason = "the clock's reason",
+                  .commit = "rseq",
+                  .commit_reason = "the commit's reason",
+                  .registry = "/var/lib/sleet"},
+    .layout = {.end_ms = 60 * YEAR_MS, .datacenters = 2, .machines = 4},
+    .now_ms = 55 * YEAR_MS,
+    .wanted_per_second = 10000,
+    .time = {.synchronised = true, .max_error_us = 1000000},
+    .agreement = {.compared = 4, .apart_ns = 250000, .ahead_cpu = 3, .behind_cpu = 1},
+    .isolation = {2, 2, 2},
+    .registry = {.storage = DOCTOR_DISK, .taken = 7},
+};
+
+static void assert_judged(const doctor_facts *facts, const char *check, doctor_status status,
+                          const char *text)
+{
+    size_t i = 0;
+    while (i < DOCTOR_CHECKS - 1 && strcmp(doctor_checks[i].name, check) != 0)
+        i++;
+    assert_string_equal(doctor_checks[i].name, check);
+    doctor_finding finding = doctor_checks[i].judge(facts);
+    assert_contains(finding.text, text);
+    assert_int_equal(finding.status, status);
+    assert_int_equal(finding.advice != NULL, status != DOCTOR_OK);
+}
+
+/* Judges the sound host after the changes to `facts`. */
+#define assert_finds(check, status, text, ...)      \
+    do {                                            \
+        doctor_facts facts = sound;                 \
+        __VA_ARGS__;                                \
+        assert_judged(&facts, check, status, text); \
+    } while (0)
+
+/* It stands at the edge of every limit, and the cases below one step beyond. */
+static void a_sound_host_passes_every_check(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < DOCTOR_CHECKS; i++)
+        assert_judged(&sound, doctor_checks[i].name, DOCTOR_OK, "");
+}
+
+static void judges_the_clocks(void **state)
+{
+    (void)state;
+    assert_finds("time", DOCTOR_WARNING, "not synchronised", facts.time.synchronised = false);
+    assert_finds("time", DOCTOR_WARNING, "off by 1000 ms", facts.time.max_error_us++);
+    assert_finds("time", DOCTOR_WARNING, "not permitted", facts.time.error = EPERM);
+    assert_finds("counter", DOCTOR_WARNING, "the clock's reason", facts.generator.clock = "kernel");
+    assert_finds("counter", DOCTOR_OK, "as asked", facts.generator.clock = "kernel",
+                 facts.clock_chosen = true);
+    assert_finds("agreement", DOCTOR_WARNING, "CPU 3 stamps times at least 250 us ahead of CPU 1",
+                 facts.agreement.apart_ns++);
+    assert_finds("agreement", DOCTOR_NOTE, "only 3 of 4", facts.agreement.compared--);
+    assert_finds("agreement", DOCTOR_FAILED, "why",
+                 facts.agreement.error = (sleet_error){-1, "why"});
+    assert_finds("years", DOCTOR_WARNING, "in 1826 days", facts.now_ms++);
+    assert_finds("years", DOCTOR_WARNING, "in 365 days", facts.now_ms = 59 * YEAR_MS);
+    assert_finds("years", DOCTOR_FAILED, "in 365 days", facts.now_ms = 59 * YEAR_MS + 1);
+    assert_finds("years", DOCTOR_FAILED, "ran out at 2030", facts.now_ms = 60 * YEAR_MS + 1,
+                 facts.layout.end_ms = facts.now_ms);
+}
+
+static void judges_the_cpus(void **state)
+{
+    (void)state;
+    assert_finds("rseq", DOCTOR_WARNING, "the commit's reason", facts.generator.commit = "cas");
+    assert_finds("rseq", DOCTOR_OK, "ask", facts.generator.commit = "cas",
+                 facts.commit_chosen = true);
+    assert_finds("rseq", DOCTOR_OK, "ask", facts.generator.commit = "cas",
+                 facts.generator.order = "strict");
+    assert_finds("isolation", DOCTOR_NOTE, "no CPU", facts.isolation = (doctor_isolation){0});
+    assert_finds("isolation", DOCTOR_WARNING, "1 of 3 isolated", facts.isolation.isolated++);
+    assert_finds("isolation", DOCTOR_NOTE, "interrupts 1 of 2", facts.isolation.tickless--);
+    assert_finds("rate", DOCTOR_FAILED, "only 9999", facts.generator.assured_per_second--);
+    assert_finds("rate", DOCTOR_WARNING, "no CPU has", facts.generator.assured_per_second = 0);
+    assert_finds("rate", DOCTOR_FAILED, "only 0", facts.generator.assured_per_second = 0,
+                 facts.generator.total_per_second--);
+}
+
+static void judges_the_registry(void **state)
+{
+    (void)state;
+    const sleet_error unreadable = {SLEET_EIO, "why"};
+    assert_finds("registry", DOCTOR_WARNING, "twin", facts.registry.storage = DOCTOR_NO_STORAGE);
+    assert_finds("registry", DOCTOR_FAILED, "why", facts.registry.error = unreadable);
+    assert_finds("registry", DOCTOR_FAILED, "Read-only", facts.registry.write_error = EROFS);
+    assert_finds("storage", DOCTOR_OK, "etcd", facts.registry.storage = DOCTOR_ETCD);
+    assert_finds("storage", DOCTOR_NOTE, "no marks", facts.registry.storage = DOCTOR_NO_STORAGE);
+    assert_finds("storage", DOCTOR_WARNING, "memory", facts.registry.storage = DOCTOR_MEMORY);
+    assert_finds("storage", DOCTOR_WARNING, "overlay",
+                 facts.registry.storage = DOCTOR_CONTAINER_LAYER);
+    assert_finds("storage", DOCTOR_WARNING, "network",
+                 facts.registry.storage = DOCTOR_NETWORK_DISK);
+    assert_finds("machines", DOCTOR_WARNING, "all 8", facts.registry.taken++);
+    assert_finds("machines", DOCTOR_WARNING, "all 4", facts.generator.datacenter = 1,
+                 facts.registry.taken = 4);
+    assert_finds("machines", DOCTOR_WARNING, "future: 1", facts.registry.ahead++);
+    assert_finds("machines", DOCTOR_FAILED, "damaged records: 1", facts.registry.damaged++);
+    assert_finds("machines", DOCTOR_NOTE, "no records", facts.registry.error = unreadable);
+}
+
+static int slow_cpu;
+
+/* To the comparison, this is a counter that runs 20 ms ahead on one CPU. */
+static int64_t uneven_wall_ns(void)
+{
+    return doctor_wall_ns() - (sched_getcpu() == slow_cpu ? 20000000 : 0);
+}
+
+static void finds_a_cpu_whose_time_differs(void **state)
+{
+    (void)state;
+    doctor_agreement even = doctor_compare_cpus("", doctor_wall_ns);
+    assert_int_equal(even.error.code, 0);
+    assert_in_range(even.apart_ns, 0, 250000);
+    if (even.compared < 2)
+        skip();
+
+    slow_cpu = sched_getcpu();
+    doctor_agreement uneven = doctor_compare_cpus("", uneven_wall_ns);
+    assert_int_equal(uneven.ahead_cpu, slow_cpu);
+    assert_in_range(uneven.apart_ns, 10000000, 20250000);
+}
+
+static void write_list(const char *directory, const char *name, const char *format, int cpu)
+{
+    char path[256];
+    snprintf(path, sizeof path, "%s/%s", directory, name);
+    FILE *file = fopen(path, "we");
+    fprintf(file, format, cpu);
+    assert_int_equal(fclose(file), 0);
+}
+
+static void reads_the_kernels_cpu_lists(void **state)
+{
+    (void)state;
+    sleet *gen = sleet_inspect("registry=none", NULL);
+    int cpu = sleet_lane_at(gen, 0)->cpu;
+    const char *directory = test_directory();
+    assert_int_equal(doctor_read_isolation(gen, directory).isolated, 0);
+
+    write_list(directory, "isolated", "%d,9000-9002\n", cpu);
+    write_list(directory, "nohz_full", "(null)\n", cpu);
+    doctor_isolation found = doctor_read_isolation(gen, directory);
+    assert_memory_equal(&found, (&(doctor_isolation){4, 1, 0}), sizeof found);
+    write_list(directory, "nohz_full", "0-%d\n", cpu + 1);
+    assert_int_equal(doctor_read_isolation(gen, directory).tickless, 1);
+    sleet_close(gen);
+}
+
+static doctor_registry read_registry(const char *path)
+{
+    char options[256];
+    snprintf(options, sizeof options, "registry=%s", path);
+    return doctor_read_registry(options, &(sleet_description){.registry = path}, 0);
+}
+
+static void looks_at_the_nearest_directory_that_exists(void **state)
+{
+    (void)state;
+    doctor_registry found = read_registry("/dev/null/registry");
+    assert_int_equal(found.write_error, ENOTDIR);
+    assert_int_equal(found.error.code, SLEET_EIO);
+    if (access("/dev/shm", W_OK) != 0)
+        skip();
+    found = read_registry("/dev/shm/sleet-test-absent/registry");
+    assert_int_equal(found.storage, DOCTOR_MEMORY);
+    assert_int_equal(found.write_error, 0);
+    assert_int_equal(found.error.code, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_sound_host_passes_every_check),
+        cmocka_unit_test(judges_the_clocks),
+        cmocka_unit_test(judges_the_cpus),
+        cmocka_unit_test(judges_the_registry),
+        cmocka_unit_test(finds_a_cpu_whose_time_differs),
+        cmocka_unit_test(reads_the_kernels_cpu_lists),
+        cmocka_unit_test(looks_at_the_nearest_directory_that_exists),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,109 @@
+/* sleet_metrics. With an option string as its argument, prints that generator's metrics instead. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "support/support.h"
+
+static int64_t step_s;
+static char text[1 << 15];
+
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
+{
+    int status = (int)syscall(SYS_clock_gettime, clock_id, tp);
+    if (status == 0 && clock_id == CLOCK_REALTIME)
+        tp->tv_sec += step_s;
+    return status;
+}
+
+static double value_of(const char *name)
+{
+    char start[128];
+    snprintf(start, sizeof start, "\nsleet_%s{datacenter=\"3\",machine=\"9\"} ", name);
+    assert_contains(text, start);
+    return strtod(strstr(text, start) + strlen(start), NULL);
+}
+
+static sleet *open_generator(const char *registry, const char *more)
+{
+    char options[256];
+    snprintf(options, sizeof options, "datacenter=3 machine=9 keeper=manual registry=%s %s",
+             registry, more);
+    sleet *gen = sleet_open(options, NULL);
+    assert_non_null(gen);
+    return gen;
+}
+
+static void shows_the_statistics_in_seconds(void **state)
+{
+    (void)state;
+    sleet *gen = open_generator(test_directory(), "window=1000s");
+    assert_true(sleet_metrics(gen, text, sizeof text) > 0);
+    assert_float_equal(value_of("window_seconds"), 1000, 0);
+    assert_in_range(value_of("fence_seconds"), 900, 1000);
+    assert_float_equal(value_of("claims_total"), 1, 0);
+    assert_float_equal(value_of("clock_steps_back_total"), 0, 0);
+    assert_in_range(value_of("remaining_seconds") + (double)time(NULL), 3487858200, 3487858300);
+
+    step_s = -100;
+    sleet_maintain(gen);
+    sleet_metrics(gen, text, sizeof text);
+    assert_float_equal(value_of("clock_offset_seconds"), 100, 1);
+    assert_float_equal(value_of("clock_steps_back_total"), 1, 0);
+    assert_float_equal(value_of("clock_steps_forward_total"), 0, 0);
+    sleet_close(gen);
+}
+
+static void shows_a_stall_and_no_fence(void **state)
+{
+    (void)state;
+    sleet *gen = open_generator("none", "max_skew=1s");
+    step_s += 100;
+    sleet_maintain(gen);
+    sleet_metrics(gen, text, sizeof text);
+    assert_float_equal(value_of("clock_offset_seconds"), -100, 1);
+    assert_float_equal(value_of("stalled"), 1, 0);
+    assert_contains(text, "sleet_fence_seconds{datacenter=\"3\",machine=\"9\"} +Inf\n");
+    sleet_close(gen);
+}
+
+static void cuts_short_as_snprintf_does(void **state)
+{
+    (void)state;
+    sleet *gen = open_generator("none", "");
+    int length = sleet_metrics(gen, text, sizeof text);
+    assert_int_equal(length, strlen(text));
+    for (size_t size = 0; size < 400; size++) {
+        char part[401];
+        memset(part, '#', sizeof part);
+        /* A minus sign may come or go between two calls. */
+        assert_in_range(sleet_metrics(gen, size ? part : NULL, size), length - 1, length + 1);
+        assert_int_equal(part[size], '#');
+        assert_true(size == 0 || strnlen(part, size) == size - 1);
+    }
+    assert_int_equal(sleet_metrics(gen, NULL, 1), SLEET_EINVAL);
+    assert_int_equal(sleet_metrics(NULL, text, sizeof text), SLEET_EINVAL);
+    sleet_close(gen);
+}
+
+static int print_metrics(const char *options)
+{
+    sleet *gen = sleet_open(options, NULL);
+    int length = sleet_metrics(gen, text, sizeof text);
+    sleet_close(gen);
+    return length < 0 || fputs(text, stdout) < 0;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 1)
+        return print_metrics(argv[1]);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(shows_the_statistics_in_seconds),
+        cmocka_unit_test(shows_a_stall_and_no_fence),
+        cmocka_unit_test(cuts_short_as_snprintf_does),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

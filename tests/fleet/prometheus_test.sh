@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# The metrics and the alert rules, as Prometheus's own promtool sees them.
+# shellcheck source=tests/fleet/support/fleet.sh
+source "$SLEET_SOURCE/tests/fleet/support/fleet.sh"
+
+command -v promtool >/dev/null || fail "no promtool: run scripts/test-tools.sh"
+rules=$SLEET_SOURCE/docs/alerts.yml
+metrics=$SLEET_BUILD/bin/test_metrics
+
+test_promtool_accepts_the_metrics() {
+    "$metrics" "machine=1 registry=none" >page
+    run 0 promtool check metrics <page
+    SLEET_REGISTRY=$PWD/$'a "b" \\ \xff%' "$metrics" machine=1 >page
+    contains page 'a \"b\" \\ %FF%25"} 1'
+    run 0 promtool check metrics <page
+}
+
+test_the_rules_and_the_manual_name_real_metrics() {
+    "$metrics" machine=1 | sed -n 's/^# TYPE \([a-z_]*\) .*/\1/p' | sort >real
+    grep expr: "$rules" | grep -oE 'sleet_[a-z_]+' | sort -u >used
+    [[ -s used ]]
+    equal "$(comm -13 real used)" ""
+    grep -oP '^\| `\Ksleet_[a-z_]+' "$SLEET_SOURCE/docs/monitoring.md" | sort >documented
+    diff real documented
+}
+
+test_the_alerts_fire_and_keep_quiet() {
+    run 0 promtool check rules "$rules"
+    run 0 promtool test rules "$SLEET_SOURCE/tests/fleet/alerts_test.yml"
+}
+
+run_tests

@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# What the fleet's script tests share.
+# shellcheck source=tests/support/script.sh
+source "$SLEET_SOURCE/tests/support/script.sh"
+
+PATH=$PATH:$SLEET_SOURCE/build/tools/bin
+export SLEET_TEST_OWNER=$$
+
+etcd_script() {
+    bash "$SLEET_SOURCE/tests/fleet/etcd.sh" "$@"
+}
+
+# eventually COMMAND...: the limit is only there to end a test that has failed.
+eventually() {
+    local deadline=$((SECONDS + 60))
+    until "$@" >/dev/null; do
+        ((SECONDS < deadline)) || fail "never came true: $*"
+        sleep 0.05
+    done
+}
+
+# nodes_show FILTER [FLAG...]: whether a line of `sleet nodes --json` passes a jq filter.
+nodes_show() {
+    sleet nodes --json "${@:2}" | jq -es "any(.[]; $1)"
+}
+
+# hold FLAG...: opens a generator and leaves it blocked on its output, until let_go.
+hold() {
+    mkfifo held.ids
+    sleet next -n 1000000000000 "$@" >held.ids 2>held.err &
+    holder=$!
+    exec {held}<held.ids
+    read -r -u "$held" || fail "no generator: $(<held.err)"
+}
+
+let_go() {
+    exec {held}<&-
+    wait "$holder" || fail "the generator ended with $?: $(<held.err)"
+}
