@@ -19,19 +19,10 @@ void sleet_folder_set_errno(const sleet_folder *folder, const char *name, const 
     sleet_set_errno(error, action, path);
 }
 
-/* A mark is only as durable as the directories that lead to it. */
-static bool sync_parent(const char *path)
+/* Some file systems have no use for it. */
+static bool sync_directory(int descriptor)
 {
-    char parent[PATH_MAX + 4];
-    snprintf(parent, sizeof parent, "%s/..", path);
-    int descriptor = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0)
-        return errno == EACCES; /* we may add to it but not read it: nothing more can be done */
-    bool synced = fsync(descriptor) == 0 || errno == EINVAL;
-    int cause = errno;
-    close(descriptor);
-    errno = cause;
-    return synced;
+    return fsync(descriptor) == 0 || errno == EINVAL;
 }
 
 /* sleet's own two levels, .../sleet/<layout>, are the user's alone. Above them, root may own a
@@ -68,11 +59,9 @@ static int walk(const sleet_folder *folder, bool create, sleet_error *error)
         end = strchrnul(end + 1, '/');
         char kept = *end;
         *end = '\0';
-        if (create && access(path, F_OK) != 0) {
-            bool made = mkdir(path, folder->is_private ? 0700 : 0775) == 0 || errno == EEXIST;
-            if (!made || !sync_parent(path))
-                return sleet_fail_errno(error, "create the registry", path);
-        }
+        if (create && access(path, F_OK) != 0 &&
+            mkdir(path, folder->is_private ? 0700 : 0775) != 0 && errno != EEXIST)
+            return sleet_fail_errno(error, "create the registry", path);
         if (folder->is_private && check_private(path, end >= last_slash, error) != 0)
             return SLEET_EIO;
         *end = kept;
@@ -150,12 +139,31 @@ int sleet_folder_put(const sleet_folder *folder, const char *name, const void *b
     close(descriptor);
     if (!replace || status != 0)
         unlinkat(directory, temporary, 0);
-    return status != 0 ? status : sleet_folder_sync(folder, error);
+    if (status == 0 && !sync_directory(directory))
+        return sleet_fail_errno(error, "sync the registry", folder->path);
+    return status;
 }
 
-int sleet_folder_sync(const sleet_folder *folder, sleet_error *error)
+int sleet_folder_sync_path(const sleet_folder *folder, sleet_error *error)
 {
-    if (fsync(folder->descriptor) != 0 && errno != EINVAL)
+    struct stat ours, level;
+    if (fstat(folder->descriptor, &ours) != 0 || !sync_directory(folder->descriptor))
         return sleet_fail_errno(error, "sync the registry", folder->path);
-    return 0;
+
+    char path[PATH_MAX];
+    memcpy(path, folder->path, sizeof path);
+    int status = 0;
+    for (char *slash; status == 0 && (slash = strrchr(path, '/'));) {
+        *slash = '\0';
+        /* One that we may not read is none that sleet made. */
+        int descriptor = open(*path ? path : "/", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (descriptor < 0 && errno == EACCES)
+            continue;
+        if (descriptor < 0 || fstat(descriptor, &level) != 0 ||
+            (level.st_dev == ours.st_dev && !sync_directory(descriptor)))
+            status = sleet_fail_errno(error, "sync the way to the registry", folder->path);
+        if (descriptor >= 0)
+            close(descriptor);
+    }
+    return status;
 }

@@ -25,8 +25,8 @@ void sleet_folder_close(sleet_folder *folder);
 int sleet_folder_put(const sleet_folder *folder, const char *name, const void *bytes, size_t size,
                      bool replace, sleet_error *error);
 
-/* Makes the names in the directory durable. */
-int sleet_folder_sync(const sleet_folder *folder, sleet_error *error);
+/* Makes durable the names in the directory, and those that lead to it on its file system. */
+int sleet_folder_sync_path(const sleet_folder *folder, sleet_error *error);
 
 static inline mode_t sleet_folder_file_mode(const sleet_folder *folder)
 {

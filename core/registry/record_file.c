@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "error.h"
 
@@ -115,9 +116,12 @@ int sleet_record_file_take(sleet_record_file *file, sleet_node *obstacle, sleet_
         describe(file, true, obstacle);
     if (status == 0)
         status = read_record(file, error);
-    /* Whoever created an unused file may have died before syncing its name. */
+    /* Whoever came before may have died short of a sync: of the copy that we will rely on while we
+     * write the other or, if the file is unused, of any name on the way to it. */
+    if (status == 0 && fdatasync(file->file.descriptor) != 0)
+        status = sleet_folder_fail(file->folder, file->name, "sync", error);
     if (status == 0 && file->record.node.mark_ms == 0)
-        status = sleet_folder_sync(file->folder, error);
+        status = sleet_folder_sync_path(file->folder, error);
     if (status != 0)
         sleet_file_unlock_and_close(&file->file);
     return status;
