@@ -1,9 +1,10 @@
 cmake_minimum_required(VERSION 3.21)
+project(sleet LANGUAGES C DESCRIPTION "Snowflake IDs, minted inside your process, one lane per CPU")
 
-file(STRINGS core/include/sleet.h version REGEX "^#define SLEET_VERSION ")
-string(REGEX MATCH "[0-9.]+" version "${version}")
-project(sleet VERSION ${version} LANGUAGES C
-        DESCRIPTION "Snowflake IDs, minted inside your process, one lane per CPU")
+# Not project(VERSION), which would also become the version of a parent project that has none.
+file(STRINGS core/include/sleet.h version_line REGEX "^#define SLEET_VERSION ")
+string(REGEX MATCH "[0-9.]+" PROJECT_VERSION "${version_line}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS core/include/sleet.h)
 
 # As a part of another project, sleet builds the library alone.
 option(SLEET_BUILD_COMMANDS "Build sleet and sleet-stress" ${PROJECT_IS_TOP_LEVEL})
@@ -14,12 +15,11 @@ option(SLEET_INSTALL "Add sleet's install rules" ${PROJECT_IS_TOP_LEVEL})
 option(SLEET_WERROR "Turn warnings into errors" OFF)
 set(SLEET_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
-include(GNUInstallDirs)
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(core)
-if(SLEET_BUILD_ETCD AND EXISTS ${PROJECT_SOURCE_DIR}/core/registry/etcd/CMakeLists.txt)
+if(SLEET_BUILD_ETCD)
     add_subdirectory(core/registry/etcd)
 endif()
 if(SLEET_BUILD_COMMANDS)
@@ -37,5 +37,8 @@ if(SLEET_BUILD_TESTS)
     add_subdirectory(tests)
 endif()
 if(SLEET_INSTALL)
-    include(cmake/Install.cmake OPTIONAL)
+    include(cmake/Install.cmake)
+endif()
+if(SLEET_INSTALL AND PROJECT_IS_TOP_LEVEL)
+    include(cmake/Deb.cmake)
 endif()

@@ -4,6 +4,13 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
     message(FATAL_ERROR "sleet needs 64-bit Linux")
 endif()
 
+# GNUInstallDirs writes to the cache, where it would move a parent project's own files too.
+if(PROJECT_IS_TOP_LEVEL OR SLEET_INSTALL)
+    include(GNUInstallDirs)
+elseif(NOT CMAKE_INSTALL_FULL_LIBDIR)
+    set(CMAKE_INSTALL_FULL_LIBDIR ${CMAKE_INSTALL_PREFIX}/lib)
+endif()
+
 if(PROJECT_IS_TOP_LEVEL)
     if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
         set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)

@@ -26,8 +26,7 @@ add_library(sleet_static STATIC $<TARGET_OBJECTS:sleet_objects>)
 foreach(library sleet sleet_static)
     add_library(sleet::${library} ALIAS ${library})
     target_include_directories(${library} PUBLIC
-        $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+        $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
     target_link_libraries(${library} PRIVATE
         PkgConfig::sleet_urcu PkgConfig::sleet_hwloc Threads::Threads ${CMAKE_DL_LIBS})
     set_target_properties(${library} PROPERTIES OUTPUT_NAME sleet)
@@ -39,3 +38,8 @@ set_target_properties(sleet PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
 # after any dlclose. now: no symbol is looked up on a minting thread's first wait.
 target_link_options(sleet PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/sleet.map
                     LINKER:-z,nodelete LINKER:-z,now)
+
+# This gives a static program the run path that a shared one gets, by which it finds the etcd module.
+if(SLEET_BUILD_ETCD)
+    target_link_directories(sleet_static INTERFACE $<BUILD_INTERFACE:$<TARGET_FILE_DIR:sleet>>)
+endif()

@@ -1,0 +1,75 @@
+# Installs the library and what goes with it. The commands and the etcd module install themselves.
+
+install(FILES core/include/sleet.h TYPE INCLUDE)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+
+# ---- The CMake package ---------------------------------------------------------------------------
+
+include(CMakePackageConfigHelpers)
+set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/sleet)
+target_link_directories(sleet_static INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_LIBDIR}>)
+
+# An export set each: only the static library needs its dependencies' development files.
+foreach(library sleet sleet_static)
+    install(TARGETS ${library} EXPORT ${library} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+    install(EXPORT ${library} NAMESPACE sleet:: FILE ${library}-targets.cmake
+            DESTINATION ${package_directory})
+endforeach()
+write_basic_package_version_file(sleet-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/sleet-config.cmake ${PROJECT_BINARY_DIR}/sleet-config-version.cmake
+        DESTINATION ${package_directory})
+
+# ---- pkg-config ----------------------------------------------------------------------------------
+
+string(JOIN " " private_libraries
+       ${sleet_urcu_LDFLAGS} ${sleet_hwloc_LDFLAGS} -pthread -l${CMAKE_DL_LIBS})
+configure_file(cmake/install-pkg-config.cmake.in install-pkg-config.cmake @ONLY)
+install(SCRIPT ${PROJECT_BINARY_DIR}/install-pkg-config.cmake)
+
+# ---- Man pages -----------------------------------------------------------------------------------
+
+# Every other name in a page's NAME section gets a page that points to it.
+function(sleet_install_man_page page)
+    cmake_path(GET page STEM title)
+    string(REGEX MATCH "[0-9]$" section ${page})
+    set(destination ${CMAKE_INSTALL_MANDIR}/man${section})
+    install(FILES ${page} DESTINATION ${destination})
+
+    file(READ ${page} text)
+    if(NOT section EQUAL 3 OR NOT text MATCHES "\\.SH NAME\n([^\\]*)\\\\-")
+        return()
+    endif()
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+    string(REGEX MATCHALL "[a-z_]+" names ${CMAKE_MATCH_1})
+    list(REMOVE_ITEM names ${title})
+    foreach(name IN LISTS names)
+        file(CONFIGURE OUTPUT man/${name}.3 CONTENT ".so man3/${title}.3\n")
+        install(FILES ${PROJECT_BINARY_DIR}/man/${name}.3 DESTINATION ${destination})
+    endforeach()
+endfunction()
+
+file(GLOB pages CONFIGURE_DEPENDS docs/man/*.[1-8])
+if(NOT SLEET_BUILD_BENCH)
+    list(FILTER pages EXCLUDE REGEX "/sleet-bench\\.1$")
+endif()
+foreach(page IN LISTS pages)
+    if(SLEET_BUILD_COMMANDS OR NOT page MATCHES "\\.1$" OR page MATCHES "/sleet-bench\\.1$")
+        sleet_install_man_page(${page})
+    endif()
+endforeach()
+
+# ---- Shell completion ----------------------------------------------------------------------------
+
+if(SLEET_BUILD_COMMANDS)
+    set(SLEET_ZSH_DIRECTORY ${CMAKE_INSTALL_DATADIR}/zsh/site-functions
+        CACHE STRING "Where zsh's completion is installed")
+    install(FILES cli/completion/sleet.zsh DESTINATION ${SLEET_ZSH_DIRECTORY} RENAME _sleet)
+
+    # These two shells load a file by the name of the command.
+    foreach(command sleet sleet-stress)
+        install(FILES cli/completion/sleet.bash RENAME ${command}
+                DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+        install(FILES cli/completion/sleet.fish RENAME ${command}.fish
+                DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+    endforeach()
+endif()
