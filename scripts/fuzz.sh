@@ -17,7 +17,8 @@ plant_seeds() {
     local seed count=0
     mkdir -p "$2"
     while IFS= read -r seed; do
-        printf '%b' "$seed" >"$2/seed-$((count += 1))"
+        count=$((count + 1))
+        printf '%b' "$seed" >"$2/seed-$count"
     done <"$1"
 }
 

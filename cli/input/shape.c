@@ -158,7 +158,9 @@ static bool starts_json(input_text line)
     if (*line.start != '[')
         return *line.start == '{';
     line = input_trim((input_text){line.start + 1, line.end});
-    return line.start == line.end || *line.start == '{' || line.end[-1] == ']';
+    if (line.start == line.end || *line.start == '{')
+        return true;
+    return line.end[-1] == ']' && !isalpha((unsigned char)*line.start);
 }
 
 /* A damaged ID must not pass for a title because it happens to come first. */
@@ -296,6 +298,25 @@ static void report_choices(const search *state, input_text line, int outcome)
                   input_excerpt_of(value).text);
 }
 
+/* A column named id may hold row numbers, and an audit of those would find nothing. */
+static int find_first_row(const search *state, input_text *line)
+{
+    const input_shape *shape = state->shape;
+    int status = input_next_line(state->lines, line);
+    if (status != 0 || shape->kind != INPUT_TABLE || state->settings->column)
+        return status;
+    input_text chosen = cell_at(*line, shape->separator, shape->column + 1);
+    survey found = survey_line(state, *line, shape->separator);
+    if (found.width != shape->width || !is_id(state, chosen) ||
+        input_resembles_id(chosen, state->settings->form) ||
+        !is_id(state, cell_at(*line, shape->separator, found.candidate)))
+        return 0;
+    return input_fail(state->lines, state->lines->number,
+                      "column %zu is named id, but column %zu looks more like IDs; choose one with "
+                      "--column",
+                      shape->column + 1, found.candidate);
+}
+
 int input_find_shape(input_lines *lines, const input_settings *settings, input_shape *shape,
                      input_text *line)
 {
@@ -318,5 +339,5 @@ int input_find_shape(input_lines *lines, const input_settings *settings, input_s
             keep_title(&state, *line);
     }
     report_choices(&state, *line, outcome);
-    return outcome == HEADER ? input_next_line(lines, line) : 0;
+    return outcome == HEADER ? find_first_row(&state, line) : 0;
 }

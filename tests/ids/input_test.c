@@ -155,6 +155,7 @@ static void doubtful_tables_are_refused(void **state)
         {"a,b\n2024-01-02,n/a\n", "failed", "line 2: nothing in '2024-01-02,n/a' looks like an ID"},
         {"a,b\nann," A "\n", "failed", "no header names a column 'c'; found 'a,b'", "c"},
         {A ",x\n", "failed", "line 1: there is nothing in column 3", "3"},
+        {"id,tweet\n1," A "\n", "failed", "line 2: column 1 is named id, but column 2 looks"},
         {"user,id\nann,\n", "failed", "line 2: column 2, which should hold the ID, is empty"},
         {"user,id\nann\n", "failed", "line 2: the row ends before column 2"},
         {"cost,id\n1,5," A "\n", "failed", "line 2: the row has 3 cells, not 2"},
@@ -187,6 +188,8 @@ static void json_lines_are_read(void **state)
         {"{\"id\":1}{\"id\":2}\n", "failed", "one whole object on each line"},
         {"{\"id\":89039940\n", "failed", "one whole object on each line"},
         {"[\n" A "\n]\n", "failed", "line 1: expected JSON lines"},
+        {"[" A ", " B "]\n", "failed", "line 1: expected JSON lines"},
+        {"[Export]\n" A "\n", A "@2 ", "line 1: skipped"},
         {"[INFO] " A "\n", A "@1 ", "from column 2"},
     };
     check(examples, COUNT(examples));
