@@ -80,5 +80,11 @@ def read_runs(path: Path) -> list[Run]:
     return runs
 
 
+def highest_load(directory: Path) -> float:
+    """The one-minute load average as each program began: it tells of a host that was not idle."""
+    contexts = (json.loads(path.read_text())["context"] for path in directory.glob("*.json"))
+    return max((float(load) for each in contexts for load in each["load_avg"][:1]), default=0)
+
+
 def read_results(directory: Path) -> Results:
     return Results([run for path in sorted(directory.glob("*.json")) for run in read_runs(path)])

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from results import NotMeasured, Results
+from results import NotMeasured, Results, highest_load
 from targets import TARGETS, memory_budget
 
 PERCENTILES = ("p50", "p90", "p99", "p99.9", "p99.99", "p100")
@@ -41,6 +41,7 @@ def spread(values: Sequence[float]) -> str:
 
 def host(directory: Path, results: Results) -> str:
     lines = (directory / "host.txt").read_text().splitlines()
+    lines.append(f"Highest load average, with the benchmarks' own: {highest_load(directory):.1f}")
     lines.append(f"sleet: {results.label('call', 'sleet') or 'not measured'}")
     return "\n".join(f"- {line}" for line in dict.fromkeys(lines))
 
