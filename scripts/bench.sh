@@ -114,7 +114,8 @@ step_memory() {
     local cores
     bench memory-host '^memory/'
     for cores in 16 64 256; do
-        HWLOC_SYNTHETIC="package:2 numa:1 core:$cores pu:2" bench "memory-simulated-$cores" '^memory/'
+        HWLOC_SYNTHETIC="package:2 numa:1 core:$cores pu:2" \
+            bench "memory-simulated-$cores" '^memory/'
     done
 }
 

@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-typedef struct {
+typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): on purpose */
     pthread_mutex_t lock;
     int64_t locked_last;
     _Atomic int64_t shared_last;

@@ -9,14 +9,14 @@ typedef struct bench_case bench_case;
 
 struct bench_case {
     const char *name;
-    unsigned kinds; /* of the subjects that take part */
     void (*measure)(bench_run *run, const bench_case *self, const bench_generator *generator);
-    bool iterated; /* by Google Benchmark, not for --duration */
-    bench_layout layout;
-    unsigned threads;    /* left out where the host has fewer CPUs */
-    bool may_wait;       /* otherwise a run in which any call waited fails */
-    bool pin_keeper;     /* on a CPU that no worker uses; likewise left out */
     const void *details; /* for `measure` */
+    unsigned kinds;      /* of the subjects that take part */
+    bench_layout layout;
+    unsigned threads; /* left out where the host has fewer CPUs */
+    bool iterated;    /* by Google Benchmark, not for --duration */
+    bool may_wait;    /* otherwise a run in which any call waited fails */
+    bool pin_keeper;  /* on a CPU that no worker uses; likewise left out */
 };
 
 /* Registers NAME/SUBJECT/threads:N for each subject. Copies `pattern`, but not its details. */

@@ -93,5 +93,6 @@ static void measure(bench_run *run, const bench_case *self, const bench_generato
 
 void bench_add_clock(void)
 {
-    bench_add_cases(&(bench_case){"clock", BENCH_LIBRARY, measure, .threads = 1, .may_wait = true});
+    bench_add_cases(
+        &(bench_case){"clock", measure, .kinds = BENCH_LIBRARY, .threads = 1, .may_wait = true});
 }

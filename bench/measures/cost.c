@@ -84,9 +84,9 @@ static void measure_bursts(bench_run *run, const bench_case *self, const bench_g
 void bench_add_cost(void)
 {
     bench_add_cases(
-        &(bench_case){"call", BENCH_ALL, measure_calls, .iterated = true, .threads = 1});
-    bench_add_cases(
-        &(bench_case){"batch", BENCH_SLEET, measure_batches, .iterated = true, .threads = 1});
-    bench_add_cases(
-        &(bench_case){"burst", BENCH_ALL, measure_bursts, .layout = BENCH_STANDARD, .threads = 1});
+        &(bench_case){"call", measure_calls, .kinds = BENCH_ALL, .iterated = true, .threads = 1});
+    bench_add_cases(&(bench_case){"batch", measure_batches, .kinds = BENCH_SLEET, .iterated = true,
+                                  .threads = 1});
+    bench_add_cases(&(bench_case){"burst", measure_bursts, .kinds = BENCH_ALL,
+                                  .layout = BENCH_STANDARD, .threads = 1});
 }

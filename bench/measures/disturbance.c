@@ -79,13 +79,13 @@ static void measure(bench_run *run, const bench_case *self, const bench_generato
 
 void bench_add_disturbance(void)
 {
-    bench_add_cases(&(bench_case){"disturbance_pinned", BENCH_SLEET, measure, .threads = 1,
+    bench_add_cases(&(bench_case){"disturbance_pinned", measure, .kinds = BENCH_SLEET, .threads = 1,
                                   .pin_keeper = true});
     bench_add_cases(
-        &(bench_case){"disturbance", BENCH_LIBRARY | BENCH_FLOOR, measure, .threads = 1});
+        &(bench_case){"disturbance", measure, .kinds = BENCH_LIBRARY | BENCH_FLOOR, .threads = 1});
     /* With no CPU left idle, the keeper has to take one from a minting thread. */
     unsigned cpus = bench_cpu_count();
     if (cpus > 1)
-        bench_add_cases(
-            &(bench_case){"disturbance", BENCH_SLEET | BENCH_FLOOR, measure, .threads = cpus});
+        bench_add_cases(&(bench_case){"disturbance", measure, .kinds = BENCH_SLEET | BENCH_FLOOR,
+                                      .threads = cpus});
 }

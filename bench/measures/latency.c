@@ -83,13 +83,14 @@ void bench_add_latency(void)
     static const load quiet = {100000, 100000, 1};
 
     static const bench_case cases[] = {
-        {"fresh", SUBJECTS, measure, .layout = BENCH_STANDARD, .threads = 1, .details = &fresh},
+        {"fresh", measure, .kinds = SUBJECTS, .layout = BENCH_STANDARD, .threads = 1,
+         .details = &fresh},
         /* Wide: catching up after a long stall would run into the standard cap. */
-        {"paced", SUBJECTS, measure, .threads = 2, .details = &paced},
-        {"alone", OURS, measure, .threads = 1, .details = &quiet},
-        {"neighbour", OURS, measure, .threads = 2, .details = &quiet},
+        {"paced", measure, .kinds = SUBJECTS, .threads = 2, .details = &paced},
+        {"alone", measure, .kinds = OURS, .threads = 1, .details = &quiet},
+        {"neighbour", measure, .kinds = OURS, .threads = 2, .details = &quiet},
         /* Here the neighbour uses up the spares, and waits. */
-        {"neighbour_at_cap", BENCH_SLEET, measure, .layout = BENCH_STANDARD, .threads = 2,
+        {"neighbour_at_cap", measure, .kinds = BENCH_SLEET, .layout = BENCH_STANDARD, .threads = 2,
          .may_wait = true, .details = &quiet},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)

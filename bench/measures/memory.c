@@ -71,6 +71,6 @@ void bench_add_memory(void)
     if (bench_allocated_bytes() < 0)
         return;
     bench_register("memory/sleet/threads:1", BENCH_ONCE, measure_open, &bench_given.subjects[0]);
-    bench_add_cases(&(bench_case){"growth", BENCH_SLEET, measure_growth, .layout = BENCH_STANDARD,
-                                  .threads = 1, .may_wait = true});
+    bench_add_cases(&(bench_case){"growth", measure_growth, .kinds = BENCH_SLEET,
+                                  .layout = BENCH_STANDARD, .threads = 1, .may_wait = true});
 }

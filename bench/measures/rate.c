@@ -30,15 +30,15 @@ static void measure_sustained(bench_run *run, const bench_case *self,
 void bench_add_rate(void)
 {
     unsigned cpus = bench_cpu_count();
-    bench_case rate = {"rate", BENCH_ALL & ~BENCH_EMPTY, .measure = measure_rate};
+    bench_case rate = {"rate", measure_rate, .kinds = BENCH_ALL & ~BENCH_EMPTY};
     for (rate.threads = 1; rate.threads < cpus; rate.threads *= 2)
         bench_add_cases(&rate);
     rate.threads = cpus;
     bench_add_cases(&rate);
 
-    bench_case sustained = {"sustained",       BENCH_SLEET,
-                            measure_sustained, .layout = BENCH_STANDARD,
-                            .threads = 1,      .may_wait = true};
+    bench_case sustained = {"sustained",          measure_sustained,
+                            .kinds = BENCH_SLEET, .layout = BENCH_STANDARD,
+                            .threads = 1,         .may_wait = true};
     bench_add_cases(&sustained);
     sustained.threads = cpus;
     if (cpus > 1)

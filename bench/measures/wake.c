@@ -99,8 +99,8 @@ static void measure(bench_run *run, const bench_case *self, const bench_generato
 
 void bench_add_wake(void)
 {
-    bench_add_cases(&(bench_case){"wake", BENCH_SLEET, measure, .layout = BENCH_STANDARD,
+    bench_add_cases(&(bench_case){"wake", measure, .kinds = BENCH_SLEET, .layout = BENCH_STANDARD,
                                   .threads = 1, .may_wait = true});
-    bench_add_cases(&(bench_case){"wake_long", BENCH_SLEET, measure, .layout = BENCH_SLOW,
+    bench_add_cases(&(bench_case){"wake_long", measure, .kinds = BENCH_SLEET, .layout = BENCH_SLOW,
                                   .threads = 1, .may_wait = true});
 }

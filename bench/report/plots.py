@@ -1,10 +1,13 @@
 """The SVG plots of docs/performance.md."""
 
+# Older matplotlib has no annotations.
+# mypy: disable-error-code="import"
+
 import math
 from pathlib import Path
 from typing import Any
 
-from matplotlib import pyplot, ticker  # type: ignore[import]
+from matplotlib import pyplot, ticker
 
 from results import Results
 from tables import LATENCY_FAMILIES, number, supported_percentiles
