@@ -29,7 +29,7 @@ typedef enum {
     SLEET_PATH_STRICT
 } sleet_path;
 
-struct sleet {
+struct sleet { /* NOLINT(clang-analyzer-optin.performance.Padding): ordered by who writes */
     /* Read by every call. Only clock.snapshot ever changes. */
     _Alignas(128) sleet_path path;
     uint32_t serial;    /* 0 for the result of sleet_inspect */

@@ -10,6 +10,13 @@
 
 _Thread_local sleet_seat sleet_seats[SLEET_GENERATORS_MAX];
 
+/* A seat's count means nothing on a CPU that counts differently. A lane's word is out of reach from
+ * there anyway; the strict word is not, so there each CPU's counts are set far from the others'. */
+SLEET_INLINE uint64_t set_apart(uint64_t count, uint32_t cpu)
+{
+    return count + ((uint64_t)cpu << 48);
+}
+
 /* Needs no snapshot. The swap succeeds only on a word that holds a real ID, whose tick has passed
  * the fence and stays ours for good, and it stays within that ID's block. The seat only decides
  * whether to try, so a signal handler that changes it halfway can do no harm. */
@@ -17,7 +24,10 @@ SLEET_INLINE bool mint_again(const sleet *gen, sleet_path path, int64_t *id)
 {
     const sleet_lanes *lanes = &gen->lanes;
     sleet_seat *seat = sleet_seat_of(gen);
-    if (SLEET_UNLIKELY(sleet_arch_counter() - seat->count >= seat->lasts))
+    uint64_t count = sleet_arch_counter();
+    if (path == SLEET_PATH_STRICT)
+        count = set_apart(count, sleet_arch_cpu());
+    if (SLEET_UNLIKELY(count - seat->count >= seat->lasts))
         return false;
     uint64_t last = *(volatile uint64_t *)&seat->last;
     uint64_t next = last + lanes->geometry.step;
@@ -61,9 +71,12 @@ SLEET_INLINE bool is_prepared(const sleet *gen)
 
 SLEET_INLINE void read_moment(const sleet *gen, sleet_moment *moment)
 {
-    sleet_cell *cell = sleet_cell_of(&gen->lanes, sleet_arch_cpu());
+    uint32_t cpu = sleet_arch_cpu();
+    sleet_cell *cell = sleet_cell_of(&gen->lanes, cpu);
     bool guest = cell == &gen->lanes.shared->absent;
-    sleet_read_moment(&gen->clock, guest ? NULL : &cell->checked_until_ns, moment);
+    sleet_read_moment(&gen->clock, guest ? NULL : &cell->checked_scale_ns, moment);
+    if (gen->path == SLEET_PATH_STRICT)
+        moment->count = set_apart(moment->count, cpu);
 }
 
 /* Takes up to `wanted` IDs above `after`, or says what is in the way. Never waits. */

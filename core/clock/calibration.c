@@ -1,6 +1,7 @@
 #include "clock/calibration.h"
 
 #include <arch.h>
+#include <stdlib.h>
 
 #include "clock/system.h"
 #include "probes.h"
@@ -8,6 +9,7 @@
 /* Four of the keeper's rounds. Also keeps counts times ns_per_count within 64 bits. */
 #define SPAN_NS (400 * SLEET_MS_NS)
 #define SHORTEST_MEASUREMENT_NS SLEET_MS_NS
+#define BREAK_NS (2 * SLEET_US_NS)
 #define TRUST_LASTS_NS (500 * SLEET_MS_NS)
 
 __extension__ typedef unsigned __int128 wide;
@@ -44,6 +46,12 @@ static bool rates_agree(uint64_t a, uint64_t b)
     return a && b && (a > b ? a - b : b - a) <= a / 1000;
 }
 
+static bool leads_on(const sleet_scale *from, const sleet_scale *to)
+{
+    return to->count - from->count < from->span &&
+           llabs(sleet_scale_at(from, to->count) - to->boot_ns) <= BREAK_NS;
+}
+
 void sleet_calibrate(sleet_calibration *calibration)
 {
     if (!calibration->wanted)
@@ -66,6 +74,7 @@ void sleet_calibrate(sleet_calibration *calibration)
         fresh.counts_per_ns = UINT64_MAX / fresh.ns_per_count;
         fresh.span = ((uint64_t)SPAN_NS << 32) / fresh.ns_per_count;
     }
+    fresh.unbroken_since_ns = leads_on(scale, &fresh) ? scale->unbroken_since_ns : fresh.boot_ns;
     *scale = fresh;
     SLEET_PROBE(recalibrate, fresh.ns_per_count, fresh.span);
 }

@@ -11,7 +11,16 @@ typedef struct {
     int64_t boot_ns;       /* at `count` */
     uint64_t ns_per_count; /* both times 2^32 */
     uint64_t counts_per_ns;
+    /* The boot_ns of the earliest scale from which each has led on to the next. The keeper breaks
+     * that chain when it moves to a CPU that counts differently. */
+    int64_t unbroken_since_ns;
 } sleet_scale;
+
+/* `count` must lie in the span. */
+SLEET_INLINE int64_t sleet_scale_at(const sleet_scale *scale, uint64_t count)
+{
+    return scale->boot_ns + (int64_t)((count - scale->count) * scale->ns_per_count >> 32);
+}
 
 typedef struct {
     sleet_scale scale;

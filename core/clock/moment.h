@@ -7,7 +7,8 @@
 #include "clock/snapshot.h"
 #include "clock/system.h"
 
-/* Each CPU's counter is held against the kernel's clock this often, and must be this close. */
+/* Each CPU's counter is held against the kernel's clock this often, and after any break in the
+ * scales. It must be this close. */
 #define SLEET_CHECK_LASTS_NS (500 * SLEET_MS_NS)
 #define SLEET_CHECK_TOLERANCE_NS (20 * SLEET_US_NS)
 
@@ -29,17 +30,19 @@ typedef struct {
 
 /* Time since boot: by the counter where the snapshot vouches for it and this CPU's has been seen to
  * agree with the kernel's clock, and by that clock otherwise. Returns whether by the counter. */
-SLEET_INLINE bool sleet_read_boot_ns(const sleet_scale *scale, uint64_t *checked_until_ns,
+SLEET_INLINE bool sleet_read_boot_ns(const sleet_scale *scale, uint64_t *checked_scale_ns,
                                      uint64_t *count, int64_t *boot_ns)
 {
     *count = SLEET_LIKELY(scale->span) ? sleet_arch_counter() : 0;
-    uint64_t counts = *count - scale->count;
-    if (SLEET_UNLIKELY(counts >= scale->span || !checked_until_ns)) {
+
+    if (SLEET_UNLIKELY(*count - scale->count >= scale->span || !checked_scale_ns)) {
         *boot_ns = sleet_boot_ns();
         return false;
     }
-    *boot_ns = scale->boot_ns + (int64_t)(counts * scale->ns_per_count >> 32);
-    if (SLEET_LIKELY(*boot_ns < (int64_t)sleet_arch_load(checked_until_ns)))
+    *boot_ns = sleet_scale_at(scale, *count);
+    int64_t checked_ns = (int64_t)sleet_arch_load(checked_scale_ns);
+    if (SLEET_LIKELY(checked_ns >= scale->unbroken_since_ns &&
+                     *boot_ns - checked_ns < SLEET_CHECK_LASTS_NS))
         return true;
 
     int64_t kernel_ns = sleet_boot_ns();
@@ -47,18 +50,18 @@ SLEET_INLINE bool sleet_read_boot_ns(const sleet_scale *scale, uint64_t *checked
         *boot_ns = kernel_ns;
         return false;
     }
-    sleet_arch_store(checked_until_ns, (uint64_t)(kernel_ns + SLEET_CHECK_LASTS_NS));
+    sleet_arch_store(checked_scale_ns, (uint64_t)scale->boot_ns);
     return true;
 }
 
-/* The thread must be enrolled. `checked_until_ns` belongs to its CPU, or is NULL for a guest. */
-SLEET_INLINE void sleet_read_moment(const sleet_clock *clock, uint64_t *checked_until_ns,
+/* The thread must be enrolled. `checked_scale_ns` belongs to its CPU, or is NULL for a guest. */
+SLEET_INLINE void sleet_read_moment(const sleet_clock *clock, uint64_t *checked_scale_ns,
                                     sleet_moment *moment)
 {
     sleet_rcu_enter();
     const sleet_snapshot *snapshot = sleet_rcu_load(clock->snapshot);
     int64_t boot_ns;
-    bool counted = sleet_read_boot_ns(&snapshot->scale, checked_until_ns, &moment->count, &boot_ns);
+    bool counted = sleet_read_boot_ns(&snapshot->scale, checked_scale_ns, &moment->count, &boot_ns);
     int64_t time_ns = sleet_course_at(&snapshot->course, boot_ns) - clock->epoch_ns;
     uint64_t counts_per_ns = counted ? snapshot->scale.counts_per_ns : 0;
     moment->fence = snapshot->fence;

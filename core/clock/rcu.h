@@ -8,7 +8,7 @@
 #include "common.h"
 #include "sanitizer.h"
 
-#ifndef SLEET_THREAD_SANITIZER
+#if !defined(SLEET_THREAD_SANITIZER) && !defined(__clang_analyzer__)
 
 #define sleet_rcu_enter() urcu_bp_read_lock()
 #define sleet_rcu_leave() urcu_bp_read_unlock()
@@ -19,7 +19,8 @@
 #else
 
 /* ThreadSanitizer sees none of liburcu's barriers. So it gets the library's own read side, which is
- * not instrumented, and is told what the barriers order. */
+ * not instrumented, and is told what the barriers order. The static analyser gets the same, as it
+ * cannot tell that registering fills the record. */
 #include <sanitizer/tsan_interface.h>
 #undef urcu_bp_read_lock
 #undef urcu_bp_read_unlock

@@ -21,7 +21,7 @@
 typedef struct {
     _Alignas(128) uint64_t word;
     uint64_t own_slot;         /* where a fresh tick starts, or SLEET_NO_SLOT */
-    uint64_t checked_until_ns; /* this CPU's counter was seen to agree with the kernel's clock */
+    uint64_t checked_scale_ns; /* boot_ns of the scale by which this CPU's counter was seen right */
     /* Apart, so that reading the statistics leaves the word's line with its CPU. */
     _Alignas(64) uint64_t borrows;
     uint64_t waits;

@@ -64,7 +64,8 @@ int64_t fake_time_slept_ns(void)
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *now)
 {
-    int64_t ns = detached ? passed_ns += reading_ns : real_ns(clock) + passed_ns;
+    int64_t step_ns = detached ? reading_ns : 0;
+    int64_t ns = atomic_fetch_add(&passed_ns, step_ns) + (detached ? step_ns : real_ns(clock));
     if (drift_ppm)
         ns += (real_ns(CLOCK_BOOTTIME) - drift_start_ns) * drift_ppm / 1000000;
     if (clock == CLOCK_REALTIME)

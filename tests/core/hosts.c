@@ -83,14 +83,13 @@ static void spin_in_real_time(const char *options, int64_t (*mint)(sleet *gen))
     pin_to(rig_cpu(0));
     if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}) != 0)
         skip();
-    sleet *gen = sleet_open(options, NULL);
+    sleet *gen = rig_open("%s", options);
     int64_t start_ms = rig_wall_ms(), id = 0;
-    while (gen && (id < 0 || rig_parts(gen, id).unix_ms < start_ms + 150) &&
+    while ((id < 0 || rig_parts(gen, id).unix_ms < start_ms + 150) &&
            rig_wall_ms() < start_ms + 20000)
         id = mint(gen);
     assert_int_equal(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0}), 0);
 
-    assert_non_null(gen);
     assert_true(id > 0 && rig_parts(gen, id).unix_ms >= start_ms + 150);
     int policy;
     assert_int_equal(pthread_getschedparam(gen->thread.id, &policy, &(struct sched_param){0}), 0);

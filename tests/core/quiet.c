@@ -38,7 +38,8 @@ COUNTED(aligned_alloc, __libc_memalign, (size_t alignment, size_t size), (alignm
 static void count_system_call(int number)
 {
     (void)number;
-    counting->system_calls++;
+    if (++counting->system_calls > 1000)
+        _exit(2); /* whatever makes them may be looping */
 }
 
 /* For this thread only: the keeper goes on as ever. */
