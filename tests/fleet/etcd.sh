@@ -104,8 +104,7 @@ plan() {
             --advertise-client-urls "$scheme://${clients[index]}" \
             --listen-peer-urls "${peers[index]}" --initial-advertise-peer-urls "${peers[index]}" \
             --initial-cluster "$cluster" \
-            --unsafe-no-fsync --heartbeat-interval 50 --election-timeout 500 "$@" \
-            >"$directory/$index.flags"
+            --unsafe-no-fsync "$@" >"$directory/$index.flags"
     done
     (IFS=, && echo "${clients[*]}")
 }

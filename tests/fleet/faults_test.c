@@ -74,7 +74,8 @@ static void two_hundred_claim_auto_at_once(void **state)
     bool taken[1024] = {false};
     for (int i = 0; i < 200; i++) {
         const board_generator *generator = &holders[i / 25]->board->generators[i % 25];
-        assert_eventually(generator->minted > 0 || generator->last_result < SLEET_EAGAIN);
+        /* An open that a starved etcd fails is tried again. None may be told "busy". */
+        assert_eventually(generator->minted > 0 || generator->last_result == SLEET_EBUSY);
         assert_true(generator->minted > 0);
         assert_false(taken[node_of(generator->last_id)]);
         taken[node_of(generator->last_id)] = true;

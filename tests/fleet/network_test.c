@@ -271,8 +271,10 @@ static int stop(void **state)
 
 #define network_test(name) cmocka_unit_test_setup_teardown(name, connect_through_proxy, disconnect)
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         network_test(lost_replies_stop_nothing_and_leak_nothing),
         network_test(a_claim_that_went_unheard_is_cleared_by_the_next),

@@ -221,8 +221,10 @@ static int start(void **state)
     return 0;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(the_next_claim_sees_the_mark, new_prefix),
         cmocka_unit_test_setup(takes_all_machines_or_none, new_prefix),

@@ -71,7 +71,7 @@ static void *hold(void *argument)
         report->last_result = error.code;
         pause_ms(50);
     }
-    for (; !board->stop; pause_ms(board->generator_count * 2))
+    for (; !board->stop; pause_ms(board->generator_count > 1 ? 250 : 2))
         mint_burst(gen, report, output);
     sleet_close(gen);
     return NULL;
