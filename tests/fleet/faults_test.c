@@ -77,6 +77,7 @@ static void two_hundred_claim_auto_at_once(void **state)
         /* An open that a starved etcd fails is tried again. None may be told "busy". */
         assert_eventually(generator->minted > 0 || generator->last_result == SLEET_EBUSY);
         assert_true(generator->minted > 0);
+        assert_int_equal(generator->claims, 1);
         assert_false(taken[node_of(generator->last_id)]);
         taken[node_of(generator->last_id)] = true;
     }
@@ -263,11 +264,17 @@ static void a_storm_of_faults_gives_no_duplicate(void **state)
         cluster_revive(leader);
 
         holder_kill(next_minting(holders, &index));
-        holders[index] = holder_start(-2, options, cluster_address(ways[index].ports, 3, "storm"));
+        holders[index] =
+            holder_start(-3 - round, options, cluster_address(ways[index].ports, 3, "storm"));
     }
 
     /* No machine ID has leaked. */
     assert_eventually(count_minting(holders) == STORM_MACHINES);
+
+    /* After a clean close no lease delays the heir, so the mark alone holds it back. */
+    for (int i = 0; i < RIVALS; i++)
+        holder_stop(holders[i]);
+    holder_await_id(holder_start(-6, options, direct("storm")));
     holders_check();
     for (int i = 0; i < RIVALS; i++)
         close_network(&ways[i]);

@@ -165,6 +165,23 @@ static void fails_over_and_stays_there(void **state)
     proxy_close(silent);
 }
 
+static void takes_turns_across_calls(void **state)
+{
+    (void)state;
+    test_proxy *other = proxy_open(cluster_ports[0]);
+    etcd.close(store);
+    store = open_at((int[]){proxy_port(proxy), proxy_port(other)}, 2, 60000);
+    char text[SLEET_CHARTER_SIZE];
+    proxy_set(proxy, PROXY_REFUSE);
+    proxy_set(other, PROXY_REFUSE);
+    assert_int_equal(etcd.read_charter(store, text, NULL), SLEET_EIO);
+    proxy_set(proxy, PROXY_PASS);
+    proxy_set(other, PROXY_PASS);
+    assert_int_equal(etcd.read_charter(store, text, NULL), 0);
+    assert_int_equal(proxy_requests(other), 0);
+    proxy_close(other);
+}
+
 static void hears_a_member_that_is_slower_than_its_patience(void **state)
 {
     (void)state;
@@ -283,6 +300,7 @@ int main(int argc, char **argv)
         network_test(a_late_claim_or_swap_takes_nothing),
         network_test(a_claim_sees_a_mark_written_after_its_first_look),
         network_test(fails_over_and_stays_there),
+        network_test(takes_turns_across_calls),
         network_test(hears_a_member_that_is_slower_than_its_patience),
         network_test(gives_up_on_an_outage_with_its_cause),
         network_test(backs_off_while_there_is_no_leader),

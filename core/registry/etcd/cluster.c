@@ -98,6 +98,11 @@ static etcd_attempt *find_attempt(etcd_race *race, const CURL *handle)
     return NULL;
 }
 
+static void move_on(etcd_cluster *cluster)
+{
+    cluster->current = (cluster->current + 1) % cluster->address.endpoint_count;
+}
+
 static bool start_next(etcd_cluster *cluster, etcd_race *race, const etcd_request *request)
 {
     race->next_start_ns = monotonic_ns() + cluster->patience_ns;
@@ -105,7 +110,7 @@ static bool start_next(etcd_cluster *cluster, etcd_race *race, const etcd_reques
     if (!unused)
         return true;
     if (race->started++ > 0)
-        cluster->current = (cluster->current + 1) % cluster->address.endpoint_count;
+        move_on(cluster);
     return sleet_etcd_start_attempt(unused, cluster->pool, &cluster->address, cluster->current,
                                     &cluster->credentials, request);
 }
@@ -181,5 +186,10 @@ int sleet_etcd_ask(etcd_cluster *cluster, const etcd_request *request, etcd_repl
     for (unsigned i = 0; i < ATTEMPTS_MAX; i++)
         sleet_etcd_end_attempt(&race.attempts[i], cluster->pool);
     restore_signals(&signals);
-    return status == 0 ? 0 : sleet_fail(error, SLEET_EIO, "%s", race.last_failure.message);
+    if (status == 0)
+        return 0;
+    /* Or the next call would spend its first turn where this one spent its last. */
+    if (race.started > 0)
+        move_on(cluster);
+    return sleet_fail(error, SLEET_EIO, "%s", race.last_failure.message);
 }
