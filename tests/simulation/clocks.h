@@ -1,0 +1,27 @@
+/* The host's clocks, and what can go wrong with them. Reading one here takes no time. */
+#ifndef SIMULATION_CLOCKS_H
+#define SIMULATION_CLOCKS_H
+
+#include "common.h"
+
+/* Starts the time since boot and the counters afresh. The wall clock goes on. */
+void clocks_boot(void);
+
+int64_t clocks_wall_ns(void);
+int64_t clocks_boot_ns(void);
+uint64_t clocks_counter(uint32_t cpu);
+bool clocks_counter_is_trusted(void);
+
+/* How far the wall clock is behind the furthest ahead that it has ever been set. */
+int64_t clocks_set_back_ns(void);
+
+/* In true time; negative before the first step. */
+int64_t clocks_last_step_ns(void);
+
+void clocks_step_wall(int64_t ns);
+void clocks_drift(int64_t parts_per_million);
+void clocks_shift_counters(int64_t ns);
+void clocks_shift_counter(uint32_t cpu, int64_t ns);
+void clocks_toggle_trust(void);
+
+#endif

@@ -1,0 +1,172 @@
+#include "faults.h"
+
+#include <inttypes.h>
+
+#include "chance.h"
+#include "clocks.h"
+#include "disk.h"
+#include "journal.h"
+#include "process.h"
+#include "scenario.h"
+
+#define HOUR_NS (3600 * SLEET_SECOND_NS)
+
+/* A crashed generator keeps its seat in the one real process, which has SLEET_GENERATORS_MAX. */
+enum { CRASHES_MAX = SLEET_GENERATORS_MAX - 2 * PROCESSES_MAX - 1 };
+
+static int crashes;
+static int64_t last_delay_end_ns;
+
+int64_t faults_draw_delay_ns(int64_t shortest_ns)
+{
+    int64_t ns = chance_spread(shortest_ns, 4 * scenario.window_ns);
+    last_delay_end_ns = sleet_max(last_delay_end_ns, tasks_now_ns + ns);
+    return ns;
+}
+
+int64_t faults_last_delay_end_ns(void)
+{
+    return last_delay_end_ns;
+}
+
+/* Mostly of a size that the run can outlast. */
+static int64_t draw_leap_ns(void)
+{
+    return chance_one_in(12) ? chance_spread(SLEET_SECOND_NS, 8 * HOUR_NS)
+                             : chance_spread(100 * SLEET_US_NS, 4 * scenario.window_ns);
+}
+
+static void step_wall(int64_t ns)
+{
+    TRACE("the wall clock steps by %" PRId64 " ns", ns);
+    clocks_step_wall(ns);
+}
+
+static void step_back(void)
+{
+    REACHED(STEP_BACK);
+    step_wall(-draw_leap_ns());
+}
+
+static void step_forward(void)
+{
+    REACHED(STEP_FORWARD);
+    step_wall(clocks_set_back_ns() && chance_one_in(2) ? clocks_set_back_ns() : draw_leap_ns());
+}
+
+static void drift(void)
+{
+    REACHED(DRIFT);
+    clocks_drift(chance_between(-250, 250));
+}
+
+static void upset_counter(void)
+{
+    int64_t ns = chance_spread(SLEET_US_NS, 10 * SLEET_SECOND_NS);
+    ns *= CHANCE_PICK(-1, 1);
+    if (chance_one_in(10)) {
+        REACHED(DISTRUST);
+        TRACE("the kernel changes its mind about the counter");
+        clocks_toggle_trust();
+    } else if (chance_one_in(2)) {
+        REACHED(JUMP);
+        TRACE("the counters jump by %" PRId64 " ns", ns);
+        clocks_shift_counters(ns);
+    } else {
+        REACHED(SKEW);
+        uint32_t cpu = scenario_draw_cpu();
+        TRACE("the counter of CPU %u jumps by %" PRId64 " ns", cpu, ns);
+        clocks_shift_counter(cpu, ns);
+    }
+}
+
+static void suspend(void)
+{
+    REACHED(SUSPEND);
+    int64_t ns = draw_leap_ns();
+    bool counter_stops = scenario_allows(FAULT_COUNTER) && !chance_one_in(4);
+    TRACE("suspended for %" PRId64 " ns; the counter %s", ns, counter_stops ? "stops" : "runs");
+    if (last_delay_end_ns > tasks_now_ns)
+        last_delay_end_ns += ns;
+    tasks_suspend(ns);
+    clocks_shift_counters(counter_stops ? -ns : 0);
+}
+
+static process *draw_victim(void)
+{
+    return this_task->process ? this_task->process
+                              : &processes[chance_between(0, scenario.processes - 1)];
+}
+
+static void freeze(void)
+{
+    REACHED(FREEZE);
+    process *victim = draw_victim();
+    int64_t ns = faults_draw_delay_ns(scenario.window_ns / 8);
+    TRACE("process %d is frozen for %" PRId64 " ns", process_number(victim), ns);
+    tasks_freeze(victim, ns);
+}
+
+static void crash(void)
+{
+    if (crashes >= CRASHES_MAX)
+        return;
+    REACHED(CRASH);
+    crashes++;
+    process_crash(draw_victim());
+}
+
+static void cut_power(void)
+{
+    if (crashes >= CRASHES_MAX)
+        return;
+    REACHED(POWER_CUT);
+    TRACE("the power is cut");
+    crashes += scenario.processes;
+    for (int i = 0; i < scenario.processes; i++)
+        process_crash(&processes[i]);
+    disk_cut_power();
+    clocks_boot();
+    if (scenario_allows(FAULT_STEP_BACK) && chance_one_in(2))
+        step_back();
+}
+
+/* Rivals try at once, before the holder has noticed. */
+static void revoke_claim(void)
+{
+    disk_replace_record();
+    for (int i = 0; i < scenario.processes; i++)
+        if (processes[i].retrying)
+            task_wake(processes[i].retrying);
+}
+
+static void break_disk(void)
+{
+    disk_fail_for(faults_draw_delay_ns(scenario.window_ns / 8));
+}
+
+void faults_strike(unsigned kinds)
+{
+    static const struct {
+        unsigned kind;
+        void (*strike)(void);
+    } table[] = {
+        {FAULT_STEP_BACK, step_back},
+        {FAULT_STEP_FORWARD, step_forward},
+        {FAULT_DRIFT, drift},
+        {FAULT_COUNTER, upset_counter},
+        {FAULT_SUSPEND, suspend},
+        {FAULT_FREEZE, freeze},
+        {FAULT_CRASH, crash},
+        {FAULT_POWER_CUT, cut_power},
+        {FAULT_REVOCATION, revoke_claim},
+        {FAULT_DISK_ERROR, break_disk},
+    };
+    void (*chosen)(void) = NULL;
+    for (size_t i = 0, allowed = 0; i < SLEET_COUNT(table); i++)
+        if (scenario_allows(kinds & table[i].kind) && chance_one_in((int64_t)++allowed))
+            chosen = table[i].strike;
+    if (chosen)
+        chosen();
+    task_heed();
+}

@@ -1,0 +1,84 @@
+#include "point.h"
+
+#include "calls.h"
+#include "chance.h"
+#include "faults.h"
+#include "journal.h"
+#include "reclamation.h"
+#include "scenario.h"
+
+enum { STRIKE_ODDS = 20000 };
+
+static void let_others_run(int64_t ns)
+{
+    held_snapshots held;
+    reclamation_remember(&held);
+    task_sleep(ns);
+    reclamation_check(&held);
+}
+
+/* Reclamation and the change of claims are tested only by readers that stop for rounds on end. */
+static bool stalls_reader(void)
+{
+    return scenario.stalls_readers && reclamation_depth() > 0 &&
+           chance_one_in(sleet_min(scenario.stall_odds / 4, 100));
+}
+
+static void stall(int64_t shortest_ns)
+{
+    REACHED(STALL);
+    this_task->interruptions++;
+    let_others_run(faults_draw_delay_ns(shortest_ns));
+}
+
+static void disturb(task *self)
+{
+    if (scenario_allows(FAULT_STALL) && stalls_reader())
+        stall(scenario.window_ns / 4);
+    if (scenario_allows(FAULT_STALL) && chance_one_in(scenario.stall_odds))
+        stall(SLEET_US_NS);
+    if (scenario_allows(FAULT_MIGRATION) && !self->pinned &&
+        chance_one_in(scenario.migration_odds)) {
+        REACHED(MIGRATION);
+        self->interruptions++;
+        self->cpu = scenario_draw_cpu();
+    }
+    if (scenario_allows(FAULT_SIGNAL) && self->call && chance_one_in(scenario.signal_odds)) {
+        self->interruptions++;
+        calls_handle_signal();
+    }
+    if (chance_one_in(STRIKE_ODDS))
+        faults_strike(~0U);
+}
+
+void point_pass(void)
+{
+    static const task *last_on_cpu[CPU_LIMIT];
+    task *self = this_task;
+    tasks_now_ns += scenario.point_ns;
+    reclamation_notice_reader();
+    calls_count_point();
+
+    if (scenario.phase == PHASE_FAULTS)
+        disturb(self);
+    if (chance_one_in(scenario.switch_odds))
+        let_others_run(chance_between(0, 8 * scenario.point_ns));
+    self->interruptions += last_on_cpu[self->cpu] != self;
+    last_on_cpu[self->cpu] = self;
+}
+
+void point_pass_at_disk(void)
+{
+    point_pass();
+    if (chance_one_in(scenario.disk_odds))
+        faults_strike(FAULT_CRASH | FAULT_POWER_CUT | FAULT_REVOCATION);
+}
+
+int64_t point_sleep(int64_t ns)
+{
+    int64_t start_ns = tasks_now_ns;
+    reclamation_notice_reader();
+    calls_count_wait(ns);
+    let_others_run(ns + chance_between(1, 50 * scenario.point_ns));
+    return tasks_now_ns - start_ns;
+}

@@ -1,0 +1,83 @@
+#include "run.h"
+
+#include <ftw.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "chance.h"
+#include "clocks.h"
+#include "faults.h"
+#include "journal.h"
+#include "process.h"
+#include "recovery.h"
+
+enum { REAL_SECONDS_MAX = 120 };
+
+static void direct(void)
+{
+    for (int i = 0; i < scenario.processes; i++)
+        process_start(&processes[i]);
+    int64_t strikes = chance_spread(2, 30);
+    for (int64_t left_ns = scenario.duration_ns; left_ns > 0;) {
+        int64_t pause_ns = chance_between(1, 2 * scenario.duration_ns / strikes);
+        task_sleep(sleet_min(pause_ns, left_ns));
+        left_ns -= pause_ns;
+        faults_strike(~0U);
+    }
+    recovery_check();
+    journal_end_run(true);
+}
+
+static _Noreturn void simulate(uint64_t seed, const char *scratch)
+{
+    static char registry[64];
+    snprintf(registry, sizeof registry, "%s/registry", scratch);
+    alarm(REAL_SECONDS_MAX);
+    urcu_bp_has_sys_membarrier = 0; /* there is one real thread, and no reason to interrupt it */
+    chance_seed(seed);
+    scenario_draw(registry);
+    clocks_boot();
+    TRACE("%d processes of %d threads on %d lanes; faults %#x", scenario.processes,
+          scenario.threads, scenario.lanes, scenario.faults);
+    task_start(NULL, 0, direct);
+    tasks_run();
+}
+
+static int remove_one(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+static bool await_run(pid_t child)
+{
+    int status;
+    if (child < 0 || waitpid(child, &status, 0) != child) {
+        perror("cannot run a seed");
+        return false;
+    }
+    if (WIFSIGNALED(status))
+        fprintf(stderr, "FAILED: %s\n",
+                WTERMSIG(status) == SIGALRM ? "the run hangs" : strsignal(WTERMSIG(status)));
+    return status == 0;
+}
+
+bool run_seed(uint64_t seed)
+{
+    char in_memory[] = "/dev/shm/sleet-simulation-XXXXXX";
+    char on_disk[] = "/tmp/sleet-simulation-XXXXXX";
+    const char *scratch = mkdtemp(in_memory);
+    if (!scratch && !(scratch = mkdtemp(on_disk))) {
+        perror("cannot make a scratch directory");
+        return false;
+    }
+    pid_t child = fork();
+    if (child == 0)
+        simulate(seed, scratch);
+    bool passed = await_run(child);
+    nftw(scratch, remove_one, 4, FTW_DEPTH | FTW_PHYS);
+    return passed;
+}

@@ -1,0 +1,11 @@
+/* One seed's run, in a process and a directory of its own: no seed leaves anything to the next, and
+ * one that really crashes or hangs is reported like any other failure. */
+#ifndef SIMULATION_RUN_H
+#define SIMULATION_RUN_H
+
+#include "common.h"
+
+/* Whether it passed. If not, stderr says why. */
+bool run_seed(uint64_t seed);
+
+#endif

@@ -1,0 +1,71 @@
+/* The simulated CPU, in the place of a folder of arch/. */
+#include "seams/instructions.h"
+
+static inline uint64_t sleet_arch_counter(void)
+{
+    return instruction_counter();
+}
+
+static inline uint64_t sleet_arch_counter_in_order(void)
+{
+    return instruction_counter();
+}
+
+static inline const char *sleet_arch_counter_name(void)
+{
+    return "simulated";
+}
+
+static inline bool sleet_arch_counter_is_steady(void)
+{
+    return true;
+}
+
+static inline const char *sleet_arch_rseq_open(ptrdiff_t *area)
+{
+    *area = 0;
+    return instruction_has_rseq() ? NULL : "the simulated kernel has no rseq";
+}
+
+static inline uint32_t sleet_arch_rseq_cpu(ptrdiff_t area)
+{
+    (void)area;
+    return instruction_cpu();
+}
+
+static inline bool sleet_arch_rseq_swap(ptrdiff_t area, uint32_t cpu, uint64_t *word,
+                                        uint64_t expected, uint64_t desired)
+{
+    (void)area;
+    return instruction_rseq_swap(cpu, word, expected, desired);
+}
+
+static inline uint32_t sleet_arch_cpu(void)
+{
+    return instruction_cpu();
+}
+
+static inline uint64_t sleet_arch_load(const uint64_t *word)
+{
+    return instruction_load(word);
+}
+
+static inline void sleet_arch_store(uint64_t *word, uint64_t value)
+{
+    instruction_store(word, value);
+}
+
+/* Only statistics are counted this way, so nothing can come of a scheduling point. */
+static inline void sleet_arch_increment(uint64_t *word)
+{
+    ++*word;
+}
+
+static inline bool sleet_arch_swap(uint64_t *word, uint64_t expected, uint64_t desired)
+{
+    return instruction_swap(word, expected, desired);
+}
+
+static inline void sleet_arch_relax(void)
+{
+}

@@ -1,0 +1,36 @@
+/* In the place of core/clock/system.c. */
+#include "clock/system.h"
+
+#include <stdio.h>
+
+#include "clocks.h"
+#include "point.h"
+
+int64_t sleet_wall_ns(void)
+{
+    point_pass();
+    return clocks_wall_ns();
+}
+
+int64_t sleet_boot_ns(void)
+{
+    point_pass();
+    return clocks_boot_ns();
+}
+
+/* As system.h asks, little of a stop counts against a timeout. */
+int64_t sleet_sleep_ns(int64_t ns)
+{
+    return sleet_min(point_sleep(ns), ns + 50 * SLEET_MS_NS);
+}
+
+int64_t sleet_spin_ns(int64_t ns)
+{
+    return sleet_sleep_ns(ns);
+}
+
+bool sleet_counter_is_trusted(char *reason, size_t size)
+{
+    snprintf(reason, size, "the simulated kernel says so");
+    return clocks_counter_is_trusted();
+}

@@ -1,0 +1,59 @@
+/* Simulated threads and simulated time. Each is a coroutine; the one that is due first runs. */
+#ifndef SIMULATION_TASKS_H
+#define SIMULATION_TASKS_H
+
+#include <setjmp.h>
+#include <ucontext.h>
+
+#include "generator.h"
+
+/* A read section of the thread's own, and one of a signal handler's. */
+enum { READ_DEPTH_MAX = 2 };
+
+typedef struct task {
+    int number;
+    struct process *process; /* NULL for the director, which no fault touches */
+    uint32_t cpu;
+    bool pinned;
+    uint64_t interruptions; /* whatever aborts a restartable sequence */
+    struct call *call;      /* the innermost minting call under way */
+    struct life *warm_for;  /* the generator that it last minted from */
+    int64_t last_id;
+    const sleet_snapshot *reading[READ_DEPTH_MAX];
+    struct urcu_bp_reader *reader;
+
+    /* For tasks.c alone. */
+    void (*run)(void);
+    int64_t due_ns;
+    bool started, ended;
+    struct task *joiner;
+    char *stack;
+    ucontext_t start;
+    sigjmp_buf resume;
+    sleet_seat seats[SLEET_GENERATORS_MAX];
+    struct urcu_bp_reader *enrolled_reader;
+} task;
+
+/* True time since the run began. No clock that the library can read shows it. */
+extern int64_t tasks_now_ns;
+extern task *this_task;
+
+task *task_start(struct process *process, uint32_t cpu, void (*run)(void));
+
+/* Gives the real thread to the tasks for good. */
+_Noreturn void tasks_run(void);
+
+/* Lets the others run for `ns`, or until task_wake. */
+void task_sleep(int64_t ns);
+void task_wake(task *sleeper);
+void task_join(task *other);
+
+/* These two may hit the calling task, which runs on until it calls task_heed. */
+void tasks_kill(const struct process *process);
+void tasks_freeze(const struct process *process, int64_t ns);
+void task_heed(void);
+
+/* Time passes, and counts towards no task's sleep. */
+void tasks_suspend(int64_t ns);
+
+#endif
