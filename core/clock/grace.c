@@ -45,7 +45,8 @@ static bool barrier_on_all_threads(void)
            syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
 
-__attribute__((no_sanitize("thread"))) static bool is_reading(const struct sleet_reader *reader)
+SLEET_ANY_ALIGNMENT __attribute__((no_sanitize("thread"))) static bool
+is_reading(const struct sleet_reader *reader)
 {
     return *(volatile unsigned long *)&reader->record->ctr & URCU_BP_GP_CTR_NEST_MASK;
 }

@@ -2,6 +2,12 @@
 #ifndef SLEET_RCU_H
 #define SLEET_RCU_H
 
+/* liburcu places its records with less alignment than it declares, which UBSan would stop at. */
+#define SLEET_ANY_ALIGNMENT __attribute__((no_sanitize("alignment")))
+SLEET_ANY_ALIGNMENT static inline void _urcu_bp_read_lock(void);
+SLEET_ANY_ALIGNMENT static inline void _urcu_bp_read_lock_update(unsigned long tmp);
+SLEET_ANY_ALIGNMENT static inline void _urcu_bp_read_unlock(void);
+
 #define _LGPL_SOURCE /* makes the read side inline */
 #include <urcu/urcu-bp.h>
 
