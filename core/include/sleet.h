@@ -202,12 +202,14 @@ const sleet_layout_info *sleet_layout_describe(const sleet_layout *layout);
 /* The fields from high to low; NULL past the last. */
 const sleet_field *sleet_field_at(const sleet_layout *layout, size_t index);
 
+/* SLEET_EINVAL for a negative ID, or one with bits above the layout's. */
 int sleet_decode(const sleet_layout *layout, int64_t id, sleet_parts *parts);
 
 /* The ID with these parts, or a negative code. Nothing makes it unique. */
 int64_t sleet_compose(const sleet_layout *layout, const sleet_parts *parts, sleet_error *error);
 
-/* The lowest and the highest ID of the times from_ms <= t < to_ms. */
+/* The lowest and the highest ID whose tick starts at a time from_ms <= t < to_ms. The span is
+ * cut to the layout's; SLEET_EINVAL if it then holds no ID. */
 int sleet_range(const sleet_layout *layout, int64_t from_ms, int64_t to_ms, int64_t *lowest,
                 int64_t *highest, sleet_error *error);
 
