@@ -22,7 +22,8 @@ static inline bool sleet_arch_counter_is_steady(void);
 /* NULL if restartable sequences work here, with *area set for the next two; or why they do not. */
 static inline const char *sleet_arch_rseq_open(ptrdiff_t *area);
 
-/* The CPU that this thread is on, as the kernel's rseq area has it. */
+/* The CPU that this thread is on, as the kernel's rseq area has it. Above any CPU number where
+ * restartable sequences do not work. */
 static inline uint32_t sleet_arch_rseq_cpu(ptrdiff_t area);
 
 /* Compare-and-swap with no bus lock. Fails also if the thread is not on `cpu`, or is interrupted.

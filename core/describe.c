@@ -68,7 +68,7 @@ int sleet_stats(sleet *gen, sleet_statistics *statistics, size_t size)
     sleet_cells_count(&gen->lanes, &ours.borrows, &ours.waits);
 
     sleet_moment moment;
-    sleet_read_moment(&gen->clock, NULL, &moment);
+    sleet_read_moment(&gen->clock, 0, NULL, &moment);
     ours.remaining_ms = ms_left(gen, &moment, moment.fence.last_tick);
     if (!gen->registry.operations)
         ours.fence_ns = INT64_MAX;

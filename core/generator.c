@@ -135,6 +135,7 @@ static int start(sleet *gen, sleet_error *error)
     gen->clock.tick_ns = layout->tick_ms * SLEET_MS_NS;
     gen->clock.tick_reciprocal = UINT64_MAX / (uint64_t)gen->clock.tick_ns;
     gen->path = choose_path(gen);
+    gen->cpus_on[gen->path] = gen->lanes.cpu_limit;
     sleet_keeper_init(&gen->keeper, &gen->clock, &gen->registry, gen->uses_counter,
                       own_floor_ms(gen));
     status = sleet_keeper_admit(&gen->keeper, error);

@@ -26,12 +26,14 @@ typedef enum {
     SLEET_PATH_NONE, /* no counter to read, or nothing to mint from */
     SLEET_PATH_RSEQ,
     SLEET_PATH_CAS,
-    SLEET_PATH_STRICT
+    SLEET_PATH_STRICT,
+    SLEET_PATHS
 } sleet_path;
 
 struct sleet { /* NOLINT(clang-analyzer-optin.performance.Padding): ordered by who writes */
     /* Read by every call. Only clock.snapshot ever changes. */
-    _Alignas(128) sleet_path path;
+    _Alignas(128) uint32_t cpus_on[SLEET_PATHS]; /* lanes.cpu_limit for `path`, 0 for the others */
+    sleet_path path;
     uint32_t serial;    /* 0 for the result of sleet_inspect */
     size_t seat_offset; /* in bytes, into sleet_seats */
     sleet_lanes lanes;
@@ -55,5 +57,32 @@ SLEET_INLINE sleet_seat *sleet_seat_of(const sleet *gen)
 
 /* 0 if `gen` is open in this process and this thread may now read its clock, or else why not. */
 int sleet_prepare_thread(sleet *gen);
+
+/* Whether that has nothing left to do. */
+SLEET_INLINE bool sleet_thread_is_prepared(const sleet *gen)
+{
+    return gen->serial && sleet_seat_of(gen)->serial == gen->serial && sleet_reader_is_enrolled() &&
+           !sleet_lanes_are_forked(&gen->lanes);
+}
+
+/* The counter is the dearest part of a call, so it is read once and handed on. */
+typedef struct {
+    uint32_t cpu;
+    uint64_t count;
+} sleet_reading;
+
+SLEET_INLINE sleet_reading sleet_read_here(const sleet *gen)
+{
+    uint32_t cpu = sleet_arch_cpu();
+    return (sleet_reading){cpu, gen->path == SLEET_PATH_NONE ? 0 : sleet_arch_counter()};
+}
+
+/* The thread must be prepared. */
+SLEET_INLINE void sleet_moment_of(const sleet *gen, sleet_reading here, sleet_moment *moment)
+{
+    sleet_cell *cell = sleet_cell_of(&gen->lanes, here.cpu);
+    bool guest = cell == &gen->lanes.shared->absent;
+    sleet_read_moment(&gen->clock, here.count, guest ? NULL : &cell->checked_scale_ns, moment);
+}
 
 #endif

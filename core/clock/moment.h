@@ -22,24 +22,20 @@ typedef struct {
 typedef struct {
     int64_t tick;
     int64_t left_ns; /* until the next tick */
-    /* The counts from `count` up to `count + lasts` are in this tick too. */
-    uint64_t count;
-    uint64_t lasts;
+    uint64_t lasts;  /* this many counts more are in this tick too */
     sleet_fence fence;
 } sleet_moment;
 
-/* Time since boot: by the counter where the snapshot vouches for it and this CPU's has been seen to
- * agree with the kernel's clock, and by that clock otherwise. Returns whether by the counter. */
-SLEET_INLINE bool sleet_read_boot_ns(const sleet_scale *scale, uint64_t *checked_scale_ns,
-                                     uint64_t *count, int64_t *boot_ns)
+/* Time since boot: by `count` where the scale vouches for it and this CPU's counter has been seen
+ * to agree with the kernel's clock, and by that clock otherwise. Returns whether by the counter. */
+SLEET_INLINE bool sleet_read_boot_ns(const sleet_scale *scale, uint64_t count,
+                                     uint64_t *checked_scale_ns, int64_t *boot_ns)
 {
-    *count = SLEET_LIKELY(scale->span) ? sleet_arch_counter() : 0;
-
-    if (SLEET_UNLIKELY(*count - scale->count >= scale->span || !checked_scale_ns)) {
+    if (SLEET_UNLIKELY(count - scale->count >= scale->span || !checked_scale_ns)) {
         *boot_ns = sleet_boot_ns();
         return false;
     }
-    *boot_ns = sleet_scale_at(scale, *count);
+    *boot_ns = sleet_scale_at(scale, count);
     int64_t checked_ns = (int64_t)sleet_arch_load(checked_scale_ns);
     if (SLEET_LIKELY(checked_ns >= scale->unbroken_since_ns &&
                      *boot_ns - checked_ns < SLEET_CHECK_LASTS_NS))
@@ -54,14 +50,15 @@ SLEET_INLINE bool sleet_read_boot_ns(const sleet_scale *scale, uint64_t *checked
     return true;
 }
 
-/* The thread must be enrolled. `checked_scale_ns` belongs to its CPU, or is NULL for a guest. */
-SLEET_INLINE void sleet_read_moment(const sleet_clock *clock, uint64_t *checked_scale_ns,
-                                    sleet_moment *moment)
+/* The thread must be enrolled. `checked_scale_ns` belongs to the CPU that `count` was read on;
+ * with NULL, the kernel's clock is read instead. */
+SLEET_INLINE void sleet_read_moment(const sleet_clock *clock, uint64_t count,
+                                    uint64_t *checked_scale_ns, sleet_moment *moment)
 {
     sleet_rcu_enter();
     const sleet_snapshot *snapshot = sleet_rcu_load(clock->snapshot);
     int64_t boot_ns;
-    bool counted = sleet_read_boot_ns(&snapshot->scale, checked_scale_ns, &moment->count, &boot_ns);
+    bool counted = sleet_read_boot_ns(&snapshot->scale, count, checked_scale_ns, &boot_ns);
     int64_t time_ns = sleet_course_at(&snapshot->course, boot_ns) - clock->epoch_ns;
     uint64_t counts_per_ns = counted ? snapshot->scale.counts_per_ns : 0;
     moment->fence = snapshot->fence;

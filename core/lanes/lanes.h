@@ -1,4 +1,4 @@
-/* The lanes: one word for each CPU, and the rule by which a word advances.
+/* The lanes: one word for each CPU. advance.h has the rule by which a word advances.
  *
  * One word for all threads would have every core fight over its cache line. So each CPU has its
  * own, and the slots of a tick are shared out beforehand. A word holds the last ID minted on its
@@ -44,28 +44,6 @@ typedef struct {
     size_t mapped_size;
 } sleet_lanes;
 
-/* What the clock and the fence allow a call. */
-typedef struct {
-    uint64_t tick; /* the clock's: above the floor, and at most the mark */
-    uint64_t mark;
-    uint64_t node; /* the datacenter and the first machine ID, in their places */
-} sleet_permit;
-
-/* Slots of one block, now the caller's. */
-typedef struct {
-    uint64_t base; /* the ID of the tick's slot 0 */
-    uint64_t slot;
-    uint64_t count;
-    uint64_t last; /* the ID of the last of them */
-} sleet_run;
-
-typedef enum {
-    SLEET_TAKEN,
-    SLEET_TICK_FULL,    /* only run->base is set */
-    SLEET_PERMIT_STALE, /* another thread has passed the permit's mark, so there is a newer one */
-    SLEET_LANES_FORKED
-} sleet_outcome;
-
 SLEET_INLINE sleet_cell *sleet_cell_of(const sleet_lanes *lanes, uint32_t cpu)
 {
     return SLEET_LIKELY(cpu < lanes->cpu_limit) ? lanes->by_cpu[cpu] : &lanes->shared->absent;
@@ -75,10 +53,5 @@ SLEET_INLINE bool sleet_lanes_are_forked(const sleet_lanes *lanes)
 {
     return sleet_arch_load(&lanes->shared->absent.word) == SLEET_WORD_FORKED;
 }
-
-/* Takes 1 to `wanted` slots whose IDs exceed `above`. The tick of `above` must have been reached:
- * by the clock, or by an ID of this generator. */
-sleet_outcome sleet_lanes_take(const sleet_lanes *lanes, const sleet_permit *permit, uint64_t above,
-                               uint64_t wanted, sleet_run *run);
 
 #endif
