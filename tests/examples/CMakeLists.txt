@@ -13,3 +13,6 @@ target_link_libraries(example_gateway PRIVATE PkgConfig::sleet_ck Threads::Threa
 
 sleet_add_script_test(examples examples.sh)
 sleet_add_script_test(completion completion.sh)
+sleet_add_script_test(man_pages man-pages.sh)
+sleet_add_script_test(readme readme.sh)
+set_property(TEST readme APPEND PROPERTY ENVIRONMENT CC=${CMAKE_C_COMPILER})
