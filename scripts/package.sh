@@ -1,0 +1,58 @@
+#!/usr/bin/env bash
+# Installs sleet outside the checkout in every supported way, and runs tests/package/checks.sh on the
+# results. With --record-abi it rewrites the ABI baseline instead.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+[[ $# == 0 || $* == --record-abi ]] || die "usage: ./dev package [--record-abi]"
+need build package test-commands
+
+checkout=$PWD
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+export CMAKE_GENERATOR=Ninja
+
+quietly() {
+    "$@" >"$stage/log" 2>&1 || die "'$*' failed: $(tail -40 "$stage/log")"
+}
+
+# A repository of the files as they are now, committed or not.
+copy_source() {
+    git init --quiet --initial-branch=main "$stage/source"
+    git ls-files -z --cached --others --exclude-standard |
+        tar --create --null --ignore-failed-read --files-from=- | tar --extract -C "$stage/source"
+    cd "$stage/source"
+    git add --all
+    git -c user.name=sleet -c user.email= -c commit.gpgsign=false commit --quiet --message=Copy
+}
+
+copy_source
+
+say "building the library alone"
+quietly cmake --preset library -DCMAKE_INSTALL_PREFIX="$stage/library" -DCMAKE_INSTALL_LIBDIR=lib
+quietly cmake --build --preset library --target install
+if (($#)); then
+    python3 "$checkout/tests/package/abi.py" record "$stage/library/include" \
+        "$stage/library/lib/libsleet.so" "$checkout/tests/package/baseline"
+    say "rewrote tests/package/baseline"
+    exit
+fi
+
+say "building everything, for another prefix than the one that it is installed under"
+quietly cmake -S . -B build/plain -DSLEET_BUILD_TESTS=OFF -DCMAKE_INSTALL_LIBDIR=lib \
+    -DCMAKE_INSTALL_PREFIX="$stage/unused"
+quietly cmake --build build/plain
+quietly cmake --install build/plain --prefix "$stage/prefix"
+
+say "building the .deb"
+quietly cmake --preset deb
+quietly cmake --build --preset deb
+mv build/presets/deb/*.deb "$stage/sleet.deb"
+
+rm -rf build # nothing that is installed may lean on it
+cd "$checkout"
+bash scripts/test-tools.sh
+
+say "checking"
+SLEET_SOURCE=$stage/source SLEET_BUILD=$stage/prefix SLEET_STAGE=$stage \
+    bash tests/package/checks.sh

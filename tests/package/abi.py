@@ -1,0 +1,101 @@
+"""Records libsleet's binary interface, or compares it with a record.
+
+    abi.py record INCLUDE_DIRECTORY LIBRARY BASELINE_DIRECTORY
+    abi.py compare INCLUDE_DIRECTORY LIBRARY BASELINE_DIRECTORY
+
+libabigail sees the functions and the types that they reach. No function's type names the error
+codes or the macros, so their values are kept beside its record.
+"""
+
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from xml.etree import ElementTree
+
+# The library fills these up to the caller's `size`, or hands them out by pointer.
+MAY_GROW = {
+    "sleet_description",
+    "sleet_field",
+    "sleet_lane",
+    "sleet_layout_info",
+    "sleet_migration",
+    "sleet_node",
+    "sleet_option",
+    "sleet_statistics",
+}
+
+
+def output_of(*command: str | Path, feed: str = "") -> str:
+    return subprocess.run(command, input=feed, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def read_interface(headers: Path, library: Path) -> str:
+    flags = """--drop-private-types --drop-undefined-syms --exported-interfaces-only --no-architecture
+        --no-corpus-path --no-comp-dir-path --no-elf-needed --no-show-locs --short-locs
+        --no-parameter-names --type-id-style hash"""
+    text = output_of("abidw", "--headers-dir", headers, *flags.split(), library)
+    if "<function-decl" not in text:
+        sys.exit(f"{library} has no debug information, so its types are unknown")
+    return text
+
+
+def read_constants(headers: Path, scratch: Path) -> list[str]:
+    code = re.sub(r"/\*.*?\*/", "", (headers / "sleet.h").read_text(), flags=re.DOTALL)
+    names = sorted(set(re.findall(r"\bSLEET_\w+", code)) - {"SLEET_H", "SLEET_VERSION"})
+    lines = "".join(f'printf("{name} %lld\\n", (long long){name});' for name in names)
+    program = f"#include <sleet.h>\n#include <stdio.h>\nint main(void) {{ {lines} }}"
+    output_of("cc", "-I", headers, "-x", "c", "-", "-o", scratch / "constants", feed=program)
+    return output_of(scratch / "constants").splitlines()
+
+
+def growing_structs(interface: ElementTree.Element) -> list[ElementTree.Element]:
+    return [struct for struct in interface.iter("class-decl") if struct.get("name") in MAY_GROW]
+
+
+def without_growth(new_text: str, old_text: str) -> str:
+    """Cuts the structs that may grow back to their old length.
+
+    libabigail's own rule for fields added at the end also hides changes to the old fields.
+    """
+    old = {struct.get("name"): struct for struct in growing_structs(ElementTree.XML(old_text))}
+    interface = ElementTree.XML(new_text)
+    for struct in growing_structs(interface):
+        before = old.get(struct.get("name"))
+        if before is None or len(struct) <= len(before):
+            continue
+        old_size = before.attrib["size-in-bits"]
+        # A field in the old padding would be garbage to a new program that runs on an old library.
+        if int(struct[len(before)].attrib["layout-offset-in-bits"]) >= int(old_size):
+            del struct[len(before) :]
+            struct.set("size-in-bits", old_size)
+    return ElementTree.tostring(interface, encoding="unicode")
+
+
+def compare(interface: str, constants: list[str], baseline: Path, scratch: Path) -> bool:
+    lost = sorted(set((baseline / "constants.txt").read_text().splitlines()) - set(constants))
+    for constant in lost:
+        print(f"changed or removed: {constant}")
+    old, new = baseline / "libsleet.abi", scratch / "libsleet.abi"
+    new.write_text(without_growth(interface, old.read_text()))
+    return subprocess.call(["abidiff", "--no-added-syms", old, new]) == 0 and not lost
+
+
+def main() -> None:
+    if len(sys.argv) != 5 or sys.argv[1] not in ("record", "compare"):
+        sys.exit(__doc__)
+    headers, library, baseline = map(Path, sys.argv[2:])
+    with tempfile.TemporaryDirectory() as scratch:
+        interface = read_interface(headers, library)
+        constants = read_constants(headers, Path(scratch))
+        if sys.argv[1] == "record":
+            baseline.mkdir(exist_ok=True)
+            (baseline / "libsleet.abi").write_text(interface)
+            (baseline / "constants.txt").write_text("\n".join(constants) + "\n")
+        elif not compare(interface, constants, baseline, Path(scratch)):
+            sys.exit("programs that were built against the baseline would break")
+
+
+if __name__ == "__main__":
+    main()
