@@ -41,54 +41,56 @@ set_clock() {
     date -s "@$((boot_time + $(uptime_seconds) + $1))" >/dev/null
 }
 
-is_running() {
-    [ ! -e /tmp/status ]
-}
-
 # The generator is opened on the lower three quarters of the CPUs. The upper half therefore has CPUs
 # with a lane and CPUs without.
 served=$((cpus * 3 / 4))
 
-# Leaves in $rounds how many whole rounds fell within the run.
+# disturb ROUNDS
 disturb() {
-    rounds=0
-    while is_running; do
-        cpu=$((1 + rounds * 7 % (served - 1)))
+    for round in $(seq "$1"); do
+        cpu=$((1 + round * 7 % (served - 1)))
         set_clock 2
         echo 0 >$system/cpu/cpu$cpu/online
-        echo $((cpus / 2))-$((cpus - 1)) >$group/cpuset.cpus
         sleep 1
+        echo $((cpus / 2))-$((cpus - 1)) >$group/cpuset.cpus
         set_clock -2
+        sleep 1
         echo 1 >$system/cpu/cpu$cpu/online
         echo 0-$((cpus - 1)) >$group/cpuset.cpus
         sleep 1
-        if is_running; then rounds=$((rounds + 1)); fi
     done
     set_clock 0
 }
 
-# stress COMMIT FLAG...
+is_starting() {
+    [ ! -s /tmp/report ] && [ "$(wc -l <$group/cgroup.threads)" -lt "$1" ]
+}
+
+# stress ROUNDS COMMIT PROCESSES THREADS PLACEMENT
 stress() {
-    echo "guest: sleet-stress --commit $*"
-    rm -f /tmp/status
+    flags="--commit $2 --processes $3 --threads $4 --placement $5"
+    echo "guest: sleet-stress $flags; rounds: $1"
     echo 0-$((served - 1)) >$group/cpuset.cpus
+    : >/tmp/report
     (
         echo 0 >$group/cgroup.procs
-        status=0
-        sleet-stress --seconds "${sleet_seconds:?}" --registry /tmp/registry --min-rate 1 \
-            --tolerance 5000 --timeout 120s --patience 300 --commit "$@" >/tmp/report || status=$?
-        echo $status >/tmp/status
+        # An emulated CPU can go without time for many seconds.
+        # shellcheck disable=SC2086 # a list of words
+        exec sleet-stress $flags --until-signal --call mixed --registry /tmp/registry \
+            --tolerance 5000 --min-rate 0 --timeout 300s --patience 600 >/tmp/report 2>&1
     ) &
-    # Threads start once their generator is open.
-    while is_running && [ "$(wc -l <$group/cgroup.threads)" -le $served ]; do sleep 1; done
-    disturb
-    wait
+    # The supervisor and, in each process, a main thread, a keeper and the minting threads.
+    while is_starting $((1 + $3 * (2 + $4))); do sleep 1; done
+    sleep 2
+    disturb "$1"
+    status=0
+    kill $! || true
+    wait $! || status=$?
 
-    grep -v '^ \|^process \|^$' /tmp/report || true
-    echo "guest: $rounds rounds of CPU offline and online, two cpuset changes and two clock steps"
-    [ "$(cat /tmp/status)" = 0 ] || give_up "sleet-stress failed"
-    grep -q "commit $1, lanes $served," /tmp/report || give_up "expected $1 and $served lanes"
-    [ $rounds -gt 0 ] || give_up "the run was too short for one round; give it more seconds"
+    awk '/^ / { minted += ($4 != 0); next } /./ && !/^process / { print }
+        END { print "threads that minted", minted + 0 }' /tmp/report
+    [ $status = 0 ] || give_up "sleet-stress failed"
+    grep -q "commit $2, lanes $served," /tmp/report || give_up "expected $2 and $served lanes"
 }
 
 topology="$(nproc) CPUs, NUMA nodes $(cat $system/node/online), SMT $(cat $system/cpu/smt/active)"
@@ -97,8 +99,9 @@ echo "guest: Linux $(uname -r), $topology," \
 [ "$topology" = "$cpus CPUs, NUMA nodes 0-1, SMT 1" ] || give_up "not the topology asked for"
 
 for commit in rseq cas; do
-    stress $commit --call mixed
-    stress $commit --call mixed --placement migrating --processes 2
+    # With every CPU busy, the emulator takes long over one round.
+    stress 1 $commit 1 $served pinned
+    stress "${sleet_rounds:?}" $commit 2 4 migrating
 done
 echo "guest: all runs passed"
 poweroff -f

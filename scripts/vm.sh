@@ -2,12 +2,12 @@
 # Runs sleet-stress in an emulated machine with many CPUs, SMT and two NUMA nodes, while the guest
 # takes CPUs offline, changes the cpuset and steps its clock. It checks correctness, not speed.
 #
-# Usage: ./dev vm [CPUS [SECONDS]]    defaults: 64 CPUs, and 30 seconds for each of four runs
+# Usage: ./dev vm [CPUS [ROUNDS]]    defaults: 64 CPUs, and 5 rounds of those disturbances
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 cpus=${1:-64}
-seconds=${2:-30}
+rounds=${2:-5}
 directory=build/vm
 root=$directory/root
 
@@ -15,7 +15,7 @@ root=$directory/root
 if [[ ! $cpus =~ ^[1-9][0-9]{0,2}$ ]] || ((cpus % 4 != 0 || cpus < 8 || cpus > 252)); then
     die "CPUS is '$cpus': expected a multiple of 4 from 8 to 252"
 fi
-[[ $seconds =~ ^[1-9][0-9]{0,4}$ ]] || die "SECONDS is '$seconds': expected 1 to 99999"
+[[ $rounds =~ ^[1-9][0-9]{0,3}$ ]] || die "ROUNDS is '$rounds': expected 1 to 9999"
 [[ $(uname -m) == x86_64 ]] || die "the guest runs this host's build, so the host must be x86-64"
 
 # Leaves the kernel in $directory/vmlinuz. SLEET_VM_KERNEL names one to use instead.
@@ -53,7 +53,7 @@ boot() {
     local half=$((cpus / 2))
     # The guest's CPUs outnumber the host's, so stalls that its watchdogs would report are normal.
     local arguments="console=ttyS0 quiet panic=-1 nosoftlockup rcupdate.rcu_cpu_stall_suppress=1"
-    timeout --foreground $((4 * seconds + 1200)) nice qemu-system-x86_64 \
+    timeout --foreground $((1800 + 120 * rounds)) nice qemu-system-x86_64 \
         -nodefaults -nic none -display none -serial stdio -no-reboot \
         -accel tcg,thread=multi -cpu max,vendor=GenuineIntel \
         -smp "$cpus,sockets=2,cores=$((cpus / 4)),threads=2" -m 2G \
@@ -61,7 +61,7 @@ boot() {
         -numa "node,memdev=near,cpus=0-$((half - 1))" \
         -numa "node,memdev=far,cpus=$half-$((cpus - 1))" \
         -kernel "${SLEET_VM_KERNEL:-$directory/vmlinuz}" -initrd "$directory/initramfs" \
-        -append "$arguments sleet_guest=yes sleet_cpus=$cpus sleet_seconds=$seconds" </dev/null
+        -append "$arguments sleet_guest=yes sleet_cpus=$cpus sleet_rounds=$rounds" </dev/null
 }
 
 need build vm

@@ -20,6 +20,9 @@ static int report(const stress_run *run, FILE *histogram_file)
     if (run->crew.failure.code && run->judge.ids == 0)
         return cli_fail_with(&run->crew.failure);
 
+    if (!run->arena->start_ns)
+        return cli_fail(CLI_FAILED, "the run was ended before it began");
+
     static stress_outcome outcome;
     outcome_of(run, &outcome);
     if (histogram_file)

@@ -17,8 +17,9 @@ const char *const call_names[] = {"next", "try", "batch", "mixed", NULL};
 const cli_flag settings_flags[] = {
     {"threads", 't', "N", "threads in each process (default: one for each CPU in all; chaos: 2)"},
     {"processes", 'p', "N", "processes, each with a generator (default: 1; chaos: 4)"},
-    {"seconds", 's', "S", "how long to run (default: 5; no limit with --ids or --cycles)"},
+    {"seconds", 's', "S", "how long to run (default: 5, unless another end is given)"},
     {"ids", 0, "N", "end once this many IDs are minted"},
+    {"until-signal", 0, NULL, "run until SIGINT, SIGTERM or SIGHUP, and take that as no failure"},
     {"placement", 0, "HOW", "pinned, unpinned or migrating (default: pinned; chaos: unpinned)"},
     {"call", 0, "KIND", "next, try, batch or mixed (default: next; chaos: mixed)"},
     {"batch", 0, "N", "IDs in a batch call; alone it implies --call batch (default: 64)"},
@@ -86,7 +87,9 @@ static int refuse_alone(const cli_arguments *arguments, const char *name, const 
 static void set_defaults(stress_settings *settings, const cli_arguments *arguments)
 {
     bool chaos = cli_value(arguments, "chaos");
-    bool has_other_end = cli_value(arguments, "ids") || cli_value(arguments, "cycles");
+    bool until_signal = cli_value(arguments, "until-signal");
+    bool has_other_end =
+        until_signal || cli_value(arguments, "ids") || cli_value(arguments, "cycles");
     const char *keeper = cli_value(arguments, "keeper");
     *settings = (stress_settings){
         .threads = chaos ? 2 : 0,
@@ -99,6 +102,7 @@ static void set_defaults(stress_settings *settings, const cli_arguments *argumen
         .duration_ns = has_other_end ? INT64_MAX : 5 * SECOND,
         .ids = INT64_MAX,
         .cycles = INT64_MAX,
+        .until_signal = until_signal,
         .min_rate = chaos ? 0 : -1,
         .tolerance_ms = 50,
         .backlog = 1000000,

@@ -26,6 +26,7 @@ typedef struct {
     int64_t duration_ns;
     int64_t ids;
     int64_t cycles;
+    bool until_signal;
 
     int64_t min_rate;
     bool min_rate_lowered; /* the default, below its usual value */

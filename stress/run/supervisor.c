@@ -104,11 +104,12 @@ static void check_output(stress_run *run)
 static void end_if_due(stress_run *run, int64_t now_ns)
 {
     check_output(run);
-    if (interruptions > 0)
+    int signals = interruptions;
+    if (signals > (run->settings->until_signal ? 1 : 0))
         crew_fail(&run->crew, "interrupted before the end");
-    if (interruptions > 1)
+    if (signals > 1)
         kill_all(run);
-    bool is_due = run->crew.failure.code || run->judge.ids >= run->settings->ids ||
+    bool is_due = signals > 0 || run->crew.failure.code || run->judge.ids >= run->settings->ids ||
                   run->chaos.counts.cycles >= run->settings->cycles;
     if (is_due && now_ns < run->arena->end_ns)
         run->arena->end_ns = now_ns;
@@ -167,7 +168,7 @@ static bool look(stress_run *run, watchdog *watch, int64_t now_ns)
 
     roll_call roll = call_roll(run);
     /* A little ahead, so that every thread has heard of the start when it comes. */
-    if (!run->arena->start_ns && !run->crew.failure.code &&
+    if (!run->arena->start_ns && now_ns < run->arena->end_ns &&
         roll.ready_threads == (int64_t)settings_all_threads(run->settings))
         start(run, stopwatch_ns() + LOOK_NS);
     watch_for_hang(run, watch, roll.any_is_stopped, now_ns);

@@ -10,6 +10,11 @@ test_default_flags() {
     equal "$(cat err)" ""
 }
 
+test_progress_shows_on_a_terminal() {
+    run 0 script -qec 'sleet-stress --seconds 0.4 --rate 1000 --min-rate 0' /dev/null </dev/null
+    contains out ' a second  0 faults'
+}
+
 test_loads() {
     passes --ids 100000 --processes 3 --threads 2
     holds '[.per_thread[] | [.process, .thread]] == [[0,0],[0,1],[1,0],[1,1],[2,0],[2,1]]'
@@ -88,17 +93,24 @@ is_gone() {
     ! grep -qs '^State:.[^Z]' "/proc/$1/status"
 }
 
-test_a_stopped_worker_is_no_fault_and_an_interrupted_run_reports() {
-    start_long_run --patience 1
+test_a_stopped_worker_is_no_fault() {
+    start_long_run --patience 1 --until-signal
     kill -STOP "$worker"
     sleep 1.5
     kill -CONT "$worker"
     eventually has_grown_past $(($(stat -c %s ids) + 200000))
     kill -TERM "$supervisor"
-    run_status=0
-    wait "$supervisor" || run_status=$?
-    equal "$run_status" 1
-    holds '.failures == ["interrupted before the end"] and .latency_ns.max >= 1e9'
+    wait "$supervisor" || fail "$(cat err)"
+    holds '.passed and .latency_ns.max >= 1e9'
+}
+
+test_an_interrupted_run_reports_and_fails() {
+    local status=0
+    start_long_run
+    kill -TERM "$supervisor"
+    wait "$supervisor" || status=$?
+    equal "$status" 1
+    holds '.failures == ["interrupted before the end"] and .ids > 0'
 }
 
 test_workers_die_with_the_supervisor() {
