@@ -59,6 +59,7 @@ test_schedule_and_histogram() {
 test_output_has_every_id_once() {
     passes --ids 50000 --processes 2 --rate 200000 --output ids
     holds ".ids == $(sort -u ids | wc -l) and .ids == $(wc -l <ids)"
+    run 0 sleet verify ids
     passes --ids 1000 --threads 1 --layout sonyflake --machine 5 --registry sonyflake --output ids
     holds ".ids == $(wc -l <ids)"
     sort -c -n -u ids
@@ -94,14 +95,14 @@ is_gone() {
 }
 
 test_a_stopped_worker_is_no_fault() {
-    start_long_run --patience 1 --until-signal
+    start_long_run --patience 3 --until-signal
     kill -STOP "$worker"
-    sleep 1.5
+    sleep 3.5
     kill -CONT "$worker"
     eventually has_grown_past $(($(stat -c %s ids) + 200000))
     kill -TERM "$supervisor"
     wait "$supervisor" || fail "$(cat err)"
-    holds '.passed and .latency_ns.max >= 1e9'
+    holds '.passed and .latency_ns.max >= 3e9'
 }
 
 test_an_interrupted_run_reports_and_fails() {
