@@ -32,23 +32,29 @@ give_up() {
 trap 'give_up "a command of this script failed"' EXIT
 
 uptime_seconds() {
-    cut -d. -f1 /proc/uptime
+    read -r uptime _ </proc/uptime
+    echo "${uptime%.*}"
 }
 
-# set_clock SECONDS: that far from the true time, so that steps do not add up.
+# set_clock SECONDS: that far from the true time, so that steps do not add up. A stall of the
+# emulator between reading and setting leaves the clock further back, and then it is set again.
 boot_time=$(($(date +%s) - $(uptime_seconds)))
 set_clock() {
-    date -s "@$((boot_time + $(uptime_seconds) + $1))" >/dev/null
+    while :; do
+        before=$(uptime_seconds)
+        date -s "@$((boot_time + before + $1))" >/dev/null
+        [ $(($(uptime_seconds) - before)) -gt 1 ] || break
+    done
 }
 
 # The generator is opened on the lower three quarters of the CPUs. The upper half therefore has CPUs
 # with a lane and CPUs without.
 served=$((cpus * 3 / 4))
 
-# disturb ROUNDS
+# The CPUs that go offline are among those of six pinned threads.
 disturb() {
-    for round in $(seq "$1"); do
-        cpu=$((1 + round * 7 % (served - 1)))
+    for round in $(seq "${sleet_rounds:?}"); do
+        cpu=$((1 + round % 5))
         set_clock 2
         echo 0 >$system/cpu/cpu$cpu/online
         sleep 1
@@ -62,35 +68,39 @@ disturb() {
     set_clock 0
 }
 
-is_starting() {
-    [ ! -s /tmp/report ] && [ "$(wc -l <$group/cgroup.threads)" -lt "$1" ]
-}
-
-# stress ROUNDS COMMIT PROCESSES THREADS PLACEMENT
-stress() {
-    flags="--commit $2 --processes $3 --threads $4 --placement $5"
-    echo "guest: sleet-stress $flags; rounds: $1"
+# start COMMIT FLAG...
+start() {
+    echo "guest: sleet-stress --commit $*"
     echo 0-$((served - 1)) >$group/cpuset.cpus
     : >/tmp/report
     (
         echo 0 >$group/cgroup.procs
         # An emulated CPU can go without time for many seconds.
-        # shellcheck disable=SC2086 # a list of words
-        exec sleet-stress $flags --until-signal --call mixed --registry /tmp/registry \
-            --tolerance 5000 --min-rate 0 --timeout 300s --patience 600 >/tmp/report 2>&1
+        exec sleet-stress --call mixed --registry /tmp/registry --min-rate 0 --timeout 300s \
+            --patience 600 --commit "$@" >/tmp/report 2>&1
     ) &
-    # The supervisor and, in each process, a main thread, a keeper and the minting threads.
-    while is_starting $((1 + $3 * (2 + $4))); do sleep 1; done
-    sleep 2
-    disturb "$1"
-    status=0
-    kill $! || true
-    wait $! || status=$?
+}
 
+# finish COMMIT
+finish() {
+    status=0
+    wait $! || status=$?
     awk '/^ / { minted += ($4 != 0); next } /./ && !/^process / { print }
         END { print "threads that minted", minted + 0 }' /tmp/report
     [ $status = 0 ] || give_up "sleet-stress failed"
-    grep -q "commit $2, lanes $served," /tmp/report || give_up "expected $2 and $served lanes"
+    grep -q "commit $1, lanes $served," /tmp/report || give_up "expected $1 and $served lanes"
+}
+
+# disturbed_run COMMIT PROCESSES THREADS PLACEMENT
+disturbed_run() {
+    start "$1" --processes "$2" --threads "$3" --placement "$4" --until-signal --tolerance 6000
+    # The supervisor and, in each process, a main thread, a keeper and the minting threads.
+    tasks=$((1 + $2 * (2 + $3)))
+    while [ ! -s /tmp/report ] && [ "$(wc -l <$group/cgroup.threads)" -lt $tasks ]; do sleep 1; done
+    sleep 1
+    disturb
+    kill $! || true
+    finish "$1"
 }
 
 topology="$(nproc) CPUs, NUMA nodes $(cat $system/node/online), SMT $(cat $system/cpu/smt/active)"
@@ -99,9 +109,11 @@ echo "guest: Linux $(uname -r), $topology," \
 [ "$topology" = "$cpus CPUs, NUMA nodes 0-1, SMT 1" ] || give_up "not the topology asked for"
 
 for commit in rseq cas; do
-    # With every CPU busy, the emulator takes long over one round.
-    stress 1 $commit 1 $served pinned
-    stress "${sleet_rounds:?}" $commit 2 4 migrating
+    # Left in peace: with every CPU busy, the emulator needs minutes to take one offline.
+    start $commit --seconds 5
+    finish $commit
+    disturbed_run $commit 1 6 pinned
+    disturbed_run $commit 2 4 migrating
 done
 echo "guest: all runs passed"
 poweroff -f

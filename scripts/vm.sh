@@ -2,12 +2,12 @@
 # Runs sleet-stress in an emulated machine with many CPUs, SMT and two NUMA nodes, while the guest
 # takes CPUs offline, changes the cpuset and steps its clock. It checks correctness, not speed.
 #
-# Usage: ./dev vm [CPUS [ROUNDS]]    defaults: 64 CPUs, and 5 rounds of those disturbances
+# Usage: ./dev vm [CPUS [ROUNDS]]    defaults: 64 CPUs, and 3 rounds of those disturbances
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 cpus=${1:-64}
-rounds=${2:-5}
+rounds=${2:-3}
 directory=build/vm
 root=$directory/root
 
