@@ -55,7 +55,7 @@ breaks() {
 
 check_all() {
     local takeover=(GENERATORS=2 THREADS=1 LANES=1 SPARES=0 CLAIMS=2 TICKS=3 CALLS=1)
-    local succession=(GENERATORS=3 IDLE=1 THREADS=1 LANES=1 SPARES=0 CALLS=1)
+    local succession=(GENERATORS=3 THREADS=1 LANES=1 SPARES=0 CALLS=1)
 
     holds "two threads on two lanes" CALLS=3
     holds "guests, batches and two spares" LANES=1 GUESTS=1 SPARES=2 BATCH=2
@@ -64,7 +64,7 @@ check_all() {
     holds "takeover, and claiming again" "${takeover[@]}"
     holds "takeover under the quick path" GENERATORS=2 THREADS=1 LANES=1 SPARES=0 CLAIMS=2
     holds "takeover with lanes and spares" GENERATORS=2 THREADS=1
-    holds "three generators in turn" "${succession[@]}"
+    holds "three generators in turn" "${succession[@]}" IDLE=1
 
     breaks unique "without the mark" ONLY_UNIQUENESS WITHOUT_MARK "${takeover[@]}"
     breaks unique "without the floor" ONLY_UNIQUENESS WITHOUT_FLOOR "${takeover[@]}"
@@ -72,8 +72,10 @@ check_all() {
     breaks unique "a mark that is not durable" ONLY_UNIQUENESS WITHOUT_DURABILITY "${takeover[@]}"
     breaks unique "a spare kept across ticks" ONLY_UNIQUENESS WITHOUT_DROPPING_SPARES CALLS=3
     breaks unique "a quick path that leaves its block" ONLY_UNIQUENESS WITHOUT_BLOCK_END CALLS=3
-    breaks unique "a close below the floor" ONLY_UNIQUENESS WITHOUT_CLOSING_FLOOR "${succession[@]}"
-    breaks unique "a close with no claim" ONLY_UNIQUENESS WITHOUT_CLOSING_CLAIM "${succession[@]}"
+    breaks unique "a close below the floor" ONLY_UNIQUENESS WITHOUT_CLOSING_FLOOR \
+        "${succession[@]}" IDLE=1
+    breaks unique "a close with no claim" ONLY_UNIQUENESS WITHOUT_CLOSING_CLAIM \
+        "${succession[@]}" IDLE=0
     breaks ordered "a thread that forgets its last ID" WITHOUT_LAST_ID
     breaks never_displaced "a frozen holder does wake and mint" SEEK_DISPLACED "${takeover[@]}"
 }
