@@ -69,8 +69,6 @@ static void count_branches(const call *made, int64_t id)
         return;
     if (made->snapshots_read == 0)
         REACHED(QUICK);
-    if (made->snapshots_read > 1 && made->waited_ns == 0)
-        REACHED(PERMIT_STALE);
     if (made->borrowed_tick && made->borrowed_tick < scenario_field(id, SLEET_FIELD_TIME))
         REACHED(SPARE_DROPPED);
 }
@@ -165,9 +163,12 @@ void calls_count_point(void)
 void calls_count_load(const uint64_t *word)
 {
     task *self = this_task;
-    if (self->call && word == &sleet_cell_of(&self->process->life->gen->lanes, self->cpu)->word &&
-        scenario_has_lane(self->cpu))
-        self->call->lane_word = (int64_t)*word;
+    if (!self->call || !scenario_has_lane(self->cpu) ||
+        word != &sleet_cell_of(&self->process->life->gen->lanes, self->cpu)->word)
+        return;
+    self->call->lane_word = (int64_t)*word;
+    if (scenario_field(self->call->lane_word, SLEET_FIELD_TIME) > self->call->mark)
+        REACHED(PERMIT_STALE);
 }
 
 void calls_count_wait(int64_t ns)

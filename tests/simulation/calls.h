@@ -13,6 +13,7 @@ typedef struct call {
     int64_t waited_ns;
     int points; /* since it last waited */
     int snapshots_read;
+    int64_t mark; /* of the last of those */
     int64_t borrowed_tick;
     int64_t lane_word; /* of the thread's CPU, if it has loaded that since the last snapshot */
 } call;

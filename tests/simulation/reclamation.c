@@ -35,6 +35,7 @@ void reclamation_notice_reader(void)
     count_reuse(self->process->life, published());
     if (self->call) {
         self->call->snapshots_read++;
+        self->call->mark = published()->fence.mark;
         self->call->lane_word = 0;
     }
 }

@@ -30,7 +30,7 @@ static inline const char *sleet_arch_rseq_open(ptrdiff_t *area)
 static inline uint32_t sleet_arch_rseq_cpu(ptrdiff_t area)
 {
     (void)area;
-    return instruction_cpu();
+    return instruction_has_rseq() ? instruction_cpu() : UINT32_MAX;
 }
 
 static inline bool sleet_arch_rseq_swap(ptrdiff_t area, uint32_t cpu, uint64_t *word,
