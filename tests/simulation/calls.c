@@ -125,6 +125,9 @@ int64_t calls_make(call_kind kind)
         ledger_enter(current, ids[i]);
         require_above(ids[i], i ? ids[i - 1] : current->after, i ? "batch order" : "option after");
     }
+    /* A later tick than that may belong to a later claim, of another machine ID. */
+    REQUIRE(!made.snapshots_read || scenario_field(last, SLEET_FIELD_TIME) <= made.mark,
+            "fence: %" PRId64 " is past the mark of the snapshot that its call read", last);
     require_above(ids[0], after, "sleet_next_after");
     if (strcmp(current->description.order, "strict") == 0)
         require_above(ids[0], highest_before, "strict order");
