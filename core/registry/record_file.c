@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "error.h"
 
@@ -107,6 +106,16 @@ static int open_or_create(sleet_record_file *file, sleet_error *error)
                                   : status;
 }
 
+static int write_copy(const sleet_record_file *file, int index, sleet_error *error)
+{
+    unsigned char copy[SLEET_COPY_SIZE];
+    sleet_record_encode(&file->record, copy);
+    if (!sleet_write_durably(file->file.descriptor, copy, sizeof copy,
+                             (off_t)index * SLEET_COPY_DISTANCE))
+        return sleet_folder_fail(file->folder, file->name, "write", error);
+    return 0;
+}
+
 int sleet_record_file_take(sleet_record_file *file, sleet_node *obstacle, sleet_error *error)
 {
     if (open_or_create(file, error) != 0)
@@ -117,9 +126,10 @@ int sleet_record_file_take(sleet_record_file *file, sleet_node *obstacle, sleet_
     if (status == 0)
         status = read_record(file, error);
     /* Whoever came before may have died short of a sync: of the copy that we will rely on while we
-     * write the other or, if the file is unused, of any name on the way to it. */
-    if (status == 0 && fdatasync(file->file.descriptor) != 0)
-        status = sleet_folder_fail(file->folder, file->name, "sync", error);
+     * write the other or, if the file is unused, of any name on the way to it. A sync alone is not
+     * enough, as Linux takes a page for clean after a failed one. The same bytes cannot tear. */
+    if (status == 0)
+        status = write_copy(file, !file->first_to_write, error);
     if (status == 0 && file->record.node.mark_ms == 0)
         status = sleet_folder_sync_path(file->folder, error);
     if (status != 0)
@@ -129,13 +139,10 @@ int sleet_record_file_take(sleet_record_file *file, sleet_node *obstacle, sleet_
 
 int sleet_record_file_write(sleet_record_file *file, sleet_error *error)
 {
-    unsigned char copy[SLEET_COPY_SIZE];
-    sleet_record_encode(&file->record, copy);
     /* A copy whose write failed may be torn, and so stays the first to write. */
     for (int written = 0; written < 2; written++) {
-        off_t offset = (off_t)file->first_to_write * SLEET_COPY_DISTANCE;
-        if (!sleet_write_durably(file->file.descriptor, copy, sizeof copy, offset))
-            return sleet_folder_fail(file->folder, file->name, "write", error);
+        if (write_copy(file, file->first_to_write, error) != 0)
+            return SLEET_EIO;
         file->first_to_write = !file->first_to_write;
     }
     return 0;
