@@ -109,8 +109,7 @@ static int64_t own_floor_ms(const sleet *gen)
 
 static sleet_path choose_path(const sleet *gen)
 {
-    if (!gen->uses_counter)
-        return SLEET_PATH_NONE;
+
     if (gen->lanes.geometry.strict)
         return SLEET_PATH_STRICT;
     return gen->lanes.rseq ? SLEET_PATH_RSEQ : SLEET_PATH_CAS;
@@ -135,7 +134,7 @@ static int start(sleet *gen, sleet_error *error)
     gen->clock.tick_ns = layout->tick_ms * SLEET_MS_NS;
     gen->clock.tick_reciprocal = UINT64_MAX / (uint64_t)gen->clock.tick_ns;
     gen->path = choose_path(gen);
-    gen->cpus_on[gen->path] = gen->lanes.cpu_limit;
+    gen->cpus_on[gen->path] = gen->uses_counter ? gen->lanes.cpu_limit : 0;
     sleet_keeper_init(&gen->keeper, &gen->clock, &gen->registry, gen->uses_counter,
                       own_floor_ms(gen));
     status = sleet_keeper_admit(&gen->keeper, error);

@@ -23,7 +23,7 @@ extern _Thread_local sleet_seat sleet_seats[SLEET_GENERATORS_MAX];
 
 /* Which word the quick path advances, and how. */
 typedef enum {
-    SLEET_PATH_NONE, /* no counter to read, or nothing to mint from */
+
     SLEET_PATH_RSEQ,
     SLEET_PATH_CAS,
     SLEET_PATH_STRICT,
@@ -32,8 +32,10 @@ typedef enum {
 
 struct sleet { /* NOLINT(clang-analyzer-optin.performance.Padding): ordered by who writes */
     /* Read by every call. Only clock.snapshot ever changes. */
-    _Alignas(128) uint32_t cpus_on[SLEET_PATHS]; /* lanes.cpu_limit for `path`, 0 for the others */
+    _Alignas(128)
+        uint32_t cpus_on[SLEET_PATHS]; /* lanes.cpu_limit for `path` with the counter; else 0 */
     sleet_path path;
+    bool uses_counter;
     uint32_t serial;    /* 0 for the result of sleet_inspect */
     size_t seat_offset; /* in bytes, into sleet_seats */
     sleet_lanes lanes;
@@ -44,7 +46,6 @@ struct sleet { /* NOLINT(clang-analyzer-optin.performance.Padding): ordered by w
     atomic_flag maintaining;
     sleet_registry registry;
     sleet_topology topology;
-    bool uses_counter;
     char clock_reason[128];
     const char *commit_reason;
     sleet_options options;
@@ -65,7 +66,8 @@ SLEET_INLINE bool sleet_thread_is_prepared(const sleet *gen)
            !sleet_lanes_are_forked(&gen->lanes);
 }
 
-/* The counter is the dearest part of a call, so it is read once and handed on. */
+/* The counter is the dearest part of a call, so it is read once and handed on. With the kernel's
+ * clock, time since boot stands in for it. */
 typedef struct {
     uint32_t cpu;
     uint64_t count;
@@ -74,7 +76,8 @@ typedef struct {
 SLEET_INLINE sleet_reading sleet_read_here(const sleet *gen)
 {
     uint32_t cpu = sleet_arch_cpu();
-    return (sleet_reading){cpu, gen->path == SLEET_PATH_NONE ? 0 : sleet_arch_counter()};
+    return (sleet_reading){cpu, SLEET_LIKELY(gen->uses_counter) ? sleet_arch_counter()
+                                                                : (uint64_t)sleet_boot_ns()};
 }
 
 /* The thread must be prepared. */

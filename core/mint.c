@@ -108,12 +108,11 @@ SLEET_INLINE int64_t mint_by(sleet *gen, sleet_path path, uint32_t cpu, bool may
 /* With the kernel's clock, or where asking for the CPU takes a call. */
 OUT_OF_LINE int64_t next_otherwise(sleet *gen, bool may_wait)
 {
-    uint32_t cpu = sleet_arch_cpu();
-    if (cpu < gen->cpus_on[SLEET_PATH_CAS])
-        return mint_by(gen, SLEET_PATH_CAS, cpu, may_wait);
-    if (cpu < gen->cpus_on[SLEET_PATH_STRICT])
-        return mint_by(gen, SLEET_PATH_STRICT, cpu, may_wait);
-    return mint(gen, sleet_read_here(gen), 0, may_wait);
+    sleet_reading here = sleet_read_here(gen);
+    int64_t id;
+    if (SLEET_LIKELY(here.cpu < gen->lanes.cpu_limit && mint_again(gen, gen->path, here, &id)))
+        return id;
+    return mint(gen, here, 0, may_wait);
 }
 
 SLEET_INLINE int64_t next(sleet *gen, bool may_wait)

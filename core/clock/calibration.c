@@ -52,11 +52,21 @@ static bool leads_on(const sleet_scale *from, const sleet_scale *to)
            llabs(sleet_scale_at(from, to->count) - to->boot_ns) <= BREAK_NS;
 }
 
+/* For a "counter" that is time since boot itself. */
+static sleet_scale one_to_one(void)
+{
+    const uint64_t one = UINT64_C(1) << 32;
+    int64_t boot_ns = sleet_boot_ns();
+    return (sleet_scale){(uint64_t)boot_ns, SPAN_NS, boot_ns, one, one, 0};
+}
+
 void sleet_calibrate(sleet_calibration *calibration)
 {
-    if (!calibration->wanted)
-        return;
     sleet_scale *scale = &calibration->scale;
+    if (!calibration->wanted) {
+        *scale = one_to_one();
+        return;
+    }
     sleet_scale fresh = {0};
     read_together(&fresh);
     if (fresh.boot_ns - scale->boot_ns < SHORTEST_MEASUREMENT_NS)

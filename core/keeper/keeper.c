@@ -54,7 +54,7 @@ static void update_report(sleet_keeper *keeper)
         .steps_forward = timeline->steps_forward,
         .registry_errors = keeper->registry_errors,
         .claims = keeper->tenure.claims,
-        .counter_in_use = keeper->calibration.scale.span != 0,
+        .counter_in_use = keeper->calibration.wanted && keeper->calibration.scale.span,
         .stalled = timeline->stall != SLEET_RUNNING,
     };
     snprintf(report->statistics.last_error, sizeof report->statistics.last_error, "%s",

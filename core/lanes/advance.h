@@ -74,7 +74,8 @@ SLEET_INLINE sleet_outcome sleet_lanes_take(const sleet_lanes *lanes, const slee
     uint64_t tick = sleet_larger(permit->tick, above >> geometry->time_shift);
     sleet_spare spare = {0};
     for (;;) {
-        uint32_t cpu = sleet_arch_cpu();
+        /* A thread that has given up its rseq area is on no CPU that has a lane. */
+        uint32_t cpu = lanes->rseq ? sleet_arch_rseq_cpu(lanes->rseq_area) : sleet_arch_cpu();
         sleet_cell *home = sleet_cell_of(lanes, cpu);
         bool common = geometry->strict || home == &lanes->shared->absent;
         sleet_cell *cell = common ? &lanes->shared->common : home;

@@ -50,7 +50,8 @@ static void the_sequence_survives_a_clock_that_wavers(void **state)
     int64_t first = rig_next(gen);
     fake_time_step_wall(-2 * MS);
     rig_run(gen, 0);
-    assert_int_equal(sleet_try_next(gen), SLEET_ECLOCK);
+    int64_t id; /* sleet_next would finish its millisecond before it heard of the step */
+    assert_int_equal(sleet_next_batch(gen, &id, 1), SLEET_ECLOCK);
     fake_time_step_wall(2 * MS);
     rig_run(gen, 0);
     assert_int_equal(rig_next(gen), first + 1);

@@ -114,6 +114,32 @@ static void on_one_cpu_a_waiting_call_lets_the_keeper_run(void **state)
     assert_true(fake_time_slept_ns() > 0);
 }
 
+#ifdef RSEQ_SIG
+static void give_up_rseq_and_mint(void *unused)
+{
+    (void)unused;
+    sleet *gen = rig_open("machine=1 keeper=manual window=1h");
+    int64_t last = rig_next(gen);
+    void *area = (char *)__builtin_thread_pointer() + __rseq_offset;
+    size_t size = __rseq_size < 32 ? 32 : __rseq_size;
+    assert_int_equal(syscall(SYS_rseq, area, size, RSEQ_FLAG_UNREGISTER, RSEQ_SIG), 0);
+    alarm(60);
+    assert_true(rig_next(gen) > last);
+}
+#endif
+
+static void a_thread_that_gives_up_rseq_mints_as_a_guest(void **state)
+{
+    (void)state;
+#ifdef RSEQ_SIG
+    if (__rseq_size) {
+        rig_join(rig_fork(give_up_rseq_and_mint, NULL));
+        return;
+    }
+#endif
+    skip();
+}
+
 static int count_threads(void)
 {
     DIR *tasks = opendir("/proc/self/task");
@@ -216,6 +242,7 @@ int main(void)
         rig_test(pinning_that_fails_says_so),
         rig_test(a_real_time_spinner_does_not_starve_the_keeper),
         rig_test(on_one_cpu_a_waiting_call_lets_the_keeper_run),
+        rig_test(a_thread_that_gives_up_rseq_mints_as_a_guest),
         rig_test(a_manual_keeper_starts_no_thread),
         rig_test(the_keeper_takes_no_signals),
         rig_test(a_signal_handler_gets_unique_ids),

@@ -37,10 +37,24 @@ static int64_t mint_many(sleet *gen, int count)
 
 static int64_t stopped_threads_id;
 
+SLEET_ANY_ALIGNMENT static bool in_read_section(void)
+{
+    return sleet_enrolled_reader->ctr & URCU_BP_GP_CTR_NEST_MASK;
+}
+
+static void park_in_a_read_section(void)
+{
+    if (in_read_section())
+        park();
+    else
+        fake_time_hook = park_in_a_read_section;
+}
+
 static void *stop_in_a_read_section(void *gen)
 {
     sleet_warm(gen);
-    fake_time_hook = park;
+    fake_time_pass(450 * MS); /* past the snapshot's span */
+    fake_time_hook = park_in_a_read_section;
     stopped_threads_id = sleet_next(gen);
     return NULL;
 }
