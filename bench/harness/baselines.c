@@ -76,6 +76,16 @@ int64_t bench_floor_next(void *state)
     return (int64_t)(sleet_arch_counter() & INT64_MAX);
 }
 
+int64_t bench_locked_floor_next(void *state)
+{
+    bench_baseline *baseline = state;
+    int64_t count = bench_floor_next(state);
+    int64_t last = atomic_load_explicit(&baseline->shared_last, memory_order_relaxed);
+    atomic_compare_exchange_weak_explicit(&baseline->shared_last, &last, last + 1,
+                                          memory_order_relaxed, memory_order_relaxed);
+    return count;
+}
+
 int64_t bench_empty_next(void *state)
 {
     (void)state;

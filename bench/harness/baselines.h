@@ -1,4 +1,4 @@
-/* What sleet is timed against: the two usual ways to write a Snowflake generator, and two bounds.
+/* What sleet is timed against: the two usual ways to write a Snowflake generator, and some bounds.
  * None has a fence or a machine ID; all else is as fast as we could make it. */
 #ifndef BENCH_BASELINES_H
 #define BENCH_BASELINES_H
@@ -24,9 +24,10 @@ void bench_baseline_init(bench_baseline *baseline, int64_t epoch_ms, unsigned ti
                          unsigned sequence_bits);
 
 /* Each takes a bench_baseline. */
-int64_t bench_mutex_next(void *state); /* clock_gettime and a lock */
-int64_t bench_cas_next(void *state);   /* clock_gettime and one shared word */
-int64_t bench_floor_next(void *state); /* the cycle counter alone: no ID */
-int64_t bench_empty_next(void *state); /* nothing: the cost of the loop or the timer */
+int64_t bench_mutex_next(void *state);        /* clock_gettime and a lock */
+int64_t bench_cas_next(void *state);          /* clock_gettime and one shared word */
+int64_t bench_floor_next(void *state);        /* the cycle counter alone: no ID */
+int64_t bench_locked_floor_next(void *state); /* that and one locked swap */
+int64_t bench_empty_next(void *state);        /* nothing: the cost of the loop or the timer */
 
 #endif

@@ -19,6 +19,7 @@ static const bench_subject built_in[] = {
     {.name = "mutex", .kind = BENCH_BASELINE, .next = bench_mutex_next},
     {.name = "cas", .kind = BENCH_BASELINE, .next = bench_cas_next},
     {.name = "floor", .kind = BENCH_FLOOR, .next = bench_floor_next},
+    {.name = "floor_locked", .kind = BENCH_LOCKED_FLOOR, .next = bench_locked_floor_next},
     {.name = "empty", .kind = BENCH_EMPTY, .next = bench_empty_next},
 };
 

@@ -19,7 +19,8 @@ enum {
     BENCH_EMPTY = 16,
     BENCH_PEER = 32,
     BENCH_LIBRARY = BENCH_SLEET | BENCH_MODE,
-    BENCH_ALL = 63
+    BENCH_ALL = 63,
+    BENCH_LOCKED_FLOOR = 64 /* bears on the cost of a call alone */
 };
 
 typedef struct {

@@ -17,6 +17,7 @@ COLOURS = {
     "cas": "#d1720b",
     "mutex": "#b3261e",
     "floor": "#555555",
+    "floor_locked": "#555555",
     "empty": "#aaaaaa",
 }
 TITLES = {"fresh": "One call in each fresh tick", "paced": "Two threads, 100,000 IDs/s each"}

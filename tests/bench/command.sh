@@ -13,7 +13,7 @@ bench() {
 
 test_every_subject_runs() {
     bench 0 '^call/' --peer="counter:$peer" --variant='own:registry=mine/{layout} commit=cas'
-    for subject in sleet sleet_{cas,strict,kernel,own} mutex cas floor peer_counter; do
+    for subject in sleet sleet_{cas,strict,kernel,own} mutex cas floor floor_locked peer_counter; do
         contains out "\"call/$subject/threads:1/"
     done
     contains out '"label": "clock=kernel'
