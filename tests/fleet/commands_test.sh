@@ -171,6 +171,8 @@ test_migrate_stops_the_old_generator_and_admits_the_new() {
     local new=(--layout "time:41,machine:2,sequence:8") old at
     sleet next "${small[@]}" --machine 1 --window 2s --timeout 30s -n 1000000000000 >old.ids 2>old.err &
     old=$!
+    # shellcheck disable=SC2064 # `old` is out of scope by then
+    trap "kill $old" EXIT
     eventually test -s old.ids
     run 2 sleet next "${new[@]}"
 
@@ -181,6 +183,7 @@ test_migrate_stops_the_old_generator_and_admits_the_new() {
     run 0 sleet next "${new[@]}" --machine 1 --open-timeout 30s
     local status=0 first_new last_old
     wait "$old" || status=$?
+    trap - EXIT
     equal "$status" 1
 
     first_new=$(<out)

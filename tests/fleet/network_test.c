@@ -232,6 +232,8 @@ static void believes_only_etcd(void **state)
 {
     (void)state;
     test_proxy *elsewhere = proxy_open(cluster_ports[0]);
+    etcd.close(store);
+    store = open_at((int[]){proxy_port(proxy)}, 1, 60000);
     char redirect[128];
     snprintf(redirect, sizeof redirect, "307 Moved\r\nLocation: http://127.0.0.1:%d/v3/kv/range",
              proxy_port(elsewhere));

@@ -12,11 +12,17 @@ static size_t collect(char *bytes, size_t size, size_t count, void *context)
     etcd_attempt *attempt = context;
     size_t length = size * count;
     attempt->too_long = length > REPLY_MAX - attempt->length;
-    char *grown = attempt->too_long ? NULL : realloc(attempt->text, attempt->length + length + 1);
-    if (!grown)
+    if (attempt->too_long || length == 0)
         return 0;
-    memcpy(grown + attempt->length, bytes, length);
-    attempt->text = grown;
+    if (length > attempt->room - attempt->length) {
+        size_t room = 2 * (attempt->length + length);
+        char *grown = realloc(attempt->text, room);
+        if (!grown)
+            return 0;
+        attempt->text = grown;
+        attempt->room = room;
+    }
+    memcpy(attempt->text + attempt->length, bytes, length);
     attempt->length += length;
     return length;
 }

@@ -19,6 +19,7 @@ typedef struct {
     unsigned endpoint;
     char *text;
     size_t length;
+    size_t room;
     bool too_long;
     char failure[CURL_ERROR_SIZE];
 } etcd_attempt;
