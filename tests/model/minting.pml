@@ -1,4 +1,4 @@
-/* A minting thread: mint_again and attempt of core/mint.c, and core/lanes/lanes.c.
+/* A minting thread: mint_again and attempt of core/mint.c, and core/lanes/advance.[ch].
  *
  * A restartable sequence is a swap that may also fail for no reason, so one model serves both
  * commits. A call that is refused just ends: waiting is the same as calling again. */
