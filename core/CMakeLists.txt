@@ -21,6 +21,19 @@ set_target_properties(sleet_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VI
 # initial-exec: thread-local data costs a load, not a call to __tls_get_addr, which may allocate.
 target_compile_options(sleet_objects PRIVATE -ftls-model=initial-exec)
 
+# Skylake and its heirs decode a jump anew each time if it touches a 32-byte boundary, which can cost
+# a tenth of a call. With aligned functions, the cost also stays the same when other code moves.
+include(CheckCCompilerFlag)
+set(hot_options -falign-functions=64)
+check_c_compiler_flag(-mbranches-within-32B-boundaries SLEET_COMPILER_PADS_JUMPS)
+check_c_compiler_flag(-Wa,-mbranches-within-32B-boundaries SLEET_ASSEMBLER_PADS_JUMPS)
+if(SLEET_COMPILER_PADS_JUMPS)
+    list(APPEND hot_options -mbranches-within-32B-boundaries)
+elseif(SLEET_ASSEMBLER_PADS_JUMPS)
+    list(APPEND hot_options -Wa,-mbranches-within-32B-boundaries)
+endif()
+set_source_files_properties(mint.c lanes/geometry.c PROPERTIES COMPILE_OPTIONS "${hot_options}")
+
 add_library(sleet SHARED $<TARGET_OBJECTS:sleet_objects>)
 add_library(sleet_static STATIC $<TARGET_OBJECTS:sleet_objects>)
 foreach(library sleet sleet_static)
