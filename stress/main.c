@@ -98,11 +98,9 @@ int main(int argc, char **argv)
         .name = "sleet-stress",
         .summary = "mint under load, and check every ID",
         .details =
-            "Every ID is checked for duplicates across all threads and processes, for order "
-            "within\n"
-            "its thread, and for its machine ID and time. The exit status is 1 if a check fails "
-            "or\n"
-            "a thread stays under --min-rate.\n"
+            "Every ID is checked for duplicates across all threads and processes, for order\n"
+            "within its thread, and for its machine ID and time. The exit status is 1 if a check\n"
+            "fails or a thread stays under --min-rate.\n"
             "\n"
             "--chaos uses a scratch registry unless --registry names one, and a 20ms window. Its\n"
             "processes contend for a few machine IDs. It never sets the host's clock.\n",

@@ -1,33 +1,10 @@
+/* sleet info: what a generator would be like on this host. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "common/arguments.h"
 #include "common/report.h"
-
-typedef struct {
-    char text[SLEET_TIME_TEXT_SIZE];
-} spelled;
-
-static spelled time_text(int64_t unix_ms)
-{
-    spelled time = {""};
-    sleet_format_time(unix_ms, time.text, sizeof time.text);
-    return time;
-}
-
-static spelled with_commas(int64_t number)
-{
-    char digits[24];
-    int length = snprintf(digits, sizeof digits, "%" PRId64, number);
-    spelled grouped = {""};
-    char *end = grouped.text;
-    for (int i = 0; i < length; i++) {
-        if (i > 0 && (length - i) % 3 == 0)
-            *end++ = ',';
-        *end++ = digits[i];
-    }
-    return grouped;
-}
+#include "output/fields.h"
 
 /*  63  62      22 21      17
  * | 0 | 41: time | 5: machine | */
@@ -73,12 +50,12 @@ static void print_text(const sleet *gen, const sleet_description *about)
     const sleet_layout_info *layout = sleet_layout_describe(sleet_layout_of(gen));
     printf("layout     %s (%s)\n", layout->name, layout->fields);
     print_picture(sleet_layout_of(gen));
-    printf("epoch      %s (%" PRId64 ")\n", time_text(layout->epoch_ms).text, layout->epoch_ms);
+    printf("epoch      %s (%" PRId64 ")\n", output_time(layout->epoch_ms).text, layout->epoch_ms);
     printf("tick       %" PRId64 " ms\n", layout->tick_ms);
-    printf("end        %s\n", time_text(layout->end_ms).text);
-    printf("nodes      %s x %s (datacenters x machines), ", with_commas(layout->datacenters).text,
-           with_commas(layout->machines).text);
-    printf("%s IDs a tick each\n", with_commas(layout->ids_per_tick).text);
+    printf("end        %s\n", output_time(layout->end_ms).text);
+    printf("nodes      %s x %s (datacenters x machines), ",
+           cli_with_commas(layout->datacenters).text, cli_with_commas(layout->machines).text);
+    printf("%s IDs a tick each\n", cli_with_commas(layout->ids_per_tick).text);
     printf("registry   %s\n", about->registry);
     printf("clock      %s (%s)\n", about->clock, about->clock_reason);
     printf("commit     %s (%s)\n", about->commit, about->commit_reason);
@@ -86,9 +63,11 @@ static void print_text(const sleet *gen, const sleet_description *about)
     printf("lanes      %" PRId64 "\n", about->lanes);
     printf("block      %" PRId64 " IDs, with %" PRId64 " spare blocks a tick\n", about->block,
            about->spares);
-    printf("capacity   %s IDs/s assured per CPU\n", with_commas(about->assured_per_second).text);
-    printf("           %s IDs/s for one busy thread\n", with_commas(about->thread_per_second).text);
-    printf("           %s IDs/s in all\n", with_commas(about->total_per_second).text);
+    printf("capacity   %s IDs/s assured per CPU\n",
+           cli_with_commas(about->assured_per_second).text);
+    printf("           %s IDs/s for one busy thread\n",
+           cli_with_commas(about->thread_per_second).text);
+    printf("           %s IDs/s in all\n", cli_with_commas(about->total_per_second).text);
     print_lanes(gen, about);
 }
 
@@ -112,7 +91,7 @@ static void print_json(const sleet *gen, const sleet_description *about)
     put_text("fields", layout->fields);
     put_number("epoch_ms", layout->epoch_ms);
     put_number("tick_ms", layout->tick_ms);
-    put_text("end", time_text(layout->end_ms).text);
+    put_text("end", output_time(layout->end_ms).text);
     put_number("ids_per_tick", layout->ids_per_tick);
     put_number("machines", about->machines);
     put_text("registry", about->registry);

@@ -1,3 +1,4 @@
+/* sleet next: prints new IDs. */
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>

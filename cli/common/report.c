@@ -1,6 +1,7 @@
 #include "report.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -71,4 +72,18 @@ void cli_json_string(FILE *out, const char *text)
         at += length > 1 ? length - 1 : 0;
     }
     putc('"', out);
+}
+
+cli_digits cli_with_commas(int64_t number)
+{
+    char digits[24];
+    int length = snprintf(digits, sizeof digits, "%" PRId64, number);
+    cli_digits grouped = {""};
+    char *end = grouped.text;
+    for (int i = 0; i < length; i++) {
+        if (i > (number < 0) && (length - i) % 3 == 0)
+            *end++ = ',';
+        *end++ = digits[i];
+    }
+    return grouped;
 }

@@ -1,4 +1,4 @@
-/* Exit statuses, messages on standard error, and JSON strings. */
+/* Exit statuses, messages on standard error, JSON strings and long numbers. */
 #ifndef CLI_REPORT_H
 #define CLI_REPORT_H
 
@@ -32,5 +32,12 @@ int cli_finish_output(int status);
 
 /* Writes `text` in quotes. Bytes that are not UTF-8 become U+FFFD. */
 void cli_json_string(FILE *out, const char *text);
+
+typedef struct {
+    char text[32];
+} cli_digits;
+
+/* "4,096,000", whatever the locale. */
+cli_digits cli_with_commas(int64_t number);
 
 #endif

@@ -1,26 +1,9 @@
 /* The report for people. */
 #include <inttypes.h>
 
+#include "common/report.h"
 #include "outcome.h"
 #include "stopwatch.h"
-
-typedef struct {
-    char text[32];
-} grouped_number;
-
-static grouped_number grouped(int64_t number)
-{
-    char digits[24];
-    int length = sprintf(digits, "%" PRId64, number);
-    grouped_number result = {""};
-    char *end = result.text;
-    for (int i = 0; i < length; i++) {
-        if (i > 0 && (length - i) % 3 == 0)
-            *end++ = ',';
-        *end++ = digits[i];
-    }
-    return result;
-}
 
 static void print_setup(const stress_settings *settings)
 {
@@ -34,7 +17,7 @@ static void print_setup(const stress_settings *settings)
            settings->processes, settings->threads, placement_names[settings->placement],
            call_names[settings->call]);
     if (settings->rate > 0)
-        printf("%s IDs/s each", grouped(settings->rate).text);
+        printf("%s IDs/s each", cli_with_commas(settings->rate).text);
     else
         printf("flat out");
     printf(", seed %" PRId64 "\n\n", settings->seed);
@@ -43,7 +26,8 @@ static void print_setup(const stress_settings *settings)
 static void print_latencies(const stress_settings *settings, const histogram *latency)
 {
     for (int i = 0; i < PERCENTILES && settings->rate > 0; i++)
-        printf(" %11s", grouped(histogram_percentile(latency, outcome_percentiles[i].value)).text);
+        printf(" %11s",
+               cli_with_commas(histogram_percentile(latency, outcome_percentiles[i].value)).text);
     putchar('\n');
 }
 
@@ -60,13 +44,14 @@ static void print_threads(const stress_outcome *outcome)
     for (size_t i = 0; i < run->judge.thread_count; i++) {
         const shared_thread *shared = &run->arena->threads[i];
         printf("%7zu %6zu %4s %15s %13s %9s", i / threads, i % threads,
-               shared->cpu < 0 ? "-" : grouped(shared->cpu).text,
-               grouped(run->judge.threads[i].ids).text,
-               grouped(outcome_thread_rate(outcome, i)).text,
-               grouped(run->judge.threads[i].longest_wait_ms).text);
+               shared->cpu < 0 ? "-" : cli_with_commas(shared->cpu).text,
+               cli_with_commas(run->judge.threads[i].ids).text,
+               cli_with_commas(outcome_thread_rate(outcome, i)).text,
+               cli_with_commas(run->judge.threads[i].longest_wait_ms).text);
         print_latencies(settings, &shared->latency);
     }
-    printf("%-19s %15s %13s", "all", grouped(run->judge.ids).text, grouped(outcome->rate).text);
+    printf("%-19s %15s %13s", "all", cli_with_commas(run->judge.ids).text,
+           cli_with_commas(outcome->rate).text);
     if (settings->rate > 0)
         printf("%10s", "");
     print_latencies(settings, &outcome->latency);
@@ -75,7 +60,7 @@ static void print_threads(const stress_outcome *outcome)
 
 static void print_line(const char *words, int64_t value, const char *unit)
 {
-    printf("%-22s %12s%s\n", words, grouped(value).text, unit);
+    printf("%-22s %12s%s\n", words, cli_with_commas(value).text, unit);
 }
 
 static void print_figures(const stress_outcome *outcome)
@@ -99,7 +84,8 @@ static void print_figures(const stress_outcome *outcome)
     }
     if (settings->min_rate > 0)
         printf("%-22s %12s IDs/s, against a minimum of %s%s\n", "slowest thread",
-               grouped(outcome->min_thread_rate).text, grouped(settings->min_rate).text,
+               cli_with_commas(outcome->min_thread_rate).text,
+               cli_with_commas(settings->min_rate).text,
                settings->min_rate_lowered ? " (this load is assured too little for 10,000)" : "");
 }
 
@@ -109,5 +95,5 @@ void outcome_print_table(const stress_outcome *outcome)
     print_threads(outcome);
     print_figures(outcome);
     printf("\n%s: %s IDs in %.2f s\n", outcome->failure_count ? "FAILED" : "passed",
-           grouped(outcome->run->judge.ids).text, (double)outcome->duration_ns / 1e9);
+           cli_with_commas(outcome->run->judge.ids).text, (double)outcome->duration_ns / 1e9);
 }
