@@ -13,6 +13,6 @@ steady=()
 for sanitizers in address,undefined thread; do
     say "tests with -fsanitize=$sanitizers"
     directory=build/${sanitizers%,*}
-    build "$directory" -DSLEET_SANITIZE=$sanitizers -DSLEET_BUILD_BENCH=OFF
+    build "$directory" -DSLEET_SANITIZE=$sanitizers
     "${steady[@]}" ctest --test-dir "$directory" --output-on-failure --no-tests=error "$@"
 done

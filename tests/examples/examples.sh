@@ -39,7 +39,8 @@ test_smallest() {
     contains err /dev/null/registry
 }
 
-test_prefork() {
+# ThreadSanitizer lets no child of a threaded process start a thread, such as a keeper.
+[[ $SLEET_SANITIZE == *thread* ]] || test_prefork() {
     run 0 example_prefork
     equal "$(awk '{print $2; print $6}' out | sort -u | wc -l)" 2000
     equal "$(awk '{print $2; print $6}' out | nodes_of | wc -w)" 5

@@ -38,12 +38,12 @@ run_tests() {
     local name scratch status passed=0 failed=0
     for name in $(compgen -A function test_); do
         scratch=$(mktemp -d)
+        export SLEET_REGISTRY=$scratch/registry
         # Not in a condition: that would switch off set -e inside the test.
         set +e
         (
             set -e
             cd "$scratch"
-            export SLEET_REGISTRY=$scratch/registry
             "$name"
         )
         status=$?
