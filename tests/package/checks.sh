@@ -78,7 +78,7 @@ test_man_pages_and_completion() {
     for name in $(declared_functions); do
         page=$prefix/share/man/man3/$name.3
         [[ $(head -1 "$page") != .so* ]] || page=$prefix/share/man/$(cut -d' ' -f2 "$page")
-        contains "$page" "$name("
+        contains "$page" "\\fB$name\\fP("
     done
     ls "$prefix"/share/man/{man1/sleet{,-next,-stress,-bench}.1,man7/sleet-options.7} \
         "$prefix"/share/bash-completion/completions/sleet{,-stress} \
