@@ -8,6 +8,7 @@ source "$(dirname "$0")/common.sh"
 
 cpus=${1:-64}
 rounds=${2:-3}
+boot_seconds=${SLEET_VM_BOOT_SECONDS:-90}
 directory=build/vm
 root=$directory/root
 
@@ -53,7 +54,9 @@ boot() {
     local half=$((cpus / 2))
     # The guest's CPUs outnumber the host's, so stalls that its watchdogs would report are normal.
     local arguments="console=ttyS0 quiet panic=-1 nosoftlockup rcupdate.rcu_cpu_stall_suppress=1"
-    timeout --foreground $((1800 + 120 * rounds)) nice qemu-system-x86_64 \
+    # They would also make it give up the counter, which patches its scheduler's clock: see below.
+    arguments+=" tsc=nowatchdog"
+    exec timeout --foreground $((1800 + 120 * rounds)) nice qemu-system-x86_64 \
         -nodefaults -nic none -display none -serial stdio -no-reboot \
         -accel tcg,thread=multi -cpu max,vendor=GenuineIntel \
         -smp "$cpus,sockets=2,cores=$((cpus / 4)),threads=2" -m 2G \
@@ -64,13 +67,35 @@ boot() {
         -append "$arguments sleet_guest=yes sleet_cpus=$cpus sleet_rounds=$rounds" </dev/null
 }
 
+# Prints the console. When the kernel patches code that other CPUs are running, as it does while it
+# boots, qemu 7.2 now and then keeps the old code and the guest hangs. Only a boot that started no
+# program is tried again, so no run of sleet-stress gets a second chance.
+run_guest() {
+    local try console emulator line
+    for try in 1 2 3 4; do
+        say "booting $cpus emulated CPUs, try $try"
+        exec {console}< <(boot)
+        emulator=$!
+        while IFS= read -r -t "$boot_seconds" -u "$console" line; do
+            printf '%s\n' "$line"
+            [[ $line == guest:* ]] || continue
+            cat <&"$console"
+            wait "$emulator" || die "qemu failed or ran out of time"
+            return
+        done
+        kill "$emulator" 2>/dev/null || true
+        wait "$emulator" || true
+        exec {console}<&-
+    done
+    die "the guest's kernel started no program; on a slow host, raise SLEET_VM_BOOT_SECONDS"
+}
+
 need build vm
 mkdir -p "$directory"
 [[ ${SLEET_VM_KERNEL:-} ]] || fetch_kernel
 targets=sleet_stress build "$directory/build" \
     -DSLEET_BUILD_BENCH=OFF -DSLEET_BUILD_ETCD=OFF -DSLEET_BUILD_TESTS=OFF
 pack_guest
-say "booting $cpus emulated CPUs"
-boot | tee "$directory/console.log" || die "qemu failed or ran out of time"
+run_guest | tee "$directory/console.log"
 grep -q '^guest: all runs passed' "$directory/console.log" ||
     die "the guest did not pass; see $directory/console.log"
