@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "error.h"
+#include "ids/spell.h"
 #include "keeper/admission.h"
 #include "roster.h"
 
@@ -41,13 +42,11 @@ static int check_epoch(const sleet_layout *layout, sleet_error *error)
     int64_t now_ms = sleet_wall_ns() / SLEET_MS_NS;
     if (layout->info.epoch_ms <= now_ms)
         return 0;
-    char epoch[SLEET_TIME_TEXT_SIZE] = "", now[SLEET_TIME_TEXT_SIZE] = "";
-    sleet_format_time(layout->info.epoch_ms, epoch, sizeof epoch);
-    sleet_format_time(now_ms, now, sizeof now);
     return sleet_fail(error, SLEET_EINVAL,
                       "epoch=%" PRId64 ": %s is in the future, as the clock reads %s; did you mean "
                       "an earlier date, or is the clock not set?",
-                      layout->info.epoch_ms, epoch, now);
+                      layout->info.epoch_ms, sleet_spell(layout->info.epoch_ms).text,
+                      sleet_spell(now_ms).text);
 }
 
 /* All that sleet_inspect does. */

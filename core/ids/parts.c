@@ -2,18 +2,8 @@
 #include <inttypes.h>
 
 #include "error.h"
+#include "ids/spell.h"
 #include "layout.h"
-
-typedef struct {
-    char text[SLEET_TIME_TEXT_SIZE];
-} time_text;
-
-static time_text spell(int64_t unix_ms)
-{
-    time_text result;
-    sleet_format_time(unix_ms, result.text, sizeof result.text);
-    return result;
-}
 
 static int64_t largest_value(const sleet_layout *layout, sleet_role role)
 {
@@ -62,10 +52,11 @@ int64_t sleet_compose(const sleet_layout *layout, const sleet_parts *parts, slee
         return sleet_fail(error, SLEET_EINVAL, "sleet_compose needs a layout and parts");
     if (parts->unix_ms < layout->info.epoch_ms)
         return sleet_fail(error, SLEET_EINVAL, "%s is before the layout's epoch, %s",
-                          spell(parts->unix_ms).text, spell(layout->info.epoch_ms).text);
+                          sleet_spell(parts->unix_ms).text,
+                          sleet_spell(layout->info.epoch_ms).text);
     if (parts->unix_ms >= layout->info.end_ms)
         return sleet_fail(error, SLEET_EINVAL, "%s is too late: the layout ends at %s",
-                          spell(parts->unix_ms).text, spell(layout->info.end_ms).text);
+                          sleet_spell(parts->unix_ms).text, sleet_spell(layout->info.end_ms).text);
 
     int64_t id = sleet_layout_tick_at(layout, parts->unix_ms) << layout->shift[SLEET_FIELD_TIME];
     /* A negative code keeps its sign through the ORs. */
@@ -92,12 +83,12 @@ int sleet_range(const sleet_layout *layout, int64_t from_ms, int64_t to_ms, int6
     const sleet_layout_info *info = &layout->info;
     if (from_ms >= to_ms)
         return sleet_fail(error, SLEET_EINVAL, "the range is empty: %s is not before %s",
-                          spell(from_ms).text, spell(to_ms).text);
+                          sleet_spell(from_ms).text, sleet_spell(to_ms).text);
     if (to_ms <= info->epoch_ms || from_ms >= info->end_ms)
         return sleet_fail(error, SLEET_EINVAL,
                           "%s to %s lies outside the layout, which runs from its epoch %s to %s",
-                          spell(from_ms).text, spell(to_ms).text, spell(info->epoch_ms).text,
-                          spell(info->end_ms).text);
+                          sleet_spell(from_ms).text, sleet_spell(to_ms).text,
+                          sleet_spell(info->epoch_ms).text, sleet_spell(info->end_ms).text);
 
     int64_t first = first_tick_from(layout, from_ms);
     int64_t last = first_tick_from(layout, to_ms) - 1;
@@ -105,7 +96,8 @@ int sleet_range(const sleet_layout *layout, int64_t from_ms, int64_t to_ms, int6
         return sleet_fail(error, SLEET_EINVAL,
                           "the range is empty: no tick of %" PRId64
                           " ms starts in it; the one that holds it starts at %s",
-                          info->tick_ms, spell(sleet_layout_tick_start_ms(layout, last)).text);
+                          info->tick_ms,
+                          sleet_spell(sleet_layout_tick_start_ms(layout, last)).text);
     unsigned shift = layout->shift[SLEET_FIELD_TIME];
     *lowest = first << shift;
     *highest = last << shift | ((INT64_C(1) << shift) - 1);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "error.h"
+#include "ids/spell.h"
 
 #define RETRY_NS (200 * SLEET_MS_NS)
 
@@ -38,26 +39,23 @@ static int refuse_floor(const sleet_keeper *keeper, int64_t wait_ms, sleet_error
         way_out = "use the old layout";
     }
 
-    char floor[SLEET_TIME_TEXT_SIZE] = "", now[SLEET_TIME_TEXT_SIZE] = "";
-    sleet_format_time(floor_ms, floor, sizeof floor);
-    sleet_format_time(keeper->timeline.wall_ns / SLEET_MS_NS, now, sizeof now);
-    return sleet_fail(error, SLEET_ECLOCK,
-                      "%s %s, and the clock reads %s: wait %.3f s (see open_timeout), or %s", cause,
-                      floor, now, (double)wait_ms / 1e3, way_out);
+    return sleet_fail(
+        error, SLEET_ECLOCK, "%s %s, and the clock reads %s: wait %.3f s (see open_timeout), or %s",
+        cause, sleet_spell(floor_ms).text, sleet_spell(keeper->timeline.wall_ns / SLEET_MS_NS).text,
+        (double)wait_ms / 1e3, way_out);
 }
 
 static int refuse_end(const sleet_keeper *keeper, sleet_error *error)
 {
     const sleet_registry *registry = keeper->tenure.registry;
     int64_t end_ms = registry->options->layout.info.end_ms;
-    char end[SLEET_TIME_TEXT_SIZE] = "";
-    sleet_format_time(sleet_min(end_ms, registry->until_ms), end, sizeof end);
     if (registry->until_ms < end_ms)
         return sleet_fail(error, SLEET_EEXHAUSTED,
-                          "the registry moved to another layout at %s; open with that one", end);
+                          "the registry moved to another layout at %s; open with that one",
+                          sleet_spell(registry->until_ms).text);
     return sleet_fail(error, SLEET_EEXHAUSTED,
                       "this layout's time bits ran out at %s; it mints only with a newer epoch",
-                      end);
+                      sleet_spell(end_ms).text);
 }
 
 /* Sets *wait_ns to how long the floor is still in the way, or refuses. */

@@ -9,18 +9,8 @@
 
 #include "clock/system.h"
 #include "error.h"
+#include "ids/spell.h"
 #include "registry/registry.h"
-
-typedef struct {
-    char text[SLEET_TIME_TEXT_SIZE];
-} time_text;
-
-static time_text spell(int64_t unix_ms)
-{
-    time_text spelled = {"a time out of range"};
-    sleet_format_time(unix_ms, spelled.text, sizeof spelled.text);
-    return spelled;
-}
 
 static int make_plan(const sleet_layout *from, const sleet_layout *to, sleet_migration *plan,
                      sleet_error *error)
@@ -34,7 +24,7 @@ static int make_plan(const sleet_layout *from, const sleet_layout *to, sleet_mig
         return sleet_fail(error, SLEET_EINVAL,
                           "the cut-over at %s must lie after both epochs, and before the new "
                           "layout's end at %s",
-                          spell(plan->cut_over_ms).text, spell(to->info.end_ms).text);
+                          sleet_spell(plan->cut_over_ms).text, sleet_spell(to->info.end_ms).text);
 
     plan->highest_old_id =
         (int64_t)((((uint64_t)old_tick + 1) << from->shift[SLEET_FIELD_TIME]) - 1);
@@ -90,7 +80,7 @@ static int check_marks(sleet_registry *registry, int64_t cut_over_ms, sleet_erro
             status = sleet_fail(error, SLEET_EBUSY,
                                 "datacenter=%" PRId64 " machine=%" PRId64
                                 " may already mint until %s; choose a later cut-over",
-                                node->datacenter, node->machine, spell(node->mark_ms).text);
+                                node->datacenter, node->machine, sleet_spell(node->mark_ms).text);
     }
     free(nodes.nodes);
     return status;
@@ -103,7 +93,7 @@ static int add_era(sleet_registry *registry, const sleet_era *era, sleet_charter
     if (era->from_ms <= sleet_max(now_ns / SLEET_MS_NS, registry->from_ms))
         return sleet_fail(error, SLEET_EINVAL,
                           "the cut-over at %s must lie in the future, and after any earlier one",
-                          spell(era->from_ms).text);
+                          sleet_spell(era->from_ms).text);
     charter->count = registry->era + 1; /* drops an unfinished migration */
     charter->pending = 0;
     if (charter->count == SLEET_ERAS_MAX || sleet_charter_find(charter, era->layout_key) >= 0)
@@ -147,7 +137,7 @@ static int migrate(sleet_registry *registry, const sleet_era *era, sleet_charter
     char options[128];
     sleet_layout_key_to_options(next->layout_key, options, sizeof options);
     return sleet_fail(error, SLEET_EINVAL, "this layout already gives way to %s at %s", options,
-                      spell(next->from_ms).text);
+                      sleet_spell(next->from_ms).text);
 }
 
 /* `local` has a folder for each layout, and the new layout's must learn of the cut-over too. */

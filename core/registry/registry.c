@@ -7,6 +7,7 @@
 
 #include "clock/system.h"
 #include "error.h"
+#include "ids/spell.h"
 #include "registry/stores.h"
 
 int sleet_registry_plan(sleet_registry *registry, const sleet_options *options, sleet_error *error)
@@ -165,13 +166,10 @@ sleet_node sleet_registry_holder(const sleet_registry *registry, int64_t datacen
 void sleet_registry_name_obstacle(const sleet_node *obstacle, sleet_error *error)
 {
     char holder[220] = "a process that is just opening it";
-    if (obstacle->pid) {
-        char since[SLEET_TIME_TEXT_SIZE] = "";
-        sleet_format_time(obstacle->since_ms, since, sizeof since);
+    if (obstacle->pid)
         snprintf(holder, sizeof holder, "pid %" PRId64 " on %s%s%s%s since %s", obstacle->pid,
                  obstacle->host, *obstacle->label ? " (" : "", obstacle->label,
-                 *obstacle->label ? ")" : "", since);
-    }
+                 *obstacle->label ? ")" : "", sleet_spell(obstacle->since_ms).text);
     sleet_set_error(error, SLEET_EBUSY, "datacenter=%" PRId64 " machine=%" PRId64 " is %s by %s",
                     obstacle->datacenter, obstacle->machine,
                     obstacle->state == SLEET_NODE_RESERVED ? "reserved" : "held", holder);
