@@ -247,6 +247,5 @@ int settings_read(stress_settings *settings, const cli_arguments *arguments, con
 
 void settings_free(stress_settings *settings)
 {
-    if (settings->plan)
-        sleet_close(settings->plan);
+    sleet_close(settings->plan);
 }

@@ -98,8 +98,7 @@ bool bench_generator_open(bench_generator *generator, bench_run *run, const benc
 
 void bench_generator_close(bench_generator *generator)
 {
-    if (generator->library)
-        sleet_close(generator->library);
+    sleet_close(generator->library);
 }
 
 uint64_t bench_generator_waits(bench_generator *generator)

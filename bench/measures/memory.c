@@ -10,9 +10,7 @@
 static void measure_open(bench_run *run, const void *subject)
 {
     /* Takes hwloc's own start-up out of the figure. keeper=manual does the same for the stack. */
-    sleet *plan = sleet_inspect("registry=none", NULL);
-    if (plan)
-        sleet_close(plan);
+    sleet_close(sleet_inspect("registry=none", NULL));
 
     int64_t before = bench_allocated_bytes();
     sleet *library = bench_open_library(run, subject, BENCH_STANDARD, "keeper=manual");

@@ -6,6 +6,7 @@
 
 #include "common/arguments.h"
 #include "common/report.h"
+#include "input/layout.h"
 #include "output/fields.h"
 #include "terminal/terminal.h"
 
@@ -169,18 +170,14 @@ static int check_arguments(const cli_arguments *arguments, const sleet_layout_in
     return check_list(reserve ? "reserve" : "free", reserve ? reserve : to_free, layout->machines);
 }
 
-static int run(const cli_arguments *arguments)
+static int list_or_change(const cli_arguments *arguments, const sleet_layout *layout)
 {
-    sleet_error error;
-    sleet_layout *layout = sleet_layout_open(arguments->options, &error);
-    if (!layout)
-        return cli_fail_with(&error);
     listing list = {ANY, ANY, cli_value(arguments, "json") != NULL, 0};
     int status = check_arguments(arguments, sleet_layout_describe(layout), &list);
-    sleet_layout_close(layout);
     if (status != CLI_OK)
         return status;
 
+    sleet_error error;
     sleet_registry *registry = sleet_registry_open(arguments->options, &error);
     if (!registry)
         return cli_fail_with(&error);
@@ -191,6 +188,11 @@ static int run(const cli_arguments *arguments)
                      : list_nodes(registry, &list);
     sleet_registry_close(registry);
     return status;
+}
+
+static int run(const cli_arguments *arguments)
+{
+    return input_with_layout(arguments, list_or_change);
 }
 
 const cli_command cli_nodes_command = {
