@@ -40,7 +40,7 @@ test_a_closed_pipe_ends_quietly_and_lowers_the_mark() {
 
 test_a_signal_ends_it_with_whole_lines_and_lowers_the_mark() {
     sleet next -n 9000000000 --machine 1 --window 1h >ids &
-    until [[ -s ids ]]; do sleep 0.01; done
+    eventually test -s ids
     kill -TERM $!
     run 143 wait $!
     equal "$(($(wc -c <ids) % 20))" 0

@@ -136,15 +136,9 @@ sleet_node rig_node(int64_t machine)
     return node;
 }
 
-static int compare_ids(const void *first, const void *second)
-{
-    int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
-    return (a > b) - (a < b);
-}
-
 void rig_assert_unique(int64_t *ids, size_t count)
 {
-    qsort(ids, count, sizeof *ids, compare_ids);
+    test_sort(ids, count);
     assert_true(count > 1 && ids[0] > 0);
     for (size_t i = 1; i < count; i++)
         if (ids[i] == ids[i - 1])

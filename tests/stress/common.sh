@@ -19,13 +19,3 @@ passes() {
 planted() {
     PLANT=$2 run "$1" planted_stress --json --timeout 60s "${@:3}"
 }
-
-# eventually COMMAND...
-eventually() {
-    local attempt
-    for ((attempt = 0; attempt < 6000; attempt++)); do
-        if "$@"; then return; fi
-        sleep 0.01
-    done
-    fail "never so: $*"
-}

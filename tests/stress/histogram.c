@@ -4,12 +4,6 @@
 
 #include "support/support.h"
 
-static int compare(const void *one, const void *other)
-{
-    return (*(const int64_t *)one > *(const int64_t *)other) -
-           (*(const int64_t *)one < *(const int64_t *)other);
-}
-
 static void percentiles_match_a_sorted_list(void **state)
 {
     (void)state;
@@ -22,7 +16,7 @@ static void percentiles_match_a_sorted_list(void **state)
         histogram_record(&halves[i % 2], values[i]);
     }
     histogram_add(&halves[0], &halves[1]);
-    qsort(values, VALUES, sizeof *values, compare);
+    test_sort(values, VALUES);
 
     for (int64_t millionths = 100; millionths <= 1000000; millionths += 100) {
         int64_t exact = values[millionths / 10 - 1];

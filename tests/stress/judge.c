@@ -57,15 +57,9 @@ static bool record(world *self, size_t thread, int64_t id)
     return trail_lengthen(writer, id) || trail_begin(writer, id, self->now_ms, 0);
 }
 
-static int compare(const void *one, const void *other)
-{
-    int64_t difference = *(const int64_t *)one - *(const int64_t *)other;
-    return (difference > 0) - (difference < 0);
-}
-
 static int64_t count_repeats(int64_t *ids, size_t count)
 {
-    qsort(ids, count, sizeof *ids, compare);
+    test_sort(ids, count);
     int64_t repeats = 0;
     for (size_t i = 1; i < count; i++)
         repeats += ids[i] == ids[i - 1];

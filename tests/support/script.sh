@@ -34,6 +34,15 @@ lacks() {
     ! grep -qF -- "$2" "$1" || fail "$1 has '$2': $(head -c 2000 "$1")"
 }
 
+# eventually COMMAND...: the limit is only there to end a test that has failed.
+eventually() {
+    local deadline=$((SECONDS + 60))
+    until "$@" >/dev/null; do
+        ((SECONDS < deadline)) || fail "never came true: $*"
+        sleep 0.05
+    done
+}
+
 run_tests() {
     local name scratch status passed=0 failed=0
     for name in $(compgen -A function test_); do

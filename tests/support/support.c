@@ -53,6 +53,17 @@ uint64_t test_random(uint64_t *state)
     return value ^ value >> 31;
 }
 
+static int compare(const void *first, const void *second)
+{
+    int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
+    return (a > b) - (a < b);
+}
+
+void test_sort(int64_t *numbers, size_t count)
+{
+    qsort(numbers, count, sizeof *numbers, compare);
+}
+
 void test_sleep_ms(int64_t ms)
 {
     struct timespec left = {ms / 1000, ms % 1000 * 1000000};

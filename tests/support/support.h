@@ -29,6 +29,9 @@ void test_remove(const char *path);
 /* The next number of a seeded sequence (splitmix64). */
 uint64_t test_random(uint64_t *state);
 
+/* Into rising order. */
+void test_sort(int64_t *numbers, size_t count);
+
 void test_sleep_ms(int64_t ms);
 
 #endif

@@ -10,15 +10,6 @@ etcd_script() {
     bash "$SLEET_SOURCE/tests/fleet/etcd.sh" "$@"
 }
 
-# eventually COMMAND...: the limit is only there to end a test that has failed.
-eventually() {
-    local deadline=$((SECONDS + 60))
-    until "$@" >/dev/null; do
-        ((SECONDS < deadline)) || fail "never came true: $*"
-        sleep 0.05
-    done
-}
-
 # nodes_show FILTER [FLAG...]: whether a line of `sleet nodes --json` passes a jq filter.
 nodes_show() {
     sleet nodes --json "${@:2}" | jq -es "any(.[]; $1)"

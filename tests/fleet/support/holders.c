@@ -113,12 +113,6 @@ static int64_t collect_slots(const test_holder *holder, int generator)
     return count;
 }
 
-static int compare(const void *first, const void *second)
-{
-    int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
-    return (a > b) - (a < b);
-}
-
 void holders_check(void)
 {
     for (size_t i = 0; i < holder_count; i++)
@@ -130,7 +124,7 @@ void holders_check(void)
         for (int generator = 0; generator < holders[i].board->generator_count; generator++)
             ids += collect_slots(&holders[i], generator);
     }
-    qsort(slots, slot_count, sizeof *slots, compare);
+    test_sort(slots, slot_count);
     for (size_t i = 1; i < slot_count; i++)
         if (slots[i] == slots[i - 1])
             fail_msg("two generators minted from %" PRId64 " on", slots[i] << SEQUENCE_BITS);
