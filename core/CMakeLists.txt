@@ -4,7 +4,7 @@ if(NOT IS_DIRECTORY ${PROJECT_SOURCE_DIR}/arch/${processor})
 endif()
 set(SLEET_ARCH ${processor} CACHE STRING "The folder of arch/ to build on")
 
-file(GLOB sources CONFIGURE_DEPENDS *.c clock/*.c ids/*.c keeper/*.c lanes/*.c options/*.c registry/*.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
 
 # The library's private headers, less the choice of CPU: the simulator brings its own.
 add_library(sleet_internals INTERFACE)
@@ -32,7 +32,7 @@ if(SLEET_COMPILER_PADS_JUMPS)
 elseif(SLEET_ASSEMBLER_PADS_JUMPS)
     list(APPEND hot_options -Wa,-mbranches-within-32B-boundaries)
 endif()
-set_source_files_properties(mint.c lanes/geometry.c PROPERTIES COMPILE_OPTIONS "${hot_options}")
+set_source_files_properties(mint/mint.c lanes/geometry.c PROPERTIES COMPILE_OPTIONS "${hot_options}")
 
 add_library(sleet SHARED $<TARGET_OBJECTS:sleet_objects>)
 add_library(sleet_static STATIC $<TARGET_OBJECTS:sleet_objects>)
@@ -46,10 +46,10 @@ foreach(library sleet sleet_static)
 endforeach()
 
 set_target_properties(sleet PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
-                      LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/sleet.map)
+                      LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/api/sleet.map)
 # nodelete: threads that have minted run liburcu's exit hook, and point at our rseq descriptor,
 # after any dlclose. now: no symbol is looked up on a minting thread's first wait.
-target_link_options(sleet PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/sleet.map
+target_link_options(sleet PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/sleet.map
                     LINKER:-z,nodelete LINKER:-z,now)
 
 # This gives a static program the run path that a shared one gets, by which it finds the etcd module.

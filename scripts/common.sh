@@ -21,7 +21,9 @@ as_root() {
 need() {
     local list package packages=() missing=()
     for list in "$@"; do
-        mapfile -t -O "${#packages[@]}" packages < <(grep -oE '^[^# ]+' "scripts/packages/$list.txt")
+        local files=("scripts/packages/$list.txt")
+        [[ $list != build ]] || files=(scripts/packages/build*.txt)
+        mapfile -t -O "${#packages[@]}" packages < <(grep -ohE '^[^# ]+' "${files[@]}")
     done
     if ! command -v apt-get >/dev/null; then
         say "this needs your system's equivalents of these Debian packages: ${packages[*]}"

@@ -3,8 +3,8 @@
 #include <arch.h>
 #include <stdlib.h>
 
-#include "clock/system.h"
-#include "probes.h"
+#include "base/probes.h"
+#include "base/system_clock.h"
 
 /* Four of the keeper's rounds. Also keeps counts times ns_per_count within 64 bits. */
 #define SPAN_NS (400 * SLEET_MS_NS)

@@ -2,7 +2,7 @@
 #ifndef SLEET_CALIBRATION_H
 #define SLEET_CALIBRATION_H
 
-#include "common.h"
+#include "base/common.h"
 
 /* Vouches for the counts from `count` up to `count + span`, and for no others. */
 typedef struct {

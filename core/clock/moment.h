@@ -4,8 +4,8 @@
 
 #include <arch.h>
 
+#include "base/system_clock.h"
 #include "clock/snapshot.h"
-#include "clock/system.h"
 
 /* Each CPU's counter is held against the kernel's clock this often, and after any break in the
  * scales. It must be this close. */

@@ -11,7 +11,7 @@ SLEET_ANY_ALIGNMENT static inline void _urcu_bp_read_unlock(void);
 #define _LGPL_SOURCE /* makes the read side inline */
 #include <urcu/urcu-bp.h>
 
-#include "common.h"
+#include "base/common.h"
 #include "sanitizer.h"
 
 #if !defined(SLEET_THREAD_SANITIZER) && !defined(__clang_analyzer__)

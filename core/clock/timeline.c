@@ -1,7 +1,7 @@
 #include "clock/timeline.h"
 
-#include "clock/system.h"
-#include "probes.h"
+#include "base/probes.h"
+#include "base/system_clock.h"
 
 /* A smaller change between the two clocks is put down to reading them one after the other. */
 #define STEP_NS (200 * SLEET_US_NS)

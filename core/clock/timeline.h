@@ -6,7 +6,7 @@
 #ifndef SLEET_TIMELINE_H
 #define SLEET_TIMELINE_H
 
-#include "common.h"
+#include "base/common.h"
 
 /* Generator time from one instant on. It needs no keeper to stay right. */
 typedef struct {

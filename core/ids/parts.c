@@ -1,9 +1,9 @@
 /* From an ID to its fields and back, and from times to the IDs that they bound. */
 #include <inttypes.h>
 
-#include "error.h"
+#include "base/error.h"
+#include "ids/layout.h"
 #include "ids/spell.h"
-#include "layout.h"
 
 static int64_t largest_value(const sleet_layout *layout, sleet_role role)
 {

@@ -4,8 +4,8 @@
 #include <endian.h>
 #include <stdio.h>
 
-#include "common.h"
-#include "error.h"
+#include "base/common.h"
+#include "base/error.h"
 
 enum { DECIMAL_WIDTH = 19, TEXT_LENGTH_MAX = 64, QUOTED_MAX = 40 };
 

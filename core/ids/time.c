@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "common.h"
-#include "error.h"
+#include "base/common.h"
+#include "base/error.h"
 
 enum {
     MINUTE_MS = 60 * 1000,

@@ -55,8 +55,9 @@ sleet *sleet_open(const char *options, sleet_error *error);
 /* Must not overlap any other call on `gen`. A forked child may close its parent's generator. */
 void sleet_close(sleet *gen);
 
-/* An ID, or a negative code. Waits at most `timeout`. On a warm thread, this and the next three
- * calls are safe in a signal handler. In a forked child they give SLEET_EFORKED. */
+/* An ID, or a negative code. Waits at most `timeout`. On a warm thread, this and the next four
+ * calls are safe in a signal handler. In a forked child they give SLEET_EFORKED, unless the
+ * generator has the option `share`: then the child's first call counts as a thread's first. */
 int64_t sleet_next(sleet *gen);
 
 /* Never waits: SLEET_EAGAIN instead. */
@@ -69,7 +70,18 @@ int64_t sleet_next_batch(sleet *gen, int64_t *ids, size_t n);
 /* An ID above `id` too, which may come from any generator with this layout. */
 int64_t sleet_next_after(sleet *gen, int64_t id);
 
-/* Pays this thread's first-call cost now. Uses no ID. */
+/* An ID for an event that already has a timestamp. It reads no clock while `unix_ns` stays in the
+ * tick of the thread's last ID. The ID bears the tick of `unix_ns`, or a later one where that tick
+ * is full or has been passed, and never one from before the claim. A time ahead of the generator's
+ * is waited for; one beyond `timeout` gives SLEET_ECLOCK at once. */
+int64_t sleet_next_at(sleet *gen, int64_t unix_ns);
+
+/* With clock=manual: raises the generator's time; an earlier time changes nothing. SLEET_EINVAL
+ * before the epoch or with another clock, SLEET_EEXHAUSTED past the layout's end. */
+int sleet_set_time(sleet *gen, int64_t unix_ns);
+
+/* Pays this thread's first-call cost now. On a warm thread, it brings all that the next call will
+ * touch into the CPU's cache. Uses no ID. */
 int sleet_warm(sleet *gen);
 
 /* Pins this thread to a CPU number, and warms it. SLEET_EINVAL, with errno set, if the system does
@@ -94,12 +106,13 @@ typedef struct {
     int64_t thread_per_second;  /* the most that one thread gets */
     int64_t total_per_second;   /* the most that all threads get together */
     const char *order;          /* "thread" or "strict" */
-    const char *clock;          /* "tsc" or "kernel" */
+    const char *clock;          /* "tsc", "kernel" or "manual" */
     const char *clock_reason;
     const char *commit; /* "rseq" or "cas" */
     const char *commit_reason;
     const char *registry; /* a directory's full path, an etcd address, or "none" */
     int64_t window_ns;
+    const char *share; /* "off", or the segment's file; from sleet_inspect, its directory */
 } sleet_description;
 
 typedef struct {
@@ -121,6 +134,11 @@ typedef struct {
     int counter_in_use;   /* 0 while the kernel's clock stands in for the cycle counter */
     int stalled;          /* 1 while max_skew holds minting */
     char last_error[256]; /* empty if there has been none */
+    /* With `share`, the numbers above are those of all members together. */
+    int keeping;        /* 1 while this generator does the keeper's work */
+    uint64_t takeovers; /* times that the work has passed to another member */
+    int64_t keeper_pid; /* of the member that does it, in that member's PID namespace */
+    char keeper_host[64];
 } sleet_statistics;
 
 /* Plans a generator as sleet_open would, but claims nothing, starts nothing and needs no `machine`.
@@ -138,6 +156,9 @@ int sleet_stats(sleet *gen, sleet_statistics *statistics, size_t size);
 /* The statistics in Prometheus text format. Returns the length that the text needs, as snprintf
  * does, or a negative code. */
 int sleet_metrics(sleet *gen, char *text, size_t size);
+
+/* The same for several generators, as one page in which no series comes twice. */
+int sleet_metrics_of(sleet *const *gens, size_t count, char *text, size_t size);
 
 /* ---- Options --------------------------------------------------------------------------------- */
 
@@ -269,7 +290,16 @@ typedef struct {
     int64_t pid;
     char host[64];
     char label[64];
+    /* If the holder shares it: the segment's directory, cut to fit. The holder is then the member
+     * that wrote the mark last, which is the keeper. Otherwise empty. */
+    char share[128];
 } sleet_node;
+
+typedef struct {
+    int fails;          /* 1 if generators will fail for it, 0 for a warning */
+    const char *text;   /* what is wrong */
+    const char *remedy; /* what to do about it */
+} sleet_registry_finding;
 
 typedef struct {
     int64_t cut_over_ms;
@@ -293,6 +323,23 @@ int sleet_registry_reserve(sleet_registry *registry, int64_t datacenter, int64_t
 /* Ends a reservation, and raises the mark to the present. */
 int sleet_registry_unreserve(sleet_registry *registry, int64_t datacenter, int64_t machine,
                              sleet_error *error);
+
+/* Calls `visit` for each fault of the registry's own that it finds: a full store, records that this
+ * user may not write, a missing permission. Changes nothing. */
+int sleet_registry_check(sleet_registry *registry,
+                         void (*visit)(const sleet_registry_finding *finding, void *context),
+                         void *context, sleet_error *error);
+
+/* The times from_ms <= t < until_ms that the layout has in this registry: from its epoch or the
+ * cut-over to it, until its end or the cut-over from it. */
+int sleet_registry_span(sleet_registry *registry, int64_t *from_ms, int64_t *until_ms,
+                        sleet_error *error);
+
+/* Takes a machine ID's ticks from that of `first_ms` to that of `last_ms` for the caller, once and
+ * for good, by raising its mark to `last_ms`. The machine ID must be free or reserved, and stays
+ * so. SLEET_EBUSY if it is held, or its mark does not lie in a tick before `first_ms`. */
+int sleet_registry_backfill(sleet_registry *registry, int64_t datacenter, int64_t machine,
+                            int64_t first_ms, int64_t last_ms, sleet_error *error);
 
 /* Works out a move between layouts. SLEET_EINVAL, with `plan` filled where it can be, unless every
  * new ID is larger than every old one. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "error.h"
+#include "base/error.h"
 #include "ids/spell.h"
 
 #define RETRY_NS (200 * SLEET_MS_NS)

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "error.h"
+#include "base/error.h"
 
 #define ROUND_NS (100 * SLEET_MS_NS)
 

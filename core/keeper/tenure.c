@@ -1,6 +1,6 @@
 #include "keeper/tenure.h"
 
-#include "error.h"
+#include "base/error.h"
 
 static const sleet_layout *layout_of(const sleet_tenure *tenure)
 {

@@ -9,8 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "affinity.h"
-#include "error.h"
+#include "base/affinity.h"
+#include "base/error.h"
 
 typedef struct {
     sleet_keeper_thread *thread;

@@ -1,6 +1,6 @@
 #include "lanes/advance.h"
 
-#include "probes.h"
+#include "base/probes.h"
 
 bool sleet_borrow(const sleet_lanes *lanes, sleet_cell *cell, uint64_t base, uint64_t above,
                   uint64_t *tick, sleet_spare *spare)

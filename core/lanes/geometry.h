@@ -2,7 +2,7 @@
 #ifndef SLEET_GEOMETRY_H
 #define SLEET_GEOMETRY_H
 
-#include "layout.h"
+#include "ids/layout.h"
 
 typedef struct {
     /* Within a block, the ID after `id` is `id + step` as long as that has a bit of `step_mask`

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "error.h"
+#include "base/error.h"
 #include "options/scan.h"
 
 static int list_lanes(sleet_topology *topology, hwloc_const_cpuset_t served, sleet_error *error)

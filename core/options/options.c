@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "error.h"
+#include "base/error.h"
 #include "options/scan.h"
 #include "options/table.h"
 
@@ -73,11 +73,6 @@ int sleet_options_parse(sleet_options *options, const char *text, sleet_error *e
         .max_skew_ns = INT64_MAX,
         .after = SLEET_UNSET,
         .label = "",
-        .etcd_ca = "",
-        .etcd_cert = "",
-        .etcd_key = "",
-        .etcd_user = "",
-        .etcd_password_file = "",
     };
     size_t length = text ? strnlen(text, sizeof options->text) : 0;
     if (length == sizeof options->text)

@@ -2,16 +2,30 @@
 #ifndef SLEET_OPTIONS_H
 #define SLEET_OPTIONS_H
 
-#include "layout.h"
+#include "ids/layout.h"
 
-enum { SLEET_OPTIONS_LENGTH_MAX = 8191, SLEET_MACHINES_MAX = 1024 };
+enum {
+    SLEET_OPTIONS_LENGTH_MAX = 8191,
+    SLEET_MACHINES_MAX = 1024,
+    SLEET_REGISTRY_OPTIONS_MAX = 16
+};
 
 /* What a number option holds when it is not a number. */
 enum { SLEET_AUTO = -1, SLEET_UNSET = -2, SLEET_MANUAL = -3 };
 
 typedef enum { SLEET_ORDER_THREAD, SLEET_ORDER_STRICT } sleet_order;
-typedef enum { SLEET_CLOCK_AUTO, SLEET_CLOCK_TSC, SLEET_CLOCK_KERNEL } sleet_clock_choice;
+typedef enum {
+    SLEET_CLOCK_AUTO,
+    SLEET_CLOCK_TSC,
+    SLEET_CLOCK_KERNEL,
+    SLEET_CLOCK_MANUAL
+} sleet_clock_choice;
 typedef enum { SLEET_COMMIT_AUTO, SLEET_COMMIT_RSEQ, SLEET_COMMIT_CAS } sleet_commit_choice;
+
+typedef struct {
+    const char *name;
+    const char *value;
+} sleet_given_option;
 
 /* Points into itself, so it is never copied. */
 typedef struct {
@@ -23,7 +37,8 @@ typedef struct {
     int64_t datacenter; /* or SLEET_AUTO */
     int64_t machine;    /* or SLEET_AUTO, SLEET_UNSET */
     int64_t machines;
-    const char *cpus; /* or NULL */
+    const char *cpus;  /* or NULL */
+    const char *share; /* "host" or a directory; NULL when off */
     sleet_order order;
     sleet_clock_choice clock;
     sleet_commit_choice commit;
@@ -37,11 +52,7 @@ typedef struct {
 
     const char *registry; /* or NULL */
     const char *label;
-    const char *etcd_ca;
-    const char *etcd_cert;
-    const char *etcd_key;
-    const char *etcd_user;
-    const char *etcd_password_file;
+    sleet_given_option of_registry[SLEET_REGISTRY_OPTIONS_MAX + 1]; /* up to one with no name */
 
     char text[SLEET_OPTIONS_LENGTH_MAX + 1];
 } sleet_options;

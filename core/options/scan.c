@@ -1,6 +1,6 @@
 #include "options/scan.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #define SPACE " \t\n\r\f\v"
 

@@ -5,7 +5,7 @@
 #include <hwloc.h>
 #include <sleet.h>
 
-#include "common.h"
+#include "base/common.h"
 
 enum { SLEET_CPU_NUMBER_MAX = 65535 };
 

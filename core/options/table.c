@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "error.h"
+#include "base/error.h"
 #include "options/scan.h"
 
 #define HOUR_NS (3600 * SLEET_SECOND_NS)
@@ -18,6 +18,23 @@ READER(read_text)
 {
     *(const char **)place = value;
     return 0;
+}
+
+/* Only the registry's store knows what these mean. */
+READER(read_for_store)
+{
+    sleet_given_option *given = place;
+    while (given->name)
+        given++;
+    *given = (sleet_given_option){row->about.name, value};
+    return 0;
+}
+
+READER(read_share)
+{
+    if (!*value)
+        return REFUSE("expected off, host or a directory on tmpfs");
+    return strcmp(value, "off") == 0 ? 0 : read_text(row, options, value, place, why);
 }
 
 /* Stores the index of the value among the row's "a|b|c". */
@@ -201,22 +218,30 @@ const sleet_option_row sleet_option_table[] = {
      read_after, AT(after)},
     {{"max_skew", "DURATION|off", "off", "stop minting when the wall clock steps further than this", GENERATOR},
      read_max_skew, AT(max_skew_ns)},
-    {{"clock", "auto|tsc|kernel", "auto", "the cycle counter, or clock_gettime", GENERATOR},
+    {{"clock", "auto|tsc|kernel|manual", "auto", "the cycle counter, clock_gettime, or the times that the caller gives", GENERATOR},
      read_choice, AT(clock)},
     {{"commit", "auto|rseq|cas", "auto", "how a lane's word advances", GENERATOR},
      read_choice, AT(commit)},
     {{"keeper", "thread|manual|CPU", "thread", "who keeps the clock and the mark; a number pins the thread", GENERATOR},
      read_keeper, AT(keeper)},
     {{"etcd_ca", "FILE", "the system's", "the certificates that vouch for etcds:// servers", REGISTRY},
-     read_text, AT(etcd_ca)},
+     read_for_store, AT(of_registry)},
     {{"etcd_cert", "FILE", "none", "the client certificate for etcds://", REGISTRY},
-     read_text, AT(etcd_cert)},
+     read_for_store, AT(of_registry)},
     {{"etcd_key", "FILE", "none", "the client certificate's key", REGISTRY},
-     read_text, AT(etcd_key)},
+     read_for_store, AT(of_registry)},
     {{"etcd_user", "NAME", "none", "the etcd user", REGISTRY},
-     read_text, AT(etcd_user)},
+     read_for_store, AT(of_registry)},
     {{"etcd_password_file", "FILE", "$SLEET_ETCD_PASSWORD", "where the etcd user's password is", REGISTRY},
-     read_text, AT(etcd_password_file)},
+     read_for_store, AT(of_registry)},
+    {{"share", "off|host|DIRECTORY", "off", "mint under one machine ID with the host's other processes", GENERATOR},
+     read_share, AT(share)},
+    {{"kubernetes_server", "URL", "the pod's", "the API server of a kubernetes:// registry", REGISTRY},
+     read_for_store, AT(of_registry)},
+    {{"kubernetes_ca", "FILE", "the pod's", "the certificates that vouch for the API server", REGISTRY},
+     read_for_store, AT(of_registry)},
+    {{"kubernetes_token_file", "FILE", "the pod's", "where the service account's token is", REGISTRY},
+     read_for_store, AT(of_registry)},
 };
 /* clang-format on */
 _Static_assert(SLEET_COUNT(sleet_option_table) == SLEET_OPTION_COUNT, "a row for each option");

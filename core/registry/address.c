@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "error.h"
+#include "base/error.h"
 
 /* Leaves room for the names of files. */
 enum { LENGTH_MAX = PATH_MAX - 128 };

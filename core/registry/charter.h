@@ -3,7 +3,7 @@
 #ifndef SLEET_CHARTER_H
 #define SLEET_CHARTER_H
 
-#include "layout.h"
+#include "ids/layout.h"
 #include "registry/store.h"
 
 enum { SLEET_ERAS_MAX = 16 };

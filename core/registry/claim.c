@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
-#include "clock/system.h"
-#include "error.h"
+#include "base/error.h"
+#include "base/system_clock.h"
 
 /* Each lost race is another claimant's success, so this is only a guard against a store whose list
  * and claims disagree. */

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "error.h"
+#include "base/error.h"
 #include "registry/record_file.h"
 #include "registry/stores.h"
 

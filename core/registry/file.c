@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "error.h"
+#include "base/error.h"
 
 /* Held from opening a file to listing it, and across a fork. */
 static pthread_mutex_t list_mutex = PTHREAD_MUTEX_INITIALIZER;

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "error.h"
+#include "base/error.h"
 
 void sleet_folder_set_errno(const sleet_folder *folder, const char *name, const char *action,
                             sleet_error *error)

@@ -6,7 +6,7 @@
 #include <sleet.h>
 #include <sys/types.h>
 
-#include "common.h"
+#include "base/common.h"
 
 /* Not error codes: what was asked for does not exist, or is no regular file. */
 enum { SLEET_ABSENT = 1, SLEET_IRREGULAR = 2 };

@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "clock/system.h"
-#include "error.h"
+#include "base/error.h"
+#include "base/system_clock.h"
 #include "ids/spell.h"
 #include "registry/registry.h"
 

@@ -5,8 +5,11 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "error.h"
+#include "base/error.h"
 #include "registry/stores.h"
+
+#define SLEET_ETCD_MODULE "libsleet-etcd.so." SLEET_MODULE_VERSION
+#define SLEET_ETCD_SYMBOL "sleet_etcd_store_" SLEET_MODULE_VERSION
 
 static void *load_from(const char *directory, size_t length)
 {

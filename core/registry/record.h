@@ -5,7 +5,7 @@
 #ifndef SLEET_RECORD_H
 #define SLEET_RECORD_H
 
-#include "layout.h"
+#include "ids/layout.h"
 
 enum {
     SLEET_COPY_SIZE = 256,

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "clock/system.h"
-#include "error.h"
+#include "base/error.h"
+#include "base/system_clock.h"
 #include "ids/spell.h"
 #include "registry/stores.h"
 
@@ -36,11 +36,7 @@ int sleet_registry_connect(sleet_registry *registry, sleet_error *error)
         .layout_key = options->layout.key,
         .private_directory = place == SLEET_AT_LOCAL,
         .window_ns = registry->window_ns,
-        .etcd_ca = options->etcd_ca,
-        .etcd_cert = options->etcd_cert,
-        .etcd_key = options->etcd_key,
-        .etcd_user = options->etcd_user,
-        .etcd_password_file = options->etcd_password_file,
+        .options = options->of_registry,
     };
     int status = operations->open(&settings, &registry->store, error);
     if (status == 0)

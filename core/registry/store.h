@@ -1,4 +1,4 @@
-/* What a registry's storage must do. A directory and etcd each implement it; choosing a machine ID,
+/* What a registry's storage must do. Each kind of registry implements it; choosing a machine ID,
  * checking layouts and migrating are built on top, once.
  *
  * The one rule: a mark that `extend` has confirmed is seen by every later claim of that machine ID,
@@ -12,33 +12,48 @@
 #include <sleet.h>
 
 #include <stdbool.h>
+#include <string.h>
 
-enum { SLEET_CHARTER_SIZE = 2048 };
+#include "options/options.h"
+
+enum { SLEET_CHARTER_SIZE = 2048, SLEET_IDENTITY_SIZE = 512 };
 
 typedef struct sleet_store sleet_store;
 
-/* A store copies what it keeps. Absent strings are empty. */
+/* A store copies what it keeps. */
 typedef struct {
-    const char *address; /* a full path, or etcd://... or etcds://... */
+    const char *address; /* a full path, or a module's scheme://... */
     const char *layout_key;
     bool private_directory; /* `local`: no other user may be able to alter it */
     int64_t window_ns;
-    const char *etcd_ca;
-    const char *etcd_cert;
-    const char *etcd_key;
-    const char *etcd_user;
-    const char *etcd_password_file;
+    /* The options of SLEET_SCOPE_REGISTRY that were given, up to one with no name. */
+    const sleet_given_option *options;
 } sleet_store_settings;
+
+/* An option's value, or "" if it was not given. */
+static inline const char *sleet_store_setting(const sleet_store_settings *settings,
+                                              const char *name)
+{
+    for (const sleet_given_option *option = settings->options; option && option->name; option++)
+        if (strcmp(option->name, name) == 0)
+            return option->value;
+    return "";
+}
 
 /* Machine IDs first.machine to first.machine + machines - 1. Each layout in the charter is an era,
  * numbered from 0, with machine IDs of its own. */
 typedef struct {
     int era;
-    sleet_node first; /* with the claimant's since_ms, pid, host and label */
+    sleet_node first; /* with the claimant's since_ms, pid, host, label and share */
     int64_t machines;
+    /* 0 for a private claim. A shared claim belongs to a segment, and has any number of holders,
+     * each with a store of its own. This random positive number names it; no two claims have one.
+     */
+    int64_t nonce;
 } sleet_claim;
 
 typedef void sleet_node_visitor(const sleet_node *node, void *context);
+typedef void sleet_finding_visitor(const sleet_registry_finding *finding, void *context);
 
 typedef struct {
     /* Whether a claim outlives its dead holder until a lease ends. Then opening waits for a held
@@ -74,13 +89,23 @@ typedef struct {
     int (*claim)(sleet_store *store, const sleet_claim *claim, int64_t *mark_ms,
                  sleet_node *obstacle, sleet_error *error);
 
+    /* Becomes one more holder of the shared claim with this nonce, and gives the highest of its
+     * marks. SLEET_ELEASE unless the store proves that nobody has claimed, reserved or back-filled
+     * any of its machine IDs since it was made. Writes nothing, and waits for no disk. */
+    int (*join)(sleet_store *store, const sleet_claim *claim, int64_t *mark_ms, sleet_error *error);
+
     /* Renews the claim and durably sets its marks to `mark_ms`, which is at least what `claim` gave
      * and what any `extend` since has asked for. SLEET_ELEASE: the claim is gone, and the store is
-     * ready for another. SLEET_EIO: not confirmed, try again. */
+     * ready for another. SLEET_EIO: not confirmed, try again.
+     *
+     * Holders of a shared claim may call this at once, each with any mark, and may be stopped
+     * before any write and wake much later. So there it makes the marks at least `mark_ms`, never
+     * lowers one, and names the caller as the holder. */
     int (*extend)(sleet_store *store, int64_t mark_ms, sleet_error *error);
 
     /* Gives up the claim, if there is one. While it is still held, and `mark_ms` is not
-     * SLEET_KEEP_MARK, sets its marks to that first. A failure only leaves the marks high. */
+     * SLEET_KEEP_MARK, sets its marks to that first. A failure only leaves the marks high.
+     * Of a shared claim it gives up this holder's part alone: marks and lease stay as they are. */
     void (*release)(sleet_store *store, int64_t mark_ms);
 
     /* Sets a machine ID that nobody holds to node->state, RESERVED (with its holder fields) or
@@ -88,13 +113,26 @@ typedef struct {
      * held. */
     int (*reserve)(sleet_store *store, int era, const sleet_node *node, sleet_node *obstacle,
                    sleet_error *error);
+
+    /* In one atomic step: if nobody holds the machine ID and its mark is below `below_ms`, raises
+     * that to node->mark_ms, and keeps any reservation. Otherwise SLEET_EBUSY, with `obstacle`
+     * filled. Of two calls with one `below_ms`, at most one returns 0. */
+    int (*backfill)(sleet_store *store, int era, const sleet_node *node, int64_t below_ms,
+                    sleet_node *obstacle, sleet_error *error);
+
+    /* A text that is equal for two stores if they keep the same records, however their addresses
+     * are spelt, and otherwise differs. It may create the registry. */
+    int (*identify)(sleet_store *store, char identity[SLEET_IDENTITY_SIZE], sleet_error *error);
+
+    /* Visits each fault that only this kind of store knows of. Changes nothing. */
+    int (*check)(sleet_store *store, int era, sleet_finding_visitor *visit, void *context,
+                 sleet_error *error);
 } sleet_store_operations;
 
 #define SLEET_KEEP_MARK INT64_C(-1)
 
-/* The etcd module exports one sleet_store_operations under this name. Both numbers rise whenever
- * this file's types change. */
-#define SLEET_ETCD_MODULE "libsleet-etcd.so.1"
-#define SLEET_ETCD_SYMBOL "sleet_etcd_store_1"
+/* A module is the file libsleet-NAME.so.VERSION, and exports one sleet_store_operations as
+ * sleet_NAME_store_VERSION. The version rises whenever this file's types change. */
+#define SLEET_MODULE_VERSION "2"
 
 #endif

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <time.h>
 
-#include "common.h"
+#include "base/common.h"
 
 int __real_clock_gettime(clockid_t clock, struct timespec *now);
 int __real_clock_nanosleep(clockid_t clock, int flags, const struct timespec *span,

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "generator.h"
+#include "api/generator.h"
 #include "rig.h"
 
 static cpu_set_t affinity_of(pthread_t thread)

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "generator.h"
+#include "api/generator.h"
 #include "lanes/advance.h"
 #include "rig.h"
 

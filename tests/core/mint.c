@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#include "generator.h"
+#include "api/generator.h"
 #include "rig.h"
 
 static void ids_carry_their_fields_and_the_time(void **state)

@@ -83,7 +83,7 @@ static void values_may_be_quoted_and_the_last_counts(void **state)
     (void)state;
     parse("  machine=1\tlabel = 'a \\'b\\' \\\\ machine=7'\n machine='2' etcd_user=x\\ y ");
     assert_string_equal(parsed.label, "a 'b' \\ machine=7");
-    assert_string_equal(parsed.etcd_user, "x y");
+    assert_string_equal(parsed.of_registry[0].value, "x y");
     assert_int_equal(parsed.machine, 2);
 }
 

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "clock/system.h"
+#include "base/system_clock.h"
 #include "fake_disk.h"
 #include "fake_time.h"
 #include "support/support.h"

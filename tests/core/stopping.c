@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "generator.h"
+#include "api/generator.h"
 #include "rig.h"
 
 static atomic_bool parked, released, finished;

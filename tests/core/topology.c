@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "generator.h"
+#include "api/generator.h"
 #include "rig.h"
 
 static sleet *open_on(const char *topology, const char *options)

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "registry/etcd/format.h"
-#include "registry/etcd/wire.h"
+#include "modules/etcd/format.h"
+#include "modules/etcd/wire.h"
 #include "support/stores.h"
 
 static void reads_addresses(void **state)

@@ -1,5 +1,5 @@
 /* sleet_layout_init: a layout is refused or sound, and its key leads back to it. */
-#include "layout.h"
+#include "ids/layout.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,7 +1,7 @@
 /* Presets, and lists of fields. */
 #include <stdio.h>
 
-#include "layout.h"
+#include "ids/layout.h"
 #include "support/support.h"
 
 static void init(sleet_layout *layout, const char *text)

@@ -6,7 +6,7 @@ endif()
 # The library's own sources, less those that seams/ stands in for.
 get_target_property(core_sources sleet_objects SOURCES)
 list(FILTER core_sources EXCLUDE REGEX
-     "/core/(affinity|clock/system|keeper/thread|lanes/topology)\\.c$")
+     "/core/(base/affinity|base/system_clock|keeper/thread|lanes/topology)\\.c$")
 file(GLOB own_sources CONFIGURE_DEPENDS *.c seams/*.c)
 
 add_executable(sleet-simulation ${own_sources} ${core_sources})

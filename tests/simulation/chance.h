@@ -3,7 +3,7 @@
 #ifndef SIMULATION_CHANCE_H
 #define SIMULATION_CHANCE_H
 
-#include "common.h"
+#include "base/common.h"
 
 void chance_seed(uint64_t seed);
 

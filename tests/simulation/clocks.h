@@ -2,7 +2,7 @@
 #ifndef SIMULATION_CLOCKS_H
 #define SIMULATION_CLOCKS_H
 
-#include "common.h"
+#include "base/common.h"
 
 /* Starts the time since boot and the counters afresh. The wall clock goes on. */
 void clocks_boot(void);

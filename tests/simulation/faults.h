@@ -2,7 +2,7 @@
 #ifndef SIMULATION_FAULTS_H
 #define SIMULATION_FAULTS_H
 
-#include "common.h"
+#include "base/common.h"
 
 /* Strikes with one of these kinds, if the scenario allows any. Does not return to a task that it
  * kills. */

@@ -2,7 +2,7 @@
 #ifndef SIMULATION_JOURNAL_H
 #define SIMULATION_JOURNAL_H
 
-#include "common.h"
+#include "base/common.h"
 
 /* A long run fails if it never reaches one of these. */
 #define EVENTS(EVENT)                                                            \

@@ -3,7 +3,7 @@
 #ifndef SIMULATION_POINT_H
 #define SIMULATION_POINT_H
 
-#include "common.h"
+#include "base/common.h"
 
 void point_pass(void);
 

@@ -2,7 +2,7 @@
 #ifndef SIMULATION_PUNCTUALITY_H
 #define SIMULATION_PUNCTUALITY_H
 
-#include "common.h"
+#include "base/common.h"
 
 /* For the first and the last ID of a call that began at `start_ns` and has just returned.
  * `earlier` is the highest that its generator had returned by then, or 0. */

@@ -3,7 +3,7 @@
 #ifndef SIMULATION_RUN_H
 #define SIMULATION_RUN_H
 
-#include "common.h"
+#include "base/common.h"
 
 /* Whether it passed. If not, stderr says why. */
 bool run_seed(uint64_t seed);

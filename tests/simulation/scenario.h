@@ -2,7 +2,7 @@
 #ifndef SIMULATION_SCENARIO_H
 #define SIMULATION_SCENARIO_H
 
-#include "layout.h"
+#include "ids/layout.h"
 
 enum { LANES_MAX = 256, CPU_LIMIT = 2 * LANES_MAX + 64, MACHINE_LIMIT = 32, PROCESSES_MAX = 3 };
 

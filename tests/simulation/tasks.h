@@ -5,7 +5,7 @@
 #include <setjmp.h>
 #include <ucontext.h>
 
-#include "generator.h"
+#include "api/generator.h"
 
 /* A read section of the thread's own, and one of a signal handler's. */
 enum { READ_DEPTH_MAX = 2 };

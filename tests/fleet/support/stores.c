@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "registry/etcd/wire.h"
+#include "modules/etcd/wire.h"
 
 sleet_error last_error;
 sleet_node last_obstacle;

@@ -1,5 +1,5 @@
 /* In the place of core/clock/system.c. */
-#include "clock/system.h"
+#include "base/system_clock.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "affinity.h"
+#include "base/affinity.h"
 #include "journal.h"
 #include "scenario.h"
 #include "tasks.h"

@@ -1,8 +1,8 @@
 /* The library's only way to the kernel's clocks, so that a simulation can link others in. */
-#ifndef SLEET_SYSTEM_H
-#define SLEET_SYSTEM_H
+#ifndef SLEET_SYSTEM_CLOCK_H
+#define SLEET_SYSTEM_CLOCK_H
 
-#include "common.h"
+#include "base/common.h"
 
 /* Unix time. It steps. */
 int64_t sleet_wall_ns(void);

@@ -1,6 +1,6 @@
 #include "nodes.h"
 
-#include "common.h"
+#include "base/common.h"
 
 typedef struct {
     sleet_node node;

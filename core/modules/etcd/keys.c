@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "error.h"
+#include "base/error.h"
 #include "wire.h"
 
 enum { PAGE_KEYS = 400 };

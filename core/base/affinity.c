@@ -1,10 +1,10 @@
-#include "affinity.h"
+#include "base/affinity.h"
 
 #include <errno.h>
 #include <sched.h>
 
+#include "base/sysfs.h"
 #include "options/scan.h"
-#include "sysfs.h"
 
 /* The most CPUs that Linux can be built for. */
 enum { CPUS_MAX = 8192 };

@@ -4,7 +4,7 @@
 
 #include <sleet.h>
 
-#include "common.h"
+#include "base/common.h"
 
 enum { SLEET_ROLES = 4, SLEET_FIELD_NAME_SIZE = 16, SLEET_LAYOUT_KEY_SIZE = 64 };
 

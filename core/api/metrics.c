@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "common.h"
+#include "base/common.h"
 
 /* Counts on past the buffer's end, as snprintf does. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* A thread's first call on a generator. */
-#include "affinity.h"
-#include "generator.h"
+#include "api/generator.h"
+#include "base/affinity.h"
 
 _Thread_local sleet_seat sleet_seats[SLEET_GENERATORS_MAX];
 

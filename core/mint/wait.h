@@ -2,7 +2,7 @@
 #ifndef SLEET_WAIT_H
 #define SLEET_WAIT_H
 
-#include "generator.h"
+#include "api/generator.h"
 #include "lanes/advance.h"
 
 /* What an attempt at minting found. */

@@ -2,8 +2,8 @@
 
 #include <sys/random.h>
 
-#include "common.h"
-#include "error.h"
+#include "base/common.h"
+#include "base/error.h"
 #include "wire.h"
 
 int sleet_etcd_grant(etcd_client *client, int64_t window_ns, int64_t *lease, sleet_error *error)

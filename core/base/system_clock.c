@@ -1,10 +1,10 @@
-#include "clock/system.h"
+#include "base/system_clock.h"
 
 #include <arch.h>
 #include <stdio.h>
 #include <time.h>
 
-#include "sysfs.h"
+#include "base/sysfs.h"
 
 /* A pause that overran by more than this was not waiting: the process was stopped. */
 #define OVERRUN_NS (50 * SLEET_MS_NS)

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "error.h"
+#include "base/error.h"
 
 /* Links are left unresolved: that is how Kubernetes swaps in a renewed certificate. */
 static int keep_path(const char *action, const char *path, char **kept, sleet_error *error)
@@ -28,17 +28,22 @@ static int keep_path(const char *action, const char *path, char **kept, sleet_er
 static int load_tls(const sleet_store_settings *settings, bool tls, etcd_credentials *credentials,
                     sleet_error *error)
 {
-    if (!tls && (*settings->etcd_ca || *settings->etcd_cert || *settings->etcd_key))
+    if (!tls &&
+        (*sleet_store_setting(settings, "etcd_ca") || *sleet_store_setting(settings, "etcd_cert") ||
+         *sleet_store_setting(settings, "etcd_key")))
         return sleet_fail(error, SLEET_EINVAL,
                           "etcd_ca, etcd_cert and etcd_key need TLS: start the registry's address "
                           "with etcds://");
-    if (*settings->etcd_key && !*settings->etcd_cert)
+    if (*sleet_store_setting(settings, "etcd_key") && !*sleet_store_setting(settings, "etcd_cert"))
         return sleet_fail(error, SLEET_EINVAL, "etcd_key needs etcd_cert");
-    int status = keep_path("read etcd_ca", settings->etcd_ca, &credentials->ca, error);
+    int status = keep_path("read etcd_ca", sleet_store_setting(settings, "etcd_ca"),
+                           &credentials->ca, error);
     if (status == 0)
-        status = keep_path("read etcd_cert", settings->etcd_cert, &credentials->cert, error);
+        status = keep_path("read etcd_cert", sleet_store_setting(settings, "etcd_cert"),
+                           &credentials->cert, error);
     if (status == 0)
-        status = keep_path("read etcd_key", settings->etcd_key, &credentials->key, error);
+        status = keep_path("read etcd_key", sleet_store_setting(settings, "etcd_key"),
+                           &credentials->key, error);
     return status;
 }
 
@@ -73,8 +78,8 @@ static bool is_utf8(const char *text)
 static int load_user(const sleet_store_settings *settings, etcd_credentials *credentials,
                      sleet_error *error)
 {
-    const char *file = settings->etcd_password_file;
-    if (!*settings->etcd_user)
+    const char *file = sleet_store_setting(settings, "etcd_password_file");
+    if (!*sleet_store_setting(settings, "etcd_user"))
         return *file ? sleet_fail(error, SLEET_EINVAL, "etcd_password_file needs etcd_user") : 0;
 
     const char *variable = secure_getenv("SLEET_ETCD_PASSWORD");
@@ -91,9 +96,9 @@ static int load_user(const sleet_store_settings *settings, etcd_credentials *cre
     if (strlen(credentials->password) > ETCD_PASSWORD_MAX)
         return sleet_fail(error, SLEET_EINVAL, "the etcd password is longer than %d bytes",
                           ETCD_PASSWORD_MAX);
-    if (!is_utf8(settings->etcd_user) || !is_utf8(credentials->password))
+    if (!is_utf8(sleet_store_setting(settings, "etcd_user")) || !is_utf8(credentials->password))
         return sleet_fail(error, SLEET_EINVAL, "the etcd user and password must be UTF-8");
-    credentials->user = strdup(settings->etcd_user);
+    credentials->user = strdup(sleet_store_setting(settings, "etcd_user"));
     return credentials->user ? 0 : sleet_fail(error, SLEET_EIO, "out of memory");
 }
 

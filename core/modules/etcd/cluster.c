@@ -5,8 +5,8 @@
 #include <signal.h>
 #include <time.h>
 
-#include "common.h"
-#include "error.h"
+#include "base/common.h"
+#include "base/error.h"
 
 enum { ATTEMPTS_MAX = 12, UNDECIDED = 1 };
 

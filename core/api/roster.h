@@ -2,7 +2,7 @@
 #ifndef SLEET_ROSTER_H
 #define SLEET_ROSTER_H
 
-#include "generator.h"
+#include "api/generator.h"
 
 /* Sets the generator's seat and serial. Its cells must exist. */
 int sleet_roster_add(sleet *gen, sleet_error *error);

@@ -1,5 +1,5 @@
 /* What a generator tells of itself. */
-#include "generator.h"
+#include "api/generator.h"
 
 static int64_t per_second(const sleet *gen, uint64_t per_tick)
 {

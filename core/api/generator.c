@@ -1,14 +1,14 @@
 /* Opening and closing a generator. */
-#include "generator.h"
+#include "api/generator.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "error.h"
+#include "api/roster.h"
+#include "base/error.h"
 #include "ids/spell.h"
 #include "keeper/admission.h"
-#include "roster.h"
 
 static int choose_clock(sleet *gen, sleet_error *error)
 {

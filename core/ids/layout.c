@@ -1,10 +1,10 @@
-#include "layout.h"
+#include "ids/layout.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "error.h"
+#include "base/error.h"
 
 static const struct preset {
     const char *name;

@@ -1,6 +1,6 @@
-#include "roster.h"
+#include "api/roster.h"
 
-#include "error.h"
+#include "base/error.h"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static const sleet *generators[SLEET_GENERATORS_MAX];

@@ -10,8 +10,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "common.h"
-#include "error.h"
+#include "base/common.h"
+#include "base/error.h"
 #include "lease.h"
 #include "nodes.h"
 
@@ -310,7 +310,7 @@ static int reserve_node(sleet_store *store, int era, const sleet_node *node, sle
     return status;
 }
 
-__attribute__((visibility("default"))) const sleet_store_operations sleet_etcd_store_1 = {
+__attribute__((visibility("default"))) const sleet_store_operations sleet_etcd_store_2 = {
     .leased = true,
     .open = open_store,
     .close = close_store,

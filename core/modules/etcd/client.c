@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "error.h"
+#include "base/error.h"
 
 /* A token can go stale between the login and its first use, when users or roles change. */
 enum { LOGINS_MAX = 3 };

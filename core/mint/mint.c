@@ -6,8 +6,8 @@
  *
  * Each is a function of its own, so that the quicker ones save no registers for the slower.
  */
-#include "generator.h"
-#include "wait.h"
+#include "api/generator.h"
+#include "mint/wait.h"
 
 #define OUT_OF_LINE static __attribute__((noinline))
 

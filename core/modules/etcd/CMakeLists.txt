@@ -4,7 +4,7 @@ sleet_require(sleet_curl libcurl>=7.66 libcurl4-openssl-dev libcurl-devel ${way_
 sleet_require(sleet_jansson jansson>=2.12 libjansson-dev jansson-devel ${way_out})
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(sleet_etcd_objects OBJECT ${sources} ../../error.c)
+add_library(sleet_etcd_objects OBJECT ${sources} ../../base/error.c)
 target_include_directories(sleet_etcd_objects PUBLIC ../.. ../../include)
 target_link_libraries(sleet_etcd_objects PUBLIC
     PkgConfig::sleet_curl PkgConfig::sleet_jansson Threads::Threads)
@@ -12,11 +12,11 @@ set_target_properties(sleet_etcd_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 
 # store.h names the file and its one symbol, for the loader and for us.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../store.h)
-foreach(name MODULE SYMBOL)
-    file(STRINGS ../store.h line REGEX "^#define SLEET_ETCD_${name} ")
-    string(REGEX REPLACE ".*\"(.*)\".*" "\\1" ${name} "${line}")
-endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../../registry/store.h)
+file(STRINGS ../../registry/store.h line REGEX "^#define SLEET_MODULE_VERSION ")
+string(REGEX MATCH "[0-9]+" version "${line}")
+set(MODULE libsleet-etcd.so.${version})
+set(SYMBOL sleet_etcd_store_${version})
 file(CONFIGURE OUTPUT module.map CONTENT "{ global: ${SYMBOL}; local: *; };\n")
 
 add_library(sleet_etcd MODULE)

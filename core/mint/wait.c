@@ -1,6 +1,6 @@
-#include "wait.h"
+#include "mint/wait.h"
 
-#include "probes.h"
+#include "base/probes.h"
 
 /* A sleep can overrun by tens of microseconds, and on an idle core by more. So a wait for the next
  * millisecond spins, and a longer one sleeps up to its last stretch. */
