@@ -1,7 +1,12 @@
+set(way_out "Or pass -DSLEET_BUILD_COMMANDS=OFF.")
+sleet_require(sleet_cli_jansson jansson>=2.12 libjansson-dev jansson-devel ${way_out})
+sleet_require(sleet_yajl yajl>=2 libyajl-dev yajl-devel ${way_out})
+sleet_require(sleet_zlib zlib zlib1g-dev zlib-devel ${way_out})
+
 # What sleet-stress shares with the sleet command.
 add_library(sleet_cli_common STATIC common/arguments.c common/help.c common/report.c)
 target_include_directories(sleet_cli_common PUBLIC .)
-target_link_libraries(sleet_cli_common PUBLIC sleet::sleet)
+target_link_libraries(sleet_cli_common PUBLIC sleet::sleet PkgConfig::sleet_cli_jansson)
 
 file(GLOB commands CONFIGURE_DEPENDS commands/*.c)
 set(table "")
@@ -15,7 +20,8 @@ file(CONFIGURE OUTPUT commands.inc CONTENT "${table}")
 file(GLOB parts CONFIGURE_DEPENDS */*.c)
 list(FILTER parts EXCLUDE REGEX "/common/[^/]*$")
 add_library(sleet_cli_parts STATIC ${parts})
-target_link_libraries(sleet_cli_parts PUBLIC sleet_cli_common Threads::Threads)
+target_link_libraries(sleet_cli_parts PUBLIC sleet_cli_common PkgConfig::sleet_yajl
+                                             PkgConfig::sleet_zlib Threads::Threads)
 
 add_executable(sleet_cli main.c)
 target_include_directories(sleet_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
