@@ -1,5 +1,6 @@
 #include "registry/claim.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/random.h>
@@ -17,13 +18,31 @@ enum { NEAR_MS = 20 };
 
 #define UNAVAILABLE INT64_MAX
 
-static int claim_at(sleet_registry *registry, sleet_grant *grant, bool *may_end, sleet_error *error)
+static sleet_claim claim_for(const sleet_registry *registry, const sleet_grant *grant)
 {
-    sleet_claim claim = {
+    return (sleet_claim){
         .era = registry->era,
         .first = sleet_registry_holder(registry, grant->datacenter, grant->machine),
         .machines = registry->options->machines,
+        .nonce = grant->nonce,
     };
+}
+
+/* Early in a boot this waits for the kernel's entropy: a nonce that could repeat proves nothing. */
+static int draw_nonce(int64_t *nonce, sleet_error *error)
+{
+    for (*nonce = 0; *nonce == 0; *nonce &= INT64_MAX)
+        if (getrandom(nonce, sizeof *nonce, 0) < 0 && errno != EINTR)
+            return sleet_fail_errno(error, "draw", "a random number");
+    return 0;
+}
+
+static int claim_at(sleet_registry *registry, sleet_grant *grant, bool *may_end, sleet_error *error)
+{
+    grant->nonce = 0;
+    if (registry->share && draw_nonce(&grant->nonce, error) != 0)
+        return SLEET_EIO;
+    sleet_claim claim = claim_for(registry, grant);
     sleet_node obstacle = {0};
     int status =
         registry->operations->claim(registry->store, &claim, &grant->mark_ms, &obstacle, error);
@@ -125,7 +144,7 @@ int sleet_registry_claim(sleet_registry *registry, const sleet_grant *former, sl
                          bool *may_end, sleet_error *error)
 {
     const sleet_options *options = registry->options;
-    *grant = former ? *former : (sleet_grant){options->datacenter, options->machine, 0};
+    *grant = former ? *former : (sleet_grant){options->datacenter, options->machine, 0, 0};
     *may_end = false;
     int status = sleet_registry_enter(registry, true, error);
     if (status != 0)
@@ -138,4 +157,13 @@ int sleet_registry_claim(sleet_registry *registry, const sleet_grant *former, sl
             return status;
     }
     return claim_any(registry, grant, may_end, error);
+}
+
+int sleet_registry_join(sleet_registry *registry, sleet_grant *grant, sleet_error *error)
+{
+    int status = sleet_registry_enter(registry, false, error);
+    if (status != 0)
+        return status;
+    sleet_claim claim = claim_for(registry, grant);
+    return registry->operations->join(registry->store, &claim, &grant->mark_ms, error);
 }

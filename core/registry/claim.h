@@ -4,15 +4,23 @@
 
 #include "registry/registry.h"
 
+/* The keeper still fills a grant by position. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
 typedef struct {
     int64_t datacenter;
     int64_t machine; /* the first */
     int64_t mark_ms; /* as found */
+    int64_t nonce;   /* of a shared claim, or 0 */
 } sleet_grant;
 
 /* Claims what the options ask for. With `auto` it tries `former` first, unless that is NULL. Never
  * waits: on SLEET_EBUSY, *may_end says whether a dead holder's lease could be the cause. */
 int sleet_registry_claim(sleet_registry *registry, const sleet_grant *former, sleet_grant *grant,
                          bool *may_end, sleet_error *error);
+
+/* Becomes one more holder of a shared grant, and sets its mark_ms. SLEET_ELEASE unless the registry
+ * proves that the claim still stands. Writes nothing. */
+int sleet_registry_join(sleet_registry *registry, sleet_grant *grant, sleet_error *error);
 
 #endif

@@ -156,6 +156,8 @@ sleet_node sleet_registry_holder(const sleet_registry *registry, int64_t datacen
                        .since_ms = sleet_wall_ns() / SLEET_MS_NS, .pid = getpid()};
     gethostname(node.host, sizeof node.host - 1);
     snprintf(node.label, sizeof node.label, "%s", registry->options->label);
+    if (registry->share)
+        snprintf(node.share, sizeof node.share, "%s", registry->share);
     return node;
 }
 

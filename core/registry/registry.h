@@ -11,6 +11,7 @@ struct sleet_registry {
     int64_t window_ns;
     const sleet_store_operations *operations; /* NULL with registry=none */
     sleet_store *store;
+    const char *share; /* the segment's directory, or NULL: then claims are private */
 
     /* The layout's place in the charter, as last read. */
     int era;
