@@ -3,6 +3,10 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# The parts that a build leaves out unless it is asked.
+# shellcheck disable=SC2034 # for the scripts that source this
+everything=(-DSLEET_BUILD_{ALTERNATIVES,POSTGRESQL,PYTHON}"=ON")
+
 say() {
     echo "== $*" >&2
 }
@@ -16,46 +20,70 @@ as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
-# need LIST...: installs the missing Debian packages of scripts/packages/LIST.txt. Elsewhere it
-# names them.
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || die "'$*' failed:"$'\n'"$(tail -n 100 <<<"$output")"
+}
+
+# is_installed PACKAGE[|OTHER...]
+is_installed() {
+    # shellcheck disable=SC2086 # a list of words
+    [[ $'\n'$(dpkg-query -W -f '${db:Status-Status}\n' ${1//|/ } 2>/dev/null) == *$'\n'installed* ]]
+}
+
+# need LIST...: installs the missing Debian packages of scripts/packages/LIST.txt; `build` and `test`
+# take in every build-*.txt and test-*.txt. Elsewhere it names them. Of a line A|B either will do.
+# A package that starts a service belongs in no list: see test-tools.sh.
 need() {
     local list package packages=() missing=()
     for list in "$@"; do
         local files=("scripts/packages/$list.txt")
-        [[ $list != build ]] || files=(scripts/packages/build*.txt)
+        [[ $list != build && $list != test ]] || files=(scripts/packages/"$list"*.txt)
         mapfile -t -O "${#packages[@]}" packages < <(grep -ohE '^[^# ]+' "${files[@]}")
     done
     if ! command -v apt-get >/dev/null; then
-        say "this needs your system's equivalents of these Debian packages: ${packages[*]}"
+        say "this needs your system's equivalents of these Debian packages: ${packages[*]%%|*}"
         return
     fi
-    for package in "${packages[@]}"; do
-        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
-            missing+=("$package")
+    for package in $(printf '%s\n' "${packages[@]}" | sort -u); do
+        is_installed "$package" || missing+=("${package%%|*}")
     done
     ((${#missing[@]})) || return 0
     say "installing ${missing[*]}"
     ((EUID == 0)) || command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
     as_root apt-get update -qq
     as_root env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+        apt-get install -y -qq --no-install-recommends --no-remove "${missing[@]}" >/dev/null ||
+        die "apt could not install ${missing[*]}, or would have had to remove a package"
+}
+
+# configure DIRECTORY [CMAKE_FLAG...]
+configure() {
+    local generator=()
+    [[ -e $1/CMakeCache.txt ]] || ! command -v ninja >/dev/null || generator=(-G Ninja)
+    quietly cmake -S . -B "$1" "${generator[@]}" "${@:2}"
 }
 
 # build DIRECTORY [CMAKE_FLAG...]: configures and builds. $targets may name what to build.
 build() {
-    local directory=$1 generator=()
-    shift
-    [[ -e $directory/CMakeCache.txt ]] || ! command -v ninja >/dev/null || generator=(-G Ninja)
-    cmake -S . -B "$directory" "${generator[@]}" --log-level=WARNING "$@" >&2
+    say "building in $1"
+    configure "$@"
     # shellcheck disable=SC2086 # a list of words
-    cmake --build "$directory" --parallel "$(nproc)" --target ${targets:-all} >&2
+    quietly cmake --build "$1" --parallel "$(nproc)" --target ${targets:-all}
 }
 
 need_for_tests() {
-    local list lists=(build)
-    for list in scripts/packages/test-*.txt; do
-        lists+=("$(basename "$list" .txt)")
-    done
-    need "${lists[@]}"
+    need build test
     bash scripts/test-tools.sh
+}
+
+# run_ctest DIRECTORY [CTEST_FLAG...]: most tests sleep, so more of them run than there are CPUs.
+run_ctest() {
+    local log=$1/Testing/Temporary/LastTest.log status=0
+    rm -f "$log"
+    ctest --test-dir "$1" --parallel $(($(nproc) + 4)) --output-on-failure --no-tests=error \
+        "${@:2}" || status=$?
+    [[ ! -e $log ]] || awk -f scripts/count-cases.awk "$log"
+    return $status
 }

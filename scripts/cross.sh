@@ -43,10 +43,10 @@ set_clock_source() {
 # build_and_test DIRECTORY CMAKE_FLAG...: the commands, and the tests that are labelled portable.
 build_and_test() {
     targets="sleet_cli sleet_stress" build "$@" -DSLEET_WERROR=ON -DSLEET_BUILD_BENCH=OFF \
-        -DSLEET_BUILD_ETCD=OFF
+        -DSLEET_BUILD_ETCD=OFF -DSLEET_BUILD_SERVER=OFF
     ctest --test-dir "$1" --label-regex portable --show-only=json-v1 |
         jq -r '"test_" + .tests[].name' | xargs cmake --build "$1" --parallel "$(nproc)" --target
-    ctest --test-dir "$1" --label-regex portable --output-on-failure --no-tests=error
+    run_ctest "$1" --label-regex portable
 }
 
 # stress DIRECTORY CLOCK [EMULATOR...]: CLOCK is the one that sleet must choose.

@@ -1,29 +1,47 @@
 #!/usr/bin/env bash
-# Format, static analysis and the type check, on all code.
+# Format, layers, static analysis and type checks, on all code. gcc's type check is the build of
+# ./dev test; clang's is a part of clang-tidy. Every check runs, even if an earlier one fails.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-need build bench lint
+need build test lint
 
 files() {
     git ls-files --cached --others --exclude-standard -- "$@"
 }
 
-say "clang-format"
-files '*.c' '*.h' '*.cc' '*.cpp' | xargs clang-format --dry-run --Werror
+check_format() {
+    files '*.c' '*.h' '*.cc' '*.cpp' '*.hpp' | xargs clang-format --dry-run --Werror
+}
 
-say "shellcheck"
-files dev .ci/run '*.sh' '*.bash' | xargs shellcheck --external-sources
+check_layers() {
+    python3 scripts/layers.py
+}
 
-say "mypy"
-files '*.py' ':!tests' | xargs mypy --strict --ignore-missing-imports --cache-dir build/mypy
+check_scripts() {
+    files dev .ci/run '*.sh' '*.bash' | xargs shellcheck --external-sources
+}
 
-for compilers in gcc,g++ clang,clang++; do
-    say "${compilers%,*} with -Werror"
-    build "build/lint-${compilers%,*}" -DSLEET_WERROR=ON -DSLEET_BUILD_ALTERNATIVES=ON \
-        -DCMAKE_C_COMPILER="${compilers%,*}" -DCMAKE_CXX_COMPILER="${compilers#*,}"
+check_python() {
+    files '*.py' '*.pyi' | xargs flake8
+}
+
+check_python_types() {
+    files '*.py' '*.pyi' ':!tests' |
+        xargs mypy --strict --ignore-missing-imports --cache-dir build/mypy
+}
+
+# Headers are checked with the files that include them.
+check_c() {
+    configure build/lint -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ "${everything[@]}"
+    files '*.c' '*.cc' '*.cpp' |
+        xargs -P "$(nproc)" -n 4 clang-tidy --quiet -p build/lint 2> >(grep -v ' generated\.$' >&2)
+}
+
+passed=0 failed=()
+for check in format layers scripts python python_types c; do
+    say "checking ${check//_/ }"
+    if ("check_$check"); then passed=$((passed + 1)); else failed+=("$check"); fi
 done
-
-say "clang-tidy"
-files '*.c' '*.cc' '*.cpp' |
-    xargs -P "$(nproc)" -n 4 clang-tidy --quiet -p build/lint-clang 2> >(grep -v ' generated\.$' >&2)
+echo "$passed passed, ${#failed[@]} failed"
+((${#failed[@]} == 0)) || die "these checks failed: ${failed[*]}"

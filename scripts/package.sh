@@ -12,10 +12,6 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 export CMAKE_GENERATOR=Ninja
 
-quietly() {
-    "$@" >"$stage/log" 2>&1 || die "'$*' failed: $(tail -40 "$stage/log")"
-}
-
 # A repository of the files as they are now, committed or not.
 copy_source() {
     git init --quiet --initial-branch=main "$stage/source"

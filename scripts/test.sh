@@ -4,5 +4,5 @@
 source "$(dirname "$0")/common.sh"
 
 need_for_tests
-build build
-ctest --test-dir build --output-on-failure --no-tests=error "$@"
+build build -DSLEET_WERROR=ON "${everything[@]}"
+run_ctest build "$@"

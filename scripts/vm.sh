@@ -94,7 +94,7 @@ need build vm
 mkdir -p "$directory"
 [[ ${SLEET_VM_KERNEL:-} ]] || fetch_kernel
 targets=sleet_stress build "$directory/build" \
-    -DSLEET_BUILD_BENCH=OFF -DSLEET_BUILD_ETCD=OFF -DSLEET_BUILD_TESTS=OFF
+    -DSLEET_BUILD_BENCH=OFF -DSLEET_BUILD_ETCD=OFF -DSLEET_BUILD_SERVER=OFF -DSLEET_BUILD_TESTS=OFF
 pack_guest
 run_guest | tee "$directory/console.log"
 grep -q '^guest: all runs passed' "$directory/console.log" ||

@@ -4,6 +4,20 @@ add_library(sleet_test_support STATIC support/support.c)
 target_include_directories(sleet_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/core/include)
 target_link_libraries(sleet_test_support PUBLIC PkgConfig::sleet_cmocka Threads::Threads)
 
+# Tests run side by side, since most of them sleep. Those that keep every CPU busy take turns, and
+# the long ones start first.
+set(busy_tests "^(bench_.*|core_(duplicates|hosts|quiet)|stress_(chaos|healthy|planted|shar.*))$")
+set(long_tests "^(etcd|kubernetes|operations|simulation|compatibility)")
+
+function(sleet_schedule_test name)
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+    if(name MATCHES ${busy_tests})
+        set_tests_properties(${name} PROPERTIES RESOURCE_LOCK cpus COST 1)
+    elseif(name MATCHES ${long_tests})
+        set_tests_properties(${name} PROPERTIES COST 2)
+    endif()
+endfunction()
+
 # sleet_add_test(<name> <source>... [LIBRARIES <target>...]) makes the cmocka program test_<name>.
 # It links sleet_objects, and so sees the private headers, unless LIBRARIES names others.
 function(sleet_add_test name)
@@ -14,7 +28,7 @@ function(sleet_add_test name)
     add_executable(test_${name} ${test_UNPARSED_ARGUMENTS})
     target_link_libraries(test_${name} PRIVATE sleet_test_support ${test_LIBRARIES})
     add_test(NAME ${name} COMMAND test_${name})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+    sleet_schedule_test(${name})
 endfunction()
 
 # sleet_add_script_test(<name> <script>) runs a bash script with the built commands on its PATH.
@@ -23,7 +37,8 @@ function(sleet_add_script_test name script)
         return()
     endif()
     add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS script
+    sleet_schedule_test(${name})
+    set_tests_properties(${name} PROPERTIES LABELS script SKIP_RETURN_CODE 222
         ENVIRONMENT "SLEET_SOURCE=${PROJECT_SOURCE_DIR};SLEET_BUILD=${PROJECT_BINARY_DIR};SLEET_SANITIZE=${SLEET_SANITIZE}")
 endfunction()
 

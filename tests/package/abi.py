@@ -32,9 +32,9 @@ def output_of(*command: str | Path, feed: str = "") -> str:
 
 
 def read_interface(headers: Path, library: Path) -> str:
-    flags = """--drop-private-types --drop-undefined-syms --exported-interfaces-only --no-architecture
-        --no-corpus-path --no-comp-dir-path --no-elf-needed --no-show-locs --short-locs
-        --no-parameter-names --type-id-style hash"""
+    flags = """--drop-private-types --drop-undefined-syms --exported-interfaces-only
+        --no-architecture --no-corpus-path --no-comp-dir-path --no-elf-needed --no-show-locs
+        --short-locs --no-parameter-names --type-id-style hash"""
     text = output_of("abidw", "--headers-dir", headers, *flags.split(), library)
     if "<function-decl" not in text:
         sys.exit(f"{library} has no debug information, so its types are unknown")

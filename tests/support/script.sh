@@ -10,6 +10,14 @@ fail() {
     exit 1
 }
 
+skip_status=222 # not the usual 77, with which curl can fail
+
+# skip REASON: ends a test that cannot be made here, or outside a test the whole script.
+skip() {
+    echo "[  SKIPPED ] ${current_test:-$(basename "$0")}: $*"
+    exit $skip_status
+}
+
 # run STATUS COMMAND...: leaves the output in the files out and err, and checks the exit status.
 run() {
     local expected=$1 status=0
@@ -43,9 +51,10 @@ eventually() {
     done
 }
 
+# Reports each test in cmocka's words. $SLEET_TEST_FILTER is a pattern for those to run.
 run_tests() {
-    local name scratch status passed=0 failed=0
-    for name in $(compgen -A function test_); do
+    local current_test scratch status passed=0 failed=0 skipped=0
+    for current_test in $(compgen -A function -X "!${SLEET_TEST_FILTER:-*}" test_); do
         scratch=$(mktemp -d)
         export SLEET_REGISTRY=$scratch/registry
         # Not in a condition: that would switch off set -e inside the test.
@@ -53,18 +62,22 @@ run_tests() {
         (
             set -e
             cd "$scratch"
-            "$name"
+            "$current_test"
         )
         status=$?
         set -e
-        rm -rf "$scratch"
         if ((status == 0)); then
             passed=$((passed + 1))
+            echo "[       OK ] $current_test"
+        elif ((status == skip_status)); then
+            skipped=$((skipped + 1))
         else
             failed=$((failed + 1))
-            echo "not ok: $name" >&2
+            echo "[  FAILED  ] $current_test"
         fi
+        rm -rf "$scratch"
     done
-    echo "$passed passed, $failed failed"
-    ((failed == 0 && passed > 0))
+    echo "$passed passed, $failed failed, $skipped skipped"
+    ((failed == 0 && passed + skipped > 0)) || return 1
+    ((passed > 0)) || return $skip_status
 }

@@ -1,0 +1,3 @@
+add_executable(tooling_verdicts verdicts.c)
+target_link_libraries(tooling_verdicts PRIVATE sleet_test_support)
+sleet_add_script_test(tooling tooling.sh)
