@@ -1,24 +1,12 @@
 #include "harness/case.h"
+#include "harness/scratch.h"
 #include "measures/measures.h"
 
 #include <err.h>
-#include <ftw.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { STATUS_OK, STATUS_FAILED, STATUS_USAGE };
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    return remove(path);
-}
-
-static void remove_scratch(void)
-{
-    nftw(bench_given.scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-}
 
 int main(int argc, char **argv)
 {
@@ -32,14 +20,16 @@ int main(int argc, char **argv)
     bench_initialize(&argc, argv);
     if (!bench_read_flags(argc, argv))
         return STATUS_USAGE;
-    if (!mkdtemp(bench_given.scratch) || atexit(remove_scratch) != 0)
-        err(STATUS_FAILED, "cannot make %s", bench_given.scratch);
+    bench_make_scratch();
 
     /* These two first, while the process is cold. */
     bench_add_open();
     bench_add_memory();
     bench_add_cost();
+    bench_add_warm();
+    bench_add_cold();
     bench_add_rate();
+    bench_add_crossing();
     bench_add_latency();
     bench_add_wake();
     bench_add_disturbance();

@@ -3,7 +3,6 @@
 #include "cpus.h"
 
 #include <err.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -30,28 +29,29 @@ static void run_case(bench_run *run, const void *argument)
     details->measure(run, details, &generator);
     uint64_t waits = bench_generator_waits(&generator) - waits_before;
     bench_generator_close(&generator);
-    if (waits && !details->may_wait)
-        bench_fail(run, "%" PRIu64 " calls waited, for the layout's cap or at the fence", waits);
+    if (!details->may_wait)
+        bench_check_waits(run, waits);
+}
+
+void bench_add_case(const bench_case *pattern, const bench_subject *subject)
+{
+    if (pattern->threads + pattern->pin_keeper > bench_cpu_count())
+        return;
+    entry *added = malloc(sizeof *added);
+    if (!added)
+        err(1, "cannot register %s", pattern->name);
+    *added = (entry){*pattern, subject, entries};
+    entries = added;
+    char name[128];
+    snprintf(name, sizeof name, "%s/%s/threads:%u", pattern->name, subject->name, pattern->threads);
+    bench_register(name, pattern->iterated ? BENCH_ITERATED : BENCH_ONCE, run_case, added);
 }
 
 void bench_add_cases(const bench_case *pattern)
 {
-    if (pattern->threads + pattern->pin_keeper > bench_cpu_count())
-        return;
-    for (size_t i = 0; i < bench_given.subject_count; i++) {
-        const bench_subject *subject = &bench_given.subjects[i];
-        if (!(subject->kind & pattern->kinds))
-            continue;
-        entry *added = malloc(sizeof *added);
-        if (!added)
-            err(1, "cannot register %s", pattern->name);
-        *added = (entry){*pattern, subject, entries};
-        entries = added;
-        char name[128];
-        snprintf(name, sizeof name, "%s/%s/threads:%u", pattern->name, subject->name,
-                 pattern->threads);
-        bench_register(name, pattern->iterated ? BENCH_ITERATED : BENCH_ONCE, run_case, added);
-    }
+    for (size_t i = 0; i < bench_given.subject_count; i++)
+        if (bench_given.subjects[i].kind & pattern->kinds)
+            bench_add_case(pattern, &bench_given.subjects[i]);
 }
 
 void bench_free_cases(void)

@@ -22,6 +22,9 @@ struct bench_case {
 /* Registers NAME/SUBJECT/threads:N for each subject. Copies `pattern`, but not its details. */
 void bench_add_cases(const bench_case *pattern);
 
+/* The same for one subject, whatever its kind. */
+void bench_add_case(const bench_case *pattern, const bench_subject *subject);
+
 void bench_free_cases(void);
 
 #endif

@@ -52,3 +52,11 @@ unsigned bench_cpu(unsigned index)
             order[count++] = cpu;
     return order[index];
 }
+
+bool bench_move_to(unsigned cpu)
+{
+    cpu_set_t set;
+    CPU_ZERO(&set);
+    CPU_SET(cpu, &set);
+    return sched_setaffinity(0, sizeof set, &set) == 0;
+}

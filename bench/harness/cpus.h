@@ -2,10 +2,15 @@
 #ifndef BENCH_CPUS_H
 #define BENCH_CPUS_H
 
+#include <stdbool.h>
+
 unsigned bench_cpu_count(void);
 
 /* The kernel's number of the index-th. One hardware thread of every core comes before any second
  * one. The first call loads the topology; only the main thread may call it. */
 unsigned bench_cpu(unsigned index);
+
+/* Pins the calling thread to the CPU with this number. */
+bool bench_move_to(unsigned cpu);
 
 #endif

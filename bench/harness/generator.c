@@ -1,7 +1,9 @@
 #include "generator.h"
 
+#include "scratch.h"
 #include "timer.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,39 +28,60 @@ static int64_t epoch_ms(void)
     return timegm(&(struct tm){.tm_year = today.tm_year, .tm_mday = 1}) * 1000;
 }
 
-/* A registry serves one layout, so options may name it as {layout}. */
-static void append_options(FILE *out, const char *options, const char *layout_name)
+/* A registry serves one layout, and the wide one has one machine ID, which subjects that are open
+ * together cannot all hold. So options may name {layout} and {subject}. */
+static void append_options(FILE *out, const char *options, const char *layout, const char *subject)
 {
-    static const char marker[] = "{layout}";
-    for (const char *at; (at = strstr(options, marker)); options = at + strlen(marker))
-        fprintf(out, "%.*s%s", (int)(at - options), options, layout_name);
-    fprintf(out, "%s ", options);
+    while (*options) {
+        bool names_layout = strncmp(options, "{layout}", strlen("{layout}")) == 0;
+        if (names_layout || strncmp(options, "{subject}", strlen("{subject}")) == 0) {
+            fputs(names_layout ? layout : subject, out);
+            options = strchr(options, '}') + 1;
+        } else {
+            fputc(*options++, out);
+        }
+    }
+    fputc(' ', out);
+}
+
+bool bench_spell_options(bench_options *options, bench_run *run, const bench_subject *subject,
+                         bench_layout layout, const char *extra)
+{
+    FILE *out = fmemopen(options->text, sizeof options->text, "w");
+    if (!out) {
+        bench_fail(run, "out of memory");
+        return false;
+    }
+    const char *name = layouts[layout].name;
+    fprintf(out, "%s epoch=%lld registry='%s/%s-%s' ", layouts[layout].options,
+            (long long)epoch_ms(), bench_given.scratch, name, subject->name);
+    if (subject->kind == BENCH_MEMBER)
+        fprintf(out, "share=%s ", bench_share_directory());
+    append_options(out, bench_given.options, name, subject->name);
+    append_options(out, subject->options, name, subject->name);
+    fputs(extra, out);
+    if (fclose(out) == 0 && strnlen(options->text, sizeof *options) < sizeof *options - 1)
+        return true;
+    bench_fail(run, "the options are too long");
+    return false;
+}
+
+sleet *bench_open_spelt(bench_run *run, const bench_options *options)
+{
+    sleet_error error;
+    sleet *library = sleet_open(options->text, &error);
+    if (!library)
+        bench_fail(run, "%s", error.message);
+    return library;
 }
 
 sleet *bench_open_library(bench_run *run, const bench_subject *subject, bench_layout layout,
                           const char *extra)
 {
-    char options[8192] = "";
-    FILE *out = fmemopen(options, sizeof options, "w");
-    if (!out) {
-        bench_fail(run, "out of memory");
+    bench_options options;
+    if (!bench_spell_options(&options, run, subject, layout, extra))
         return NULL;
-    }
-    const char *name = layouts[layout].name;
-    fprintf(out, "%s epoch=%lld registry='%s/%s' ", layouts[layout].options, (long long)epoch_ms(),
-            bench_given.scratch, name);
-    append_options(out, bench_given.options, name);
-    append_options(out, subject->options, name);
-    fputs(extra, out);
-    if (fclose(out) != 0 || strnlen(options, sizeof options) >= sizeof options - 1) {
-        bench_fail(run, "the options are too long");
-        return NULL;
-    }
-    sleet_error error;
-    sleet *library = sleet_open(options, &error);
-    if (!library)
-        bench_fail(run, "%s", error.message);
-    return library;
+    return bench_open_spelt(run, &options);
 }
 
 static void label(bench_run *run, sleet *library)
@@ -108,6 +131,13 @@ uint64_t bench_generator_waits(bench_generator *generator)
     sleet_statistics statistics;
     sleet_stats(generator->library, &statistics, sizeof statistics);
     return statistics.waits;
+}
+
+bool bench_check_waits(bench_run *run, uint64_t waits)
+{
+    if (waits)
+        bench_fail(run, "%" PRIu64 " calls waited, for the layout's cap or at the fence", waits);
+    return !waits;
 }
 
 /* One copy of the loop for all subjects, so that its alignment favours none. */

@@ -21,7 +21,16 @@ typedef struct {
     sleet *library; /* NULL for other subjects */
 } bench_generator;
 
-/* Opens the library and no more. `extra` options come last. NULL after bench_fail. */
+typedef struct {
+    char text[8192];
+} bench_options;
+
+/* `extra` options come last. False after bench_fail. */
+bool bench_spell_options(bench_options *options, bench_run *run, const bench_subject *subject,
+                         bench_layout layout, const char *extra);
+
+/* These open the library and no more. NULL after bench_fail. */
+sleet *bench_open_spelt(bench_run *run, const bench_options *options);
 sleet *bench_open_library(bench_run *run, const bench_subject *subject, bench_layout layout,
                           const char *extra);
 
@@ -33,6 +42,9 @@ void bench_generator_close(bench_generator *generator);
 
 /* Calls that had to wait, so far. Always 0 for a peer, which cannot tell. */
 uint64_t bench_generator_waits(bench_generator *generator);
+
+/* Fails the run, and returns false, unless `waits` is 0. */
+bool bench_check_waits(bench_run *run, uint64_t waits);
 
 /* Makes `calls` calls, and returns the last result or the first error. */
 int64_t bench_repeat(const bench_generator *generator, int64_t calls);

@@ -22,10 +22,24 @@ void bench_samples_sort(int64_t *samples, size_t count)
     qsort(samples, count, sizeof *samples, compare);
 }
 
-int64_t bench_percentile(const int64_t *sorted, size_t count, double percent)
+static size_t index_of(size_t count, double percent)
 {
     /* In whole millionths: in floating point, 99.9% of 1,000 comes to just over 999. */
     size_t millionths = (size_t)(percent * 1e4 + 0.5); /* NOLINT(bugprone-incorrect-roundings) */
     size_t rank = (count * millionths + 999999) / 1000000;
-    return sorted[rank ? rank - 1 : 0];
+    return rank ? rank - 1 : 0;
+}
+
+int64_t bench_percentile(const int64_t *sorted, size_t count, double percent)
+{
+    return sorted[index_of(count, percent)];
+}
+
+double bench_smooth_percentile(const int64_t *sorted, size_t count, double percent)
+{
+    size_t first = index_of(count, percent - 2.5), last = index_of(count, percent + 2.5);
+    double sum = 0;
+    for (size_t i = first; i <= last; i++)
+        sum += (double)sorted[i];
+    return sum / (double)(last - first + 1);
 }

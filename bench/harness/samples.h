@@ -13,4 +13,8 @@ void bench_samples_sort(int64_t *samples, size_t count);
 /* The smallest sample that at least `percent` of them do not exceed. `count` is not 0. */
 int64_t bench_percentile(const int64_t *sorted, size_t count, double percent);
 
+/* The mean of the samples within 2.5 points of that percentile. Some counters move in steps of
+ * 10 ns, and a plain percentile would move with them. */
+double bench_smooth_percentile(const int64_t *sorted, size_t count, double percent);
+
 #endif

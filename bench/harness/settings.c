@@ -18,10 +18,21 @@ static const bench_subject built_in[] = {
     {.name = "sleet_kernel", .kind = BENCH_MODE, .options = "clock=kernel"},
     {.name = "mutex", .kind = BENCH_BASELINE, .next = bench_mutex_next},
     {.name = "cas", .kind = BENCH_BASELINE, .next = bench_cas_next},
-    {.name = "floor", .kind = BENCH_FLOOR, .next = bench_floor_next},
-    {.name = "floor_locked", .kind = BENCH_LOCKED_FLOOR, .next = bench_locked_floor_next},
+    {.name = "cas_counter", .kind = BENCH_BASELINE, .next = bench_cas_counter_next},
+    {.name = "counter", .kind = BENCH_COUNTER, .next = bench_counter_next},
+    {.name = "counter_locked", .kind = BENCH_LOCKED_COUNTER, .next = bench_locked_counter_next},
+    {"floor", BENCH_COUNTER, .next = bench_counter_next, .alias = true},
+    {"floor_locked", BENCH_LOCKED_COUNTER, .next = bench_locked_counter_next, .alias = true},
     {.name = "empty", .kind = BENCH_EMPTY, .next = bench_empty_next},
 };
+
+const bench_subject *bench_subject_named(const char *name)
+{
+    for (size_t i = 0; i < sizeof built_in / sizeof *built_in; i++)
+        if (strcmp(built_in[i].name, name) == 0)
+            return &built_in[i];
+    errx(1, "there is no subject %s", name);
+}
 
 /* Adds the subject `prefix`NAME, for a value NAME:REST. */
 static bench_subject *add_subject(const char *prefix, const char *value, const char **rest)

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { BENCH_SUBJECTS_MAX = 32 };
+enum { BENCH_SUBJECTS_MAX = 40 };
 
 typedef int64_t bench_next(void *state);
 
@@ -14,13 +14,14 @@ typedef int64_t bench_next(void *state);
 enum {
     BENCH_SLEET = 1,    /* with its defaults, or a --variant */
     BENCH_MODE = 2,     /* sleet with another commit, order or clock */
-    BENCH_BASELINE = 4, /* mutex and cas */
-    BENCH_FLOOR = 8,
+    BENCH_BASELINE = 4, /* mutex, cas and cas_counter */
+    BENCH_COUNTER = 8,
     BENCH_EMPTY = 16,
     BENCH_PEER = 32,
-    BENCH_LIBRARY = BENCH_SLEET | BENCH_MODE,
-    BENCH_ALL = 63,
-    BENCH_LOCKED_FLOOR = 64 /* bears on the cost of a call alone */
+    BENCH_MEMBER = 64, /* sleet with `share` */
+    BENCH_LIBRARY = BENCH_SLEET | BENCH_MODE | BENCH_MEMBER,
+    BENCH_ALL = 127,
+    BENCH_LOCKED_COUNTER = 128 /* bears on the cost of a call alone */
 };
 
 typedef struct {
@@ -29,18 +30,23 @@ typedef struct {
     const char *options; /* for the library */
     bench_next *next;    /* for all others */
     void *state;         /* a peer's */
+    bool alias;          /* another subject, under its older name */
 } bench_subject;
 
 typedef struct {
     int64_t duration_ns;
     const char *options;
     char scratch[1024];
+    unsigned members; /* of `idle` */
     bench_subject subjects[BENCH_SUBJECTS_MAX];
     size_t subject_count;
 } bench_settings;
 
 /* Filled once, before any benchmark is registered. */
 extern bench_settings bench_given;
+
+/* A subject that is built in. */
+const bench_subject *bench_subject_named(const char *name);
 
 void bench_print_help(void);
 

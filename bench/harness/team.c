@@ -90,3 +90,11 @@ bool bench_team_run(bench_run *run, const bench_generator *generator, unsigned t
         bench_fail(run, "a call gave %lld", (long long)code);
     return code == 0;
 }
+
+void bench_team_rate(bench_run *run, const bench_generator *generator, unsigned threads,
+                     bench_work *work, void *context)
+{
+    bench_outcome outcome;
+    if (bench_team_run(run, generator, threads, work, context, &outcome))
+        bench_count(run, "ids_per_second", (double)outcome.ids * 1e9 / (double)outcome.elapsed_ns);
+}

@@ -28,4 +28,8 @@ typedef struct {
 bool bench_team_run(bench_run *run, const bench_generator *generator, unsigned threads,
                     bench_work *work, void *context, bench_outcome *outcome);
 
+/* The same, and reports the counter ids_per_second. */
+void bench_team_rate(bench_run *run, const bench_generator *generator, unsigned threads,
+                     bench_work *work, void *context);
+
 #endif

@@ -29,7 +29,7 @@ static inline int64_t bench_cycles(void)
     return sleet_arch_counter_name() ? (int64_t)sleet_arch_counter_in_order() : bench_now_ns();
 }
 
-/* The first call takes a few milliseconds. Only the main thread may call it. */
+/* The first call takes a few milliseconds. Only the main thread may make it. */
 double bench_cycles_per_ns(void);
 
 void bench_sleep_ns(int64_t ns);

@@ -83,10 +83,11 @@ static void measure_bursts(bench_run *run, const bench_case *self, const bench_g
 
 void bench_add_cost(void)
 {
-    bench_add_cases(&(bench_case){"call", measure_calls, .kinds = BENCH_ALL | BENCH_LOCKED_FLOOR,
+    bench_add_cases(&(bench_case){"call", measure_calls, .kinds = BENCH_ALL | BENCH_LOCKED_COUNTER,
                                   .iterated = true, .threads = 1});
     bench_add_cases(&(bench_case){"batch", measure_batches, .kinds = BENCH_SLEET, .iterated = true,
                                   .threads = 1});
-    bench_add_cases(&(bench_case){"burst", measure_bursts, .kinds = BENCH_ALL | BENCH_LOCKED_FLOOR,
+    bench_add_cases(&(bench_case){"burst", measure_bursts,
+                                  .kinds = BENCH_ALL | BENCH_LOCKED_COUNTER,
                                   .layout = BENCH_STANDARD, .threads = 1});
 }

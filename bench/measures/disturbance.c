@@ -1,4 +1,4 @@
-/* What interrupts a CPU that mints flat out. `floor` shows what the host does to it anyway. */
+/* What interrupts a CPU that mints flat out. `counter` shows what the host does to it anyway. */
 #include "measures.h"
 
 #include "harness/case.h"
@@ -81,11 +81,11 @@ void bench_add_disturbance(void)
 {
     bench_add_cases(&(bench_case){"disturbance_pinned", measure, .kinds = BENCH_SLEET, .threads = 1,
                                   .pin_keeper = true});
-    bench_add_cases(
-        &(bench_case){"disturbance", measure, .kinds = BENCH_LIBRARY | BENCH_FLOOR, .threads = 1});
+    bench_add_cases(&(bench_case){"disturbance", measure, .kinds = BENCH_LIBRARY | BENCH_COUNTER,
+                                  .threads = 1});
     /* With no CPU left idle, the keeper has to take one from a minting thread. */
     unsigned cpus = bench_cpu_count();
     if (cpus > 1)
-        bench_add_cases(&(bench_case){"disturbance", measure, .kinds = BENCH_SLEET | BENCH_FLOOR,
+        bench_add_cases(&(bench_case){"disturbance", measure, .kinds = BENCH_SLEET | BENCH_COUNTER,
                                       .threads = cpus});
 }

@@ -3,7 +3,10 @@
 #define BENCH_MEASURES_H
 
 void bench_add_cost(void);
+void bench_add_warm(void);
+void bench_add_cold(void);
 void bench_add_rate(void);
+void bench_add_crossing(void);
 void bench_add_latency(void);
 void bench_add_wake(void);
 void bench_add_clock(void);

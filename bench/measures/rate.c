@@ -12,9 +12,7 @@ static int64_t mint(const bench_worker *worker)
 
 static void measure_rate(bench_run *run, const bench_case *self, const bench_generator *generator)
 {
-    bench_outcome outcome;
-    if (bench_team_run(run, generator, self->threads, mint, NULL, &outcome))
-        bench_count(run, "ids_per_second", (double)outcome.ids * 1e9 / (double)outcome.elapsed_ns);
+    bench_team_rate(run, generator, self->threads, mint, NULL);
 }
 
 static void measure_sustained(bench_run *run, const bench_case *self,

@@ -36,7 +36,7 @@ class Results:
     def subjects(self, family: str) -> list[str]:
         """sleet's first, then the baselines, then the peers, then the bounds."""
         names = {run.subject for run in self.good(family)}
-        rank = {"sleet": 0, "cas": 1, "mutex": 1, "peer": 2, "floor": 3, "empty": 4}
+        rank = {"sleet": 0, "cas": 1, "mutex": 1, "peer": 2, "floor": 3, "counter": 3, "empty": 4}
         return sorted(names, key=lambda name: (rank[name.split("_")[0]], name))
 
     def thread_counts(self, family: str) -> list[int]:

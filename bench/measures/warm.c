@@ -1,0 +1,72 @@
+/* Warm calls, with the subjects taking turns: steady enough to tell a few per cent apart. */
+#include "measures.h"
+
+#include "harness/cpus.h"
+#include "harness/timer.h"
+#include "harness/turns.h"
+
+#include <stdio.h>
+
+#pragma weak sleet_next_at
+
+enum { CALLS = 4096, WARM_UP_CALLS = 64 };
+
+static int64_t call(const bench_player *player, const void *context)
+{
+    (void)context;
+    int64_t id = bench_repeat(&player->generator, WARM_UP_CALLS);
+    int64_t start = bench_cycles();
+    if (id >= 0)
+        id = bench_repeat(&player->generator, CALLS);
+    return id < 0 ? id : bench_cycles() - start;
+}
+
+/* The loop of bench_repeat, for events that lie a nanosecond apart. */
+static __attribute__((noinline, aligned(64))) int64_t repeat_at(sleet *library, int64_t unix_ns,
+                                                                int64_t calls)
+{
+    int64_t (*next_at)(sleet *, int64_t) = sleet_next_at;
+    __asm__("" : "+r"(next_at)); /* through a pointer, like every other subject */
+    int64_t id = 0;
+    while (calls-- > 0 && id >= 0)
+        id = next_at(library, unix_ns++);
+    return id;
+}
+
+static int64_t call_at(const bench_player *player, const void *context)
+{
+    (void)context;
+    /* In the past, as an event's time is. */
+    int64_t unix_ns = bench_clock_ns(CLOCK_REALTIME) - BENCH_MS_NS;
+    int64_t id = repeat_at(player->generator.library, unix_ns, WARM_UP_CALLS);
+    int64_t start = bench_cycles();
+    if (id >= 0)
+        id = repeat_at(player->generator.library, unix_ns + WARM_UP_CALLS, CALLS);
+    return id < 0 ? id : bench_cycles() - start;
+}
+
+static void measure(bench_run *run, const void *unused)
+{
+    (void)unused;
+    bench_turns turns = {0};
+    for (size_t i = 0; i < bench_given.subject_count; i++)
+        if (!bench_given.subjects[i].alias)
+            bench_turns_add(&turns, &bench_given.subjects[i], NULL, call);
+    const bench_subject *ours = bench_subject_named("sleet");
+    bench_turns_add(&turns, ours, "sleet_twin", call);
+    if (sleet_next_at)
+        bench_turns_add(&turns, ours, "sleet_at", call_at);
+    if (bench_cpu_count() > 1) {
+        bench_player *guest = bench_turns_add(&turns, ours, "sleet_guest", call);
+        snprintf(guest->extra, sizeof guest->extra, "cpus=%u", bench_cpu(1));
+    }
+    if (!bench_turns_run(&turns, run, BENCH_WIDE))
+        return;
+    for (size_t i = 0; i < turns.count; i++)
+        bench_count_for(run, &turns.players[i], "ns_per_id", turns.players[i].p50_ns / CALLS);
+}
+
+void bench_add_warm(void)
+{
+    bench_register("warm/all/threads:1", BENCH_ONCE, measure, NULL);
+}
