@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_CAPACITY = 4096, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+#include "audit/radix.h"
+
+enum { FIRST_CAPACITY = 4096 };
 
 static bool grow(ledger *book)
 {
@@ -44,31 +46,6 @@ static size_t set_aside(ledger *book, int64_t key)
     return kept;
 }
 
-/* A radix sort, since threads on one strict word make millions of entries a second. Returns
- * whichever of the two arrays holds the result. */
-static ledger_entry *sort(ledger_entry *from, ledger_entry *to, size_t count)
-{
-    int64_t varying = 0;
-    for (size_t i = 1; i < count; i++)
-        varying |= from[i].first ^ from[0].first;
-
-    for (unsigned shift = 0; shift < 63; shift += DIGIT_BITS) {
-        if ((varying >> shift) % DIGITS == 0)
-            continue;
-        size_t starts[DIGITS + 1] = {0};
-        for (size_t i = 0; i < count; i++)
-            starts[(from[i].first >> shift) % DIGITS + 1]++;
-        for (size_t digit = 1; digit < DIGITS; digit++)
-            starts[digit] += starts[digit - 1];
-        for (size_t i = 0; i < count; i++)
-            to[starts[(from[i].first >> shift) % DIGITS]++] = from[i];
-        ledger_entry *sorted = to;
-        to = from;
-        from = sorted;
-    }
-    return from;
-}
-
 void ledger_settle(ledger *book, int64_t key, ledger_alarm *alarm, void *context)
 {
     if (key > book->settled_below)
@@ -77,7 +54,7 @@ void ledger_settle(ledger *book, int64_t key, ledger_alarm *alarm, void *context
         return;
     size_t kept = set_aside(book, key);
     size_t due = book->count - kept;
-    const ledger_entry *sorted = sort(book->spare, book->entries + kept, due);
+    const ledger_entry *sorted = radix_sort(book->spare, book->entries + kept, due, sizeof *sorted);
     book->count = kept;
 
     /* Every earlier entry starts no higher, so whatever they cover of this one, the furthest does.

@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 typedef struct {
-    int64_t first;
+    int64_t first; /* the sort's key, and so the first member */
     int64_t last;
     uint32_t thread;
     uint32_t life;
