@@ -4,7 +4,7 @@ sleet_require(sleet_yajl yajl>=2 libyajl-dev yajl-devel ${way_out})
 sleet_require(sleet_zlib zlib zlib1g-dev zlib-devel ${way_out})
 
 # What sleet-stress shares with the sleet command.
-add_library(sleet_cli_common STATIC common/arguments.c common/help.c common/report.c)
+add_library(sleet_cli_common STATIC common/arguments.c common/help.c common/json.c common/report.c)
 target_include_directories(sleet_cli_common PUBLIC .)
 target_link_libraries(sleet_cli_common PUBLIC sleet::sleet PkgConfig::sleet_cli_jansson)
 

@@ -44,19 +44,13 @@ static int gather(const cli_arguments *arguments, sleet *gen, doctor_facts *fact
 
 static void print_json(const doctor_finding *findings, doctor_status worst)
 {
-    printf("{\"status\":\"%s\",\"checks\":[", status_names[worst]);
-    for (size_t i = 0; i < DOCTOR_CHECKS; i++) {
-        printf("%s{\"check\":\"%s\",\"status\":\"%s\",\"finding\":", i ? "," : "",
-               doctor_checks[i].name, status_names[findings[i].status]);
-        cli_json_string(stdout, findings[i].text);
-        fputs(",\"advice\":", stdout);
-        if (findings[i].advice)
-            cli_json_string(stdout, findings[i].advice);
-        else
-            fputs("null", stdout);
-        putchar('}');
-    }
-    puts("]}");
+    json_t *checks = json_array();
+    for (size_t i = 0; i < DOCTOR_CHECKS; i++)
+        json_array_append_new(checks, json_pack("{ss ss so so}", "check", doctor_checks[i].name,
+                                                "status", status_names[findings[i].status],
+                                                "finding", cli_json_text(findings[i].text),
+                                                "advice", cli_json_text(findings[i].advice)));
+    cli_print_json(json_pack("{ss so}", "status", status_names[worst], "checks", checks));
 }
 
 static void print_text(const doctor_finding *findings)

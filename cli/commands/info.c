@@ -71,47 +71,36 @@ static void print_text(const sleet *gen, const sleet_description *about)
     print_lanes(gen, about);
 }
 
-static void put_text(const char *name, const char *text)
-{
-    printf("\"%s\":", name);
-    cli_json_string(stdout, text);
-    putchar(',');
-}
-
-static void put_number(const char *name, int64_t number)
-{
-    printf("\"%s\":%" PRId64 ",", name, number);
-}
-
 static void print_json(const sleet *gen, const sleet_description *about)
 {
     const sleet_layout_info *layout = sleet_layout_describe(sleet_layout_of(gen));
-    putchar('{');
-    put_text("layout", layout->name);
-    put_text("fields", layout->fields);
-    put_number("epoch_ms", layout->epoch_ms);
-    put_number("tick_ms", layout->tick_ms);
-    put_text("end", output_time(layout->end_ms).text);
-    put_number("ids_per_tick", layout->ids_per_tick);
-    put_number("machines", about->machines);
-    put_text("registry", about->registry);
-    put_text("clock", about->clock);
-    put_text("clock_reason", about->clock_reason);
-    put_text("commit", about->commit);
-    put_text("commit_reason", about->commit_reason);
-    put_text("order", about->order);
-    put_number("lanes", about->lanes);
-    put_number("block", about->block);
-    put_number("spares", about->spares);
-    put_number("assured_per_second", about->assured_per_second);
-    put_number("thread_per_second", about->thread_per_second);
-    put_number("total_per_second", about->total_per_second);
-    fputs("\"lane_map\":[", stdout);
+    json_t *info = json_object();
+    cli_put_text(info, "layout", layout->name);
+    cli_put_text(info, "fields", layout->fields);
+    cli_put_number(info, "epoch_ms", layout->epoch_ms);
+    cli_put_number(info, "tick_ms", layout->tick_ms);
+    cli_put_text(info, "end", output_time(layout->end_ms).text);
+    cli_put_number(info, "ids_per_tick", layout->ids_per_tick);
+    cli_put_number(info, "machines", about->machines);
+    cli_put_text(info, "registry", about->registry);
+    cli_put_text(info, "clock", about->clock);
+    cli_put_text(info, "clock_reason", about->clock_reason);
+    cli_put_text(info, "commit", about->commit);
+    cli_put_text(info, "commit_reason", about->commit_reason);
+    cli_put_text(info, "order", about->order);
+    cli_put_number(info, "lanes", about->lanes);
+    cli_put_number(info, "block", about->block);
+    cli_put_number(info, "spares", about->spares);
+    cli_put_number(info, "assured_per_second", about->assured_per_second);
+    cli_put_number(info, "thread_per_second", about->thread_per_second);
+    cli_put_number(info, "total_per_second", about->total_per_second);
+    json_t *lanes = json_array();
     const sleet_lane *lane;
     for (size_t i = 0; (lane = sleet_lane_at(gen, i)); i++)
-        printf("%s{\"sub_id\":%zu,\"cpu\":%d,\"core\":%d,\"numa_node\":%d}", i ? "," : "", i,
-               lane->cpu, lane->core, lane->numa_node);
-    puts("]}");
+        json_array_append_new(lanes, json_pack("{si si si si}", "sub_id", (int)i, "cpu", lane->cpu,
+                                               "core", lane->core, "numa_node", lane->numa_node));
+    json_object_set_new(info, "lane_map", lanes);
+    cli_print_json(info);
 }
 
 static int run(const cli_arguments *arguments)

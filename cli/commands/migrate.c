@@ -54,15 +54,17 @@ static int apply(const cli_arguments *arguments, const sleet_layout *to, int64_t
 static void print_json(const sleet_layout *from, const sleet_layout *to,
                        const sleet_migration *plan, bool applied)
 {
-    fputs("{\"from\":", stdout);
-    cli_json_string(stdout, options_of(from).text);
-    fputs(",\"to\":", stdout);
-    cli_json_string(stdout, options_of(to).text);
-    printf(",\"cut_over\":\"%s\",\"cut_over_ms\":%" PRId64 ",\"highest_old_id\":\"%" PRId64
-           "\",\"lowest_new_id\":\"%" PRId64 "\",\"lasts_until\":\"%s\",\"applied\":%s}\n",
-           output_time(plan->cut_over_ms).text, plan->cut_over_ms, plan->highest_old_id,
-           plan->lowest_new_id, output_time(sleet_layout_describe(to)->end_ms).text,
-           applied ? "true" : "false");
+    json_t *report = json_object();
+    cli_put_text(report, "from", options_of(from).text);
+    cli_put_text(report, "to", options_of(to).text);
+    cli_put_text(report, "cut_over", output_time(plan->cut_over_ms).text);
+    cli_put_number(report, "cut_over_ms", plan->cut_over_ms);
+    cli_put_text(report, "highest_old_id",
+                 output_id(plan->highest_old_id, SLEET_FORM_DECIMAL).text);
+    cli_put_text(report, "lowest_new_id", output_id(plan->lowest_new_id, SLEET_FORM_DECIMAL).text);
+    cli_put_text(report, "lasts_until", output_time(sleet_layout_describe(to)->end_ms).text);
+    json_object_set_new(report, "applied", json_boolean(applied));
+    cli_print_json(report);
 }
 
 static void print_text(const sleet_layout *from, const sleet_layout *to,

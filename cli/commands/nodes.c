@@ -32,29 +32,26 @@ static bool has_holder(const sleet_node *node)
     return node->since_ms != 0;
 }
 
-static void print_json_time(const char *name, int64_t unix_ms)
+static void put_time(json_t *object, const char *key, const char *ms_key, int64_t unix_ms)
 {
-    if (unix_ms)
-        printf(",\"%s\":\"%s\",\"%s_ms\":%" PRId64, name, output_time(unix_ms).text, name, unix_ms);
-    else
-        printf(",\"%s\":null,\"%s_ms\":null", name, name);
+    cli_put_text(object, key, unix_ms ? output_time(unix_ms).text : NULL);
+    json_object_set_new(object, ms_key, unix_ms ? json_integer(unix_ms) : json_null());
 }
 
 static void print_json(const sleet_node *node)
 {
-    printf("{\"datacenter\":%" PRId64 ",\"machine\":%" PRId64 ",\"state\":\"%s\"", node->datacenter,
-           node->machine, state_names[node->state]);
-    print_json_time("mark", node->mark_ms);
-    print_json_time("since", node->since_ms);
-    if (!has_holder(node)) {
-        puts(",\"pid\":null,\"host\":null,\"label\":null}");
-        return;
-    }
-    printf(",\"pid\":%" PRId64 ",\"host\":", node->pid);
-    cli_json_string(stdout, node->host);
-    fputs(",\"label\":", stdout);
-    cli_json_string(stdout, node->label);
-    puts("}");
+    json_t *row = json_object();
+    cli_put_number(row, "datacenter", node->datacenter);
+    cli_put_number(row, "machine", node->machine);
+    cli_put_text(row, "state", state_names[node->state]);
+    put_time(row, "mark", "mark_ms", node->mark_ms);
+    put_time(row, "since", "since_ms", node->since_ms);
+    json_object_set_new(row, "pid", has_holder(node) ? json_integer(node->pid) : json_null());
+    cli_put_text(row, "host", has_holder(node) ? node->host : NULL);
+    cli_put_text(row, "label", has_holder(node) ? node->label : NULL);
+    if (*node->share)
+        cli_put_text(row, "share", node->share);
+    cli_print_json(row);
 }
 
 static void print_row(const sleet_node *node)

@@ -34,8 +34,11 @@ static int print_range(const cli_arguments *arguments, const sleet_layout *layou
         return cli_fail_with(&error);
 
     remark_on_bounds(layout, from_ms, to_ms, lowest);
-    printf(cli_value(arguments, "json") ? "{\"lowest\":\"%s\",\"highest\":\"%s\"}\n" : "%s %s\n",
-           output_id(lowest, form).text, output_id(highest, form).text);
+    output_text low = output_id(lowest, form), high = output_id(highest, form);
+    if (cli_value(arguments, "json"))
+        cli_print_json(json_pack("{ss ss}", "lowest", low.text, "highest", high.text));
+    else
+        printf("%s %s\n", low.text, high.text);
     return CLI_OK;
 }
 

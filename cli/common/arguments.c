@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <getopt.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -13,42 +14,29 @@
 /* Not an exit status: the arguments are fine and the command should run. */
 enum { PROCEED = -1 };
 
+/* getopt_long's codes: an operand, a letter, or FIRST_NAME and up for a long flag. */
+enum { OPERAND = 1, FIRST_NAME = 256 };
+enum { NAMES_MAX = CLI_FLAGS_MAX + CLI_OPTIONS_MAX, NAME_SIZE = 48 };
+
 /* A flag may spell an option's underscores as dashes. */
-static bool same_name(const char *typed, size_t length, const char *name)
+static bool same_name(const char *typed, const char *name)
 {
-    if (strlen(name) != length)
-        return false;
-    for (size_t i = 0; i < length; i++)
-        if (typed[i] != name[i] && !(typed[i] == '-' && name[i] == '_'))
+    for (; *name; typed++, name++)
+        if (*typed != *name && !(*typed == '-' && *name == '_'))
             return false;
-    return true;
-}
-
-static int find_flag(const cli_command *command, const char *name, size_t length, char letter)
-{
-    for (int i = 0; command->flags && i < CLI_FLAGS_MAX && command->flags[i].name; i++)
-        if (letter ? command->flags[i].letter == letter
-                   : same_name(name, length, command->flags[i].name))
-            return i;
-    return -1;
-}
-
-static int find_option(const char *name, size_t length)
-{
-    const sleet_option *option;
-    for (int i = 0; i < CLI_OPTIONS_MAX && (option = sleet_option_at((size_t)i)); i++)
-        if (same_name(name, length, option->name))
-            return i;
-    return -1;
+    return !*typed;
 }
 
 const char *cli_value(const cli_arguments *arguments, const char *name)
 {
-    int index = find_flag(arguments->command, name, strlen(name), 0);
-    if (index >= 0)
-        return arguments->flag_values[index];
-    index = find_option(name, strlen(name));
-    return index >= 0 ? arguments->option_values[index] : NULL;
+    const cli_flag *flags = arguments->command->flags;
+    for (size_t i = 0; flags && i < CLI_FLAGS_MAX && flags[i].name; i++)
+        if (same_name(name, flags[i].name))
+            return arguments->flag_values[i];
+    for (size_t i = 0; i < CLI_OPTIONS_MAX && sleet_option_at(i); i++)
+        if (same_name(name, sleet_option_at(i)->name))
+            return arguments->option_values[i];
+    return NULL;
 }
 
 int cli_number(const cli_arguments *arguments, const char *name, int64_t lowest, int64_t highest,
@@ -115,80 +103,111 @@ static int build_options(cli_arguments *arguments)
     return PROCEED;
 }
 
-/* Stores the value that is attached to the flag at argv[*at], or else the next argument. */
-static int take_value(const char **place, const char *attached, int argc, char **argv, int *at)
+/* What getopt_long is given, and where the value goes for each code that it can return. */
+typedef struct {
+    char letters[64 + 2 * CLI_FLAGS_MAX];
+    struct option names[NAMES_MAX + 1];
+    char spellings[NAMES_MAX][NAME_SIZE];
+    int count;
+    const char **places[FIRST_NAME + NAMES_MAX];
+} flag_table;
+
+static void respell(char *name)
 {
-    if (!attached && *at + 1 == argc)
-        return cli_fail(CLI_USAGE, "%s needs a value", argv[*at]);
-    *place = attached ? attached : argv[++*at];
-    return PROCEED;
+    for (; *name && *name != '='; name++)
+        if (*name == '_')
+            *name = '-';
 }
 
-static int take_long_flag(cli_arguments *arguments, int argc, char **argv, int *at)
+static void add_flag(flag_table *table, const cli_flag *flag, const char **place)
 {
-    const cli_command *command = arguments->command;
-    const char *name = argv[*at] + 2;
-    size_t length = strcspn(name, "=");
-    const char *attached = name[length] ? name + length + 1 : NULL;
-
-    int flag = find_flag(command, name, length, 0);
-    int option = find_option(name, length);
-    if (flag < 0 && option < 0)
-        return cli_fail(CLI_USAGE, "unknown flag --%.*s; see %s --help", (int)length, name,
-                        command->name);
-    if (flag < 0)
-        return take_value(&arguments->option_values[option], attached, argc, argv, at);
-    if (command->flags[flag].value)
-        return take_value(&arguments->flag_values[flag], attached, argc, argv, at);
-    if (attached)
-        return cli_fail(CLI_USAGE, "--%.*s takes no value", (int)length, name);
-    arguments->flag_values[flag] = "";
-    return PROCEED;
-}
-
-/* Several may share a dash: -qn5. */
-static int take_letters(cli_arguments *arguments, int argc, char **argv, int *at)
-{
-    const cli_command *command = arguments->command;
-    for (const char *letter = argv[*at] + 1; *letter; letter++) {
-        int flag = find_flag(command, "", 0, *letter);
-        if (flag < 0)
-            return cli_fail(CLI_USAGE, "unknown flag -%c; see %s --help", *letter, command->name);
-        if (command->flags[flag].value)
-            return take_value(&arguments->flag_values[flag], letter[1] ? letter + 1 : NULL, argc,
-                              argv, at);
-        arguments->flag_values[flag] = "";
+    char *name = table->spellings[table->count];
+    snprintf(name, NAME_SIZE, "%s", flag->name);
+    respell(name);
+    int code = FIRST_NAME + table->count;
+    table->names[table->count++] =
+        (struct option){name, flag->value ? required_argument : no_argument, NULL, code};
+    table->places[code] = place;
+    if (flag->letter) {
+        sprintf(strchr(table->letters, '\0'), "%c%s", flag->letter, flag->value ? ":" : "");
+        table->places[(unsigned char)flag->letter] = place;
     }
+}
+
+/* A command's own flag comes first, and so hides a library option of its name. */
+static void add_flags(flag_table *table, cli_arguments *arguments)
+{
+    const cli_flag *flags = arguments->command->flags;
+    for (size_t i = 0; flags && i < CLI_FLAGS_MAX && flags[i].name; i++)
+        add_flag(table, &flags[i], &arguments->flag_values[i]);
+    const sleet_option *option;
+    for (size_t i = 0; i < CLI_OPTIONS_MAX && (option = sleet_option_at(i)); i++)
+        add_flag(table, &(cli_flag){.name = option->name, .value = option->value},
+                 &arguments->option_values[i]);
+}
+
+static int take_operand(cli_arguments *arguments, char *word)
+{
+    if (!arguments->command->operands)
+        return cli_fail(CLI_USAGE, "unexpected argument '%.*s'; see %s --help",
+                        (int)strcspn(word, "=@"), word, arguments->command->name);
+    arguments->operands[arguments->operand_count++] = word;
     return PROCEED;
 }
 
-/* Not getopt_long: it takes any prefix of a flag, so a new flag could break an old script, and it
- * takes "-5" for a flag where the user should hear that an ID is never negative. */
+/* `word` is what getopt_long has just read, as it was typed. */
+static int take_flag(const flag_table *table, const cli_command *command, int code,
+                     const char *word)
+{
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+        cli_print_help(command);
+        return CLI_OK;
+    }
+    if (strcmp(word, "--version") == 0) {
+        printf("sleet %s\n", sleet_version());
+        return CLI_OK;
+    }
+    int flag = code == '?' || code == ':' ? optopt : code;
+    int length = (int)strcspn(word, "=");
+    /* getopt_long takes any prefix of a name, with which a new flag could break an old script. */
+    if (word[1] == '-' &&
+        (flag < FIRST_NAME || (int)strlen(table->names[flag - FIRST_NAME].name) != length - 2))
+        return cli_fail(CLI_USAGE, "unknown flag %.*s; see %s --help", length, word, command->name);
+    if (flag < 0 || !table->places[flag])
+        return cli_fail(CLI_USAGE, "unknown flag -%c; see %s --help", flag, command->name);
+    if (code == ':')
+        return cli_fail(CLI_USAGE, "%s needs a value", word);
+    if (code == '?')
+        return cli_fail(CLI_USAGE, "%.*s takes no value", length, word);
+    *table->places[flag] = optarg ? optarg : "";
+    return PROCEED;
+}
+
 static int parse(cli_arguments *arguments, int argc, char **argv)
 {
-    const cli_command *command = arguments->command;
-    bool flags_ended = false;
-    for (int at = 1; at < argc; at++) {
-        const char *word = argv[at];
-        if (flags_ended || word[0] != '-' || !word[1] || isdigit((unsigned char)word[1])) {
-            if (!command->operands)
-                return cli_fail(CLI_USAGE, "unexpected argument '%.*s'; see %s --help",
-                                (int)strcspn(word, "=@"), word, command->name);
-            arguments->operands[arguments->operand_count++] = argv[at];
-        } else if (strcmp(word, "--") == 0) {
-            flags_ended = true;
-        } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
-            cli_print_help(command);
-            return CLI_OK;
-        } else if (strcmp(word, "--version") == 0) {
-            printf("sleet %s\n", sleet_version());
-            return CLI_OK;
-        } else if ((word[1] == '-' ? take_long_flag : take_letters)(arguments, argc, argv, &at) !=
-                   PROCEED) {
-            return CLI_USAGE;
-        }
+    /* Words come in their order, and errors are ours to tell. The digits take "-5" as one word: it
+     * is an operand, of which the user should hear that an ID is never negative. */
+    flag_table table = {.letters = "-:0::1::2::3::4::5::6::7::8::9::"};
+    add_flags(&table, arguments);
+
+    int status = PROCEED;
+    optind = 0; /* starts afresh */
+    for (int at = 1; status == PROCEED && at < argc; at = optind) {
+        char *word = argv[at];
+        char typed[256];
+        snprintf(typed, sizeof typed, "%s", word);
+        if (strncmp(word, "--", 2) == 0)
+            respell(word);
+        int code = getopt_long(argc, argv, table.letters, table.names, NULL);
+        if (code == -1)
+            break;
+        status = code == OPERAND || isdigit((unsigned char)word[1])
+                     ? take_operand(arguments, word)
+                     : take_flag(&table, arguments->command, code, typed);
     }
-    return build_options(arguments);
+    for (int at = optind; status == PROCEED && at > 0 && at < argc; at++)
+        status = take_operand(arguments, argv[at]); /* after "--" */
+    return status == PROCEED ? build_options(arguments) : status;
 }
 
 int cli_run(const cli_command *command, int argc, char **argv)

@@ -38,42 +38,6 @@ int cli_finish_output(int status)
     return status != CLI_OK ? status : output_status;
 }
 
-/* The length of the well-formed multi-byte character at `text`, or 0. */
-static size_t character_length(const unsigned char *text)
-{
-    static const uint32_t lowest[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    if (*text < 0xc0 || *text >= 0xf8)
-        return 0;
-    size_t length = *text >= 0xf0 ? 4 : *text >= 0xe0 ? 3 : 2;
-    uint32_t point = *text & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        point = point << 6 | (text[i] & 0x3fU);
-    }
-    if (point < lowest[length] || point > 0x10ffff || (point >= 0xd800 && point <= 0xdfff))
-        return 0;
-    return length;
-}
-
-void cli_json_string(FILE *out, const char *text)
-{
-    putc('"', out);
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        size_t length = *at < 0x80 ? 1 : character_length(at);
-        if (*at == '"' || *at == '\\')
-            fprintf(out, "\\%c", *at);
-        else if (*at < ' ' || *at == 0x7f)
-            fprintf(out, "\\u%04x", *at);
-        else if (length == 0)
-            fputs("\\ufffd", out);
-        else
-            fwrite(at, 1, length, out);
-        at += length > 1 ? length - 1 : 0;
-    }
-    putc('"', out);
-}
-
 cli_digits cli_with_commas(int64_t number)
 {
     char digits[24];

@@ -1,10 +1,12 @@
-/* Exit statuses, messages on standard error, JSON strings and long numbers. */
+/* Exit statuses, messages on standard error, JSON and long numbers. */
 #ifndef CLI_REPORT_H
 #define CLI_REPORT_H
 
 #include <sleet.h>
 
 #include <stdio.h>
+
+#include "json.h"
 
 enum { CLI_OK = 0, CLI_FAILED = 1, CLI_USAGE = 2 };
 
@@ -29,9 +31,6 @@ int cli_output_failed(void);
 
 /* Flushes standard output, and returns `status` unless that shows a failed write. */
 int cli_finish_output(int status);
-
-/* Writes `text` in quotes. Bytes that are not UTF-8 become U+FFFD. */
-void cli_json_string(FILE *out, const char *text);
 
 typedef struct {
     char text[32];
