@@ -16,7 +16,7 @@ function count(verdict, name) {
 /^\[  FAILED  \] / { count("failed", substr($0, 14)) }
 /^\[  SKIPPED \] / { count("skipped", substr($0, 14)) }
 
-/^Unable to find executable: / { count("failed", program) } # the log calls that passed
+/^Command: ""$/ { count("failed", program) } # the program is missing, which the log calls passed
 
 # Python's unittest.
 /^Ran [0-9]+ tests? in / { ran = $2 }
@@ -31,7 +31,7 @@ function count(verdict, name) {
 /^<end of output>$/ { ended = 1 }
 ended && /^Test [A-Z][a-z]+.*\.$/ {
     ended = ran = 0
-    if (/^Test Passed/) { if (!here["passed"] && !here["skipped"]) total["passed"]++ }
+    if (/^Test Passed/) { if (!(here["passed"] + here["skipped"] + here["failed"])) total["passed"]++ }
     else if (!here["failed"]) total["failed"]++
 }
 
