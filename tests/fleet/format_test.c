@@ -9,15 +9,16 @@
 static void reads_addresses(void **state)
 {
     (void)state;
-    etcd_address address;
+    static http_client http;
+    char kept[ETCD_PREFIX_MAX + 1];
     const char *text = "etcds://a.example:2379,127.0.0.1:01,[::1]:65535/team/ids/";
-    assert_int_equal(sleet_etcd_parse_address(text, &address, NULL), 0);
-    assert_true(address.tls);
-    assert_int_equal(address.endpoint_count, 3);
-    assert_string_equal(address.endpoints[0], "a.example:2379");
-    assert_string_equal(address.endpoints[1], "127.0.0.1:1");
-    assert_string_equal(address.endpoints[2], "[::1]:65535");
-    assert_string_equal(address.prefix, "/team/ids");
+    assert_int_equal(sleet_etcd_parse_address(text, &http, kept, NULL), 0);
+    assert_true(http.tls);
+    assert_int_equal(http.endpoint_count, 3);
+    assert_string_equal(http.endpoints[0].name, "a.example:2379");
+    assert_string_equal(http.endpoints[1].name, "127.0.0.1:1");
+    assert_string_equal(http.endpoints[2].name, "[::1]:65535");
+    assert_string_equal(kept, "/team/ids");
 }
 
 static void assert_refused(const sleet_store_settings *settings, int code, const char *cause)
@@ -36,7 +37,7 @@ static void refuses_malformed_addresses(void **state)
     snprintf(long_prefix, sizeof long_prefix, "etcd://a:1/%0200d", 0);
     snprintf(long_host, sizeof long_host, "etcd://%0254d:1/p", 0);
     char *end = stpcpy(many, "etcd://");
-    for (int i = 0; i < ETCD_ENDPOINTS_MAX; i++)
+    for (int i = 0; i < HTTP_ENDPOINTS_MAX; i++)
         end = stpcpy(end, "a:1,");
     stpcpy(end, "a:1/p");
 
@@ -76,25 +77,29 @@ static void refuses_credentials_that_cannot_work(void **state)
 {
     (void)state;
     unsetenv("SLEET_ETCD_PASSWORD");
+    enum { CA, CERT, KEY, USER, PASSWORD_FILE };
+    sleet_given_option options[] = {{"etcd_ca", ""},   {"etcd_cert", ""},          {"etcd_key", ""},
+                                    {"etcd_user", ""}, {"etcd_password_file", ""}, {0}};
     sleet_store_settings settings = settings_for("etcd://a:1/p", 1000);
-    settings.etcd_ca = "/absent/ca.pem";
+    settings.options = options;
+    options[CA].value = "/absent/ca.pem";
     assert_refused(&settings, SLEET_EINVAL, "etcds://");
     settings.address = "etcds://a:1/p";
     assert_refused(&settings, SLEET_EIO, "etcd_ca /absent/ca.pem: No such file");
-    settings.etcd_ca = "";
-    settings.etcd_key = "-----BEGIN hunter2";
+    options[CA].value = "";
+    options[KEY].value = "-----BEGIN hunter2";
     assert_refused(&settings, SLEET_EINVAL, "needs etcd_cert");
-    settings.etcd_cert = "/dev/null";
+    options[CERT].value = "/dev/null";
     assert_refused(&settings, SLEET_EINVAL, "not its text");
 
-    settings = settings_for("etcd://a:1/p", 1000);
-    settings.etcd_password_file = "hunter2";
+    options[CERT].value = options[KEY].value = "";
+    options[PASSWORD_FILE].value = "hunter2";
     assert_refused(&settings, SLEET_EINVAL, "needs etcd_user");
-    settings.etcd_user = "sleet";
+    options[USER].value = "sleet";
     assert_refused(&settings, SLEET_EIO, "etcd_password_file: No such file");
-    settings.etcd_password_file = "/dev/zero";
+    options[PASSWORD_FILE].value = "/dev/zero";
     assert_refused(&settings, SLEET_EINVAL, "NUL");
-    settings.etcd_password_file = "";
+    options[PASSWORD_FILE].value = "";
     assert_refused(&settings, SLEET_EINVAL, "needs a password");
     setenv("SLEET_ETCD_PASSWORD", "hunter2\xff", 1);
     assert_refused(&settings, SLEET_EINVAL, "UTF-8");
@@ -114,15 +119,19 @@ static const struct {
     {ETCD_MARK,
      "/sleet/@0/0000000003/0000000009/mark",
      "version=1 mark=1767225610000 check=b9c8b288",
-     {3, 9, SLEET_NODE_FREE, 1767225610000, 0, 0, "", ""}},
+     {3, 9, SLEET_NODE_FREE, 1767225610000, 0, 0, "", "", ""}},
     {ETCD_CLAIM,
      "/sleet/@0/0000000003/0000000009/claim",
      "version=1 since=1767225600000 pid=4711 host=web-1 label=order%20service check=4c22921b",
-     {3, 9, SLEET_NODE_HELD, 0, 1767225600000, 4711, "web-1", "order service"}},
+     {3, 9, SLEET_NODE_HELD, 0, 1767225600000, 4711, "web-1", "order service", ""}},
     {ETCD_MARK,
      "/sleet/@0/0000000000/4294967295/mark",
      "version=1 mark=0 since=5 pid=6 host= label=100%25%0A%FF check=88a94b09",
-     {0, 4294967295, SLEET_NODE_RESERVED, 0, 5, 6, "", "100%\n\xff"}},
+     {0, 4294967295, SLEET_NODE_RESERVED, 0, 5, 6, "", "100%\n\xff", ""}},
+    {ETCD_SHARE,
+     "/sleet/@0/0000000003/0000000009/share",
+     "version=1 share=/dev/shm/my%20ids check=7283fc8e",
+     {3, 9, SLEET_NODE_FREE, 0, 0, 0, "", "", "/dev/shm/my ids"}},
 };
 
 static void reads_and_writes_the_stored_samples(void **state)
@@ -147,6 +156,7 @@ static void reads_and_writes_the_stored_samples(void **state)
         assert_int_equal(node.state, expected->state);
         assert_int_equal(node.mark_ms, expected->mark_ms);
         assert_string_equal(node.label, expected->label);
+        assert_string_equal(node.share, expected->share);
     }
 }
 

@@ -4,28 +4,34 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "reply.h"
 
 /* A token can go stale between the login and its first use, when users or roles change. */
 enum { LOGINS_MAX = 3 };
 
-static void drop_secret(char *text)
-{
-    if (text)
-        explicit_bzero(text, strlen(text));
-    free(text);
-}
-
 static void log_out(etcd_client *client)
 {
-    drop_secret(client->authorization);
+    sleet_http_drop_secret(client->authorization);
     client->authorization = NULL;
     client->logged_in = false;
+}
+
+int sleet_etcd_open_client(const sleet_store_settings *settings, etcd_client *client,
+                           sleet_error *error)
+{
+    int status = sleet_etcd_parse_address(settings->address, &client->http, client->prefix, error);
+    if (status == 0)
+        status = sleet_http_open(&client->http, "etcd", settings, error);
+    if (status == 0)
+        status = sleet_etcd_load_credentials(settings, &client->http, &client->credentials, error);
+    return status;
 }
 
 void sleet_etcd_close_client(etcd_client *client)
 {
     log_out(client);
-    sleet_etcd_close_cluster(&client->cluster);
+    sleet_etcd_drop_credentials(&client->credentials);
+    sleet_http_close(&client->http);
 }
 
 static int post(etcd_client *client, const char *path, const json_t *request, etcd_reply *reply,
@@ -35,23 +41,16 @@ static int post(etcd_client *client, const char *path, const json_t *request, et
     /* A member without a leader then says so at once, where it would let the request time out. */
     struct curl_slist leader = {"Grpc-Metadata-Hasleader: true",
                                 client->authorization ? &authorization : NULL};
-    struct curl_slist no_expect = {"Expect:", &leader};
-    struct curl_slist headers = {"Content-Type: application/json", &no_expect};
-
-    /* Into a buffer of our own: the program may have given Jansson another allocator. */
-    size_t length = request ? json_dumpb(request, NULL, 0, JSON_COMPACT) : 0;
-    char *body = length ? calloc(length + 1, 1) : NULL;
-    int status =
-        body && json_dumpb(request, body, length, JSON_COMPACT) == length
-            ? sleet_etcd_ask(&client->cluster, &(etcd_request){path, body, &headers}, reply, error)
-            : sleet_fail(error, SLEET_EIO, "out of memory");
-    drop_secret(body);
-    return status;
+    if (!request)
+        return sleet_fail(error, SLEET_EIO, "out of memory");
+    char full_path[64];
+    snprintf(full_path, sizeof full_path, "/v3/%s", path);
+    http_request post = {"POST", full_path, NULL, &leader, sleet_etcd_judge_reply, reply};
+    return sleet_http_ask_json(&client->http, post, request, error);
 }
 
 static int refused(const etcd_client *client, const char *reason, sleet_error *error)
 {
-    const etcd_cluster *cluster = &client->cluster;
     if (strstr(reason, "user name is empty"))
         reason = "it asks for a user: set etcd_user, and etcd_password_file or "
                  "$SLEET_ETCD_PASSWORD";
@@ -61,8 +60,9 @@ static int refused(const etcd_client *client, const char *reason, sleet_error *e
         reason = "permission denied: the user needs a role that may read and write the prefix";
     else if (strstr(reason, "too many operations"))
         reason = "its --max-txn-ops is too low for this many machines";
-    return sleet_fail(error, SLEET_EIO, "etcd at %.80s: %s",
-                      cluster->address.endpoints[cluster->current], reason);
+    else if (strstr(reason, "database space exceeded"))
+        reason = "database space exceeded: it needs compacting, see sleet doctor";
+    return sleet_http_refused(&client->http, reason, error);
 }
 
 static int keep_token(etcd_client *client, const json_t *body, sleet_error *error)
@@ -78,7 +78,7 @@ static int keep_token(etcd_client *client, const json_t *body, sleet_error *erro
 
 static int log_in(etcd_client *client, sleet_error *error)
 {
-    const etcd_credentials *credentials = &client->cluster.credentials;
+    const etcd_credentials *credentials = &client->credentials;
     if (client->logged_in || !credentials->user)
         return 0;
     json_t *request =
@@ -90,8 +90,8 @@ static int log_in(etcd_client *client, sleet_error *error)
     /* A user may be set before etcd asks for one, so that a fleet can switch over while it runs. */
     if (status == 0 && reply.body)
         status = keep_token(client, reply.body, error);
-    else if (status == 0 && !strstr(reply.reason, "authentication is not enabled"))
-        status = refused(client, reply.reason, error);
+    else if (status == 0 && !strstr(reply.refusal, "authentication is not enabled"))
+        status = refused(client, reply.refusal, error);
     json_decref(reply.body);
     client->logged_in = status == 0;
     return status;
@@ -112,7 +112,7 @@ int sleet_etcd_call(etcd_client *client, const char *path, json_t *request, cons
         status = log_in(client, error);
         if (status == 0)
             status = post(client, path, request, &reply, error);
-        if (status != 0 || !client->logged_in || !wants_login(reply.reason))
+        if (status != 0 || !client->logged_in || !wants_login(reply.refusal))
             break;
         log_out(client);
     }
@@ -120,11 +120,47 @@ int sleet_etcd_call(etcd_client *client, const char *path, json_t *request, cons
     if (status != 0)
         return status;
     if (!reply.body)
-        return expected && strstr(reply.reason, expected) ? ETCD_EXPECTED_REFUSAL
-                                                          : refused(client, reply.reason, error);
+        return expected && strstr(reply.refusal, expected) ? ETCD_EXPECTED_REFUSAL
+                                                           : refused(client, reply.refusal, error);
+    const char *cluster_id =
+        json_string_value(json_object_get(json_object_get(reply.body, "header"), "cluster_id"));
+    snprintf(client->cluster_id, sizeof client->cluster_id, "%s", cluster_id ? cluster_id : "");
     if (body)
         *body = reply.body;
     else
         json_decref(reply.body);
     return 0;
+}
+
+typedef struct {
+    const char *name;
+    double value;
+} metric;
+
+static http_verdict find_metric(const http_response *response, void *context,
+                                char reason[HTTP_REASON_SIZE])
+{
+    metric *wanted = context;
+    char start[80];
+    size_t length = (size_t)snprintf(start, sizeof start, "\n%s ", wanted->name);
+    const char *line = memmem(response->text, response->length, start, length);
+    if (!line) {
+        snprintf(reason, HTTP_REASON_SIZE, "it has no such metric");
+        return HTTP_UNUSABLE;
+    }
+    /* Unlike strtod, Jansson reads a decimal point in every locale. */
+    size_t rest = response->length - (size_t)(line + length - response->text);
+    json_t *number =
+        json_loadb(line + length, rest, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL);
+    wanted->value = json_number_value(number);
+    json_decref(number);
+    return HTTP_ANSWERED;
+}
+
+double sleet_etcd_read_metric(etcd_client *client, const char *name)
+{
+    metric wanted = {name, 0};
+    http_request get = {"GET", "/metrics", NULL, NULL, find_metric, &wanted};
+    sleet_http_ask(&client->http, get, NULL);
+    return wanted.value;
 }

@@ -12,16 +12,18 @@
 #define ERA_FORMAT "%s/@%d/"
 #define NODE_FORMAT ERA_FORMAT "%010" PRId64 "/%010" PRId64 "/"
 
-void sleet_etcd_charter_key(const char *prefix, char key[ETCD_KEY_SIZE])
+static const char *const kind_names[] = {"claim", "mark", "share", "backfill"};
+
+void sleet_etcd_registry_key(const char *prefix, const char *name, char key[ETCD_KEY_SIZE])
 {
-    snprintf(key, ETCD_KEY_SIZE, "%s/@charter", prefix);
+    snprintf(key, ETCD_KEY_SIZE, "%s/@%s", prefix, name);
 }
 
 void sleet_etcd_node_key(const char *prefix, int era, int64_t datacenter, int64_t machine,
                          etcd_key_kind kind, char key[ETCD_KEY_SIZE])
 {
     snprintf(key, ETCD_KEY_SIZE, NODE_FORMAT "%s", prefix, era, datacenter, machine,
-             kind == ETCD_CLAIM ? "claim" : "mark");
+             kind_names[kind]);
 }
 
 etcd_span sleet_etcd_era_span(const char *prefix, int era)
@@ -51,7 +53,9 @@ bool sleet_etcd_parse_key(const char *key, const char *prefix, int era, int64_t 
     char *end;
     *datacenter = strtoll(key + start, &end, 10);
     *machine = strtoll(end + (*end == '/'), &end, 10);
-    *kind = strcmp(end, "/claim") == 0 ? ETCD_CLAIM : ETCD_MARK;
+    *kind = ETCD_CLAIM;
+    while (*kind < ETCD_BACKFILL && strcmp(end + (*end == '/'), kind_names[*kind]) != 0)
+        ++*kind;
     sleet_etcd_node_key(prefix, era, *datacenter, *machine, *kind, written);
     return *datacenter >= 0 && *machine >= 0 && strcmp(key, written) == 0;
 }
@@ -79,15 +83,23 @@ static char *write_text(char *end, const char *name, const char *text, size_t si
 void sleet_etcd_write_value(const sleet_node *node, etcd_key_kind kind, char value[ETCD_VALUE_SIZE])
 {
     _Static_assert(ETCD_VALUE_SIZE > 3 * (sizeof node->host + sizeof node->label) + 160, "it fits");
+    _Static_assert(sizeof node->share <= sizeof node->host + sizeof node->label, "so does this");
     char *end = value + sprintf(value, "version=1");
     if (kind == ETCD_MARK)
         end += sprintf(end, " mark=%" PRId64, node->mark_ms);
-    if (kind == ETCD_CLAIM || node->state == SLEET_NODE_RESERVED) {
+    if (kind == ETCD_SHARE) {
+        end = write_text(end, "share", node->share, sizeof node->share);
+    } else if (kind == ETCD_CLAIM || node->state == SLEET_NODE_RESERVED) {
         end += sprintf(end, " since=%" PRId64 " pid=%" PRId64, node->since_ms, node->pid);
         end = write_text(end, "host", node->host, sizeof node->host);
         end = write_text(end, "label", node->label, sizeof node->label);
     }
     sprintf(end, " check=%08" PRIx32, checksum(value));
+}
+
+void sleet_etcd_write_nonce(int64_t nonce, char value[ETCD_VALUE_SIZE])
+{
+    snprintf(value, ETCD_VALUE_SIZE, "version=1 nonce=%" PRId64, nonce);
 }
 
 /* What follows `label`, or "". Text fields hold no space, so none can pose as another field. */
@@ -121,6 +133,7 @@ bool sleet_etcd_parse_value(const char *value, etcd_key_kind kind, sleet_node *n
         node->state = SLEET_NODE_HELD;
     read_text(field(value, " host="), node->host, sizeof node->host);
     read_text(field(value, " label="), node->label, sizeof node->label);
+    read_text(field(value, " share="), node->share, sizeof node->share);
 
     char written[ETCD_VALUE_SIZE];
     sleet_etcd_write_value(node, kind, written);

@@ -9,7 +9,9 @@
 
 enum { ETCD_KEY_SIZE = ETCD_PREFIX_MAX + 80, ETCD_VALUE_SIZE = 640 };
 
-typedef enum { ETCD_CLAIM, ETCD_MARK } etcd_key_kind;
+/* A machine ID's keys. Release 0.1.0 knows the first two and passes over the others, but takes a
+ * value with a field that it does not know for damaged. */
+typedef enum { ETCD_CLAIM, ETCD_MARK, ETCD_SHARE, ETCD_BACKFILL } etcd_key_kind;
 
 /* The keys from `first` up to, and without, `end`. */
 typedef struct {
@@ -17,7 +19,7 @@ typedef struct {
     char end[ETCD_KEY_SIZE];
 } etcd_span;
 
-void sleet_etcd_charter_key(const char *prefix, char key[ETCD_KEY_SIZE]);
+void sleet_etcd_registry_key(const char *prefix, const char *name, char key[ETCD_KEY_SIZE]);
 void sleet_etcd_node_key(const char *prefix, int era, int64_t datacenter, int64_t machine,
                          etcd_key_kind kind, char key[ETCD_KEY_SIZE]);
 
@@ -29,9 +31,13 @@ etcd_span sleet_etcd_node_span(const char *prefix, int era, int64_t datacenter, 
 bool sleet_etcd_parse_key(const char *key, const char *prefix, int era, int64_t *datacenter,
                           int64_t *machine, etcd_key_kind *kind);
 
-/* A claim's value holds the holder. A mark's holds mark_ms and, if RESERVED, the holder too. */
+/* A claim's value holds the holder. A mark's holds mark_ms and, if RESERVED, the holder too. A
+ * share's holds the segment's directory. */
 void sleet_etcd_write_value(const sleet_node *node, etcd_key_kind kind,
                             char value[ETCD_VALUE_SIZE]);
+
+/* The value of a back-fill's key, and of the registry's identity. */
+void sleet_etcd_write_nonce(int64_t nonce, char value[ETCD_VALUE_SIZE]);
 
 /* Fills all but the datacenter and the machine. False for a damaged or a newer value. */
 bool sleet_etcd_parse_value(const char *value, etcd_key_kind kind, sleet_node *node);

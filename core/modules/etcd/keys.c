@@ -73,6 +73,20 @@ int sleet_etcd_scan(etcd_client *client, const etcd_span *span, etcd_entry_visit
     return status;
 }
 
+static void keep_entry(const etcd_entry *entry, void *kept)
+{
+    *(etcd_entry *)kept = *entry;
+}
+
+int sleet_etcd_get(etcd_client *client, const char *key, etcd_entry *entry, sleet_error *error)
+{
+    etcd_span span = {0};
+    snprintf(span.first, sizeof span.first, "%s", key);
+    *entry = (etcd_entry){0};
+    int64_t revision;
+    return sleet_etcd_scan(client, &span, keep_entry, entry, &revision, error);
+}
+
 /* A transaction that has lost a condition must never be sent. */
 static void add(etcd_transaction *transaction, json_t **list, json_t *item)
 {

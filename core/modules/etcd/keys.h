@@ -19,6 +19,9 @@ typedef void etcd_entry_visitor(const etcd_entry *entry, void *context);
 int sleet_etcd_scan(etcd_client *client, const etcd_span *span, etcd_entry_visitor *visit,
                     void *context, int64_t *revision, sleet_error *error);
 
+/* One key. Its revision is 0 if it does not exist. */
+int sleet_etcd_get(etcd_client *client, const char *key, etcd_entry *entry, sleet_error *error);
+
 /* Starts as {0}. Each list may have 128 entries, with etcd's default --max-txn-ops. */
 typedef struct {
     json_t *conditions;

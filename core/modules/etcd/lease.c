@@ -1,22 +1,14 @@
 #include "lease.h"
 
-#include <sys/random.h>
-
 #include "base/common.h"
 #include "base/error.h"
 #include "wire.h"
 
-int sleet_etcd_grant(etcd_client *client, int64_t window_ns, int64_t *lease, sleet_error *error)
+int sleet_etcd_grant(etcd_client *client, int64_t window_ns, int64_t lease, sleet_error *error)
 {
-    /* With an ID of our choosing, a repeated request grants no second lease. */
-    uint64_t bits;
-    if (getrandom(&bits, sizeof bits, 0) != sizeof bits)
-        return sleet_fail_errno(error, "draw", "a lease ID");
-    *lease = (int64_t)(bits >> 1 | 1);
-
     int64_t seconds = (window_ns - 1) / SLEET_SECOND_NS + 1;
     json_t *request =
-        json_pack("{s:o,s:o}", "ID", sleet_etcd_number(*lease), "TTL", sleet_etcd_number(seconds));
+        json_pack("{s:o,s:o}", "ID", sleet_etcd_number(lease), "TTL", sleet_etcd_number(seconds));
     int status = sleet_etcd_call(client, "lease/grant", request, "already exists", NULL, error);
     return status == ETCD_EXPECTED_REFUSAL ? 0 : status;
 }

@@ -4,8 +4,9 @@
 
 #include "client.h"
 
-/* Sets `*lease` before it asks, so that the caller can revoke a lease whose grant went unheard. */
-int sleet_etcd_grant(etcd_client *client, int64_t window_ns, int64_t *lease, sleet_error *error);
+/* With an ID of the caller's choosing, a repeated request grants no second lease, and one whose
+ * grant went unheard can be revoked. */
+int sleet_etcd_grant(etcd_client *client, int64_t window_ns, int64_t lease, sleet_error *error);
 
 /* SLEET_ELEASE if the lease has ended. */
 int sleet_etcd_renew(etcd_client *client, int64_t lease, sleet_error *error);

@@ -8,7 +8,7 @@ typedef struct {
     int64_t mark_revision;
 } etcd_node;
 
-/* A machine ID's two keys are neighbours, but may come on two pages. */
+/* A machine ID's keys are neighbours, but may come on two pages. */
 typedef struct {
     const char *prefix;
     int era;
@@ -16,10 +16,23 @@ typedef struct {
     void *context;
     bool has_pending;
     etcd_node pending;
+    /* Only the first machine ID of a shared claim has a share key. The rest have its lease. */
+    int64_t shared_lease;
+    sleet_node shared;
 } node_reader;
+
+void sleet_etcd_key_of(const etcd_client *client, const sleet_claim *claim, int64_t index,
+                       etcd_key_kind kind, char key[ETCD_KEY_SIZE])
+{
+    sleet_etcd_node_key(client->prefix, claim->era, claim->first.datacenter,
+                        claim->first.machine + index, kind, key);
+}
 
 static void flush(node_reader *reader)
 {
+    sleet_node *node = &reader->pending.node;
+    if (node->state == SLEET_NODE_HELD && reader->pending.lease == reader->shared_lease)
+        memcpy(node->share, reader->shared.share, sizeof node->share);
     if (reader->has_pending)
         reader->visit(&reader->pending, reader->context);
     reader->has_pending = false;
@@ -35,8 +48,15 @@ static void read_entry(const etcd_entry *entry, void *context)
     int64_t datacenter, machine;
     etcd_key_kind kind;
     if (!sleet_etcd_parse_key(entry->key, reader->prefix, reader->era, &datacenter, &machine,
-                              &kind))
+                              &kind) ||
+        kind == ETCD_BACKFILL)
         return;
+    if (kind == ETCD_SHARE) {
+        if (reader->has_pending && reader->pending.lease == entry->lease &&
+            sleet_etcd_parse_value(entry->value, kind, &reader->shared))
+            reader->shared_lease = entry->lease;
+        return;
+    }
 
     sleet_node *node = &reader->pending.node;
     if (node->datacenter != datacenter || node->machine != machine)
@@ -63,7 +83,7 @@ static void read_entry(const etcd_entry *entry, void *context)
 static int read_nodes(etcd_client *client, const etcd_span *span, node_reader *reader,
                       int64_t *revision, sleet_error *error)
 {
-    reader->prefix = client->cluster.address.prefix;
+    reader->prefix = client->prefix;
     int status = sleet_etcd_scan(client, span, read_entry, reader, revision, error);
     if (status == 0)
         flush(reader);
@@ -84,7 +104,7 @@ static void list_node(const etcd_node *node, void *context)
 int sleet_etcd_list_nodes(etcd_client *client, int era, sleet_node_visitor *visit, void *context,
                           sleet_error *error)
 {
-    etcd_span span = sleet_etcd_era_span(client->cluster.address.prefix, era);
+    etcd_span span = sleet_etcd_era_span(client->prefix, era);
     node_reader reader = {.era = era, .visit = list_node, .context = &(listing){visit, context}};
     int64_t revision;
     return read_nodes(client, &span, &reader, &revision, error);
@@ -114,9 +134,8 @@ int sleet_etcd_survey(etcd_client *client, const sleet_claim *claim, int64_t lea
                       etcd_survey *survey, sleet_error *error)
 {
     *survey = (etcd_survey){
-        .span =
-            sleet_etcd_node_span(client->cluster.address.prefix, claim->era,
-                                 claim->first.datacenter, claim->first.machine, claim->machines),
+        .span = sleet_etcd_node_span(client->prefix, claim->era, claim->first.datacenter,
+                                     claim->first.machine, claim->machines),
     };
     surveying task = {survey, claim->first.machine, lease};
     node_reader reader = {.era = claim->era, .visit = survey_node, .context = &task};

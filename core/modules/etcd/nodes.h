@@ -14,6 +14,10 @@ typedef struct {
     sleet_node obstacle; /* the worst of the others: damaged, reserved, held; else FREE */
 } etcd_survey;
 
+/* A key of the claim's machine ID with this index. */
+void sleet_etcd_key_of(const etcd_client *client, const sleet_claim *claim, int64_t index,
+                       etcd_key_kind kind, char key[ETCD_KEY_SIZE]);
+
 int sleet_etcd_list_nodes(etcd_client *client, int era, sleet_node_visitor *visit, void *context,
                           sleet_error *error);
 

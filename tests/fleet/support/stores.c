@@ -19,7 +19,8 @@ int new_prefix(void **state)
 
 sleet_store_settings settings_for(const char *address, int64_t window_ms)
 {
-    return (sleet_store_settings){address, "", false, window_ms * 1000000, "", "", "", "", ""};
+    return (sleet_store_settings){
+        .address = address, .layout_key = "", .window_ns = window_ms * 1000000};
 }
 
 sleet_store *open_at(const int *ports, int count, int64_t window_ms)

@@ -5,8 +5,8 @@
 #include "cluster.h"
 #include "registry/store.h"
 
-extern const sleet_store_operations sleet_etcd_store_1;
-#define etcd sleet_etcd_store_1
+extern const sleet_store_operations sleet_etcd_store_2;
+#define etcd sleet_etcd_store_2
 
 /* What the last call through these helpers left. */
 extern sleet_error last_error;

@@ -1,0 +1,40 @@
+#include "guard.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <time.h>
+
+#include "base/descriptor.h"
+
+http_guard sleet_http_guard(const sleet_store_settings *settings)
+{
+    (void)settings;
+    return (http_guard){.plug_standard = sleet_plug_standard,
+                        .unplug_standard = sleet_unplug_standard};
+}
+
+static bool has_broken_pipe(void)
+{
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE);
+}
+
+/* Signals are blocked while forks are held. */
+void sleet_http_enter(http_guard *guard)
+{
+    guard->plugs = guard->plug_standard();
+    guard->had_broken_pipe = has_broken_pipe();
+}
+
+void sleet_http_leave(const http_guard *guard)
+{
+    int cause = errno;
+    if (!guard->had_broken_pipe && has_broken_pipe()) {
+        sigset_t broken_pipe;
+        sigemptyset(&broken_pipe);
+        sigaddset(&broken_pipe, SIGPIPE);
+        sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
+    }
+    guard->unplug_standard(guard->plugs);
+    errno = cause;
+}
