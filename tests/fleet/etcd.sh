@@ -12,46 +12,9 @@
 # members end with the process $SLEET_TEST_OWNER, if that is set, so a crashed test leaves none.
 set -euo pipefail
 
-PATH=$PATH:$(dirname "$(realpath "$0")")/../../build/tools/bin
+# shellcheck source=tests/fleet/support/servers.sh
+source "$(dirname "$0")/support/servers.sh"
 etcd=${SLEET_TEST_ETCD:-etcd}
-
-die() {
-    echo "etcd.sh: $*" >&2
-    exit 1
-}
-
-# Below the range from which the kernel gives ports to outgoing connections.
-free_port() {
-    local port
-    while port=$((20000 + RANDOM % 12000)); do
-        grep -qsF "$(printf ':%04X ' "$port")" /proc/net/tcp /proc/net/tcp6 || break
-    done
-    echo "$port"
-}
-
-# An ended process that nobody has reaped yet does not count.
-is_running() {
-    grep -qs '^State:.[^ZX]' "/proc/$1/status"
-}
-
-supervise() {
-    local member=$1 flags pid
-    mapfile -t flags <"$member.flags"
-    "$etcd" "${flags[@]}" &
-    pid=$!
-    echo "$pid" >"$member.pid"
-    while is_running "$pid"; do
-        is_running "${SLEET_TEST_OWNER:-$pid}" || kill -KILL "$pid"
-        sleep 0.5
-    done
-}
-
-launch() {
-    local member=$directory/$1
-    rm -f "$member.pid"
-    supervise "$member" >"$member.log" 2>&1 </dev/null &
-    until [[ -s $member.pid ]]; do sleep 0.01; done
-}
 
 # Judged by the members' own logs: a port that we lost to a stranger is never spoken to.
 await() {
@@ -70,20 +33,10 @@ await() {
     return 1
 }
 
-# The check of the command line spares a stranger who has been given an ended member's pid.
-end_member() {
-    local pid
-    pid=$(<"$1")
-    rm "$1"
-    grep -qsaF -- "${1%.pid}.data" "/proc/$pid/cmdline" || return 0
-    kill -KILL "$pid"
-    while is_running "$pid"; do sleep 0.01; done
-}
-
 stop() {
     local file
     for file in "$directory"/*.pid; do
-        [[ ! -e $file ]] || end_member "$file"
+        [[ ! -e $file ]] || end_server "${file%.pid}"
     done
 }
 
@@ -116,7 +69,7 @@ start() {
     # Another program may take a port before etcd does.
     for _ in 1 2 3; do
         endpoints=$(plan "$members" "${@:2}")
-        for index in "${indexes[@]}"; do launch "$index"; done
+        for index in "${indexes[@]}"; do launch "$etcd" "$directory/$index"; done
         if await "${indexes[@]}"; then
             echo "$endpoints"
             return
@@ -154,8 +107,8 @@ shift 2
 case $action in
 start) mkdir -p "$directory" && start "$@" ;;
 stop) stop ;;
-kill) end_member "$directory/$1.pid" ;;
-revive) launch "$1" && await "$1" ;;
+kill) end_server "$directory/$1" ;;
+revive) launch "$etcd" "$directory/$1" && await "$1" ;;
 leader) leader ;;
 call) post 0 "$@" ;;
 *) die "unknown action $action" ;;
