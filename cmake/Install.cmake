@@ -1,6 +1,8 @@
-# Installs the library and what goes with it. The commands and the etcd module install themselves.
+# Installs the library and what goes with it. The programs and the modules install themselves.
 
-install(FILES core/include/sleet.h TYPE INCLUDE)
+# `cmake --install --component sleet_library` installs just what is named here.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME sleet_library)
+install(DIRECTORY core/include/ TYPE INCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 
 # ---- The CMake package ---------------------------------------------------------------------------
@@ -25,6 +27,8 @@ string(JOIN " " private_libraries
        ${sleet_urcu_LDFLAGS} ${sleet_hwloc_LDFLAGS} -pthread -l${CMAKE_DL_LIBS})
 configure_file(cmake/install-pkg-config.cmake.in install-pkg-config.cmake @ONLY)
 install(SCRIPT ${PROJECT_BINARY_DIR}/install-pkg-config.cmake)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME Unspecified)
 
 # ---- Man pages -----------------------------------------------------------------------------------
 

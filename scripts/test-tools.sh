@@ -32,6 +32,16 @@ unpack() {
     rm -rf "$scratch"
 }
 
-need test-fleet
+# PostgreSQL needs its libraries and shared files, so it is installed, but with no cluster to start.
+install_postgresql() (
+    command -v apt-get >/dev/null && [[ ! -x $(pg_config --bindir)/postgres ]] || return 0
+    setting=/etc/postgresql-common/createcluster.d/sleet.conf
+    trap 'as_root rm -f $setting' EXIT
+    echo 'create_main_cluster = false' | as_root install -D -m 644 /dev/stdin $setting
+    need postgresql
+)
+
+need build test-fleet
+install_postgresql
 [[ -n ${SLEET_TEST_ETCD:-} ]] || unpack etcd etcd-server
 unpack promtool promtool prometheus

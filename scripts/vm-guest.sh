@@ -14,9 +14,11 @@ refuse() {
 /guest/busybox grep -qw sleet_guest=yes /proc/cmdline || refuse
 
 /guest/busybox --install -s /bin
-export PATH=/bin:/guest LD_LIBRARY_PATH=/lib64
+export PATH=/bin:/guest LD_LIBRARY_PATH=/lib
 mount -t sysfs sysfs /sys
 mount -t devtmpfs devtmpfs /dev
+mkdir /dev/shm
+mount -t tmpfs tmpfs /dev/shm
 mount -t cgroup2 cgroup2 /sys/fs/cgroup
 
 cpus=${sleet_cpus:?}
@@ -108,12 +110,30 @@ echo "guest: Linux $(uname -r), $topology," \
     "clock source $(cat $system/clocksource/clocksource0/current_clocksource)"
 [ "$topology" = "$cpus CPUs, NUMA nodes 0-1, SMT 1" ] || give_up "not the topology asked for"
 
-for commit in rseq cas; do
+# stress COMMIT
+stress() {
     # Left in peace: with every CPU busy, the emulator needs minutes to take one offline.
-    start $commit --seconds 5
-    finish $commit
-    disturbed_run $commit 1 6 pinned
-    disturbed_run $commit 2 4 migrating
+    start "$1" --seconds 5
+    finish "$1"
+    disturbed_run "$1" 1 6 pinned
+    disturbed_run "$1" 2 4 migrating
+}
+
+run_tests() {
+    failed=
+    for program in /tests/*; do
+        "$program" >/tmp/report 2>&1 || failed="$failed ${program##*/}"
+        echo "guest: ${program##*/}"
+        grep -vE '^\[( RUN|  *OK|====)' /tmp/report
+    done
+    [ -z "$failed" ] || give_up "$failed"
+}
+
+for part in $(echo "${sleet_parts:?}" | tr , ' '); do
+    case $part in
+    tests) run_tests ;;
+    rseq | cas) stress "$part" ;;
+    esac
 done
 echo "guest: all runs passed"
 poweroff -f
