@@ -34,6 +34,8 @@ int main(int argc, char **argv)
     bench_add_wake();
     bench_add_disturbance();
     bench_add_clock();
+    bench_add_takeover();
+    bench_add_idle();
 
     int failures = bench_run_all();
     bench_free_cases();

@@ -42,16 +42,13 @@ bench_source bench_random_uuid_source(char **operands)
     return (bench_source){.next = next_random_uuid};
 }
 
-/* uuid_generate_time asks the host's uuidd first, and has no switch for that. This is what it falls
- * back on, and what libuuid exports for uuidd itself. */
-int __uuid_generate_time(uuid_t uuid, int *count);
-
 static void next_time_uuid(void *client, char text[BENCH_TEXT_SIZE])
 {
     (void)client;
     uuid_t uuid;
-    /* The result says only whether a state file was at hand; there is a UUID either way. */
-    __uuid_generate_time(uuid, NULL);
+    if (uuid_generate_time_safe(uuid) != 0)
+        errx(1,
+             "libuuid has no safe UUID to give: it needs uuidd, or to write in /var/lib/libuuid");
     uuid_unparse(uuid, text);
 }
 

@@ -7,7 +7,7 @@ program=${1:?the path of sleet-alternatives}
 seconds=${2:?how long each alternative runs}
 PATH=$PATH:/usr/sbin:/usr/libexec
 scratch=$(mktemp -d)
-servers=()
+servers=() launcher=()
 
 clean_up() {
     if ((${#servers[@]})); then
@@ -38,13 +38,25 @@ start_server() {
 # score NAME KIND [OPERAND...]
 score() {
     local result
-    result=$("$program" "$seconds" "${@:2}")
+    result=$("${launcher[@]}" "$program" "$seconds" "${@:2}")
     echo "{\"name\":\"$1\",\"score\":$result}"
 }
 
 score "sleet" sleet "machine=auto registry='$scratch/registry'"
 score "UUIDv4" uuid4
-score "UUIDv1, time-based" uuid1
+
+# libuuid's state file and uuidd's socket have fixed paths. In a mount namespace it gets a file of
+# its own, and leaves the host's daemon alone.
+mkdir -p "$scratch/lib/libuuid"
+# shellcheck disable=SC2016 # for the inner shell
+launcher=(unshare --map-root-user --mount sh -c
+    'mount --bind "$0" /var/lib && mount -t tmpfs none /run && exec "$@"' "$scratch/lib")
+if "${launcher[@]}" true; then
+    score "UUIDv1, time-based" uuid1
+else
+    echo "UUIDv1 is left out: it needs a mount namespace" >&2
+fi
+launcher=()
 
 start_server first
 start_server second

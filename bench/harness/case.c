@@ -1,10 +1,12 @@
 #include "case.h"
 
 #include "cpus.h"
+#include "process.h"
 
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 typedef struct entry {
     bench_case details;
@@ -22,15 +24,16 @@ static void run_case(bench_run *run, const void *argument)
     if (details->pin_keeper)
         snprintf(extra, sizeof extra, "keeper=%u", bench_cpu(details->threads));
 
-    bench_generator generator;
-    if (!bench_generator_open(&generator, run, self->subject, details->layout, extra))
-        return;
-    uint64_t waits_before = bench_generator_waits(&generator);
-    details->measure(run, details, &generator);
-    uint64_t waits = bench_generator_waits(&generator) - waits_before;
-    bench_generator_close(&generator);
-    if (!details->may_wait)
-        bench_check_waits(run, waits);
+    bench_generator *generator = bench_map_shared(sizeof *generator);
+    if (bench_generator_open(generator, run, self->subject, details->layout, extra)) {
+        generator->forks = details->processes;
+        uint64_t waits_before = bench_generator_waits(generator);
+        details->measure(run, details, generator);
+        if (!details->may_wait)
+            bench_check_waits(run, bench_generator_waits(generator) - waits_before);
+        bench_generator_close(generator);
+    }
+    munmap(generator, sizeof *generator);
 }
 
 void bench_add_case(const bench_case *pattern, const bench_subject *subject)

@@ -16,6 +16,7 @@ struct bench_case {
     unsigned threads; /* left out where the host has fewer CPUs */
     bool iterated;    /* by Google Benchmark, not for --duration */
     bool may_wait;    /* otherwise a run in which any call waited fails */
+    bool processes;   /* the workers are forked, and the baselines' words lie in shared memory */
     bool pin_keeper;  /* on a CPU that no worker uses; likewise left out */
 };
 

@@ -19,6 +19,7 @@ typedef struct {
     bench_next *next;
     void *state;
     sleet *library; /* NULL for other subjects */
+    bool forks;     /* a team's workers are processes; this struct lies in shared memory */
 } bench_generator;
 
 typedef struct {

@@ -16,6 +16,7 @@ static const bench_subject built_in[] = {
     {.name = "sleet_cas", .kind = BENCH_MODE, .options = "commit=cas"},
     {.name = "sleet_strict", .kind = BENCH_MODE, .options = "order=strict"},
     {.name = "sleet_kernel", .kind = BENCH_MODE, .options = "clock=kernel"},
+    {.name = "sleet_shared", .kind = BENCH_MEMBER, .options = ""},
     {.name = "mutex", .kind = BENCH_BASELINE, .next = bench_mutex_next},
     {.name = "cas", .kind = BENCH_BASELINE, .next = bench_cas_next},
     {.name = "cas_counter", .kind = BENCH_BASELINE, .next = bench_cas_counter_next},
@@ -34,6 +35,20 @@ const bench_subject *bench_subject_named(const char *name)
     errx(1, "there is no subject %s", name);
 }
 
+static bool is_taken(const bench_subject *subject)
+{
+    /* `warm` and `cold` make these of `sleet`. */
+    static const char *const derived[] = {"sleet_twin", "sleet_at", "sleet_guest", "sleet_warmed",
+                                          "sleet_batch"};
+    for (size_t i = 0; i < sizeof derived / sizeof *derived; i++)
+        if (strcmp(derived[i], subject->name) == 0)
+            return true;
+    for (const bench_subject *other = bench_given.subjects; other < subject; other++)
+        if (strcmp(other->name, subject->name) == 0)
+            return true;
+    return false;
+}
+
 /* Adds the subject `prefix`NAME, for a value NAME:REST. */
 static bench_subject *add_subject(const char *prefix, const char *value, const char **rest)
 {
@@ -48,11 +63,9 @@ static bench_subject *add_subject(const char *prefix, const char *value, const c
     }
     bench_subject *subject = &bench_given.subjects[bench_given.subject_count++];
     snprintf(subject->name, sizeof subject->name, "%s%.*s", prefix, length, value);
-    for (const bench_subject *other = bench_given.subjects; other < subject; other++) {
-        if (strcmp(other->name, subject->name) == 0) {
-            warnx("the name %s is taken", subject->name);
-            return NULL;
-        }
+    if (is_taken(subject)) {
+        warnx("the name %s is taken", subject->name);
+        return NULL;
     }
     *rest = value + length + 1;
     return subject;
@@ -138,13 +151,41 @@ static const struct flag {
     {0},
 };
 
+static const char guide[] =
+    "Benchmarks are named FAMILY/SUBJECT/threads:N. Their counters are the results, in\n"
+    "nanoseconds unless the name says otherwise. Those that need more CPUs are left out.\n"
+    "Where the subject is `all`, the subjects take turns, and counters are SUBJECT.NAME.\n\n"
+    "Families:\n"
+    "  warm                  warm calls\n"
+    "  cold_KIB, cold_idle   a call in a fresh tick, after reading memory or idling\n"
+    "  call, batch, burst    the cost of an ID: singly, by 256, on the standard layout\n"
+    "  rate, processes       IDs a second, by pinned threads or processes\n"
+    "  sustained             the same at the standard layout's cap\n"
+    "  reply, hop            two CPUs answer each other; a thread moves for each call\n"
+    "  open, join            the time to a first ID: alone, and beside a live member\n"
+    "  restart[_shared]      the same after kill -9\n"
+    "  keeper_*              a member's calls when the keeper is killed or stopped\n"
+    "  idle                  CPU time and writes of N idle members\n"
+    "  wake, wake_long       how late a waiting call returns\n"
+    "  memory, growth        bytes allocated, at first and over time\n"
+    "  clock                 the error of timestamps\n"
+    "  disturbance*          interrupts, switches and page faults on a minting CPU\n"
+    "  fresh, paced, alone, neighbour*\n"
+    "                        tails of calls on a schedule; these need isolated CPUs\n\n"
+    "Options may name {layout} and {subject}, to give each a registry of its own.\n"
+    "A peer exports int64_t peer_next(void *state), which threads call at once and which is\n"
+    "negative on failure, and may export void *peer_open(void), which gives the state.\n\n"
+    "Exit status: 0 if every run succeeded, 1 if one failed, 2 for wrong usage.\n";
+
 void bench_print_help(void)
 {
     puts("usage: sleet-bench [FLAG...]\n\n"
-         "Times sleet beside baselines. See sleet-bench(1).\n");
+         "Times sleet beside baselines and other ID generators.\n");
     for (const struct flag *flag = flags; flag->name; flag++)
         printf("  %s%-*s %s\n", flag->name, 23 - (int)strlen(flag->name), flag->value, flag->help);
-    puts("  --version\n\nGoogle Benchmark's flags:");
+    puts("  --version\n");
+    puts(guide);
+    puts("Google Benchmark's flags:");
 }
 
 static bool read_flag(const char *argument)

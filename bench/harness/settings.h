@@ -37,7 +37,6 @@ typedef struct {
     int64_t duration_ns;
     const char *options;
     char scratch[1024];
-    unsigned members; /* of `idle` */
     bench_subject subjects[BENCH_SUBJECTS_MAX];
     size_t subject_count;
 } bench_settings;

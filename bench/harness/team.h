@@ -1,4 +1,4 @@
-/* Pinned, warm threads that start together.
+/* Pinned, warm threads or processes that start together.
  *
  * Even one worker gets a thread of its own. Until a process starts its first thread, glibc's mutex
  * skips the atomic instruction, and the figures would depend on the order of the benchmarks. */

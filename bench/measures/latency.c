@@ -75,7 +75,10 @@ static void measure(bench_run *run, const bench_case *self, const bench_generato
 
 void bench_add_latency(void)
 {
-    enum { SUBJECTS = BENCH_ALL & ~BENCH_MODE, OURS = SUBJECTS & ~BENCH_PEER & ~BENCH_EMPTY };
+    enum {
+        SUBJECTS = BENCH_ALL & ~BENCH_MODE & ~BENCH_MEMBER,
+        OURS = SUBJECTS & ~BENCH_PEER & ~BENCH_EMPTY
+    };
     /* Scattered so little that no two calls share a tick. */
     static const load fresh = {2000000, 900000, 1};
     static const load paced = {10000, 10000, 2};

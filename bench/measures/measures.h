@@ -13,5 +13,7 @@ void bench_add_clock(void);
 void bench_add_disturbance(void);
 void bench_add_open(void);
 void bench_add_memory(void);
+void bench_add_takeover(void);
+void bench_add_idle(void);
 
 #endif

@@ -28,8 +28,7 @@ static void measure_open(bench_run *run, const void *subject)
         bench_fail(run, "the first call failed: %s", sleet_strerror((int)id));
     bench_count(run, "lanes", (double)description.lanes);
     bench_count(run, "allocated", (double)(after - before));
-    bench_count(run, "static",
-                (double)(bench_static_bytes("/libsleet.so") + bench_static_bytes("/liburcu")));
+    bench_count(run, "static", (double)bench_static_bytes("/libsleet.so"));
 }
 
 typedef struct {

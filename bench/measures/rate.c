@@ -34,6 +34,14 @@ void bench_add_rate(void)
     rate.threads = cpus;
     bench_add_cases(&rate);
 
+    bench_case forked = {"processes", measure_rate, .processes = true};
+    for (forked.threads = 1; forked.threads <= 2; forked.threads++) {
+        bench_add_case(&forked, bench_subject_named("sleet_shared"));
+        bench_add_case(&forked, bench_subject_named("cas"));
+        bench_add_case(&forked, bench_subject_named("cas_counter"));
+        bench_add_case(&forked, bench_subject_named("counter"));
+    }
+
     bench_case sustained = {"sustained",          measure_sustained,
                             .kinds = BENCH_SLEET, .layout = BENCH_STANDARD,
                             .threads = 1,         .may_wait = true};

@@ -9,7 +9,7 @@
 
 #pragma weak sleet_next_at
 
-enum { CALLS = 4096, WARM_UP_CALLS = 64 };
+enum { CALLS = 4096, WARM_UP_CALLS = 64, BATCH = 256 };
 
 static int64_t call(const bench_player *player, const void *context)
 {
@@ -45,6 +45,19 @@ static int64_t call_at(const bench_player *player, const void *context)
     return id < 0 ? id : bench_cycles() - start;
 }
 
+static int64_t call_in_batches(const bench_player *player, const void *context)
+{
+    (void)context;
+    _Alignas(64) int64_t ids[BATCH];
+    int64_t count = sleet_next_batch(player->generator.library, ids, BATCH);
+    int64_t start = bench_cycles();
+    for (int left = CALLS / BATCH; left > 0 && count == BATCH; left--)
+        count = sleet_next_batch(player->generator.library, ids, BATCH);
+    if (count == BATCH)
+        return bench_cycles() - start;
+    return count < 0 ? count : SLEET_EAGAIN;
+}
+
 static void measure(bench_run *run, const void *unused)
 {
     (void)unused;
@@ -54,6 +67,7 @@ static void measure(bench_run *run, const void *unused)
             bench_turns_add(&turns, &bench_given.subjects[i], NULL, call);
     const bench_subject *ours = bench_subject_named("sleet");
     bench_turns_add(&turns, ours, "sleet_twin", call);
+    bench_turns_add(&turns, ours, "sleet_batch", call_in_batches);
     if (sleet_next_at)
         bench_turns_add(&turns, ours, "sleet_at", call_at);
     if (bench_cpu_count() > 1) {
