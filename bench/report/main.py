@@ -1,20 +1,20 @@
-"""main.py RESULTS PAGE: rewrites the page's tables, and the plots in plots/ beside it."""
+"""main.py RESULTS PAGE: rewrites the page's tables, and the plot in plots/ beside it."""
 
 import sys
 from pathlib import Path
 
 from page import fill
-from plots import plot_all
+from plots import plot_cost
 from results import NotMeasured, read_results
-from tables import sections
+from tables import screen, sections
 
 
 def report(directory: Path, page: Path) -> None:
     results = read_results(directory)
     texts = sections(directory, results)
     page.write_text(fill(page.read_text(encoding="utf-8"), texts), encoding="utf-8")
-    plot_all(results, page.parent / "plots")
-    print(texts["targets"], texts["failures"], sep="\n\n")
+    plot_cost(results, page.parent / "plots" / "cost.svg")
+    print(screen(results))
 
 
 if __name__ == "__main__":

@@ -8,5 +8,5 @@ def fill(page: str, sections: dict[str, str]) -> str:
         _, found, after = rest.partition(end)
         if not found:
             raise ValueError(f"the page lacks {begin} followed by {end}")
-        page = f"{before}{begin}\n\n{text}\n\n{end}{after}"
+        page = f"{before}{begin}\n{text}\n{end}{after}"
     return page

@@ -4,10 +4,17 @@ import json
 import statistics
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 
 class NotMeasured(Exception):
     """No run gave the figure that was asked for."""
+
+
+def divide(dividend: float, divisor: float) -> float:
+    if divisor <= 0:
+        raise NotMeasured("a baseline above zero")
+    return dividend / divisor
 
 
 @dataclass(frozen=True)
@@ -36,8 +43,14 @@ class Results:
     def subjects(self, family: str) -> list[str]:
         """sleet's first, then the baselines, then the peers, then the bounds."""
         names = {run.subject for run in self.good(family)}
-        rank = {"sleet": 0, "cas": 1, "mutex": 1, "peer": 2, "floor": 3, "counter": 3, "empty": 4}
-        return sorted(names, key=lambda name: (rank[name.split("_")[0]], name))
+        rank = {"sleet": 0, "cas": 1, "mutex": 1, "peer": 2, "counter": 3}
+        return sorted(names, key=lambda name: (rank.get(name.split("_")[0], 4), name))
+
+    def peers(self, family: str) -> list[str]:
+        found = [name for name in self.subjects(family) if name.startswith("peer_")]
+        if not found:
+            raise NotMeasured("a peer")
+        return found
 
     def thread_counts(self, family: str) -> list[int]:
         return sorted({run.threads for run in self.good(family)})
@@ -56,28 +69,43 @@ class Results:
     def median(self, family: str, subject: str, counter: str, threads: int = 0) -> float:
         return statistics.median(self.values(family, subject, counter, threads))
 
+    def ratio(self, family: str, subject: str, other: str, counter: str) -> float:
+        """For subjects that took turns: the median of the ratios within each repetition."""
+        pairs = zip(self.values(family, subject, counter), self.values(family, other, counter))
+        return statistics.median(divide(*pair) for pair in pairs)
+
     def label(self, family: str, subject: str) -> str:
         return next((run.label for run in self.good(family) if run.subject == subject), "")
 
 
+def runs_of(source: str, entry: dict[str, Any]) -> list[Run]:
+    """Where subjects took turns, the counters are named SUBJECT.NAME, and each gets a Run."""
+    family, subject, threads = entry["name"].split("/")[:3]
+    counters: dict[str, dict[str, float]] = {subject: {}}
+    for name, value in entry.items():
+        if isinstance(value, float):
+            owner, _, short = name.rpartition(".") if subject == "all" else ("", "", name)
+            counters.setdefault(owner or subject, {})[short] = value
+    failure = entry.get("error_message", "")
+    count = int(threads.removeprefix("threads:"))
+    return [
+        Run(source, family, owner, count, own, entry.get("label", ""), failure)
+        for owner, own in counters.items()
+        if owner != "all" or failure
+    ]
+
+
 def read_runs(path: Path) -> list[Run]:
-    runs = []
-    for entry in json.loads(path.read_text())["benchmarks"]:
-        if entry["run_type"] != "iteration":
-            continue
-        family, subject, threads = entry["name"].split("/")[:3]
-        runs.append(
-            Run(
-                path.stem,
-                family,
-                subject,
-                int(threads.removeprefix("threads:")),
-                {name: value for name, value in entry.items() if isinstance(value, float)},
-                entry.get("label", ""),
-                entry.get("error_message", ""),
-            )
-        )
-    return runs
+    entries = json.loads(path.read_text())["benchmarks"]
+    repetitions = (entry for entry in entries if entry["run_type"] == "iteration")
+    return [run for entry in repetitions for run in runs_of(path.stem, entry)]
+
+
+def read_trace(path: Path) -> list[Run]:
+    """What trace/lines.py printed: its counts are the line in JSON."""
+    lines = path.read_text().splitlines() if path.exists() else []
+    counts = (json.loads(line) for line in lines if line.startswith("{"))
+    return [Run(path.stem, "lines", "sleet", 1, each) for each in counts]
 
 
 def highest_load(directory: Path) -> float:
@@ -87,4 +115,5 @@ def highest_load(directory: Path) -> float:
 
 
 def read_results(directory: Path) -> Results:
-    return Results([run for path in sorted(directory.glob("*.json")) for run in read_runs(path)])
+    runs = [run for path in sorted(directory.glob("*.json")) for run in read_runs(path)]
+    return Results(runs + read_trace(directory / "lines.log"))

@@ -3,14 +3,27 @@
 import unittest
 
 from page import fill
-from results import Results, Run
-from targets import TARGETS
+from results import Results, Run, runs_of
+from tables import screen
+from targets import COLD, TARGETS
 
 
-def calls(subject: str, *costs: float, commit: str = "rseq", failure: str = "") -> list[Run]:
+def turns(family: str, counter: str, failure: str = "", **figures: float) -> list[Run]:
+    """One repetition, as sleet-bench reports it."""
+    entry = {f"{subject}.{counter}": float(figure) for subject, figure in figures.items()}
+    return runs_of("", {"name": f"{family}/all/threads:1", "error_message": failure, **entry})
+
+
+def warm(**costs: float) -> list[Run]:
+    return turns("warm", "ns_per_id", **{"sleet_twin": costs["sleet"], **costs})
+
+
+def cold(*ours: float, twin: float = 1) -> list[Run]:
     return [
-        Run("cost", "call", subject, 1, {"ns_per_id": cost}, f"commit={commit}", failure)
-        for cost in costs
+        run
+        for family, cost in zip(COLD, ours)
+        for percentile in ("p50", "p90")
+        for run in turns(family, percentile, sleet=cost, sleet_twin=cost * twin, cas=100)
     ]
 
 
@@ -20,26 +33,35 @@ def judge(name: str, runs: list[Run]) -> tuple[str, str]:
 
 
 class Verdicts(unittest.TestCase):
-    def test_a_ceiling_is_judged_on_medians(self) -> None:
-        floor = calls("floor", 10)
-        name = "cost over `floor`"
-        self.assertEqual(judge(name, floor + calls("sleet", 1, 12.5, 99)), ("1.25×", "met"))
-        self.assertEqual(judge(name, floor + calls("sleet", 1, 12.6, 13)), ("1.26×", "**missed**"))
+    def test_a_ratio_is_taken_within_each_repetition(self) -> None:
+        runs = warm(sleet=12, counter=10) + warm(sleet=15, counter=30) + warm(sleet=24, counter=20)
+        self.assertEqual(judge("`sleet_next` over", runs), ("1.20×", "missed"))
 
-    def test_the_fastest_rival_counts(self) -> None:
-        runs = calls("sleet", 10) + calls("sleet_cas", 10) + calls("cas", 50) + calls("mutex", 16)
-        runs += calls("peer_slow", 90) + calls("peer_quick", 40)
-        self.assertEqual(judge("`commit=cas`", runs), ("1.60×", "**missed**"))
-        self.assertEqual(judge("fastest peer", runs), ("4.00×", "met"))
+    def test_the_fastest_peer_counts(self) -> None:
+        runs = warm(sleet=10, sleet_at=5, peer_slow=90, peer_quick=30)
+        self.assertEqual(judge("Fastest peer", runs), ("6.00×", "met"))
+        self.assertEqual(judge("Fastest peer", warm(sleet=10, sleet_at=5))[1], "not measured")
 
-    def test_a_failed_run_or_another_commit_gives_no_figure(self) -> None:
-        for ours in (calls("sleet", 1, failure="waited"), calls("sleet", 1, commit="cas")):
-            self.assertEqual(judge("than `cas`", ours + calls("cas", 50)), ("", "not measured"))
+    def test_every_figure_must_meet_the_target(self) -> None:
+        self.assertEqual(judge("Cold p90:", cold(50, 80, 70)), ("0.50, 0.80, 0.70×", "met"))
+        self.assertEqual(judge("Cold p90:", cold(50, 81, 70))[1], "missed")
 
-    def test_the_bound_has_floor_in_our_place(self) -> None:
-        (target,) = (each for each in TARGETS if "than `cas`" in each.name)
-        runs = calls("sleet", 25) + calls("floor", 10) + calls("cas", 50)
-        self.assertEqual(target.bound(Results(runs)), "5.00×")
+    def test_the_twin_casts_doubt_on_a_close_verdict_alone(self) -> None:
+        for worst, verdict in ((70, "met"), (78, "met, within noise"), (84, "missed, within noise")):
+            self.assertEqual(judge("Cold p90:", cold(50, 50, worst, twin=1.1))[1], verdict)
+
+    def test_one_failed_call_in_any_repetition_is_a_miss(self) -> None:
+        runs = [
+            Run("", family, "sleet_shared", 1, {"failures": count})
+            for family, counts in (("keeper_killed", (0, 0, 0)), ("keeper_stopped", (0, 1, 0)))
+            for count in counts
+        ]
+        self.assertEqual(judge("failed calls", runs), ("0, 1", "missed"))
+
+    def test_a_failed_run_gives_no_figure_and_is_shown(self) -> None:
+        runs = turns("warm", "ns_per_id", "it waited", sleet=1, sleet_twin=1, counter=1)
+        self.assertEqual(judge("`sleet_next` over", runs), ("", "not measured"))
+        self.assertIn("`warm/all/threads:1`: it waited", screen(Results(runs)))
 
     def test_nothing_is_met_without_results(self) -> None:
         self.assertEqual({each.judge(Results([])) for each in TARGETS}, {("", "not measured")})
@@ -49,7 +71,7 @@ class Page(unittest.TestCase):
     def test_only_the_marked_text_changes(self) -> None:
         self.assertEqual(
             fill("a\n<!-- begin x -->old<!-- end x -->\nb", {"x": "new"}),
-            "a\n<!-- begin x -->\n\nnew\n\n<!-- end x -->\nb",
+            "a\n<!-- begin x -->\nnew\n<!-- end x -->\nb",
         )
 
     def test_a_missing_marker_is_named(self) -> None:
