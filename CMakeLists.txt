@@ -9,8 +9,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS core/include/slee
 # As a part of another project, sleet builds the library alone.
 option(SLEET_BUILD_COMMANDS "Build sleet and sleet-stress" ${PROJECT_IS_TOP_LEVEL})
 option(SLEET_BUILD_BENCH "Build sleet-bench (C++, Google Benchmark)" ${PROJECT_IS_TOP_LEVEL})
-option(SLEET_BUILD_ETCD "Build the etcd and Kubernetes modules (libcurl, Jansson)"
-       ${PROJECT_IS_TOP_LEVEL})
+option(SLEET_BUILD_ETCD "Build the etcd module (libcurl, Jansson)" ${PROJECT_IS_TOP_LEVEL})
 option(SLEET_BUILD_SERVER "Build sleet-server" ${SLEET_BUILD_COMMANDS})
 option(SLEET_BUILD_PYTHON "Build the Python module (Python's headers)" OFF)
 option(SLEET_BUILD_POSTGRESQL "Build the PostgreSQL extension (PGXS)" OFF)
@@ -23,9 +22,7 @@ include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(core)
-if(SLEET_BUILD_ETCD)
-    add_subdirectory(core/modules)
-endif()
+add_subdirectory(core/modules)
 if(SLEET_BUILD_COMMANDS)
     add_subdirectory(cli)
     add_subdirectory(stress)

@@ -8,7 +8,7 @@ set(CPACK_PACKAGE_CONTACT "The sleet developers")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY ${PROJECT_DESCRIPTION})
 set(CPACK_PACKAGE_DESCRIPTION
 "sleet mints unique, time-ordered 64-bit IDs with no lock and no system call.
-This package holds the C library, its header and the commands.")
+This package holds the C library, its headers and modules, the commands and the server.")
 set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 
 # DESTDIR keeps the staging directory out of sleet.pc.

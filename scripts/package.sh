@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs sleet outside the checkout in every supported way, and runs tests/package/checks.sh on the
-# results. With --record-abi it rewrites the ABI baseline instead.
+# results. With --record-abi it adds this version's ABI to the baselines instead.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -24,26 +24,31 @@ copy_source() {
 
 copy_source
 
+# One tree serves all three, so that each compiles only what is new to it.
 say "building the library alone"
-quietly cmake --preset library -DCMAKE_INSTALL_PREFIX="$stage/library" -DCMAKE_INSTALL_LIBDIR=lib
-quietly cmake --build --preset library --target install
+quietly cmake --preset library -B build -DCMAKE_INSTALL_PREFIX="$stage/library" \
+    -DCMAKE_INSTALL_LIBDIR=lib
+quietly cmake --build build --target install
 if (($#)); then
+    version=$(sed -n 's/^Version: //p' "$stage/library/lib/pkgconfig/sleet.pc")
+    baseline=$checkout/tests/package/baseline/$version
+    [[ ! -e $baseline ]] || die "$version has its baseline, which must not change once released"
     python3 "$checkout/tests/package/abi.py" record "$stage/library/include" \
-        "$stage/library/lib/libsleet.so" "$checkout/tests/package/baseline"
-    say "rewrote tests/package/baseline"
+        "$stage/library/lib/libsleet.so" "$baseline"
+    say "wrote $baseline"
     exit
 fi
 
 say "building everything, for another prefix than the one that it is installed under"
-quietly cmake -S . -B build/plain -DSLEET_BUILD_TESTS=OFF -DCMAKE_INSTALL_LIBDIR=lib \
-    -DCMAKE_INSTALL_PREFIX="$stage/unused"
-quietly cmake --build build/plain
-quietly cmake --install build/plain --prefix "$stage/prefix"
+quietly cmake -B build -U 'SLEET_BUILD_*' -DSLEET_BUILD_TESTS=OFF
+quietly cmake --build build
+quietly cmake --install build --prefix "$stage/prefix"
 
 say "building the .deb"
-quietly cmake --preset deb
-quietly cmake --build --preset deb
-mv build/presets/deb/*.deb "$stage/sleet.deb"
+quietly cmake --preset deb -B build -U 'CMAKE_INSTALL_*' -U '_GNUInstallDirs_*' -U SLEET_ZSH_DIRECTORY \
+    -DCMAKE_INSTALL_PREFIX=/usr
+quietly cmake --build build --target package
+mv build/*.deb "$stage/sleet.deb"
 
 rm -rf build # nothing that is installed may lean on it
 cd "$checkout"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Gets etcd and promtool for the tests, unless they are on PATH. Installing their packages would
-# start system services, so they are only unpacked, into build/tools/bin. The tests look there.
+# Gets the servers that the tests start for themselves, unless they are there. Installing etcd's and
+# promtool's packages would start system services, so they are only unpacked, into build/tools/bin.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -45,3 +45,4 @@ need build test-fleet
 install_postgresql
 [[ -n ${SLEET_TEST_ETCD:-} ]] || unpack etcd etcd-server
 unpack promtool promtool prometheus
+bash scripts/test-kubernetes-tools.sh

@@ -23,6 +23,7 @@ MAY_GROW = {
     "sleet_migration",
     "sleet_node",
     "sleet_option",
+    "sleet_registry_finding",
     "sleet_statistics",
 }
 
@@ -73,13 +74,28 @@ def without_growth(new_text: str, old_text: str) -> str:
     return ElementTree.tostring(interface, encoding="unicode")
 
 
+def symbols(interface: str) -> set[tuple[str, str]]:
+    found = ElementTree.XML(interface).iterfind("*/elf-symbol")
+    return {(symbol.attrib["name"], symbol.attrib["version"]) for symbol in found}
+
+
+def added_to_old_versions(new_text: str, old_text: str) -> list[str]:
+    """A program that needs such a symbol would start on the old library, and fail at the call."""
+    old = symbols(old_text)
+    versions = {version for _, version in old}
+    return sorted(name for name, version in symbols(new_text) - old if version in versions)
+
+
 def compare(interface: str, constants: list[str], baseline: Path, scratch: Path) -> bool:
     lost = sorted(set((baseline / "constants.txt").read_text().splitlines()) - set(constants))
     for constant in lost:
         print(f"changed or removed: {constant}")
     old, new = baseline / "libsleet.abi", scratch / "libsleet.abi"
     new.write_text(without_growth(interface, old.read_text()))
-    return subprocess.call(["abidiff", "--no-added-syms", old, new]) == 0 and not lost
+    misplaced = added_to_old_versions(interface, old.read_text())
+    for name in misplaced:
+        print(f"added to a released symbol version: {name}")
+    return subprocess.call(["abidiff", "--no-added-syms", old, new]) == 0 and not lost + misplaced
 
 
 def main() -> None:

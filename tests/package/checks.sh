@@ -73,6 +73,31 @@ test_commands() {
     run 0 "$prefix/bin/sleet-bench" --benchmark_list_tests
 }
 
+# serves PROGRAM
+serves() {
+    "$1" --datacenter 3 --machine 9 --http "unix:$PWD/socket" 2>log &
+    # shellcheck disable=SC2064 # this server
+    trap "kill $!" EXIT
+    local get=(curl -q --silent --fail --noproxy '*' --unix-socket socket http://localhost/id)
+    eventually "${get[@]}"
+    mints "${get[@]}"
+}
+
+test_server() {
+    serves "$prefix/bin/sleet-server"
+}
+
+# It gets as far as the module's own complaint, before any connection.
+loads_the_kubernetes_module() {
+    run 1 "$1" next --registry kubernetes://space/name --kubernetes-server https://127.0.0.1:1 \
+        --kubernetes-ca "$PWD/no-ca" --kubernetes-token-file "$PWD/no-token"
+    grep -qE 'no-(ca|token)' err || fail "not the module's error: $(<err)"
+}
+
+test_kubernetes_module() {
+    loads_the_kubernetes_module "$prefix/bin/sleet"
+}
+
 test_man_pages_and_completion() {
     local name page
     for name in $(declared_functions); do
@@ -162,6 +187,18 @@ test_deb_mints() {
     PKG_CONFIG_SYSROOT_DIR=$PWD/root PKG_CONFIG_LIBDIR=$libraries/pkgconfig link_shared
     mints ./shared
     mints_with_etcd_too root/usr/bin/sleet next --datacenter 3 --machine 9
+    loads_the_kubernetes_module root/usr/bin/sleet
+}
+
+test_deb_has_the_server_and_starts_nothing() {
+    dpkg-deb --raw-extract "$SLEET_STAGE/sleet.deb" root
+    local program
+    program=$(find root -name sleet-server.service -exec sed -n 's/^ExecStart=\([^ ]*\).*/\1/p' {} +)
+    equal "$program" /usr/bin/sleet-server
+    LD_LIBRARY_PATH=$(dirname "$(find "$PWD/root" -name libsleet.so)") serves "root$program"
+    equal "$(grep -rlE 'systemctl|deb-systemd|invoke-rc' root/DEBIAN)" ""
+    # dpkg keeps a user's changes only to the files that are listed.
+    diff <(cd root && find . -path './etc/*' -type f | cut -c2- | sort) <(sort root/DEBIAN/conffiles 2>/dev/null)
 }
 
 test_deb_depends_on_what_it_loads() {
@@ -189,6 +226,7 @@ test_header_stands_alone() {
     echo '#include <sleet.h>' >user
     cc -std=c11 -Wstrict-prototypes "${flags[@]}" -x c user
     c++ -std=c++17 -Wold-style-cast "${flags[@]}" -x c++ user
+    echo '#include <sleet.hpp>' | c++ -std=c++17 -Wold-style-cast "${flags[@]}" -x c++ -
     cc -M "${flags[@]}" -x c user >included
     equal "$(grep -cE 'urcu|hwloc|/ck_' included || true)" 0
 }
@@ -223,16 +261,19 @@ compare_abi() {
     run "$1" python3 "$here/abi.py" compare "$prefix/include" "$prefix/lib/libsleet.so" "$2"
 }
 
-test_abi_keeps_the_baseline() {
-    compare_abi 0 "$here/baseline"
+test_abi_keeps_every_baseline() {
+    local baseline
+    for baseline in "$here"/baseline/*; do
+        compare_abi 0 "$baseline"
+    done
 }
 
-# compare_with_edited STATUS SED_SCRIPT: as if the last release had been different.
+# compare_with_edited STATUS SED_SCRIPT: as if the first release had been different.
 compare_with_edited() {
-    cp -r "$here/baseline" .
-    sed -i "$2" baseline/*
-    ! diff -rq baseline "$here/baseline" >/dev/null || fail "'$2' changes nothing"
-    compare_abi "$1" baseline
+    cp -r "$here/baseline/0.1.0" .
+    sed -i "$2" 0.1.0/*
+    ! diff -rq 0.1.0 "$here/baseline/0.1.0" >/dev/null || fail "'$2' changes nothing"
+    compare_abi "$1" 0.1.0
 }
 
 test_abi_check_sees_breaks() {
@@ -242,6 +283,11 @@ test_abi_check_sees_breaks() {
     contains out sleet_heat
     compare_with_edited 1 "/name='sleet_lane' size/,/class-decl>/s/offset-in-bits='32'/offset-in-bits='48'/"
     contains out sleet_lane
+    # Also in a struct that has grown since.
+    compare_with_edited 1 "/name='sleet_node' size/,/class-decl>/s/offset-in-bits='64'/offset-in-bits='96'/"
+    contains out sleet_node
+    compare_with_edited 1 "/<elf-symbol name='sleet_warm'/d"
+    contains out "added to a released symbol version: sleet_warm"
     compare_with_edited 0 '/^SLEET_EIO /d'
 }
 
