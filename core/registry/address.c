@@ -1,10 +1,12 @@
 #include "registry/address.h"
 
+#include <fcntl.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 
 /* Leaves room for the names of files. */
@@ -24,34 +26,80 @@ static int set_path(sleet_address *address, const char *first, const char *secon
     return 0;
 }
 
-static int resolve_local(sleet_address *address, const char *layout_key, sleet_error *error)
+/* The directory that systemd gives a service, or the first of several. */
+static bool find_service_state(char path[PATH_MAX])
 {
-    if (geteuid() == 0)
-        return set_path(address, "/var/lib", "/sleet/", layout_key, error);
-    const char *state = secure_getenv("XDG_STATE_HOME");
-    if (state && *state == '/')
-        return set_path(address, state, "/sleet/", layout_key, error);
+    const char *list = secure_getenv("STATE_DIRECTORY");
+    size_t length = list && *list == '/' ? strcspn(list, ":") : 0;
+    if (length == 0 || length > LENGTH_MAX)
+        return false;
+    snprintf(path, PATH_MAX, "%.*s", (int)length, list);
+    return true;
+}
 
+static bool find_user_state(char path[PATH_MAX])
+{
+    const char *state = geteuid() == 0 ? "/var/lib" : secure_getenv("XDG_STATE_HOME");
+    if (state && *state == '/') {
+        snprintf(path, PATH_MAX, "%s", state);
+        return true;
+    }
     const char *home = secure_getenv("HOME");
     char strings[4096];
     struct passwd entry, *found = NULL;
     if (!home || *home != '/') {
+        unsigned plugs = sleet_plug_standard(); /* it opens files and loads libraries */
         getpwuid_r(geteuid(), &entry, strings, sizeof strings, &found);
+        sleet_unplug_standard(plugs);
         home = found ? found->pw_dir : "";
     }
-    if (*home != '/')
+    snprintf(path, PATH_MAX, "%s/.local/state", home);
+    return *home == '/';
+}
+
+static bool has_registries(const char *state)
+{
+    char path[PATH_MAX + sizeof "/sleet"];
+    snprintf(path, sizeof path, "%s/sleet", state);
+    return faccessat(AT_FDCWD, path, F_OK, AT_EACCESS) == 0;
+}
+
+/* Marks must not be left behind, so a place that is in use comes first. */
+static int resolve_local(sleet_address *address, const char *layout_key, sleet_error *error)
+{
+    char service[PATH_MAX], user[PATH_MAX];
+    bool of_service = find_service_state(service), of_user = find_user_state(user);
+    if (of_service && (has_registries(service) || !of_user || !has_registries(user)))
+        return set_path(address, service, "/sleet/", layout_key, error);
+    if (!of_user)
         return sleet_fail(error, SLEET_EINVAL,
                           "registry=local: this user has no home directory; name a directory");
-    return set_path(address, home, "/.local/state/sleet/", layout_key, error);
+    return set_path(address, user, "/sleet/", layout_key, error);
 }
 
 /* In full, so that a later chdir does not move the registry. */
 static int resolve_directory(sleet_address *address, const char *name, sleet_error *error)
 {
-    char here[PATH_MAX] = "";
+    char here[PATH_MAX] = "", service[PATH_MAX];
     if (*name != '/' && !getcwd(here, sizeof here))
         return sleet_fail_errno(error, "find", "the working directory");
-    return set_path(address, here, *here && here[1] ? "/" : "", name, error);
+    int status = set_path(address, here, *here && here[1] ? "/" : "", name, error);
+    /* With DynamicUser this is a symbolic link, which systemd has made. */
+    if (status == 0 && find_service_state(service) && strcmp(service, address->text) == 0 &&
+        realpath(service, here))
+        return set_path(address, here, "", "", error);
+    return status;
+}
+
+static int resolve_module(sleet_address *address, const char *name, sleet_error *error)
+{
+    if (strchr(name, '@') || strlen(name) > LENGTH_MAX)
+        return sleet_fail(error, SLEET_EINVAL,
+                          "registry: expected an address of at most %d bytes with no '@'; "
+                          "credentials go in %s",
+                          LENGTH_MAX, address->scheme->secrets);
+    snprintf(address->text, sizeof address->text, "%s", name);
+    return 0;
 }
 
 int sleet_address_resolve(sleet_address *address, const char *name, const char *layout_key,
@@ -61,6 +109,7 @@ int sleet_address_resolve(sleet_address *address, const char *name, const char *
     if (!name && variable && *variable)
         name = variable;
     address->named = name != NULL;
+    address->scheme = sleet_scheme_of(name ? name : "");
 
     if (!name || strcmp(name, "local") == 0) {
         address->place = SLEET_AT_LOCAL;
@@ -70,22 +119,13 @@ int sleet_address_resolve(sleet_address *address, const char *name, const char *
         address->place = SLEET_AT_NONE;
         return set_path(address, name, "", "", error);
     }
-    if (strncmp(name, "etcd://", 7) == 0 || strncmp(name, "etcds://", 8) == 0) {
-        if (strchr(name, '@') || strlen(name) > LENGTH_MAX)
-            return sleet_fail(
-                error, SLEET_EINVAL,
-                "registry: expected an etcd address of at most %d bytes with no '@'; a "
-                "user and a password go in etcd_user and etcd_password_file",
-                LENGTH_MAX);
-        address->place = SLEET_AT_ETCD;
-        snprintf(address->text, sizeof address->text, "%s", name);
-        return 0;
+    if (address->scheme->module) {
+        address->place = SLEET_AT_MODULE;
+        return resolve_module(address, name, error);
     }
     /* A mistyped address must not become a private directory: every host would get machine 0. */
     if (!*name || (*name != '/' && *name != '.' && strchr(name, ':')))
-        return sleet_fail(error, SLEET_EINVAL,
-                          "registry=%.*s%s: expected a directory, local, none or "
-                          "etcd://host:port/prefix",
+        return sleet_fail(error, SLEET_EINVAL, "registry=%.*s%s: expected " SLEET_REGISTRY_CHOICES,
                           (int)sleet_min((int64_t)strcspn(name, ":"), 64), name,
                           *name ? ":..." : "");
     address->place = SLEET_AT_DIRECTORY;

@@ -4,12 +4,13 @@
 
 #include <limits.h>
 
-#include "options/options.h"
+#include "registry/scheme.h"
 
-typedef enum { SLEET_AT_NONE, SLEET_AT_LOCAL, SLEET_AT_DIRECTORY, SLEET_AT_ETCD } sleet_place;
+typedef enum { SLEET_AT_NONE, SLEET_AT_LOCAL, SLEET_AT_DIRECTORY, SLEET_AT_MODULE } sleet_place;
 
 typedef struct {
     sleet_place place;
+    const sleet_scheme *scheme;
     bool named; /* by the option or the variable, rather than by default */
     char text[PATH_MAX];
 } sleet_address;

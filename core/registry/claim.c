@@ -37,18 +37,19 @@ static int draw_nonce(int64_t *nonce, sleet_error *error)
     return 0;
 }
 
-static int claim_at(sleet_registry *registry, sleet_grant *grant, bool *may_end, sleet_error *error)
+static int claim_at(sleet_registry *registry, sleet_grant *grant, sleet_node *obstacle,
+                    bool *may_end, sleet_error *error)
 {
+    *obstacle = (sleet_node){0};
     grant->nonce = 0;
     if (registry->share && draw_nonce(&grant->nonce, error) != 0)
         return SLEET_EIO;
     sleet_claim claim = claim_for(registry, grant);
-    sleet_node obstacle = {0};
     int status =
-        registry->operations->claim(registry->store, &claim, &grant->mark_ms, &obstacle, error);
+        registry->operations->claim(registry->store, &claim, &grant->mark_ms, obstacle, error);
     if (status == SLEET_EBUSY) {
-        sleet_registry_name_obstacle(&obstacle, error);
-        *may_end = registry->operations->leased && obstacle.state == SLEET_NODE_HELD;
+        sleet_registry_name_obstacle(obstacle, error);
+        *may_end = registry->operations->leased && obstacle->state == SLEET_NODE_HELD;
     }
     return status;
 }
@@ -117,25 +118,50 @@ static bool choose(const sleet_registry *registry, const sleet_nodes *nodes, sea
     return best->mark_ms != UNAVAILABLE;
 }
 
+/* A store names a record that this user may not write as an obstacle, though it gives SLEET_EIO. */
+static bool is_forbidden(int status, const sleet_node *obstacle)
+{
+    return status == SLEET_EIO && obstacle->state == SLEET_NODE_DAMAGED;
+}
+
+/* Claims the best of a list that is not forbidden. *found is false if there is none to try. */
+static int claim_best(sleet_registry *registry, sleet_nodes *nodes, search plan, sleet_grant *grant,
+                      bool *found, bool *may_end, sleet_error *error)
+{
+    size_t forbidden = 0;
+    while ((*found = choose(registry, nodes, plan, grant))) {
+        sleet_node obstacle;
+        int status = claim_at(registry, grant, &obstacle, may_end, error);
+        if (!is_forbidden(status, &obstacle))
+            return status;
+        sleet_node *listed = nodes->count ? bsearch(&obstacle, nodes->nodes, nodes->count,
+                                                    sizeof obstacle, sleet_node_compare)
+                                          : NULL;
+        if (!listed) /* it is new: a race was lost */
+            return SLEET_EBUSY;
+        listed->state = SLEET_NODE_DAMAGED;
+        forbidden++;
+    }
+    *may_end = registry->operations->leased;
+    return sleet_fail(error, SLEET_EBUSY,
+                      "no machine ID is free for machines=%" PRId64 " in %.120s; %s",
+                      registry->options->machines, registry->address.text,
+                      forbidden ? "sleet doctor names the records that this user may not write"
+                                : "sleet nodes shows who has them");
+}
+
 static int claim_any(sleet_registry *registry, sleet_grant *grant, bool *may_end,
                      sleet_error *error)
 {
     int status = SLEET_EBUSY;
-    for (int races = 0; status == SLEET_EBUSY && races < RACES_MAX; races++) {
+    bool found = true;
+    for (int races = 0; status == SLEET_EBUSY && found && races < RACES_MAX; races++) {
         sleet_nodes nodes;
         status = sleet_registry_nodes(registry, &nodes, error);
-        bool found = status == 0 && choose(registry, &nodes, plan_search(registry, races), grant);
+        if (status == 0)
+            status = claim_best(registry, &nodes, plan_search(registry, races), grant, &found,
+                                may_end, error);
         free(nodes.nodes);
-        if (status != 0)
-            return status;
-        if (!found) {
-            *may_end = registry->operations->leased;
-            return sleet_fail(error, SLEET_EBUSY,
-                              "no machine ID is free for machines=%" PRId64
-                              " in %.120s; sleet nodes shows who has them",
-                              registry->options->machines, registry->address.text);
-        }
-        status = claim_at(registry, grant, may_end, error);
     }
     return status;
 }
@@ -152,8 +178,9 @@ int sleet_registry_claim(sleet_registry *registry, const sleet_grant *former, sl
 
     bool automatic = options->datacenter == SLEET_AUTO || options->machine == SLEET_AUTO;
     if (former || !automatic) {
-        status = claim_at(registry, grant, may_end, error);
-        if (status != SLEET_EBUSY || !automatic)
+        sleet_node obstacle;
+        status = claim_at(registry, grant, &obstacle, may_end, error);
+        if (!automatic || (status != SLEET_EBUSY && !is_forbidden(status, &obstacle)))
             return status;
     }
     return claim_any(registry, grant, may_end, error);

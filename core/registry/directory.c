@@ -1,20 +1,19 @@
-/* The directory store: a file "layout" with the charter, and a locked file for each machine ID. */
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
+#include "registry/directory.h"
+
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/error.h"
-#include "registry/record_file.h"
-#include "registry/stores.h"
+#include "registry/folder_check.h"
+#include "registry/shared_mark.h"
 
-#define CHARTER "layout"
-#define CHARTER_LOCK "layout.lock"
+#define HISTORY SLEET_HISTORY_FILE
+#define HISTORY_LOCK HISTORY ".lock"
 
 struct sleet_store {
     sleet_folder folder;
+    sleet_handle history; /* stays open, since every extension reads it */
     char layout_key[SLEET_LAYOUT_KEY_SIZE];
     sleet_record_file *held; /* the claim, or NULL */
     int64_t held_count;
@@ -26,14 +25,14 @@ static int directory_open(const sleet_store_settings *settings, sleet_store **op
     sleet_store *store = *opened = calloc(1, sizeof *store);
     if (!store)
         return sleet_fail_errno(error, "allocate", "a registry");
-    store->folder.descriptor = -1;
+    store->folder.handle = store->history = SLEET_NO_HANDLE;
     store->folder.is_private = settings->private_directory;
     snprintf(store->folder.path, sizeof store->folder.path, "%s", settings->address);
     snprintf(store->layout_key, sizeof store->layout_key, "%s", settings->layout_key);
     return 0;
 }
 
-static void drop_claim(sleet_store *store, void (*close_file)(sleet_file *file))
+static void drop_claim(sleet_store *store, void (*close_file)(sleet_handle *file))
 {
     sleet_record_file *held = store->held;
     for (; store->held_count > 0; store->held_count--)
@@ -44,69 +43,271 @@ static void drop_claim(sleet_store *store, void (*close_file)(sleet_file *file))
 
 static void directory_close(sleet_store *store)
 {
-    drop_claim(store, sleet_file_close);
-    sleet_folder_close(&store->folder);
+    drop_claim(store, sleet_handle_close);
+    sleet_handle_close(&store->history);
+    sleet_handle_close(&store->folder.handle);
     free(store);
 }
 
-static int directory_read_charter(sleet_store *store, char text[SLEET_CHARTER_SIZE],
-                                  sleet_error *error)
+static int directory_identify(sleet_store *store, char identity[SLEET_IDENTITY_SIZE],
+                              sleet_error *error)
+{
+    if (sleet_folder_open(&store->folder, true, error) != 0)
+        return SLEET_EIO;
+    snprintf(identity, SLEET_IDENTITY_SIZE, "directory %ju:%ju",
+             (uintmax_t)store->folder.handle.device, (uintmax_t)store->folder.handle.inode);
+    return 0;
+}
+
+/* ---- The layout history ---------------------------------------------------------------------- */
+
+static int read_history(sleet_store *store, char text[SLEET_CHARTER_SIZE], sleet_error *error)
 {
     *text = '\0';
-    sleet_file file;
+    sleet_handle *file = &store->history;
     int status = sleet_folder_open(&store->folder, false, error);
-    if (status == 0)
-        status = sleet_file_open(&file, &store->folder, CHARTER, O_RDONLY, error);
+    if (status == 0 &&
+        (sleet_handle_get(file) < 0 || sleet_file_is_gone(file, &store->folder, HISTORY))) {
+        sleet_handle_close(file);
+        status = sleet_file_open(file, &store->folder, HISTORY, O_RDONLY, error);
+    }
     if (status != 0)
         return status == SLEET_ABSENT ? 0 : SLEET_EIO;
 
-    ssize_t length = sleet_file_read(&file, text, SLEET_CHARTER_SIZE - 1);
+    ssize_t length = sleet_file_read(file, text, SLEET_CHARTER_SIZE - 1);
     text[length > 0 ? length : 0] = '\0';
     if (length < 0)
-        status = sleet_folder_fail(&store->folder, CHARTER, "read", error);
-    else if (length == 0 || strlen(text) != (size_t)length)
-        status = sleet_fail(error, SLEET_EIO, "%.200s/" CHARTER " is damaged", store->folder.path);
-    sleet_file_close(&file);
-    return status;
+        return sleet_folder_fail(&store->folder, HISTORY, "read", error);
+    if (length == 0 || strlen(text) != (size_t)length)
+        return sleet_fail(error, SLEET_EIO, "%.200s/" HISTORY " is damaged", store->folder.path);
+    return 0;
 }
 
-static int directory_swap_charter(sleet_store *store, const char *expected, const char *text,
-                                  sleet_error *error)
+static int swap_history(sleet_store *store, const char *expected, const char *text,
+                        sleet_error *error)
 {
     sleet_folder *folder = &store->folder;
     if (sleet_folder_open(folder, true, error) != 0)
         return SLEET_EIO;
-    /* The first charter needs no lock, so a process that is stopped here keeps nobody out. */
+    /* The first needs no lock, so a process that is stopped here keeps nobody out. */
     if (!*expected)
-        return sleet_folder_put(folder, CHARTER, text, strlen(text), false, error);
+        return sleet_file_put(folder, HISTORY, text, strlen(text), false, error);
 
-    sleet_file lock;
-    if (sleet_file_open(&lock, folder, CHARTER_LOCK, O_RDWR | O_CREAT, error) != 0)
+    sleet_handle lock;
+    if (sleet_file_open(&lock, folder, HISTORY_LOCK, O_RDWR | O_CREAT, error) != 0)
         return SLEET_EIO;
     char found[SLEET_CHARTER_SIZE];
-    int status = sleet_file_lock(&lock, folder, CHARTER_LOCK, error);
+    int status =
+        sleet_file_lock(&lock, (struct flock){.l_type = F_WRLCK}, folder, HISTORY_LOCK, error);
     if (status == 0)
-        status = directory_read_charter(store, found, error);
+        status = read_history(store, found, error);
     if (status == 0 && strcmp(found, expected) != 0)
         status = SLEET_EAGAIN;
     if (status == 0)
-        status = sleet_folder_put(folder, CHARTER, text, strlen(text), true, error);
+        status = sleet_file_put(folder, HISTORY, text, strlen(text), true, error);
     sleet_file_unlock_and_close(&lock);
     return status == SLEET_EBUSY ? SLEET_EAGAIN : status;
 }
 
-static int visit_entry(sleet_store *store, const char *name, int era, sleet_node_visitor *visit,
-                       void *context, sleet_error *error)
+/* ---- Claims ---------------------------------------------------------------------------------- */
+
+/* Adds the next of the claim's machine IDs to those held. */
+static int hold_next(sleet_store *store, const sleet_claim *claim, bool join, sleet_node *obstacle,
+                     sleet_error *error)
 {
+    sleet_record_file *file = &store->held[store->held_count];
+    sleet_record_file_init(file, &store->folder, store->layout_key, claim->era,
+                           claim->first.datacenter, claim->first.machine + store->held_count);
+    int status = join ? sleet_record_file_join(file, claim->nonce, error)
+                      : sleet_record_file_take(file, obstacle, error);
+    if (status != 0)
+        return status;
+    store->held_count++;
+    if (file->record.node.state != SLEET_NODE_RESERVED)
+        return 0;
+    *obstacle = file->record.node;
+    return SLEET_EBUSY;
+}
+
+static int hold_all(sleet_store *store, const sleet_claim *claim, bool join, int64_t *mark_ms,
+                    sleet_node *obstacle, sleet_error *error)
+{
+    store->held = calloc((size_t)claim->machines, sizeof *store->held);
+    if (!store->held)
+        return sleet_fail_errno(error, "allocate", "a claim");
+    for (*mark_ms = 0; store->held_count < claim->machines;) {
+        int status = hold_next(store, claim, join, obstacle, error);
+        if (status != 0) {
+            drop_claim(store, sleet_file_unlock_and_close);
+            return status;
+        }
+        *mark_ms = sleet_max(*mark_ms, store->held[store->held_count - 1].record.node.mark_ms);
+    }
+    return 0;
+}
+
+/* For the file's next write. */
+static void name_holder(sleet_record_file *file, const sleet_claim *claim)
+{
+    sleet_node holder = claim->first;
+    holder.state = SLEET_NODE_FREE;
+    holder.machine = file->record.node.machine;
+    holder.mark_ms = file->record.node.mark_ms;
+    file->record.node = holder;
+}
+
+static int directory_claim(sleet_store *store, const sleet_claim *claim, int64_t *mark_ms,
+                           sleet_node *obstacle, sleet_error *error)
+{
+    if (sleet_folder_open(&store->folder, true, error) != 0)
+        return SLEET_EIO;
+    int status = hold_all(store, claim, false, mark_ms, obstacle, error);
+
+    sleet_note note = {.nonce = claim->nonce};
+    memcpy(note.share, claim->first.share, sizeof note.share);
+    for (int64_t i = 0; status == 0 && i < store->held_count; i++) {
+        sleet_record_file *file = &store->held[i];
+        status = sleet_record_file_begin(file, &note, error);
+        name_holder(file, claim);
+        if (status == 0 && claim->nonce)
+            status = sleet_record_file_share(file, error);
+    }
+    if (status != 0)
+        drop_claim(store, sleet_file_unlock_and_close);
+    return status;
+}
+
+static int directory_join(sleet_store *store, const sleet_claim *claim, int64_t *mark_ms,
+                          sleet_error *error)
+{
+    int status = sleet_folder_open(&store->folder, false, error);
+    if (status == SLEET_ABSENT || claim->nonce == 0)
+        return sleet_fail(error, SLEET_ELEASE, "%.150s has no such shared claim",
+                          store->folder.path);
+    sleet_node obstacle;
+    if (status == 0)
+        status = hold_all(store, claim, true, mark_ms, &obstacle, error);
+    for (int64_t i = 0; i < store->held_count; i++)
+        name_holder(&store->held[i], claim);
+    return status;
+}
+
+static int lose_claim(sleet_store *store, const sleet_record_file *file, const char *cause,
+                      sleet_error *error)
+{
+    sleet_set_error(error, SLEET_ELEASE, "%.150s/%s %s", store->folder.path, file->name, cause);
+    drop_claim(store, sleet_file_unlock_and_close);
+    return SLEET_ELEASE;
+}
+
+static int directory_extend(sleet_store *store, int64_t mark_ms, sleet_error *error)
+{
+    if (!store->held)
+        return sleet_fail(error, SLEET_ELEASE, "nothing is claimed in %.150s", store->folder.path);
+    int written = 0;
+    for (int64_t i = 0; written == 0 && i < store->held_count; i++) {
+        sleet_record_file *file = &store->held[i];
+        file->record.node.mark_ms = mark_ms;
+        written = file->record.shared ? sleet_shared_mark_raise(file, error)
+                                      : sleet_record_file_write(file, error);
+    }
+
+    /* After the writes: a mark counts only if it is where the next claimant will look. */
+    int found = sleet_folder_open(&store->folder, false, error);
+    for (int64_t i = 0; i < store->held_count; i++) {
+        sleet_record_file *file = &store->held[i];
+        if (sleet_handle_get(&file->file) < 0)
+            return lose_claim(store, file, "was unlocked: the program closed its descriptor",
+                              error);
+        if (found == SLEET_ABSENT || sleet_file_is_gone(&file->file, &store->folder, file->name))
+            return lose_claim(store, file, "was removed or replaced", error);
+    }
+    return written == 0 && found == 0 ? 0 : SLEET_EIO;
+}
+
+static void directory_release(sleet_store *store, int64_t mark_ms)
+{
+    for (int64_t i = 0; i < store->held_count && mark_ms != SLEET_KEEP_MARK; i++) {
+        sleet_record_file *file = &store->held[i];
+        sleet_node *node = &file->record.node;
+        *node = (sleet_node){node->datacenter, node->machine, .mark_ms = mark_ms};
+        if (!file->record.shared)
+            sleet_record_file_write(file, NULL);
+    }
+    drop_claim(store, sleet_file_unlock_and_close);
+}
+
+/* ---- Machine IDs that nobody holds ----------------------------------------------------------- */
+
+static int take_one(sleet_store *store, sleet_record_file *file, int era, const sleet_node *node,
+                    sleet_node *obstacle, sleet_error *error)
+{
+    if (sleet_folder_open(&store->folder, true, error) != 0)
+        return SLEET_EIO;
+    sleet_record_file_init(file, &store->folder, store->layout_key, era, node->datacenter,
+                           node->machine);
+    return sleet_record_file_take(file, obstacle, error);
+}
+
+/* Writes `node` with a mark of at least `mark_ms`, and lets go of the file. */
+static int put_one(sleet_record_file *file, sleet_node node, int64_t mark_ms, sleet_error *error)
+{
+    int status = sleet_record_file_begin(file, &(sleet_note){0}, error);
+    node.mark_ms = sleet_max(file->record.node.mark_ms, mark_ms);
+    file->record.node = node;
+    if (status == 0)
+        status = sleet_record_file_write(file, error);
+    sleet_file_unlock_and_close(&file->file);
+    return status;
+}
+
+static int directory_reserve(sleet_store *store, int era, const sleet_node *node,
+                             sleet_node *obstacle, sleet_error *error)
+{
+    sleet_record_file file;
+    int status = take_one(store, &file, era, node, obstacle, error);
+    return status != 0 ? status : put_one(&file, *node, node->mark_ms, error);
+}
+
+static int directory_backfill(sleet_store *store, int era, const sleet_node *node, int64_t below_ms,
+                              sleet_node *obstacle, sleet_error *error)
+{
+    sleet_record_file file;
+    int status = take_one(store, &file, era, node, obstacle, error);
+    if (status != 0)
+        return status;
+    sleet_node found = file.record.node;
+    if (found.state == SLEET_NODE_FREE)
+        found = (sleet_node){found.datacenter, found.machine, .mark_ms = found.mark_ms};
+    if (found.mark_ms < below_ms)
+        return put_one(&file, found, node->mark_ms, error);
+    *obstacle = found;
+    sleet_file_unlock_and_close(&file.file);
+    return SLEET_EBUSY;
+}
+
+/* ---- Looking --------------------------------------------------------------------------------- */
+
+typedef struct {
+    sleet_store *store;
+    int era;
+    sleet_node_visitor *visit;
+    void *context;
+    sleet_error *error;
+} listing;
+
+static int visit_entry(const char *name, void *context)
+{
+    const listing *list = context;
     sleet_node node;
-    if (!sleet_record_file_is_named(name, era, &node.datacenter, &node.machine))
+    if (!sleet_record_file_is_named(name, list->era, &node.datacenter, &node.machine))
         return 0;
     sleet_record_file file;
-    sleet_record_file_init(&file, &store->folder, store->layout_key, era, node.datacenter,
-                           node.machine);
-    int status = sleet_record_file_look(&file, &node, error);
+    sleet_record_file_init(&file, &list->store->folder, list->store->layout_key, list->era,
+                           node.datacenter, node.machine);
+    int status = sleet_record_file_look(&file, &node, list->error);
     if (status == 0)
-        visit(&node, context);
+        list->visit(&node, list->context);
     return status == SLEET_ABSENT ? 0 : status;
 }
 
@@ -116,118 +317,35 @@ static int directory_list(sleet_store *store, int era, sleet_node_visitor *visit
     int status = sleet_folder_open(&store->folder, false, error);
     if (status != 0)
         return status == SLEET_ABSENT ? 0 : status;
-    struct dirent **entries;
-    int count = scandir(store->folder.path, &entries, NULL, NULL);
-    if (count < 0)
-        return sleet_fail_errno(error, "list the registry", store->folder.path);
-    for (int i = 0; i < count; i++) {
-        if (status == 0)
-            status = visit_entry(store, entries[i]->d_name, era, visit, context, error);
-        free(entries[i]);
-    }
-    free(entries);
-    return status;
+    listing list = {store, era, visit, context, error};
+    return sleet_folder_list(&store->folder, visit_entry, &list, error);
 }
 
-/* Adds the next of the claim's machine IDs to those held. */
-static int take_next(sleet_store *store, const sleet_claim *claim, int64_t *mark_ms,
-                     sleet_node *obstacle, sleet_error *error)
+int sleet_directory_check(sleet_store *store, const sleet_claim *wanted,
+                          sleet_finding_visitor *visit, void *context, sleet_error *error)
 {
-    sleet_node holder = claim->first;
-    holder.machine += store->held_count;
-    holder.state = SLEET_NODE_FREE;
-
-    sleet_record_file *file = &store->held[store->held_count];
-    sleet_record_file_init(file, &store->folder, store->layout_key, claim->era, holder.datacenter,
-                           holder.machine);
-    int status = sleet_record_file_take(file, obstacle, error);
-    if (status != 0)
-        return status;
-    store->held_count++;
-    if (file->record.node.state == SLEET_NODE_RESERVED) {
-        *obstacle = file->record.node;
-        return SLEET_EBUSY;
-    }
-    *mark_ms = sleet_max(*mark_ms, file->record.node.mark_ms);
-    file->record.node = holder; /* written with the first extension */
-    return 0;
+    return sleet_folder_check(&store->folder, wanted, visit, context, error);
 }
 
-static int directory_claim(sleet_store *store, const sleet_claim *claim, int64_t *mark_ms,
-                           sleet_node *obstacle, sleet_error *error)
+static int directory_check(sleet_store *store, int era, sleet_finding_visitor *visit, void *context,
+                           sleet_error *error)
 {
-    if (sleet_folder_open(&store->folder, true, error) != 0)
-        return SLEET_EIO;
-    store->held = calloc((size_t)claim->machines, sizeof *store->held);
-    if (!store->held)
-        return sleet_fail_errno(error, "allocate", "a claim");
-    int status = 0;
-    for (*mark_ms = 0; status == 0 && store->held_count < claim->machines;)
-        status = take_next(store, claim, mark_ms, obstacle, error);
-    if (status != 0)
-        drop_claim(store, sleet_file_unlock_and_close);
-    return status;
-}
-
-static int directory_extend(sleet_store *store, int64_t mark_ms, sleet_error *error)
-{
-    for (int64_t i = 0; i < store->held_count; i++) {
-        sleet_record_file *file = &store->held[i];
-        file->record.node.mark_ms = mark_ms;
-        int written = sleet_record_file_write(file, error);
-
-        /* After the write: a mark counts only if it is where the next claimant will look. */
-        int status = sleet_file_check(&file->file, &store->folder, file->name, error);
-        if (status == SLEET_ABSENT) {
-            sleet_set_error(error, SLEET_ELEASE, "%.150s/%s was removed or replaced",
-                            store->folder.path, file->name);
-            drop_claim(store, sleet_file_unlock_and_close);
-            return SLEET_ELEASE;
-        }
-        if (written != 0 || status != 0)
-            return SLEET_EIO;
-    }
-    return 0;
-}
-
-static void directory_release(sleet_store *store, int64_t mark_ms)
-{
-    for (int64_t i = 0; i < store->held_count && mark_ms != SLEET_KEEP_MARK; i++) {
-        sleet_node *node = &store->held[i].record.node;
-        *node = (sleet_node){node->datacenter, node->machine, .mark_ms = mark_ms};
-        sleet_record_file_write(&store->held[i], NULL);
-    }
-    drop_claim(store, sleet_file_unlock_and_close);
-}
-
-static int directory_reserve(sleet_store *store, int era, const sleet_node *node,
-                             sleet_node *obstacle, sleet_error *error)
-{
-    if (sleet_folder_open(&store->folder, true, error) != 0)
-        return SLEET_EIO;
-    sleet_record_file file;
-    sleet_record_file_init(&file, &store->folder, store->layout_key, era, node->datacenter,
-                           node->machine);
-    int status = sleet_record_file_take(&file, obstacle, error);
-    if (status != 0)
-        return status;
-    int64_t mark_ms = sleet_max(file.record.node.mark_ms, node->mark_ms);
-    file.record.node = *node;
-    file.record.node.mark_ms = mark_ms;
-    status = sleet_record_file_write(&file, error);
-    sleet_file_unlock_and_close(&file.file);
-    return status;
+    return sleet_directory_check(store, &(sleet_claim){.era = era}, visit, context, error);
 }
 
 const sleet_store_operations sleet_directory_store = {
     .open = directory_open,
     .close = directory_close,
     .abandon = directory_close, /* it never unlocks or writes */
-    .read_charter = directory_read_charter,
-    .swap_charter = directory_swap_charter,
+    .read_charter = read_history,
+    .swap_charter = swap_history,
     .list = directory_list,
     .claim = directory_claim,
+    .join = directory_join,
     .extend = directory_extend,
     .release = directory_release,
     .reserve = directory_reserve,
+    .backfill = directory_backfill,
+    .identify = directory_identify,
+    .check = directory_check,
 };

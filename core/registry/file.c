@@ -1,130 +1,126 @@
 #include "registry/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
 
-/* Held from opening a file to listing it, and across a fork. */
-static pthread_mutex_t list_mutex = PTHREAD_MUTEX_INITIALIZER;
-static sleet_file *open_files;
-
-static void lock_list(void)
+static mode_t file_mode(const sleet_folder *folder)
 {
-    pthread_mutex_lock(&list_mutex);
+    return folder->is_private ? 0600 : 0664;
 }
 
-static void unlock_list(void)
-{
-    pthread_mutex_unlock(&list_mutex);
-}
-
-static void close_all_in_child(void)
-{
-    for (; open_files; open_files = open_files->next) {
-        close(open_files->descriptor);
-        open_files->descriptor = -1;
-    }
-    unlock_list();
-}
-
-static void watch_forks(void)
-{
-    pthread_atfork(lock_list, unlock_list, close_all_in_child);
-}
-
-int sleet_file_open(sleet_file *file, const sleet_folder *folder, const char *name, int flags,
+int sleet_file_open(sleet_handle *file, const sleet_folder *folder, const char *name, int flags,
                     sleet_error *error)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
-
-    lock_list();
     /* O_NONBLOCK: opening a named pipe would wait for its other end. */
-    file->descriptor = openat(folder->descriptor, name, flags | O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK,
-                              sleet_folder_file_mode(folder));
-    int cause = errno;
-    if (file->descriptor >= 0) {
-        file->next = open_files;
-        open_files = file;
-    }
-    unlock_list();
-
-    struct stat status;
-    if (file->descriptor >= 0 && fstat(file->descriptor, &status) == 0 && S_ISREG(status.st_mode))
+    bool opened = sleet_handle_open(file, &folder->handle, name, flags | O_NOFOLLOW | O_NONBLOCK,
+                                    file_mode(folder));
+    if (opened && S_ISREG(file->mode))
         return 0;
-    if (file->descriptor >= 0 || cause == ELOOP) {
-        sleet_file_close(file);
+    if (opened || errno == ELOOP) {
+        sleet_handle_close(file);
         sleet_set_error(error, SLEET_EIO, "%.150s/%s is a symbolic link, or no regular file",
                         folder->path, name);
         return SLEET_IRREGULAR;
     }
-    errno = cause;
-    return cause == ENOENT && !(flags & O_CREAT) ? SLEET_ABSENT
-                                                 : sleet_folder_fail(folder, name, "open", error);
+    if (errno == ENOENT && !(flags & O_CREAT))
+        return SLEET_ABSENT;
+    bool forbidden = errno == EACCES || errno == EPERM;
+    sleet_folder_set_errno(folder, name, "open", error);
+    struct stat status;
+    forbidden = forbidden &&
+                fstatat(sleet_handle_get(&folder->handle), name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+    return forbidden ? SLEET_FORBIDDEN : SLEET_EIO;
 }
 
-void sleet_file_close(sleet_file *file)
+/* Process numbers repeat between containers, so a name may be taken. */
+static bool create_temporary(sleet_handle *file, const sleet_folder *folder, char *name,
+                             size_t size)
 {
-    if (file->descriptor < 0)
-        return;
-    lock_list();
-    sleet_file **link = &open_files;
-    while (*link && *link != file)
-        link = &(*link)->next;
-    if (*link)
-        *link = file->next;
-    close(file->descriptor);
-    file->descriptor = -1;
-    unlock_list();
+    static atomic_uint serial;
+    do {
+        snprintf(name, size, ".new-%d-%u", (int)getpid(), atomic_fetch_add(&serial, 1));
+        if (sleet_handle_open(file, &folder->handle, name, O_WRONLY | O_CREAT | O_EXCL,
+                              file_mode(folder)))
+            return true;
+    } while (errno == EEXIST);
+    return false;
 }
 
-int sleet_file_lock(const sleet_file *file, const sleet_folder *folder, const char *name,
-                    sleet_error *error)
+static bool give_name(const sleet_folder *folder, const char *temporary, const char *name,
+                      bool replace)
 {
-    if (fcntl(file->descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0)
+    int directory = sleet_handle_get(&folder->handle);
+    return (replace ? renameat(directory, temporary, directory, name)
+                    : linkat(directory, temporary, directory, name, 0)) == 0;
+}
+
+int sleet_file_put(const sleet_folder *folder, const char *name, const void *bytes, size_t size,
+                   bool replace, sleet_error *error)
+{
+    char temporary[48];
+    sleet_handle file;
+    if (!create_temporary(&file, folder, temporary, sizeof temporary))
+        return sleet_folder_fail(folder, name, "create", error);
+
+    int status = 0;
+    if (!sleet_file_write(&file, bytes, size, 0) || !sleet_file_sync(&file))
+        status = sleet_folder_fail(folder, name, "write", error);
+    else if (!give_name(folder, temporary, name, replace))
+        status = errno == EEXIST ? SLEET_EAGAIN : sleet_folder_fail(folder, name, "create", error);
+    if (!replace || status != 0)
+        unlinkat(sleet_handle_get(&folder->handle), temporary, 0);
+    sleet_handle_close(&file);
+    return status == 0 ? sleet_folder_sync(folder, error) : status;
+}
+
+int sleet_file_lock(const sleet_handle *file, struct flock lock, const sleet_folder *folder,
+                    const char *name, sleet_error *error)
+{
+    if (fcntl(sleet_handle_get(file), F_OFD_SETLK, &lock) == 0)
         return 0;
     if (errno == EAGAIN || errno == EACCES)
         return sleet_fail(error, SLEET_EBUSY, "%.150s/%s is locked", folder->path, name);
     return sleet_folder_fail(folder, name, "lock", error);
 }
 
-void sleet_file_unlock_and_close(sleet_file *file)
+void sleet_file_unlock_and_close(sleet_handle *file)
 {
     /* Closing is not enough while a child that has yet to exec shares the description. */
-    if (file->descriptor >= 0)
-        fcntl(file->descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
-    sleet_file_close(file);
+    fcntl(sleet_handle_get(file), F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
+    sleet_handle_close(file);
 }
 
-bool sleet_file_is_locked(const sleet_file *file)
+bool sleet_file_is_locked(const sleet_handle *file)
 {
     struct flock lock = {.l_type = F_WRLCK};
-    return fcntl(file->descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    return fcntl(sleet_handle_get(file), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-int sleet_file_check(const sleet_file *file, const sleet_folder *folder, const char *name,
-                     sleet_error *error)
+bool sleet_file_is_gone(sleet_handle *file, const sleet_folder *folder, const char *name)
 {
-    char path[PATH_MAX + NAME_MAX + 1];
-    snprintf(path, sizeof path, "%s/%s", folder->path, name);
-    struct stat ours, named;
-    if (fstat(file->descriptor, &ours) != 0 || lstat(path, &named) != 0)
-        return errno == ENOENT || errno == ENOTDIR || errno == ESTALE
-                   ? SLEET_ABSENT
-                   : sleet_fail_errno(error, "look at", path);
-    return ours.st_dev == named.st_dev && ours.st_ino == named.st_ino ? 0 : SLEET_ABSENT;
+    struct stat status;
+    if (fstatat(sleet_handle_get(&folder->handle), name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
+        if (!sleet_handle_is_of(file, &status))
+            return true;
+        file->links = status.st_nlink;
+        return false;
+    }
+    if (errno == ENOENT || errno == ESTALE)
+        return true;
+    /* The directory is closed to us. A backup may have linked the file, so zero is no test. */
+    return fstat(sleet_handle_get(file), &status) == 0 ? status.st_nlink < file->links
+                                                       : errno == ESTALE;
 }
 
-ssize_t sleet_file_read(const sleet_file *file, void *bytes, size_t size)
+ssize_t sleet_file_read(const sleet_handle *file, void *bytes, size_t size)
 {
     size_t done = 0;
     while (done < size) {
-        ssize_t got = pread(file->descriptor, (char *)bytes + done, size - done, (off_t)done);
+        ssize_t got = pread(sleet_handle_get(file), (char *)bytes + done, size - done, (off_t)done);
         if (got == 0)
             break;
         if (got < 0 && errno != EINTR)
@@ -132,4 +128,21 @@ ssize_t sleet_file_read(const sleet_file *file, void *bytes, size_t size)
         done += got > 0 ? (size_t)got : 0;
     }
     return (ssize_t)done;
+}
+
+bool sleet_file_write(const sleet_handle *file, const void *bytes, size_t size, off_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t put = pwrite(sleet_handle_get(file), (const char *)bytes + done, size - done,
+                             offset + (off_t)done);
+        if (put < 0 && errno != EINTR)
+            return false;
+        done += put > 0 ? (size_t)put : 0;
+    }
+    return true;
+}
+
+bool sleet_file_sync(const sleet_handle *file)
+{
+    return fdatasync(sleet_handle_get(file)) == 0;
 }

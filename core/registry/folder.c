@@ -1,12 +1,13 @@
 #include "registry/folder.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdatomic.h>
 #include <stdio.h>
-#include <sys/stat.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 
 void sleet_folder_set_errno(const sleet_folder *folder, const char *name, const char *action,
@@ -20,9 +21,9 @@ void sleet_folder_set_errno(const sleet_folder *folder, const char *name, const 
 }
 
 /* Some file systems have no use for it. */
-static bool sync_directory(int descriptor)
+static bool sync_directory(const sleet_handle *directory)
 {
-    return fsync(descriptor) == 0 || errno == EINVAL;
+    return fsync(sleet_handle_get(directory)) == 0 || errno == EINVAL;
 }
 
 /* sleet's own two levels, .../sleet/<layout>, are the user's alone. Above them, root may own a
@@ -69,14 +70,16 @@ static int walk(const sleet_folder *folder, bool create, sleet_error *error)
     return 0;
 }
 
-int sleet_folder_open(sleet_folder *folder, bool create, sleet_error *error)
+static int refuse_hidden(const sleet_folder *folder, const char *trouble, sleet_error *error)
 {
-    sleet_folder_close(folder);
-    if (walk(folder, create, error) != 0)
-        return SLEET_EIO;
-    folder->descriptor = open(folder->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (folder->descriptor >= 0)
-        return 0;
+    return sleet_fail(error, SLEET_EIO,
+                      "the registry %.110s %s, and this process's root, mounts or rights have "
+                      "changed since it was opened",
+                      folder->path, trouble);
+}
+
+static int explain_failed_open(const sleet_folder *folder, bool create, sleet_error *error)
+{
     int cause = errno;
     struct stat status;
     if (lstat(folder->path, &status) == 0 && S_ISLNK(status.st_mode))
@@ -88,82 +91,111 @@ int sleet_folder_open(sleet_folder *folder, bool create, sleet_error *error)
                                       : sleet_fail_errno(error, "open the registry", folder->path);
 }
 
-void sleet_folder_close(sleet_folder *folder)
+static int follow_path(sleet_folder *folder, bool create, sleet_error *error)
 {
-    int descriptor = folder->descriptor;
-    folder->descriptor = -1; /* first, lest a child forked in between close another file */
-    if (descriptor >= 0)
-        close(descriptor);
-}
-
-bool sleet_write_durably(int descriptor, const void *bytes, size_t size, off_t offset)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t put =
-            pwrite(descriptor, (const char *)bytes + done, size - done, offset + (off_t)done);
-        if (put < 0 && errno != EINTR)
-            return false;
-        done += put > 0 ? (size_t)put : 0;
-    }
-    return fdatasync(descriptor) == 0;
-}
-
-/* Process numbers repeat between containers, so a name may be taken. */
-static int create_temporary(const sleet_folder *folder, char *name, size_t size)
-{
-    static atomic_uint serial;
-    int descriptor;
-    do {
-        snprintf(name, size, ".new-%d-%u", (int)getpid(), atomic_fetch_add(&serial, 1));
-        descriptor = openat(folder->descriptor, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                            sleet_folder_file_mode(folder));
-    } while (descriptor < 0 && errno == EEXIST);
-    return descriptor;
-}
-
-int sleet_folder_put(const sleet_folder *folder, const char *name, const void *bytes, size_t size,
-                     bool replace, sleet_error *error)
-{
-    int directory = folder->descriptor;
-    char temporary[48];
-    int descriptor = create_temporary(folder, temporary, sizeof temporary);
-    if (descriptor < 0)
-        return sleet_folder_fail(folder, name, "create", error);
+    sleet_handle_close(&folder->handle);
+    sleet_view view;
+    if (!sleet_view_take_root(&view))
+        return sleet_fail_errno(error, "look at", "/");
+    if (walk(folder, create, error) != 0)
+        return SLEET_EIO;
+    if (!sleet_handle_open(&folder->handle, NULL, folder->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW,
+                           0))
+        return explain_failed_open(folder, create, error);
 
     int status = 0;
-    if (!sleet_write_durably(descriptor, bytes, size, 0))
-        status = sleet_folder_fail(folder, name, "write", error);
-    else if (replace ? renameat(directory, temporary, directory, name)
-                     : linkat(directory, temporary, directory, name, 0))
-        status = errno == EEXIST ? SLEET_EAGAIN : sleet_folder_fail(folder, name, "create", error);
-    close(descriptor);
-    if (!replace || status != 0)
-        unlinkat(directory, temporary, 0);
-    if (status == 0 && !sync_directory(directory))
-        return sleet_fail_errno(error, "sync the registry", folder->path);
+    if (!sleet_view_take_directory(&view, sleet_handle_get(&folder->handle)))
+        status = sleet_fail_errno(error, "look at", folder->path);
+    else if (folder->was_open && !sleet_view_follows(&view, &folder->view))
+        status = refuse_hidden(folder, "is not the one that it was", error);
+    if (status != 0) {
+        sleet_handle_close(&folder->handle);
+        return status;
+    }
+    folder->view = view;
+    folder->was_open = true;
+    return 0;
+}
+
+/* Those who follow the path from here would find none of our claims. */
+static bool path_leads_to_rival(const sleet_folder *folder)
+{
+    char path[PATH_MAX + sizeof SLEET_HISTORY_FILE];
+    snprintf(path, sizeof path, "%s/" SLEET_HISTORY_FILE, folder->path);
+    struct stat directory, history;
+    return stat(path, &history) == 0 && stat(folder->path, &directory) == 0 &&
+           !sleet_handle_is_of(&folder->handle, &directory);
+}
+
+int sleet_folder_open(sleet_folder *folder, bool create, sleet_error *error)
+{
+    if (!folder->was_open)
+        return follow_path(folder, create, error);
+    int descriptor = sleet_handle_get(&folder->handle);
+    switch (sleet_locate(&folder->view, folder->path, descriptor)) {
+    case SLEET_IN_PLACE:
+        if (descriptor >= 0)
+            return 0;
+        /* Were it gone by now, the cause could be a change of root: so nothing is created. */
+        int status = follow_path(folder, false, error);
+        return status == SLEET_ABSENT ? sleet_fail_errno(error, "open the registry", folder->path)
+                                      : status;
+    case SLEET_REMOVED:
+        return follow_path(folder, create, error);
+    case SLEET_REMOVED_UNSEEN:
+        return refuse_hidden(folder, "was removed or moved away", error);
+    default:
+        if (descriptor < 0)
+            return refuse_hidden(folder, "is out of reach: its descriptor was closed", error);
+        return path_leads_to_rival(folder)
+                   ? refuse_hidden(folder, "is now the path of another registry", error)
+                   : 0;
+    }
+}
+
+int sleet_folder_list(sleet_folder *folder, int (*visit)(const char *name, void *context),
+                      void *context, sleet_error *error)
+{
+    if (sleet_locate(&folder->view, folder->path, -1) != SLEET_IN_PLACE)
+        return refuse_hidden(folder, "cannot be listed", error);
+    struct dirent **entries;
+    unsigned plugs = sleet_plug_standard();
+    int count = scandir(folder->path, &entries, NULL, NULL);
+    sleet_unplug_standard(plugs);
+    if (count < 0)
+        return sleet_fail_errno(error, "list the registry", folder->path);
+    int status = 0;
+    for (int i = 0; i < count; i++) {
+        if (status == 0)
+            status = visit(entries[i]->d_name, context);
+        free(entries[i]);
+    }
+    free(entries);
     return status;
+}
+
+int sleet_folder_sync(const sleet_folder *folder, sleet_error *error)
+{
+    return sync_directory(&folder->handle)
+               ? 0
+               : sleet_fail_errno(error, "sync the registry", folder->path);
 }
 
 int sleet_folder_sync_path(const sleet_folder *folder, sleet_error *error)
 {
-    struct stat ours, level;
-    if (fstat(folder->descriptor, &ours) != 0 || !sync_directory(folder->descriptor))
-        return sleet_fail_errno(error, "sync the registry", folder->path);
-
     char path[PATH_MAX];
     memcpy(path, folder->path, sizeof path);
-    int status = 0;
+    int status = sleet_folder_sync(folder, error);
     for (char *slash; status == 0 && (slash = strrchr(path, '/'));) {
         *slash = '\0';
-        /* One that we may not read is none that sleet made. */
-        int descriptor = open(*path ? path : "/", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        if (descriptor < 0 && errno == EACCES)
-            continue;
-        if (descriptor < 0 || fstat(descriptor, &level) != 0 ||
-            (level.st_dev == ours.st_dev && !sync_directory(descriptor)))
+        sleet_handle level;
+        bool opened =
+            sleet_handle_open(&level, NULL, *path ? path : "/", O_RDONLY | O_DIRECTORY, 0);
+        /* One that we may not read, or no longer see, is none that we have just made. */
+        if (opened ? level.device == folder->handle.device && !sync_directory(&level)
+                   : errno != EACCES && errno != ENOENT)
             status = sleet_fail_errno(error, "sync the way to the registry", folder->path);
-        if (descriptor >= 0)
-            close(descriptor);
+        sleet_handle_close(&level);
     }
     return status;
 }

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/system_clock.h"
 #include "ids/spell.h"
 #include "registry/registry.h"
@@ -173,8 +174,11 @@ int sleet_registry_migrate(sleet_registry *registry, const sleet_layout *to, int
         return SLEET_EINVAL;
     sleet_era era = {.from_ms = cut_over_ms};
     memcpy(era.layout_key, to->key, sizeof era.layout_key);
-    if (registry->address.place == SLEET_AT_LOCAL)
-        return migrate_local(registry, &era, error);
     sleet_charter charter;
-    return migrate(registry, &era, &charter, error);
+    int cancellation = sleet_hold_cancellation();
+    int status = registry->address.place == SLEET_AT_LOCAL
+                     ? migrate_local(registry, &era, error)
+                     : migrate(registry, &era, &charter, error);
+    sleet_allow_cancellation(cancellation);
+    return status;
 }

@@ -1,8 +1,9 @@
 #include "registry/record.h"
 
 #define MAGIC "sleetrec"
+#define NOTE_MAGIC "sleetshr"
 
-enum { VERSION = 1, RESERVED_FLAG = 1, TEXT_SIZE = 64 };
+enum { VERSION = 1, NOTE_VERSION = 1, RESERVED_FLAG = 1, SHARED_FLAG = 2, TEXT_SIZE = 64 };
 
 /* Byte offsets. Numbers are little-endian. Every version keeps the magic, the version and the
  * checksum where they are. */
@@ -17,8 +18,13 @@ enum {
     AT_LAYOUT = 56,
     AT_HOST = AT_LAYOUT + TEXT_SIZE,
     AT_LABEL = AT_HOST + TEXT_SIZE,
+    AT_SERIAL = AT_LABEL + TEXT_SIZE,
     AT_CHECKSUM = SLEET_COPY_SIZE - 4
 };
+
+/* The note has its magic, version and checksum where a copy has. */
+enum { AT_NONCE = 16, AT_SHARE = 24 };
+_Static_assert(SLEET_NOTE_SIZE == SLEET_COPY_SIZE, "one frame serves both");
 _Static_assert(sizeof((sleet_node *)0)->host == TEXT_SIZE &&
                    sizeof((sleet_node *)0)->label == TEXT_SIZE &&
                    sizeof((sleet_record *)0)->layout_key == TEXT_SIZE,
@@ -61,7 +67,9 @@ void sleet_record_encode(const sleet_record *record, unsigned char copy[SLEET_CO
     memset(copy, 0, SLEET_COPY_SIZE);
     memcpy(copy, MAGIC, AT_VERSION);
     put_number(copy + AT_VERSION, 4, VERSION);
-    put_number(copy + AT_FLAGS, 4, node->state == SLEET_NODE_RESERVED ? RESERVED_FLAG : 0);
+    put_number(copy + AT_FLAGS, 4,
+               (node->state == SLEET_NODE_RESERVED ? RESERVED_FLAG : 0) |
+                   (record->shared ? SHARED_FLAG : 0));
     put_number(copy + AT_DATACENTER, 8, node->datacenter);
     put_number(copy + AT_MACHINE, 8, node->machine);
     put_number(copy + AT_MARK, 8, node->mark_ms);
@@ -70,12 +78,13 @@ void sleet_record_encode(const sleet_record *record, unsigned char copy[SLEET_CO
     copy_text(copy + AT_LAYOUT, record->layout_key);
     copy_text(copy + AT_HOST, node->host);
     copy_text(copy + AT_LABEL, node->label);
+    put_number(copy + AT_SERIAL, 4, record->serial);
     put_number(copy + AT_CHECKSUM, 4, sleet_record_checksum(copy, AT_CHECKSUM));
 }
 
-static bool is_intact(const unsigned char *copy)
+static bool is_intact(const unsigned char *copy, const char *magic)
 {
-    return memcmp(copy, MAGIC, AT_VERSION) == 0 &&
+    return memcmp(copy, magic, AT_VERSION) == 0 &&
            get_number(copy + AT_CHECKSUM, 4) == sleet_record_checksum(copy, AT_CHECKSUM);
 }
 
@@ -90,6 +99,8 @@ static void decode_copy(const unsigned char *copy, sleet_record *record)
                                  .since_ms = get_number(copy + AT_SINCE, 8),
                                  .pid = get_number(copy + AT_PID, 8),
                              }};
+    record->shared = get_number(copy + AT_FLAGS, 4) & SHARED_FLAG;
+    record->serial = (uint32_t)get_number(copy + AT_SERIAL, 4);
     copy_text(record->layout_key, copy + AT_LAYOUT);
     copy_text(record->node.host, copy + AT_HOST);
     copy_text(record->node.label, copy + AT_LABEL);
@@ -102,7 +113,7 @@ const char *sleet_record_decode(const unsigned char *file, size_t size, sleet_re
     int64_t best_mark = -1;
     for (int index = 0; index < 2; index++) {
         size_t offset = (size_t)index * SLEET_COPY_DISTANCE;
-        if (size < offset + SLEET_COPY_SIZE || !is_intact(file + offset))
+        if (size < offset + SLEET_COPY_SIZE || !is_intact(file + offset, MAGIC))
             continue;
         if (get_number(file + offset + AT_VERSION, 4) != VERSION)
             return "is of a newer sleet than this one";
@@ -120,4 +131,49 @@ const char *sleet_record_decode(const unsigned char *file, size_t size, sleet_re
     decode_copy(file + (size_t)best * SLEET_COPY_DISTANCE, record);
     *first_to_write = !best;
     return NULL;
+}
+
+bool sleet_record_decode_copy(const unsigned char *file, size_t size, int index,
+                              sleet_record *record)
+{
+    size_t offset = (size_t)index * SLEET_COPY_DISTANCE;
+    if (size < offset + SLEET_COPY_SIZE || !is_intact(file + offset, MAGIC) ||
+        get_number(file + offset + AT_VERSION, 4) != VERSION)
+        return false;
+    decode_copy(file + offset, record);
+    return true;
+}
+
+void sleet_note_encode(const sleet_note *note, unsigned char bytes[SLEET_NOTE_SIZE])
+{
+    memset(bytes, 0, SLEET_NOTE_SIZE);
+    if (!note->nonce)
+        return;
+    memcpy(bytes, NOTE_MAGIC, AT_VERSION);
+    put_number(bytes + AT_VERSION, 4, NOTE_VERSION);
+    put_number(bytes + AT_NONCE, 8, note->nonce);
+    memcpy(bytes + AT_SHARE, note->share, strnlen(note->share, sizeof note->share - 1));
+    put_number(bytes + AT_CHECKSUM, 4, sleet_record_checksum(bytes, AT_CHECKSUM));
+}
+
+sleet_note sleet_note_decode(const unsigned char file[SLEET_RECORD_FILE_SIZE])
+{
+    sleet_note note = {0};
+    const unsigned char *bytes = file + SLEET_NOTE_OFFSET;
+    if (!is_intact(bytes, NOTE_MAGIC) || get_number(bytes + AT_VERSION, 4) != NOTE_VERSION)
+        return note;
+    /* Whoever mints has written both copies first, so either one tells of it. */
+    int intact = 0, shared = 0;
+    for (int index = 0; index < 2; index++) {
+        sleet_record record;
+        if (sleet_record_decode_copy(file, SLEET_RECORD_FILE_SIZE, index, &record)) {
+            intact++;
+            shared += record.shared;
+        }
+    }
+    if (intact > 0 && shared == intact) {
+        note.nonce = get_number(bytes + AT_NONCE, 8);
+        memcpy(note.share, bytes + AT_SHARE, sizeof note.share - 1);
+    }
+    return note;
 }

@@ -1,6 +1,5 @@
 #include "registry/record_file.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,7 +20,7 @@ void sleet_record_file_init(sleet_record_file *file, const sleet_folder *folder,
 {
     *file = (sleet_record_file){
         .folder = folder,
-        .file.descriptor = -1,
+        .file = SLEET_NO_HANDLE,
         .record.node = {.datacenter = datacenter, .machine = machine},
     };
     snprintf(file->record.layout_key, sizeof file->record.layout_key, "%s", layout_key);
@@ -40,6 +39,13 @@ bool sleet_record_file_is_named(const char *name, int era, int64_t *datacenter, 
     return *datacenter >= 0 && *machine >= 0 && strcmp(name, expected) == 0;
 }
 
+int sleet_record_file_refuse(const sleet_record_file *file, const char *fault, sleet_error *error)
+{
+    return sleet_fail(error, SLEET_EIO,
+                      "%.110s/%s %s; its mark is unknown, so use another machine ID",
+                      file->folder->path, file->name, fault);
+}
+
 static int read_record(sleet_record_file *file, sleet_error *error)
 {
     unsigned char bytes[SLEET_RECORD_FILE_SIZE + 1];
@@ -54,39 +60,49 @@ static int read_record(sleet_record_file *file, sleet_error *error)
                    strcmp(found.layout_key, file->record.layout_key) != 0))
         fault = "belongs to another machine ID or layout";
     if (fault)
-        return sleet_fail(error, SLEET_EIO,
-                          "%.110s/%s %s; its mark is unknown, so use another machine ID",
-                          file->folder->path, file->name, fault);
+        return sleet_record_file_refuse(file, fault, error);
     file->record = found;
+    file->note = sleet_note_decode(bytes);
+    file->has_note = bytes[SLEET_NOTE_OFFSET] != 0;
     return 0;
 }
 
-/* Of a file that is open, and perhaps being written by its holder. */
+/* Of a file that its holder may be writing: one read can overlap the writes of both copies. */
+static int read_live_record(sleet_record_file *file, sleet_error *error)
+{
+    return read_record(file, NULL) == 0 ? 0 : read_record(file, error);
+}
+
 static void describe(sleet_record_file *file, bool held, sleet_node *node)
 {
-    int status = read_record(file, NULL);
-    if (status != 0 && held) /* one read can overlap the writes of both copies */
-        status = read_record(file, NULL);
+    int status = held ? read_live_record(file, NULL) : read_record(file, NULL);
     *node = file->record.node;
-    if (status != 0)
+    if (status != 0) {
         node->state = SLEET_NODE_DAMAGED;
-    else if (node->state == SLEET_NODE_FREE && held)
+    } else if (node->state == SLEET_NODE_FREE && held) {
         node->state = SLEET_NODE_HELD;
-    else if (node->state == SLEET_NODE_FREE) /* a holder that died left its name behind */
+        memcpy(node->share, file->note.share, sizeof node->share);
+    } else if (node->state == SLEET_NODE_FREE) { /* a holder that died left its name behind */
         *node = (sleet_node){node->datacenter, node->machine, .mark_ms = node->mark_ms};
+    }
+}
+
+static void describe_unusable(const sleet_record_file *file, sleet_node *node)
+{
+    *node = file->record.node;
+    node->state = SLEET_NODE_DAMAGED;
 }
 
 int sleet_record_file_look(sleet_record_file *file, sleet_node *node, sleet_error *error)
 {
     int status = sleet_file_open(&file->file, file->folder, file->name, O_RDONLY, error);
-    if (status == SLEET_IRREGULAR) {
-        *node = file->record.node;
-        node->state = SLEET_NODE_DAMAGED;
+    if (status == SLEET_IRREGULAR || status == SLEET_FORBIDDEN) {
+        describe_unusable(file, node);
         return 0;
     }
     if (status == 0)
         describe(file, sleet_file_is_locked(&file->file), node);
-    sleet_file_close(&file->file);
+    sleet_handle_close(&file->file);
     return status;
 }
 
@@ -98,7 +114,7 @@ static int open_or_create(sleet_record_file *file, sleet_error *error)
     unsigned char bytes[SLEET_RECORD_FILE_SIZE] = {0};
     sleet_record_encode(&file->record, bytes);
     sleet_record_encode(&file->record, bytes + SLEET_COPY_DISTANCE);
-    status = sleet_folder_put(file->folder, file->name, bytes, sizeof bytes, false, error);
+    status = sleet_file_put(file->folder, file->name, bytes, sizeof bytes, false, error);
     if (status != 0 && status != SLEET_EAGAIN)
         return status;
     status = sleet_file_open(&file->file, file->folder, file->name, O_RDWR, error);
@@ -106,34 +122,61 @@ static int open_or_create(sleet_record_file *file, sleet_error *error)
                                   : status;
 }
 
-static int write_copy(const sleet_record_file *file, int index, sleet_error *error)
+static int lock_record(const sleet_record_file *file, short type, sleet_error *error)
 {
-    unsigned char copy[SLEET_COPY_SIZE];
-    sleet_record_encode(&file->record, copy);
-    if (!sleet_write_durably(file->file.descriptor, copy, sizeof copy,
-                             (off_t)index * SLEET_COPY_DISTANCE))
-        return sleet_folder_fail(file->folder, file->name, "write", error);
-    return 0;
+    struct flock lock = {.l_type = type, .l_len = SLEET_RECORD_FILE_SIZE};
+    return sleet_file_lock(&file->file, lock, file->folder, file->name, error);
 }
 
 int sleet_record_file_take(sleet_record_file *file, sleet_node *obstacle, sleet_error *error)
 {
-    if (open_or_create(file, error) != 0)
+    int status = open_or_create(file, error);
+    if (status == SLEET_FORBIDDEN)
+        describe_unusable(file, obstacle);
+    if (status != 0)
         return SLEET_EIO;
-    int status = sleet_file_lock(&file->file, file->folder, file->name, error);
+    status = lock_record(file, F_WRLCK, error);
     if (status == SLEET_EBUSY)
         describe(file, true, obstacle);
     if (status == 0)
         status = read_record(file, error);
+    if (status != 0)
+        sleet_file_unlock_and_close(&file->file);
+    return status;
+}
+
+static int write_durably(const sleet_record_file *file, const void *bytes, size_t size,
+                         off_t offset, sleet_error *error)
+{
+    if (!sleet_file_write(&file->file, bytes, size, offset) || !sleet_file_sync(&file->file))
+        return sleet_folder_fail(file->folder, file->name, "write", error);
+    return 0;
+}
+
+static int write_copy(const sleet_record_file *file, int index, sleet_error *error)
+{
+    unsigned char copy[SLEET_COPY_SIZE];
+    sleet_record_encode(&file->record, copy);
+    return write_durably(file, copy, sizeof copy, (off_t)index * SLEET_COPY_DISTANCE, error);
+}
+
+int sleet_record_file_begin(sleet_record_file *file, const sleet_note *note, sleet_error *error)
+{
     /* Whoever came before may have died short of a sync: of the copy that we will rely on while we
      * write the other or, if the file is unused, of any name on the way to it. A sync alone is not
      * enough, as Linux takes a page for clean after a failed one. The same bytes cannot tear. */
-    if (status == 0)
-        status = write_copy(file, !file->first_to_write, error);
+    int status = write_copy(file, !file->first_to_write, error);
     if (status == 0 && file->record.node.mark_ms == 0)
         status = sleet_folder_sync_path(file->folder, error);
-    if (status != 0)
-        sleet_file_unlock_and_close(&file->file);
+
+    /* The note goes first: a copy that says `shared` must never vouch for an earlier one. */
+    if (status == 0 && (file->has_note || note->nonce)) {
+        unsigned char bytes[SLEET_NOTE_SIZE];
+        sleet_note_encode(note, bytes);
+        status = write_durably(file, bytes, sizeof bytes, SLEET_NOTE_OFFSET, error);
+    }
+    file->record.shared = note->nonce != 0;
+    file->record.serial = 0;
     return status;
 }
 
@@ -146,4 +189,40 @@ int sleet_record_file_write(sleet_record_file *file, sleet_error *error)
         file->first_to_write = !file->first_to_write;
     }
     return 0;
+}
+
+int sleet_record_file_share(sleet_record_file *file, sleet_error *error)
+{
+    if (sleet_record_file_write(file, error) != 0 || lock_record(file, F_RDLCK, error) != 0)
+        return SLEET_EIO;
+    file->synced_index = 0;
+    sleet_record_encode(&file->record, file->synced);
+    return 0;
+}
+
+static int check_nonce(sleet_record_file *file, int64_t nonce, sleet_error *error)
+{
+    int status = read_live_record(file, error);
+    return status == 0 && file->note.nonce != nonce ? SLEET_EBUSY : status;
+}
+
+int sleet_record_file_join(sleet_record_file *file, int64_t nonce, sleet_error *error)
+{
+    int status = sleet_file_open(&file->file, file->folder, file->name, O_RDWR, error);
+    /* The look under the lock is the proof. The one before it keeps a joiner that is too late out
+     * of the way of a new claimant. */
+    if (status == 0)
+        status = check_nonce(file, nonce, error);
+    if (status == 0)
+        status = lock_record(file, F_RDLCK, error);
+    if (status == 0)
+        status = check_nonce(file, nonce, error);
+    if (status == 0)
+        return 0;
+    sleet_file_unlock_and_close(&file->file);
+    if (status != SLEET_ABSENT && status != SLEET_EBUSY)
+        return SLEET_EIO;
+    return sleet_fail(error, SLEET_ELEASE, "%.150s/%s was %s since the shared claim was made",
+                      file->folder->path, file->name,
+                      status == SLEET_ABSENT ? "removed" : "taken by another");
 }

@@ -8,9 +8,15 @@
 typedef struct {
     const sleet_folder *folder;
     char name[64];
-    sleet_file file;
+    sleet_handle file;
     sleet_record record;
     int first_to_write;
+    sleet_note note;
+    bool has_note; /* even a void one */
+
+    /* Under a shared claim: the copy that this holder last wrote and synced; zeros for none. */
+    int synced_index;
+    unsigned char synced[SLEET_COPY_SIZE];
 } sleet_record_file;
 
 /* Touches no file. */
@@ -21,13 +27,27 @@ void sleet_record_file_init(sleet_record_file *file, const sleet_folder *folder,
 bool sleet_record_file_is_named(const char *name, int era, int64_t *datacenter, int64_t *machine);
 
 /* Reads who has the machine ID, without its lock. SLEET_ABSENT if it has no file. A file that
- * cannot be understood is a DAMAGED node, not an error. */
+ * cannot be read or understood is a DAMAGED node, not an error. */
 int sleet_record_file_look(sleet_record_file *file, sleet_node *node, sleet_error *error);
 
-/* Creates the file if need be, locks it and reads it. On SLEET_EBUSY, fills `obstacle`. */
+/* Creates the file if need be, locks it and reads it. On SLEET_EBUSY, fills `obstacle`. So it does,
+ * as DAMAGED, if SLEET_EIO is only because this one file is another user's. */
 int sleet_record_file_take(sleet_record_file *file, sleet_node *obstacle, sleet_error *error);
 
-/* Durably writes file->record. The file must have been taken. */
+/* Readies a file that was taken for changes to file->record, and replaces its note. That voids any
+ * earlier shared claim. */
+int sleet_record_file_begin(sleet_record_file *file, const sleet_note *note, sleet_error *error);
+
+/* Durably writes file->record, after `begin`. */
 int sleet_record_file_write(sleet_record_file *file, sleet_error *error);
+
+/* The same, and then lets others join. */
+int sleet_record_file_share(sleet_record_file *file, sleet_error *error);
+
+/* Opens the file, shares its lock and reads it. SLEET_ELEASE unless its note has this nonce. */
+int sleet_record_file_join(sleet_record_file *file, int64_t nonce, sleet_error *error);
+
+/* SLEET_EIO, for a file whose mark cannot be known. */
+int sleet_record_file_refuse(const sleet_record_file *file, const char *fault, sleet_error *error);
 
 #endif

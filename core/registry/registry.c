@@ -8,14 +8,13 @@
 #include "base/error.h"
 #include "base/system_clock.h"
 #include "ids/spell.h"
-#include "registry/stores.h"
 
 int sleet_registry_plan(sleet_registry *registry, const sleet_options *options, sleet_error *error)
 {
     *registry = (sleet_registry){.options = options, .until_ms = INT64_MAX};
     int status =
         sleet_address_resolve(&registry->address, options->registry, options->layout.key, error);
-    int64_t usual_ns = (registry->address.place == SLEET_AT_ETCD ? 10 : 2) * SLEET_SECOND_NS;
+    int64_t usual_ns = registry->address.scheme->window_ns;
     registry->window_ns = options->window_ns == SLEET_UNSET ? usual_ns : options->window_ns;
     return status;
 }
@@ -25,8 +24,7 @@ int sleet_registry_connect(sleet_registry *registry, sleet_error *error)
     sleet_place place = registry->address.place;
     if (place == SLEET_AT_NONE)
         return 0;
-    const sleet_store_operations *operations =
-        place == SLEET_AT_ETCD ? sleet_etcd_store(error) : &sleet_directory_store;
+    const sleet_store_operations *operations = sleet_scheme_store(registry->address.scheme, error);
     if (!operations)
         return SLEET_EIO;
 
@@ -168,7 +166,9 @@ void sleet_registry_name_obstacle(const sleet_node *obstacle, sleet_error *error
         snprintf(holder, sizeof holder, "pid %" PRId64 " on %s%s%s%s since %s", obstacle->pid,
                  obstacle->host, *obstacle->label ? " (" : "", obstacle->label,
                  *obstacle->label ? ")" : "", sleet_spell(obstacle->since_ms).text);
-    sleet_set_error(error, SLEET_EBUSY, "datacenter=%" PRId64 " machine=%" PRId64 " is %s by %s",
+    sleet_set_error(error, SLEET_EBUSY,
+                    "datacenter=%" PRId64 " machine=%" PRId64 " is %s by %s%s%s",
                     obstacle->datacenter, obstacle->machine,
-                    obstacle->state == SLEET_NODE_RESERVED ? "reserved" : "held", holder);
+                    obstacle->state == SLEET_NODE_RESERVED ? "reserved" : "held", holder,
+                    *obstacle->share ? ", with share=" : "", obstacle->share);
 }

@@ -1,0 +1,20 @@
+/* The kinds of registry, by how their addresses begin. */
+#ifndef SLEET_SCHEME_H
+#define SLEET_SCHEME_H
+
+#include "registry/store.h"
+
+typedef struct {
+    const char *prefix;  /* "" for a directory */
+    const char *module;  /* NULL for the directory store, which is built in */
+    int64_t window_ns;   /* by default */
+    const char *secrets; /* the options that take what a URL would have before an '@' */
+} sleet_scheme;
+
+/* The directory's, if no other matches. */
+const sleet_scheme *sleet_scheme_of(const char *address);
+
+/* Loads a module on first use, and keeps it. NULL on failure. */
+const sleet_store_operations *sleet_scheme_store(const sleet_scheme *scheme, sleet_error *error);
+
+#endif

@@ -1,0 +1,118 @@
+/* Any holder may be stopped before any write, and wake long after. Two rules keep the mark safe.
+ *
+ * It never falls: a holder reads both copies and writes one under a lock, on the byte past the
+ * record. No sync happens under that lock.
+ *
+ * A power cut tears one copy at most: a holder changes a copy only while the other still has the
+ * very bytes that this holder has written and synced. If it has not, the holder first writes that
+ * other copy again as it is, which cannot tear, and syncs. */
+#include "registry/shared_mark.h"
+
+#include <stdatomic.h>
+
+#include "base/error.h"
+#include "base/system_clock.h"
+
+#define LOCK_PATIENCE_NS (8 * SLEET_MS_NS)
+
+/* Three steps do, unless other holders write in between. */
+enum { STEPS_MAX = 32 };
+
+typedef struct {
+    int index;
+    unsigned char bytes[SLEET_COPY_SIZE];
+    bool is_change; /* rather than the same bytes again */
+} copy_write;
+
+static int set_write_lock(const sleet_record_file *file, short type, sleet_error *error)
+{
+    struct flock lock = {.l_type = type, .l_start = SLEET_RECORD_FILE_SIZE, .l_len = 1};
+    return sleet_file_lock(&file->file, lock, file->folder, file->name, error);
+}
+
+static int take_write_lock(const sleet_record_file *file, sleet_error *error)
+{
+    int status;
+    for (int64_t waited_ns = 0; (status = set_write_lock(file, F_WRLCK, error)) == SLEET_EBUSY;) {
+        if (waited_ns >= LOCK_PATIENCE_NS)
+            return sleet_fail(error, SLEET_EIO,
+                              "%.130s/%s is locked by a member that is stopped or slow in the "
+                              "middle of a write",
+                              file->folder->path, file->name);
+        waited_ns += sleet_sleep_ns(sleet_max(waited_ns / 2, 50 * SLEET_US_NS));
+    }
+    return status;
+}
+
+/* Under the lock. `done` tells which copies have the mark durably. */
+static int plan_write(const sleet_record_file *file, const bool done[2], copy_write *write,
+                      sleet_error *error)
+{
+    static atomic_uint serial;
+    unsigned char bytes[SLEET_RECORD_FILE_SIZE];
+    ssize_t size = sleet_file_read(&file->file, bytes, sizeof bytes);
+    if (size < 0)
+        return sleet_folder_fail(file->folder, file->name, "read", error);
+
+    sleet_record record = file->record;
+    int64_t marks[2];
+    for (int index = 0; index < 2; index++) {
+        sleet_record found;
+        bool intact = sleet_record_decode_copy(bytes, (size_t)size, index, &found);
+        marks[index] = intact ? found.node.mark_ms : -1;
+        record.node.mark_ms = sleet_max(record.node.mark_ms, marks[index]);
+    }
+    /* Our own mark will not mend it: another holder may have confirmed a higher one. */
+    if (marks[0] < 0 && marks[1] < 0)
+        return sleet_record_file_refuse(file, "is damaged: neither copy matches its checksum",
+                                        error);
+
+    /* The copy to rely on while the other changes. */
+    int anchor = done[0] != done[1] ? done[1] : file->synced_index;
+    if (marks[anchor] < 0)
+        anchor = !anchor;
+    const unsigned char *anchor_bytes = bytes + (size_t)anchor * SLEET_COPY_DISTANCE;
+    write->is_change =
+        anchor == file->synced_index && memcmp(anchor_bytes, file->synced, SLEET_COPY_SIZE) == 0;
+    write->index = write->is_change ? !anchor : anchor;
+    record.serial = atomic_fetch_add(&serial, 1) + 1;
+    if (write->is_change)
+        sleet_record_encode(&record, write->bytes);
+    else
+        memcpy(write->bytes, anchor_bytes, SLEET_COPY_SIZE);
+    return 0;
+}
+
+static int step(sleet_record_file *file, bool done[2], sleet_error *error)
+{
+    if (take_write_lock(file, error) != 0)
+        return SLEET_EIO;
+    copy_write write;
+    int status = plan_write(file, done, &write, error);
+    if (status == 0 && !sleet_file_write(&file->file, write.bytes, sizeof write.bytes,
+                                         (off_t)write.index * SLEET_COPY_DISTANCE))
+        status = sleet_folder_fail(file->folder, file->name, "write", error);
+    set_write_lock(file, F_UNLCK, NULL);
+    if (status != 0)
+        return SLEET_EIO;
+    if (!sleet_file_sync(&file->file))
+        return sleet_folder_fail(file->folder, file->name, "write", error);
+
+    file->synced_index = write.index;
+    memcpy(file->synced, write.bytes, sizeof file->synced);
+    done[write.index] |= write.is_change;
+    return 0;
+}
+
+int sleet_shared_mark_raise(sleet_record_file *file, sleet_error *error)
+{
+    bool done[2] = {false, false};
+    for (int steps = 0; steps < STEPS_MAX; steps++) {
+        if (step(file, done, error) != 0)
+            return SLEET_EIO;
+        if (done[0] && done[1])
+            return 0;
+    }
+    return sleet_fail(error, SLEET_EIO, "%.150s/%s is written by too many members at once",
+                      file->folder->path, file->name);
+}

@@ -1,0 +1,112 @@
+#include "registry/whereabouts.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+static bool identify(int directory, const char *path, int flags, sleet_file_id *id)
+{
+#ifdef STATX_MNT_ID
+    struct statx extended;
+    if (statx(directory, path, flags, STATX_INO | STATX_MNT_ID, &extended) == 0) {
+        *id = (sleet_file_id){makedev(extended.stx_dev_major, extended.stx_dev_minor),
+                              extended.stx_ino,
+                              extended.stx_mask & STATX_MNT_ID ? extended.stx_mnt_id : 0};
+        return true;
+    }
+    if (errno != EPERM) /* as older containers answer */
+        return false;
+#endif
+    struct stat status;
+    if (fstatat(directory, path, &status, flags) != 0)
+        return false;
+    *id = (sleet_file_id){status.st_dev, status.st_ino, 0};
+    return true;
+}
+
+static bool same_file(sleet_file_id a, sleet_file_id b)
+{
+    return a.device == b.device && a.inode == b.inode;
+}
+
+static bool same_mount(sleet_file_id a, sleet_file_id b)
+{
+    return a.device == b.device && a.mount == b.mount;
+}
+
+bool sleet_view_take_root(sleet_view *view)
+{
+    return identify(AT_FDCWD, "/", 0, &view->root);
+}
+
+bool sleet_view_take_directory(sleet_view *view, int descriptor)
+{
+    return identify(descriptor, "", AT_EMPTY_PATH, &view->directory);
+}
+
+static bool root_is(sleet_file_id root)
+{
+    sleet_view now;
+    return sleet_view_take_root(&now) && same_file(now.root, root);
+}
+
+bool sleet_view_follows(const sleet_view *later, const sleet_view *earlier)
+{
+    return same_file(later->directory, earlier->directory) ||
+           (same_mount(later->directory, earlier->directory) && root_is(earlier->root));
+}
+
+/* The last thing that exists on a path that leads nowhere. */
+static bool find_dead_end(const char *path, sleet_file_id *end)
+{
+    char part[PATH_MAX];
+    snprintf(part, sizeof part, "%s", path);
+    for (char *slash; (errno == ENOENT || errno == ENOTDIR) && (slash = strrchr(part, '/'));) {
+        *slash = '\0';
+        const char *above = *part ? part : "/";
+        /* A link that dangles may lead under a mount. */
+        if (identify(AT_FDCWD, above, AT_SYMLINK_NOFOLLOW, end))
+            return identify(AT_FDCWD, above, 0, end);
+    }
+    return false;
+}
+
+/* Asks the open directory, and its parent, which no change of root hides. */
+static bool is_gone(int descriptor, const char *path)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return errno == ESTALE;
+    if (status.st_nlink == 0)
+        return true;
+
+    const char *name = strrchr(path, '/') + 1;
+    sleet_file_id self, parent, named;
+    if (strcmp(name, "..") == 0 || !identify(descriptor, "", AT_EMPTY_PATH, &self) ||
+        !identify(descriptor, "..", 0, &parent) || !same_mount(parent, self) ||
+        same_file(parent, self))
+        return false;
+    char sibling[NAME_MAX + 4];
+    snprintf(sibling, sizeof sibling, "../%s", name);
+    if (!identify(descriptor, sibling, AT_SYMLINK_NOFOLLOW, &named))
+        return errno == ENOENT;
+    return same_mount(named, self) && !same_file(named, self);
+}
+
+sleet_whereabouts sleet_locate(sleet_view *view, const char *path, int descriptor)
+{
+    sleet_view now;
+    bool found =
+        sleet_view_take_root(&now) && identify(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, &now.directory);
+    if (found && same_file(now.directory, view->directory)) {
+        *view = now;
+        return SLEET_IN_PLACE;
+    }
+    if ((found || find_dead_end(path, &now.directory)) &&
+        same_mount(now.directory, view->directory) && root_is(view->root))
+        return SLEET_REMOVED;
+    return descriptor >= 0 && is_gone(descriptor, path) ? SLEET_REMOVED_UNSEEN : SLEET_HIDDEN;
+}
