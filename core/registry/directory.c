@@ -54,8 +54,10 @@ static int directory_identify(sleet_store *store, char identity[SLEET_IDENTITY_S
 {
     if (sleet_folder_open(&store->folder, true, error) != 0)
         return SLEET_EIO;
-    snprintf(identity, SLEET_IDENTITY_SIZE, "directory %ju:%ju",
-             (uintmax_t)store->folder.handle.device, (uintmax_t)store->folder.handle.inode);
+    /* A new directory may get a deleted one's inode at once. */
+    const sleet_handle *handle = &store->folder.handle;
+    snprintf(identity, SLEET_IDENTITY_SIZE, "directory %ju:%ju:%" PRIu64, (uintmax_t)handle->device,
+             (uintmax_t)handle->inode, sleet_birth_ns(sleet_handle_get(handle)));
     return 0;
 }
 

@@ -5,6 +5,7 @@
  * stops at the cut-over, or the migration finds a mark beyond it and takes its charter back. New
  * generators are admitted only after that check. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -181,4 +182,26 @@ int sleet_registry_migrate(sleet_registry *registry, const sleet_layout *to, int
                      : migrate(registry, &era, &charter, error);
     sleet_allow_cancellation(cancellation);
     return status;
+}
+
+int sleet_registry_next_layout(sleet_registry *registry, char *options, size_t size,
+                               sleet_error *error)
+{
+    if (!registry || (!options && size))
+        return sleet_fail(error, SLEET_EINVAL, "the registry and the text must not be NULL");
+    sleet_charter charter;
+    char text[SLEET_CHARTER_SIZE];
+    int cancellation = sleet_hold_cancellation();
+    int status = sleet_registry_enter(registry, false, error);
+    if (status == 0)
+        status = sleet_registry_read_charter(registry, &charter, text, error);
+    sleet_allow_cancellation(cancellation);
+    if (status != 0)
+        return status;
+
+    int next = sleet_charter_find(&charter, registry->options->layout.key) + 1;
+    *text = '\0';
+    if (next > 0 && next < charter.count - (charter.pending != 0))
+        sleet_layout_key_to_options(charter.eras[next].layout_key, text, sizeof text);
+    return snprintf(options, size, "%s", text);
 }

@@ -45,7 +45,7 @@ static int take_write_lock(const sleet_record_file *file, sleet_error *error)
 }
 
 /* Under the lock. `done` tells which copies have the mark durably. */
-static int plan_write(const sleet_record_file *file, const bool done[2], copy_write *write,
+static int plan_write(const sleet_record_file *file, bool done[2], copy_write *write,
                       sleet_error *error)
 {
     static atomic_uint serial;
@@ -61,6 +61,8 @@ static int plan_write(const sleet_record_file *file, const bool done[2], copy_wr
         bool intact = sleet_record_decode_copy(bytes, (size_t)size, index, &found);
         marks[index] = intact ? found.node.mark_ms : -1;
         record.node.mark_ms = sleet_max(record.node.mark_ms, marks[index]);
+        /* Another holder may have torn it, and mended it from the other copy. */
+        done[index] &= marks[index] >= file->record.node.mark_ms;
     }
     /* Our own mark will not mend it: another holder may have confirmed a higher one. */
     if (marks[0] < 0 && marks[1] < 0)

@@ -110,3 +110,12 @@ sleet_whereabouts sleet_locate(sleet_view *view, const char *path, int descripto
         return SLEET_REMOVED;
     return descriptor >= 0 && is_gone(descriptor, path) ? SLEET_REMOVED_UNSEEN : SLEET_HIDDEN;
 }
+
+uint64_t sleet_birth_ns(int descriptor)
+{
+    struct statx status;
+    if (statx(descriptor, "", AT_EMPTY_PATH, STATX_BTIME, &status) != 0 ||
+        !(status.stx_mask & STATX_BTIME))
+        return 0;
+    return (uint64_t)status.stx_btime.tv_sec * SLEET_SECOND_NS + status.stx_btime.tv_nsec;
+}

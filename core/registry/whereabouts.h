@@ -37,4 +37,7 @@ bool sleet_view_follows(const sleet_view *later, const sleet_view *earlier);
 /* `descriptor` is the open directory, or -1. Opens nothing, and keeps `view` up to date. */
 sleet_whereabouts sleet_locate(sleet_view *view, const char *path, int descriptor);
 
+/* When a file was made, in nanoseconds, or 0 if that is not recorded. */
+uint64_t sleet_birth_ns(int descriptor);
+
 #endif
