@@ -69,17 +69,16 @@ static void spin_until(int64_t cycles)
 /* Makes a call shortly before a tick ends. Returns when the next has surely begun, or the code. */
 static int64_t call_before_edge(timed_call *call, const bench_generator *generator)
 {
-    for (;;) {
-        int64_t left_ns = BENCH_MS_NS - bench_clock_ns(CLOCK_REALTIME) % BENCH_MS_NS;
-        int64_t edge = bench_cycles() + cycles_in(left_ns);
-        spin_until(edge - cycles_in(2 * MARGIN_NS));
-        int64_t code = call(generator, generator->state);
-        if (code < 0)
-            return code;
-        if (bench_cycles() < edge - cycles_in(MARGIN_NS))
-            return edge + cycles_in(MARGIN_NS);
-        spin_until(edge);
-    }
+    int64_t tick = cycles_in(BENCH_MS_NS), margin = cycles_in(MARGIN_NS);
+    int64_t left_ns = BENCH_MS_NS - bench_clock_ns(CLOCK_REALTIME) % BENCH_MS_NS;
+    int64_t edge = bench_cycles() + cycles_in(left_ns);
+    if (left_ns < 2 * MARGIN_NS)
+        edge += tick;
+    spin_until(edge - 2 * margin);
+    int64_t code = call(generator, generator->state);
+    while (edge - margin < bench_cycles()) /* the call was slow, or preempted */
+        edge += tick;
+    return code < 0 ? code : edge + margin;
 }
 
 static int64_t call_cold(const bench_generator *generator, const other_work *work, bool warm)

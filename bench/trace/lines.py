@@ -1,4 +1,4 @@
-"""For gdb on x86-64: steps through calls in fresh ticks, and lists the cache lines that one touches.
+"""For gdb on x86-64: steps through a call in a fresh tick, and lists the cache lines it touches.
 
     gdb -batch -x bench/trace/lines.py --args build/bin/sleet-traced-call 'machine=1 registry=DIR'
 

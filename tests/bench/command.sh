@@ -13,7 +13,8 @@ bench() {
 
 test_every_subject_runs() {
     bench 0 '^call/' --peer="counter:$peer" --variant='own:registry=mine/{layout} commit=cas'
-    for subject in sleet sleet_{cas,strict,kernel,own} mutex cas floor floor_locked peer_counter; do
+    for subject in sleet sleet_{cas,strict,kernel,shared,own} mutex cas cas_counter \
+        {counter,floor}{,_locked} peer_counter; do
         contains out "\"call/$subject/threads:1/"
     done
     contains out '"label": "clock=kernel'
@@ -29,10 +30,40 @@ test_every_family_reports() {
     done
 }
 
+# figure NAME: the whole part of the first counter with this name.
+figure() {
+    LC_ALL=C awk -v name="\"$1\":" '$1 == name { printf "%d", $2; exit }' out
+}
+
+test_subjects_take_turns() {
+    bench 0 '^(warm|cold_256)/' --peer="counter:$peer"
+    for subject in sleet sleet_{twin,shared} cas cas_counter peer_counter empty; do
+        contains out "\"$subject.ns_per_id\":"
+        contains out "\"$subject.p90\":"
+    done
+    contains out '"sleet_batch.ns_per_id":'
+    contains out '"sleet_warmed.p50":'
+    lacks out floor
+}
+
+# A lower bound, which no load on the host can break.
+test_the_cold_call_is_the_first_of_its_tick() {
+    PEER_SLOW=1 bench 0 '^cold_0/' --peer="slow:$peer" --duration=0.2
+    (($(figure peer_slow.p50) + $(figure empty.p50) >= 49000)) || fail "$(cat out)"
+}
+
+test_calls_cross_cpus() {
+    (($(nproc) > 1)) || return 0
+    bench 0 '^(reply|hop)/sleet(_strict)?/'
+    equal "$(grep -c '"ids_per_second": [1-9]' out)" 4
+}
+
 test_a_failed_call_fails_the_run() {
     PEER_CALLS=50 bench 1 '^rate/peer_counter/threads:1/' --peer="counter:$peer"
     contains out "a call gave -42"
     lacks out ids_per_second
+    PEER_CALLS=3 bench 1 '^cold_0/' --peer="counter:$peer"
+    lacks out p50
 }
 
 test_waiting_for_the_cap_fails_the_run() {
@@ -54,6 +85,8 @@ test_wrong_usage_is_named() {
     contains err "no benchmark matches"
     bench 2 . --variant=cas:commit=cas
     contains err "the name sleet_cas is taken"
+    bench 2 . --variant=twin:commit=cas
+    contains err "the name sleet_twin is taken"
     bench 2 . --peer=./peer.so
     contains err "must be a name"
     bench 2 . --peer=gone:./gone.so

@@ -29,6 +29,18 @@ static void percentiles_take_the_nearest_rank(void **state)
                          cases[i].rank);
 }
 
+static void a_smooth_percentile_sees_between_the_steps_of_a_counter(void **state)
+{
+    (void)state;
+    int64_t samples[1000];
+    for (size_t i = 0; i < COUNT(samples); i++)
+        samples[i] = i < 508 ? 10 : i < 990 ? 61 : 1000000;
+    /* Ranks 475 to 525: 34 of 10, and 17 of 61. */
+    assert_int_equal(bench_smooth_percentile(samples, COUNT(samples), 50), 27);
+    assert_int_equal(bench_smooth_percentile(samples, COUNT(samples), 90), 61);
+    assert_int_equal(bench_smooth_percentile(samples, 1, 90), 10);
+}
+
 enum { PERIOD = 1000, STALL_PERIODS = 500, CALLS = 100 };
 
 static int64_t stall_once(void *calls)
@@ -151,6 +163,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(percentiles_take_the_nearest_rank),
+        cmocka_unit_test(a_smooth_percentile_sees_between_the_steps_of_a_counter),
         cmocka_unit_test(a_stall_counts_against_every_call_that_it_delays),
         cmocka_unit_test(an_edge_shows_the_error_and_a_preemption_only_blurs_it),
         cmocka_unit_test(interrupts_come_from_the_right_column),

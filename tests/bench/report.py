@@ -8,9 +8,9 @@ from tables import screen
 from targets import COLD, TARGETS
 
 
-def turns(family: str, counter: str, failure: str = "", **figures: float) -> list[Run]:
+def turns(family: str, name: str, failure: str = "", **figures: float) -> list[Run]:
     """One repetition, as sleet-bench reports it."""
-    entry = {f"{subject}.{counter}": float(figure) for subject, figure in figures.items()}
+    entry = {f"{subject}.{name}": float(figure) for subject, figure in figures.items()}
     return runs_of("", {"name": f"{family}/all/threads:1", "error_message": failure, **entry})
 
 
@@ -47,7 +47,8 @@ class Verdicts(unittest.TestCase):
         self.assertEqual(judge("Cold p90:", cold(50, 81, 70))[1], "missed")
 
     def test_the_twin_casts_doubt_on_a_close_verdict_alone(self) -> None:
-        for worst, verdict in ((70, "met"), (78, "met, within noise"), (84, "missed, within noise")):
+        verdicts = {70: "met", 78: "met, within noise", 84: "missed, within noise", 95: "missed"}
+        for worst, verdict in verdicts.items():
             self.assertEqual(judge("Cold p90:", cold(50, 50, worst, twin=1.1))[1], verdict)
 
     def test_one_failed_call_in_any_repetition_is_a_miss(self) -> None:
