@@ -1,10 +1,10 @@
 #include "audit.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/report.h"
 #include "findings.h"
-#include "input/reader.h"
 #include "output/hints.h"
 #include "progress.h"
 #include "sorter.h"
@@ -12,7 +12,12 @@
 typedef struct {
     const audit_request *request;
     uint64_t *lines_before; /* for each file, so that one number tells both file and line */
+    int file;
+    uint64_t place; /* of the latest ID */
     uint64_t total;
+    output_doubts doubts;
+    bool any_rounded;
+    uint64_t doubtful; /* duplicates that rounding may have made */
     audit_sorter sorter;
     audit_machines *machines;
     audit_progress progress;
@@ -23,22 +28,28 @@ typedef struct {
     uint64_t copies;      /* of that ID so far */
 } audit;
 
-static bool read_file(audit *state, int file)
+static bool add_id(int64_t id, uint64_t line, void *context)
 {
-    input_reader *reader = input_open(state->request->paths[file], &state->request->input);
-    if (!reader)
-        return false;
-    uint64_t before = state->lines_before[file], line = 0;
-    int64_t id;
-    while ((id = input_next(reader, &line)) >= 0) {
-        if (!audit_sorter_add(&state->sorter, (audit_record){id, before + line}))
-            break;
-        if (++state->total == state->progress.due)
-            audit_progress_show(&state->progress, state->total, 0);
+    audit *state = context;
+    state->place = state->lines_before[state->file] + line;
+    output_watch(&state->doubts, id);
+    if (++state->total == state->progress.due)
+        audit_progress_show(&state->progress, state->total, 0);
+    return audit_sorter_add(&state->sorter, (audit_record){id, state->place});
+}
+
+static bool read_files(audit *state, input_sink *sink)
+{
+    const audit_request *request = state->request;
+    for (; state->file < request->path_count; state->file++) {
+        const char *path = request->paths[state->file];
+        state->doubts = output_doubts_of(input_name(path), request->layout, request->input.lowest);
+        if (!input_read(path, &request->input, sink))
+            return false;
+        state->any_rounded |= output_report_doubts(&state->doubts);
+        state->lines_before[state->file + 1] = state->place;
     }
-    input_close(reader);
-    state->lines_before[file + 1] = before + line;
-    return id == INPUT_END;
+    return true;
 }
 
 static void print_place(audit *state, uint64_t place)
@@ -57,6 +68,7 @@ static void print_place(audit *state, uint64_t place)
 
 static void note_copy(audit *state, audit_record record)
 {
+    state->doubtful += state->any_rounded && output_may_be_rounded(record.id);
     if (++state->copies == 2) {
         audit_progress_clear();
         audit_start_duplicate(&state->findings, record.id);
@@ -96,9 +108,9 @@ static int run(audit *state)
 {
     const audit_request *request = state->request;
     state->progress = audit_progress_start(request->quiet);
-    for (int file = 0; file < request->path_count; file++)
-        if (!read_file(state, file))
-            return CLI_FAILED;
+    input_sink sink = {.visit = add_id, .context = state};
+    if (!read_files(state, &sink))
+        return CLI_FAILED;
 
     state->progress = audit_progress_start(request->quiet);
     state->findings = audit_findings_of(request->layout, request->input.form, request->json);
@@ -112,7 +124,13 @@ static int run(audit *state)
     if (sleet_decode(request->layout, highest, &parts) == 0)
         output_hint_future(highest, parts.unix_ms);
     audit_machines_sort(state->machines);
-    audit_print_summary(&state->findings, state->machines, request->path_count);
+    audit_print_summary(&state->findings, state->machines, request->path_count,
+                        request->input.skip_bad ? &sink.bad_lines : NULL);
+    fflush(stdout);
+    if (state->doubtful > 0)
+        cli_say("%" PRIu64 " of the duplicates may be false: the IDs may have been rounded by a "
+                "double, which makes neighbours equal. Check them at their source",
+                state->doubtful);
     return state->findings.repeated > 0 ? CLI_FAILED : CLI_OK;
 }
 

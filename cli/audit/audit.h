@@ -2,7 +2,7 @@
 #ifndef AUDIT_AUDIT_H
 #define AUDIT_AUDIT_H
 
-#include "input/value.h"
+#include "input/reader.h"
 
 typedef struct {
     const char *const *paths;

@@ -40,25 +40,39 @@ static output_text time_of(const audit_findings *findings, int64_t id)
     return output_time(parts_of(findings, id).unix_ms);
 }
 
-static void print_node(const audit_findings *findings, int64_t id)
+static void put_node(const audit_findings *findings, json_t *object, int64_t id)
 {
     sleet_parts parts = parts_of(findings, id);
-    for (size_t i = 0; i < findings->nodes.count; i++) {
-        const output_field *field = &findings->nodes.at[i];
-        printf(findings->json ? ",\"%s\":%" PRId64 : ", %s %" PRId64, field->name,
-               output_value(&parts, field->role));
-    }
+    for (size_t i = 0; i < findings->nodes.count; i++)
+        cli_put_number(object, findings->nodes.at[i].name,
+                       output_value(&parts, findings->nodes.at[i].role));
+}
+
+/* The findings may not fit in memory, so their object is printed in pieces. */
+static void print_members(const char *before, json_t *object, const char *after)
+{
+    fputs(before, stdout);
+    json_dumpf(object, stdout, JSON_COMPACT | JSON_EMBED);
+    fputs(after, stdout);
+    json_decref(object);
 }
 
 void audit_start_duplicate(audit_findings *findings, int64_t id)
 {
-    if (findings->json)
-        printf("%s\n{\"id\":\"%" PRId64 "\",\"time\":\"%s\"", findings->repeated ? "," : json_start,
-               id, time_of(findings, id).text);
-    else
+    if (findings->json) {
+        json_t *object = json_pack("{ssss}", "id", output_id(id, SLEET_FORM_DECIMAL).text, "time",
+                                   time_of(findings, id).text);
+        put_node(findings, object, id);
+        fputs(findings->repeated ? "," : json_start, stdout);
+        print_members("\n{", object, ",\"places\":[");
+    } else {
         printf("duplicate %s (%s", output_id(id, findings->form).text, time_of(findings, id).text);
-    print_node(findings, id);
-    fputs(findings->json ? ",\"places\":[" : "): ", stdout);
+        sleet_parts parts = parts_of(findings, id);
+        for (size_t i = 0; i < findings->nodes.count; i++)
+            printf(", %s %" PRId64, findings->nodes.at[i].name,
+                   output_value(&parts, findings->nodes.at[i].role));
+        fputs("): ", stdout);
+    }
     findings->repeated++;
     findings->places = 0;
 }
@@ -88,28 +102,25 @@ void audit_end_duplicate(const audit_findings *findings, uint64_t count)
         putchar('\n');
 }
 
-static void print_json_counts(const audit_findings *findings, const audit_machine *machine)
+static json_t *counts_of(const audit_findings *findings, const audit_machine *machine)
 {
-    printf("{\"ids\":%" PRIu64 ",\"duplicates\":%" PRIu64 ",\"first\":\"%s\",\"last\":\"%s\"",
-           machine->ids, machine->duplicates, time_of(findings, machine->first).text,
-           time_of(findings, machine->last).text);
+    return json_pack("{sIsIssss}", "ids", (json_int_t)machine->ids, "duplicates",
+                     (json_int_t)machine->duplicates, "first",
+                     time_of(findings, machine->first).text, "last",
+                     time_of(findings, machine->last).text);
 }
 
 static void print_json_machines(const audit_findings *findings, const audit_machines *machines)
 {
     printf("%s],\n\"machines\":[", findings->repeated ? "" : json_start);
     for (size_t i = 0; i < machines->count; i++) {
-        fputs(i ? ",\n" : "\n", stdout);
-        print_json_counts(findings, &machines->slots[i]);
-        print_node(findings, machines->slots[i].first);
-        putchar('}');
+        json_t *object = counts_of(findings, &machines->slots[i]);
+        put_node(findings, object, machines->slots[i].first);
+        print_members(i ? ",\n{" : "\n{", object, "}");
     }
     putchar(']');
-    if (machines->others.ids == 0)
-        return;
-    fputs(",\n\"other_machines\":", stdout);
-    print_json_counts(findings, &machines->others);
-    putchar('}');
+    if (machines->others.ids > 0)
+        print_members(",\n\"other_machines\":{", counts_of(findings, &machines->others), "}");
 }
 
 static void print_row(const audit_findings *findings, const audit_machine *machine, bool is_one)
@@ -143,7 +154,8 @@ static const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-void audit_print_summary(const audit_findings *findings, const audit_machines *machines, int files)
+void audit_print_summary(const audit_findings *findings, const audit_machines *machines, int files,
+                         const uint64_t *bad_lines)
 {
     uint64_t ids = machines->others.ids, duplicates = machines->others.duplicates;
     for (size_t i = 0; i < machines->count; i++) {
@@ -152,12 +164,18 @@ void audit_print_summary(const audit_findings *findings, const audit_machines *m
     }
     if (findings->json) {
         print_json_machines(findings, machines);
-        printf(",\n\"files\":%d,\"ids\":%" PRIu64 ",\"duplicates\":%" PRIu64 "}\n", files, ids,
-               duplicates);
+        json_t *totals = json_pack("{sisIsI}", "files", files, "ids", (json_int_t)ids, "duplicates",
+                                   (json_int_t)duplicates);
+        if (bad_lines)
+            cli_put_number(totals, "unreadable_lines", (int64_t)*bad_lines);
+        print_members(",\n", totals, "}\n");
         return;
     }
     if (ids > 0)
         print_table(findings, machines);
-    printf("%" PRIu64 " ID%s in %d file%s, %" PRIu64 " duplicate%s\n", ids, plural(ids), files,
+    printf("%" PRIu64 " ID%s in %d file%s, %" PRIu64 " duplicate%s", ids, plural(ids), files,
            plural((uint64_t)files), duplicates, plural(duplicates));
+    if (bad_lines)
+        printf(", %" PRIu64 " unreadable line%s", *bad_lines, plural(*bad_lines));
+    putchar('\n');
 }

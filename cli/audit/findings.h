@@ -21,7 +21,8 @@ void audit_start_duplicate(audit_findings *findings, int64_t id);
 void audit_print_place(audit_findings *findings, const char *file, uint64_t line);
 void audit_end_duplicate(const audit_findings *findings, uint64_t count);
 
-/* The machines must be sorted. */
-void audit_print_summary(const audit_findings *findings, const audit_machines *machines, int files);
+/* The machines must be sorted. `bad_lines` is NULL unless such lines are skipped. */
+void audit_print_summary(const audit_findings *findings, const audit_machines *machines, int files,
+                         const uint64_t *bad_lines);
 
 #endif

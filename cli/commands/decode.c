@@ -129,8 +129,9 @@ const cli_command cli_decode_command = {
     .name = "sleet decode",
     .operands = "[ID...]",
     .summary = "show the time, machine and sequence of IDs",
-    .details = "With no ID, reads standard input or --file: a list, CSV or JSON lines.\n"
-               "Times are in UTC.\n",
+    .details =
+        "With no ID, reads standard input or --file: a list, a table or JSON, in gzip or not.\n"
+        "--match finds IDs in other text, and in arguments such as URLs. Times are in UTC.\n",
     .flags =
         (const cli_flag[]){
             {"json", 0, NULL, "print one JSON object a line"},

@@ -49,8 +49,9 @@ const cli_command cli_verify_command = {
     .operands = "[FILE...]",
     .summary = "find duplicates in files of IDs",
     .details = "Names each repeated ID with its time, machine, files and lines, and sums up by\n"
-               "machine. A file is a list, CSV or JSON lines; - or no FILE is standard input.\n"
-               "Exits with 1 if there is a duplicate, or if a line cannot be read.\n",
+               "machine. A file is a list, a table or JSON, in gzip or not; for other text, give\n"
+               "--match. - or no FILE is standard input. Exits with 1 if there is a duplicate, or\n"
+               "if a line cannot be read; with --skip-bad, only if its file then holds no ID.\n",
     .flags =
         (const cli_flag[]){
             {"json", 0, NULL, "print one JSON object"},

@@ -1,27 +1,13 @@
 #include "cells.h"
 
-#include <string.h>
+#include <ctype.h>
 
-static bool is_space(char letter)
+/* The length of the separator that stands here, or 0. */
+static size_t separator_at(const input_cells *cells, const char *at)
 {
-    return letter == ' ' || letter == '\t';
-}
-
-static bool separates(const input_cells *cells, char letter)
-{
-    return cells->separator == ' ' ? is_space(letter) : letter == cells->separator;
-}
-
-input_cells input_cells_of(input_text line, char separator)
-{
-    return (input_cells){.rest = separator == ' ' ? input_trim(line) : line,
-                         .separator = separator};
-}
-
-void input_continue_cells(input_cells *cells, input_text line)
-{
-    cells->rest = line;
-    cells->done = false;
+    if (cells->separator == '|' && cells->rest.end - at >= 3 && memcmp(at, u8"\u2502", 3) == 0)
+        return 3;
+    return cells->separator == ' ' ? isblank((unsigned char)*at) != 0 : *at == cells->separator;
 }
 
 /* Just past the closing quote, or NULL. Two quotes in a row stand for one. */
@@ -38,9 +24,8 @@ static const char *find_closing_quote(const char *at, const char *end)
 /* Just past the quote that opens the next cell, or NULL if it has none. */
 static const char *find_opening_quote(const input_cells *cells)
 {
-    static const char mark[] = u8"\ufeff";
     const char *at = cells->rest.start, *end = cells->rest.end;
-    if (end - at >= 3 && memcmp(at, mark, 3) == 0)
+    if (end - at >= 3 && memcmp(at, u8"\ufeff", 3) == 0)
         at += 3;
     while (at < end && *at == ' ')
         at++;
@@ -57,15 +42,42 @@ bool input_next_cell(input_cells *cells, input_text *cell)
     cells->in_quotes = !unquoted;
 
     const char *at = unquoted ? unquoted : end;
-    while (at < end && !separates(cells, *at))
+    while (at < end && !separator_at(cells, at))
         at++;
     *cell = input_unwrap((input_text){start, at});
     cells->stray = quoted && unquoted && input_length(input_trim((input_text){unquoted, at})) > 0;
     cells->done = at == end;
-    if (at < end)
-        at++;
-    while (cells->separator == ' ' && at < end && is_space(*at))
+    at += at < end ? separator_at(cells, at) : 0;
+    while (cells->separator == ' ' && at < end && separator_at(cells, at))
         at++;
     cells->rest.start = at;
     return true;
+}
+
+input_text input_cell_at(input_text row, char separator, size_t position)
+{
+    input_cells cells = input_cells_of(row, separator);
+    for (input_text cell; position > 0 && input_next_cell(&cells, &cell);)
+        if (--position == 0)
+            return cell;
+    return (input_text){row.end, row.end};
+}
+
+int input_finish_row(input_lines *lines, char separator, input_text *row)
+{
+    input_cells cells = input_cells_of(*row, separator);
+    cells.done = !memchr(row->start, '"', input_length(*row));
+    for (input_text cell; input_next_cell(&cells, &cell);)
+        while (cells.in_quotes) {
+            size_t kept = input_length(*row) + 1;
+            int status = input_read_line(lines, kept, row);
+            if (status != 0 || lines->cut)
+                return status == INPUT_FAILED ? status : INPUT_OPEN_QUOTE;
+            cells.rest = (input_text){row->start + kept, row->end};
+            cells.done = false;
+            /* Two stray quotes would swallow the rows between them. */
+            if (input_next_cell(&cells, &cell) && cells.stray)
+                return INPUT_OPEN_QUOTE;
+        }
+    return 0;
 }

@@ -1,131 +1,229 @@
-/* The whole line is checked, not just the way to the key: two records torn into one line must not
- * pass for one. */
-#include "json.h"
-
+/* IDs at a path in JSON of any size. The path passes through arrays. An ID is held back until its
+ * record or list goes on, so that one which was cut short is never taken for whole. */
 #include <ctype.h>
-#include <string.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <yajl/yajl_parse.h>
+
+#include "common/report.h"
+#include "reading.h"
 
 enum { DEPTH_MAX = 64 };
 
 typedef struct {
-    const char *at;
-    const char *end;
-    input_text found;
-    const char *fault;
-} scanner;
+    const char *path; /* what is left of it here: "" at its end, NULL if it leads elsewhere */
+    bool is_array, found;
+} level;
 
-static const char malformed[] = "expected JSON lines: one whole object on each line";
+typedef struct input_json {
+    input_reading *reading;
+    yajl_handle parser;
+    int status;
+    level levels[DEPTH_MAX + 1], *top;
+    const char *path;    /* below the last key */
+    int rank, held_rank; /* id_str beats id, which may have been through a double; 0 if none */
+    int64_t held;
+    uint64_t held_line;
+    sleet_error error;
+    bool in_string, in_word, after_backslash, after_comma;
+    unsigned char text[2 * INPUT_LINE_MAX + 8];
+} input_json;
 
-static bool refuse(scanner *scan, const char *fault)
+static void hold(input_json *json, int64_t id)
 {
-    scan->fault = fault;
-    return false;
+    json->held = id;
+    json->held_rank = json->rank;
+    json->held_line = json->reading->lines->number;
 }
 
-static void skip_spaces(scanner *scan)
+static int release(input_json *json)
 {
-    while (scan->at < scan->end && (*scan->at == ' ' || *scan->at == '\t'))
-        scan->at++;
+    if (json->held_rank)
+        json->status = input_deliver(json->reading, json->held, json->held_line, &json->error);
+    json->held_rank = 0;
+    return json->status == 0;
 }
 
-static bool take(scanner *scan, char letter)
+static int refuse_path(input_json *json)
 {
-    skip_spaces(scan);
-    if (scan->at == scan->end || *scan->at != letter)
+    return input_refuse(&json->error,
+                        "there is no key '%.64s' with an ID; --column names the key, "
+                        "or a path such as data.id",
+                        json->levels->path);
+}
+
+static int on_key(void *context, const unsigned char *letters, size_t length)
+{
+    input_json *json = context;
+    const char *path = json->top->path, *key = (const char *)letters;
+    bool is_default = path == json->levels->path && !json->reading->settings->column;
+    json->rank = 1 + (is_default && input_equals((input_text){key, key + length}, "id_str"));
+    bool leads = path && *path && strlen(path) >= length && strncasecmp(path, key, length) == 0 &&
+                 (path[length] == '\0' || path[length] == '.');
+    json->path = json->rank == 2 ? "" : leads ? path + length + (path[length] == '.') : NULL;
+    return true;
+}
+
+static int on_value(void *context, const unsigned char *letters, size_t length)
+{
+    input_json *json = context;
+    const input_settings *settings = json->reading->settings;
+    level *top = json->top;
+    if (top->is_array ? !top->path || !release(json) : !json->path || *json->path)
+        return json->status == 0;
+    top->found = true;
+    input_text value = {(const char *)letters, (const char *)letters + length};
+    if (top->is_array && *top->path && (settings->column || top != json->levels + 1))
+        hold(json, refuse_path(json));
+    else if (json->rank == json->held_rank)
+        hold(json, input_refuse(&json->error, "the ID's key appears twice"));
+    else if (json->rank > json->held_rank)
+        hold(json, input_parse(input_trim(value), settings, &json->error));
+    return true;
+}
+
+static int enter(input_json *json, bool is_array)
+{
+    const level *parent = json->top;
+    if (parent == json->levels + DEPTH_MAX || (parent->is_array && parent->path && !release(json)))
         return false;
-    scan->at++;
+    const char *path = parent->is_array ? parent->path : json->path;
+    *++json->top = (level){path, is_array, is_array && path};
     return true;
 }
 
-/* After the opening quote. Escapes stay as they are written. */
-static bool read_string(scanner *scan, input_text *text)
+static int on_object(void *json)
 {
-    text->start = scan->at;
-    while (scan->at < scan->end && *scan->at != '"')
-        scan->at += *scan->at == '\\' && scan->at + 1 < scan->end ? 2 : 1;
-    text->end = scan->at;
-    return take(scan, '"');
+    return enter(json, false);
 }
 
-/* A number, true, false or null, or the likes of NaN, which some writers add. */
-static bool read_word(scanner *scan, input_text *text)
+static int on_array(void *json)
 {
-    text->start = scan->at;
-    while (scan->at < scan->end && (isalnum((unsigned char)*scan->at) || *scan->at == '-' ||
-                                    *scan->at == '+' || *scan->at == '.'))
-        scan->at++;
-    text->end = scan->at;
-    return text->end > text->start;
+    return enter(json, true);
 }
 
-/* What is left of the path below this key: "" at its end, NULL if it leads elsewhere. */
-static const char *follow(const char *path, input_text key)
+static int on_end(void *context)
 {
-    size_t length = input_length(key);
-    if (!path || !*path || strlen(path) < length || strncasecmp(path, key.start, length) != 0)
-        return NULL;
-    if (path[length] == '\0')
-        return path + length;
-    return path[length] == '.' ? path + length + 1 : NULL;
+    input_json *json = context;
+    const level *ended = json->top--;
+    json->top->found |= ended->found;
+    if (!ended->path || !(ended->is_array || json->top->is_array))
+        return true;
+    if (!ended->found)
+        hold(json, refuse_path(json));
+    return release(json);
 }
 
-/* NOLINTBEGIN(misc-no-recursion): DEPTH_MAX bounds it */
-static bool read_value(scanner *scan, const char *path, int depth);
-
-static bool read_object(scanner *scan, const char *path, int depth)
+/* Programs that write JSON lines stray from the standard, and yajl does not. So bare words such as
+ * NaN get quotes, as numbers do with them; a last comma goes; "C:\dir" and tabs become legal. */
+static size_t standardise(input_json *json, input_text line, bool ends)
 {
-    do {
-        if (take(scan, '}'))
-            return true;
-        input_text key;
-        if (!take(scan, '"') || !read_string(scan, &key) || !take(scan, ':') ||
-            !read_value(scan, follow(path, key), depth))
-            return false;
-    } while (take(scan, ','));
-    return take(scan, '}');
+    unsigned char *end = json->text;
+    for (const char *at = line.start; at < line.end + ends; at++) {
+        unsigned char letter = at < line.end ? (unsigned char)*at : '\n';
+        if (json->in_string) {
+            bool is_code = letter == 'u' && (at + 1 == line.end || isxdigit((unsigned char)at[1]));
+            if (json->after_backslash && letter != '"' && letter != '\\' && !is_code)
+                *end++ = '\\';
+            json->in_string = json->after_backslash || letter != '"';
+            json->after_backslash = !json->after_backslash && letter == '\\';
+            *end++ = letter < ' ' && letter != '\n' ? ' ' : letter;
+            continue;
+        }
+        bool in_word = isalnum(letter) || letter == '-' || letter == '+' || letter == '.';
+        if (json->after_comma && !isspace(letter) && letter != '}' && letter != ']')
+            *end++ = ',';
+        if (in_word != json->in_word)
+            *end++ = '"';
+        if (letter != ',')
+            *end++ = letter;
+        json->after_comma = letter == ',' || (json->after_comma && isspace(letter));
+        json->in_word = in_word;
+        json->in_string = letter == '"';
+    }
+    return (size_t)(end - json->text);
 }
 
-static bool read_array(scanner *scan, int depth)
+static void stop(input_reading *reading)
 {
-    do {
-        if (take(scan, ']'))
-            return true;
-        if (!read_value(scan, NULL, depth))
-            return false;
-    } while (take(scan, ','));
-    return take(scan, ']');
+    if (reading->json && reading->json->parser)
+        yajl_free(reading->json->parser);
+    free(reading->json);
+    reading->json = NULL;
+    reading->json_start = 0;
 }
 
-static bool read_value(scanner *scan, const char *path, int depth)
+static bool start(input_reading *reading)
 {
-    if (depth > DEPTH_MAX)
-        return refuse(scan, "JSON may nest 64 levels deep");
-    skip_spaces(scan);
-    input_text value = {scan->at, NULL};
-    bool valid;
-    if (take(scan, '{'))
-        valid = read_object(scan, path, depth + 1);
-    else if (take(scan, '['))
-        valid = read_array(scan, depth + 1);
-    else
-        valid = take(scan, '"') ? read_string(scan, &value) : read_word(scan, &value);
-    if (!valid || !path || *path)
-        return valid;
-
-    if (scan->found.start)
-        return refuse(scan, "the ID's key appears twice");
-    scan->found = (input_text){value.start, value.end ? value.end : scan->at};
-    return true;
+    static const yajl_callbacks callbacks = {
+        .yajl_string = on_value, on_object, on_key, on_end, on_array, on_end};
+    input_json *json = reading->json = calloc(1, sizeof *json);
+    if (!json || !(json->parser = yajl_alloc(&callbacks, NULL, json)))
+        return false;
+    json->reading = reading;
+    json->top = json->levels;
+    *json->top = (level){reading->settings->column ? reading->settings->column : "id", true, false};
+    json->rank = 1;
+    return yajl_config(json->parser, yajl_allow_multiple_values, 1) &&
+           yajl_config(json->parser, yajl_dont_validate_strings, 1);
 }
-/* NOLINTEND(misc-no-recursion) */
 
-const char *input_json_find(input_text line, const char *path, input_text *value)
+/* Only a value that began on this line can be skipped: nothing shows where another would end. */
+static int refuse_syntax(input_reading *reading, const char *fault)
 {
+    uint64_t number = reading->lines->number, first = reading->json_start;
+    sleet_error error;
+    int id = input_refuse(&error, "%.*s, in the JSON that starts on line %" PRIu64,
+                          (int)strcspn(fault, ".\n"), fault, first);
+    stop(reading);
+    return input_deliver(reading, id, number, &error) == 0 && first == number ? 0 : INPUT_FAILED;
+}
+
+bool input_starts_json(const input_reading *reading, input_text line)
+{
+    if (reading->kind != INPUT_JSON && (reading->kind != INPUT_UNSEEN || reading->column ||
+                                        reading->settings->position || reading->settings->match))
+        return false;
     line = input_trim(line);
-    scanner scan = {.at = line.start, .end = line.end, .fault = malformed};
-    if (!take(&scan, '{') || !read_object(&scan, path, 1))
-        return scan.fault;
-    take(&scan, ',');
-    *value = scan.found;
-    return scan.at == scan.end ? NULL : malformed;
+    if (line.start == line.end || *line.start != '[')
+        return line.start < line.end && *line.start == '{';
+    /* "[INFO] 5" and "[2024-04-30] 5" are rows of a table. */
+    line = input_trim((input_text){line.start + 1, line.end});
+    return line.start == line.end || *line.start == '{' || reading->lines->cut ||
+           ((line.end[-1] == ']' || line.end[-1] == ',') && !isalpha((unsigned char)*line.start));
+}
+
+int input_read_json(input_reading *reading, input_text line)
+{
+    if (!reading->json && !start(reading))
+        return cli_fail(INPUT_FAILED, "out of memory");
+    input_json *json = reading->json;
+    const input_lines *lines = reading->lines;
+    reading->json_start = reading->json_start ? reading->json_start : lines->number;
+    yajl_status result = yajl_parse(json->parser, json->text, standardise(json, line, !lines->cut));
+    if (result == yajl_status_client_canceled)
+        return json->status ? json->status : refuse_syntax(reading, "more than 64 levels");
+    if (result != yajl_status_ok) {
+        unsigned char *fault = yajl_get_error(json->parser, false, NULL, 0);
+        input_excerpt copy = input_excerpt_of(input_text_of((const char *)fault));
+        yajl_free_error(json->parser, fault);
+        return refuse_syntax(reading, copy.text);
+    }
+    if (lines->cut || json->top > json->levels)
+        return !lines->cut && reading->json_lines && reading->settings->skip_bad
+                   ? refuse_syntax(reading, "the end is missing")
+                   : 0;
+    reading->json_lines |= reading->json_start == lines->number && reading->any_id;
+    reading->json_start = 0;
+    json->after_comma = false;
+    return release(json) ? 0 : INPUT_FAILED;
+}
+
+int input_finish_json(input_reading *reading, int last_status)
+{
+    int status = last_status == INPUT_END ? 0 : last_status;
+    if (status == 0 && reading->json_start)
+        status = refuse_syntax(reading, "the end is missing");
+    stop(reading);
+    return status;
 }

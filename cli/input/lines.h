@@ -1,48 +1,50 @@
-/* A file's lines, numbered, and messages that name them. */
+/* A file's lines, which end in LF, CRLF or CR, and messages that name them. */
 #ifndef INPUT_LINES_H
 #define INPUT_LINES_H
-
-#include <string.h>
 
 #include "encoding.h"
 #include "text.h"
 
 enum { INPUT_LINE_MAX = 1024 * 1024 };
 
-/* What each layer of the reader returns in place of a line or an ID. A failure has been reported.
- */
-enum { INPUT_END = -1, INPUT_FAILED = -2 };
+/* What the reader's layers return in place of 0. A failure has been reported. */
+enum { INPUT_END = -1, INPUT_FAILED = -2, INPUT_OPEN_QUOTE = -3 };
 
-/* Starts as zeros, a name, and the descriptor in `encoding`. */
 typedef struct {
     const char *name;
     uint64_t number; /* of the line last returned */
-    size_t start;
-    size_t end;
+    bool cut;        /* it was too long, and the next call returns more of it */
+    bool any_return, after_return;
+    size_t start, end;
     input_encoding encoding;
-    char buffer[INPUT_LINE_MAX + INPUT_TEXT_SIZE];
+    char buffer[INPUT_LINE_MAX + INPUT_TEXT_SIZE + 1];
 } input_lines;
 
-int input_refill_line(input_lines *lines, input_text *line);
+/* What messages call a file. "-" is standard input. */
+const char *input_name(const char *path);
 
-/* Returns 0, INPUT_END or INPUT_FAILED. The line lasts until the next call. */
+/* Reports, and returns NULL, on failure. */
+input_lines *input_open_lines(const char *path);
+void input_close_lines(input_lines *lines);
+
+/* Returns the next line with the `kept` bytes before it, to join it to the last. */
+int input_read_line(input_lines *lines, size_t kept, input_text *line);
+
+/* The line lasts until the next call. */
 static inline int input_next_line(input_lines *lines, input_text *line)
 {
-    const char *start = lines->buffer + lines->start;
-    const char *end = memchr(start, '\n', lines->end - lines->start);
-    if (!end)
-        return input_refill_line(lines, line);
+    const char *start = lines->buffer + lines->start, *end;
+    if (lines->any_return || lines->cut || !(end = memchr(start, '\n', lines->end - lines->start)))
+        return input_read_line(lines, 0, line);
     *line = (input_text){start, end};
     lines->start += input_length(*line) + 1;
     lines->number++;
     return 0;
 }
 
-/* One line on standard error: "<name>: line <number>: ...". */
+/* One line on standard error: "<name>: line <number>: ...". input_fail has a value too. */
 __attribute__((cold, format(printf, 3, 4))) void
 input_say(const input_lines *lines, uint64_t number, const char *format, ...);
-
-/* The same, with INPUT_FAILED as its value. */
 #define input_fail(...) (input_say(__VA_ARGS__), INPUT_FAILED)
 
 #endif

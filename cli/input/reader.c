@@ -1,236 +1,171 @@
-#include "reader.h"
-
-#include <errno.h>
-#include <fcntl.h>
+#include <ctype.h>
 #include <inttypes.h>
-#include <stdlib.h>
-#include <unistd.h>
 
-#include "cells.h"
 #include "common/report.h"
-#include "json.h"
-#include "shape.h"
+#include "reading.h"
 
-/* In place of an ID: this line has none, and rightly so. */
-enum { SKIPPED = INPUT_FAILED - 1 };
-
-/* Lines of one kind, which the end of the file reports in one message. */
-typedef struct {
-    uint64_t count;
-    uint64_t first;
-} tally;
-
-struct input_reader {
-    const input_settings *settings;
-    tally decorations;
-    tally continuations;
-    tally totals;
-    uint64_t rounded; /* IDs in a row from the first that a spreadsheet may have rounded */
-    bool any_exact;
-    input_shape shape;
-    input_lines lines;
-};
-
-const char *input_name(const char *path)
+int input_deliver(input_reading *reading, int64_t id, uint64_t number, const sleet_error *error)
 {
-    return strcmp(path, "-") == 0 ? "stdin" : path;
-}
-
-input_reader *input_adopt(int descriptor, const char *name, const input_settings *settings)
-{
-    input_reader *reader = calloc(1, sizeof *reader);
-    if (!reader) {
-        close(descriptor);
-        return cli_fail(NULL, "%s: out of memory", name);
+    if (id >= 0) {
+        reading->any_id = true;
+        return reading->sink->visit(id, number, reading->sink->context) ? 0 : INPUT_FAILED;
     }
-    reader->settings = settings;
-    reader->lines.name = name;
-    reader->lines.encoding.descriptor = descriptor;
-    return reader;
+    input_say(reading->lines, number, "%s", error->message);
+    input_count(&reading->bad, number);
+    if (reading->settings->skip_bad)
+        return 0;
+    return cli_fail(INPUT_FAILED, "--match REGEX picks IDs out of other text, and --skip-bad goes "
+                                  "on past unreadable lines");
 }
 
-input_reader *input_open(const char *path, const input_settings *settings)
+static int read_matches(input_reading *reading, input_text line)
 {
-    int descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                            : open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return cli_fail(NULL, "cannot open %s: %s", input_name(path), strerror(errno));
-    return input_adopt(descriptor, input_name(path), settings);
-}
-
-void input_close(input_reader *reader)
-{
-    close(reader->lines.encoding.descriptor);
-    free(reader);
-}
-
-static void count_line(tally *lines, uint64_t number)
-{
-    if (lines->count++ == 0)
-        lines->first = number;
-}
-
-/* These return an ID, or a negative code with `error` set; or INPUT_FAILED with it left empty. */
-
-#define refuse(error, ...) \
-    (snprintf((error)->message, sizeof(error)->message, __VA_ARGS__), INPUT_FAILED)
-
-static int64_t read_object(const input_reader *reader, input_text line, sleet_error *error)
-{
-    /* Where there is an id_str, the number beside it may have been through a double. */
-    const char *key = reader->settings->column;
-    input_text value;
-    const char *fault = input_json_find(line, key ? key : "id_str", &value);
-    if (!fault && !value.start && !key)
-        fault = input_json_find(line, "id", &value);
-    if (fault)
-        return refuse(error, "%s", fault);
-    if (!value.start)
-        return refuse(error, "the object has no key '%.64s'; --column names the ID's key",
-                      key ? key : "id");
-    return input_parse(input_trim(value), reader->settings, error);
-}
-
-/* Reads on to the line in which a quoted cell ends. */
-static int finish_cell(input_reader *reader, input_cells *cells, sleet_error *error)
-{
-    size_t length = 0;
-    while (cells->in_quotes) {
-        input_text line;
-        int status = input_next_line(&reader->lines, &line);
-        if (status == INPUT_FAILED) {
-            error->message[0] = '\0';
-            return INPUT_FAILED;
-        }
-        if (status == INPUT_END || (length += input_length(line) + 1) > INPUT_LINE_MAX)
-            return refuse(error, "a quote is left open");
-        count_line(&reader->continuations, reader->lines.number);
-        input_continue_cells(cells, line);
-        input_next_cell(cells, &line);
+    uint64_t number = reading->lines->number;
+    size_t offset = 0;
+    int status = 0;
+    for (input_text value;
+         !status && input_next_match(reading->settings->match, line, &offset, &value);) {
+        if ((value.start > line.start && isdigit((unsigned char)value.start[-1])) ||
+            (value.end < line.end && isdigit((unsigned char)*value.end)))
+            input_count(&reading->partial, number);
+        sleet_error error;
+        status =
+            input_deliver(reading, input_parse(value, reading->settings, &error), number, &error);
     }
-    /* Two stray quotes would swallow the rows between them. */
-    return cells->stray ? refuse(error, "a quote is left open") : 0;
+    if (offset == 0)
+        input_count(&reading->unmatched, number);
+    return status;
 }
 
-/* A separator within a cell moves the cells after it, and may cut the ID itself short. */
-static bool has_shifted(const input_shape *shape, size_t filled, bool resembles_id)
+static int64_t parse_row(input_reading *reading, input_text row, sleet_error *error)
 {
-    if (shape->separator == ' ')
-        return filled != shape->width && !resembles_id;
-    return filled > shape->width && !(shape->column == 0 && resembles_id);
-}
-
-static bool is_total(input_text cell)
-{
-    return input_equals(cell, "total") || input_equals(cell, "grand total") ||
-           input_equals(cell, "sum");
-}
-
-static int64_t read_row(input_reader *reader, input_text line, sleet_error *error)
-{
-    input_shape *shape = &reader->shape;
-    input_cells cells = input_cells_of(line, shape->separator);
-    int64_t id = INPUT_FAILED;
-    bool resembles_id = false;
+    input_cells cells = input_cells_of(row, reading->separator);
+    input_text value = {0};
     size_t width = 0, filled = 0;
     for (input_text cell; input_next_cell(&cells, &cell);) {
-        if (width == 0 && is_total(cell))
-            count_line(&reader->totals, reader->lines.number);
-        if (width++ == shape->column) {
-            if (input_length(cell) == 0)
-                return refuse(error, "column %zu, which should hold the ID, is empty", width);
-            id = input_parse(cell, reader->settings, error);
-            if (id < 0)
-                return id;
-            resembles_id = input_resembles_id(cell, reader->settings->form);
-        }
+        if (width == 0 && (input_equals(cell, "total") || input_equals(cell, "grand total") ||
+                           input_equals(cell, "sum")))
+            input_count(&reading->totals, reading->lines->number);
+        value = ++width == reading->column ? cell : value;
         filled = input_length(cell) > 0 ? width : filled;
-        if (cells.in_quotes && finish_cell(reader, &cells, error) != 0)
-            return INPUT_FAILED;
     }
-    if (id < 0)
-        return refuse(error, "the row ends before column %zu", shape->column + 1);
-    shape->width = shape->width ? shape->width : width;
-    if (has_shifted(shape, filled, resembles_id))
-        return refuse(error, "the row has %zu cells, not %zu, so its ID's place is in doubt",
-                      filled, shape->width);
+    if (width < reading->column)
+        return input_refuse(error, "the row ends before column %zu", reading->column);
+    if (input_length(value) == 0)
+        return input_refuse(error, "column %zu, which should hold the ID, is empty",
+                            reading->column);
+    int64_t id = input_parse(value, reading->settings, error);
+    reading->width = reading->width ? reading->width : width;
+
+    /* A separator within a cell moves the cells after it, and may cut the ID itself short. */
+    bool by_spaces = reading->separator == ' ';
+    if (id >= 0 && (by_spaces ? filled != reading->width : filled > reading->width) &&
+        !((by_spaces || reading->column == 1) && input_resembles_id(value, reading->settings)))
+        return input_refuse(error, "the row has %zu cells, not %zu, so its ID's place is in doubt",
+                            filled, reading->width);
     return id;
 }
 
-static int64_t read_line(input_reader *reader, input_text line)
+static int read_row(input_reading *reading, input_text row)
 {
-    uint64_t number = reader->lines.number;
-    if (input_is_blank(line))
-        return SKIPPED;
-    if (input_is_decoration(line) || input_is_header(&reader->shape, line)) {
-        count_line(&reader->decorations, number);
-        return SKIPPED;
-    }
+    uint64_t number = reading->lines->number;
+    bool is_table = reading->kind == INPUT_TABLE;
+    int status = is_table ? input_finish_row(reading->lines, reading->separator, &row) : 0;
+    if (status == INPUT_FAILED)
+        return status;
     sleet_error error;
-    int64_t id = reader->shape.kind == INPUT_JSON ? read_object(reader, line, &error)
-                 : reader->shape.kind == INPUT_TABLE
-                     ? read_row(reader, line, &error)
-                     : input_parse(input_unwrap_line(line), reader->settings, &error);
-    if (id < 0 && error.message[0])
-        input_say(&reader->lines, number, "%s", error.message);
-    return id < 0 ? INPUT_FAILED : id;
+    int64_t id = status     ? input_refuse(&error, "a quote is left open, down to line %" PRIu64,
+                                           reading->lines->number)
+                 : is_table ? parse_row(reading, row, &error)
+                 : reading->kind == INPUT_JSON
+                     ? input_refuse(&error, "expected JSON, not '%s'", input_excerpt_of(row).text)
+                     : input_parse(input_unwrap_line(row), reading->settings, &error);
+    if (!status && id < reading->settings->lowest && input_is_decoration(row))
+        return input_count(&reading->decorations, number), 0;
+    status = input_deliver(reading, id, number, &error);
+    while (number++ < reading->lines->number)
+        input_count(id < 0 ? &reading->bad : &reading->continuations, number);
+    return status;
 }
 
-/* A spreadsheet keeps 15 digits, and may write zeros for the rest. */
-static void watch_rounding(input_reader *reader, int64_t id)
+static int read_line(input_reading *reading, input_text line)
 {
-    if (id >= 100000000000000000 && id % 1000 == 0)
-        reader->rounded++;
-    else
-        reader->any_exact = true;
+    uint64_t number = reading->lines->number;
+    sleet_error error;
+    bool is_json = input_starts_json(reading, line);
+    if (reading->lines->cut && !is_json)
+        return input_deliver(
+            reading, input_refuse(&error, "too long: a line may have %d bytes", INPUT_LINE_MAX),
+            number, &error);
+    if (input_is_blank(line))
+        return 0;
+    if (reading->settings->match)
+        return read_matches(reading, line);
+
+    /* The header comes again where files have been joined. */
+    input_text text = input_trim(line);
+    if (input_length(text) == input_length(reading->header) &&
+        memcmp(text.start, reading->header_text, input_length(text)) == 0)
+        return input_count(&reading->decorations, number), 0;
+    int status = reading->kind == INPUT_UNSEEN ? input_find_shape(reading, line) : 0;
+    if (status != 0 || reading->kind == INPUT_UNSEEN)
+        return status;
+    return is_json ? input_read_json(reading, text) : read_row(reading, line);
 }
 
-static void report_tally(const input_lines *lines, tally these, const char *what)
-{
-    if (these.count > 0)
-        input_say(lines, these.first, "%s (%" PRIu64 " in all)", what, these.count);
-}
-
-static void report_end(const input_reader *reader)
-{
-    const input_lines *lines = &reader->lines;
-    report_tally(lines, reader->decorations, "skipped as a rule, a footer or a repeated header");
-    report_tally(lines, reader->continuations, "read as part of a quoted cell above it");
-    report_tally(lines, reader->totals, "read as an ID, though it looks like a row of totals");
-    if (!reader->any_exact && reader->rounded == 0)
-        cli_say("%s holds no IDs", lines->name);
-    /* One real ID in 125 may end so, but hardly three in a row. */
-    if (!reader->any_exact && reader->rounded >= 3)
-        cli_say("%s: every ID ends in 000; a spreadsheet may have dropped digits", lines->name);
-}
-
-static int64_t read_next(input_reader *reader, uint64_t *line_number)
+static int read_next(input_reading *reading)
 {
     input_text line;
-    int status = reader->shape.kind == INPUT_UNSEEN
-                     ? input_find_shape(&reader->lines, reader->settings, &reader->shape, &line)
-                     : input_next_line(&reader->lines, &line);
+    bool is_rest = reading->lines->cut;
+    int status = input_next_line(reading->lines, &line);
     if (status != 0)
         return status;
-    *line_number = reader->lines.number;
     /* Most files are a bare ID on each line. In a form with letters, so might the header be. */
-    if (reader->shape.kind == INPUT_LIST && input_length(line) != reader->shape.header_length) {
-        int64_t id = sleet_parse(line.start, input_length(line), reader->settings->form, NULL);
-        if (id >= 0 && id <= reader->settings->highest)
-            return id;
+    size_t length = input_length(line);
+    if (reading->kind == INPUT_LIST && !is_rest && length != input_length(reading->header)) {
+        int64_t id = sleet_parse(line.start, length, reading->settings->form, NULL);
+        if (id >= 0 && id <= reading->settings->highest)
+            return input_deliver(reading, id, reading->lines->number, NULL);
     }
-    return read_line(reader, line);
+    if (reading->json_start)
+        return input_read_json(reading, line);
+    return is_rest ? 0 : read_line(reading, line);
 }
 
-int64_t input_next(input_reader *reader, uint64_t *line_number)
+static void report(const input_reading *reading, input_tally these, const char *what)
 {
-    int64_t id;
-    do
-        id = read_next(reader, line_number);
-    while (id == SKIPPED);
-    if (id >= 0 && !reader->any_exact)
-        watch_rounding(reader, id);
-    if (id == INPUT_END)
-        report_end(reader);
-    return id;
+    if (these.count > 0)
+        input_say(reading->lines, these.first, "%s (%" PRIu64 " in all)", what, these.count);
+}
+
+static int finish(input_reading *reading)
+{
+    if (reading->kind == INPUT_UNSEEN && !reading->column && reading->titles.count > 0 &&
+        input_refuse_line(reading, reading->titles.first, input_text_of(reading->first_title.text)))
+        return INPUT_FAILED;
+    report(reading, reading->decorations, "skipped as a rule, a footer or a repeated header");
+    report(reading, reading->continuations, "read as part of a quoted cell above it");
+    report(reading, reading->totals, "read as an ID, though it looks like a row of totals");
+    report(reading, reading->unmatched, "skipped for having no match");
+    report(reading, reading->partial, "the match is only a part of a longer number");
+    report(reading, reading->bad, "skipped as unreadable");
+    reading->sink->bad_lines += reading->bad.count;
+    if (!reading->any_id)
+        cli_say("%s holds no IDs", reading->lines->name);
+    return reading->any_id || reading->bad.count == 0 ? 0 : INPUT_FAILED;
+}
+
+bool input_read(const char *path, const input_settings *settings, input_sink *sink)
+{
+    /* The rarer a separator is in running text, the earlier it is tried. */
+    input_reading reading = {.settings = settings, .sink = sink, .separators = "\t;|, "};
+    reading.header = input_text_of(reading.header_text);
+    if (!(reading.lines = input_open_lines(path)))
+        return false;
+    int status = 0;
+    while (status == 0)
+        status = read_next(&reading);
+    bool finished = input_finish_json(&reading, status) == 0 && finish(&reading) == 0;
+    input_close_lines(reading.lines);
+    return finished;
 }

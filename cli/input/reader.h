@@ -3,24 +3,36 @@
 #ifndef INPUT_READER_H
 #define INPUT_READER_H
 
+#include <sleet.h>
+
 #include "lines.h"
-#include "value.h"
 
-typedef struct input_reader input_reader;
+typedef struct {
+    sleet_form form;
+    int64_t lowest;       /* a power of ten, below which a number is more likely something else */
+    int64_t highest;      /* that the layout can hold */
+    const char *column;   /* a name, a JSON path, or NULL */
+    size_t position;      /* the column counted from 1, where it was given as a number; else 0 */
+    const regex_t *match; /* or NULL */
+    bool skip_bad;
+} input_settings;
 
-/* "-" is standard input. Both arguments must outlast the reader. Reports, and returns NULL, on
- * failure. */
-input_reader *input_open(const char *path, const input_settings *settings);
+typedef struct {
+    bool (*visit)(int64_t id, uint64_t line, void *context); /* false stops the reading */
+    void *context;
+    uint64_t bad_lines; /* grows by those that skip_bad passes over */
+} input_sink;
 
-/* The same for an open file, which the reader then owns. */
-input_reader *input_adopt(int descriptor, const char *name, const input_settings *settings);
+/* "-" is standard input. False if the sink stopped it, or after reporting a failure. */
+bool input_read(const char *path, const input_settings *settings, input_sink *sink);
 
-void input_close(input_reader *reader);
+/* The ID, or a negative code. */
+int64_t input_parse(input_text value, const input_settings *settings, sleet_error *error);
 
-/* An ID and its line, or INPUT_END or INPUT_FAILED, after which it must not be called again. */
-int64_t input_next(input_reader *reader, uint64_t *line_number);
+/* Whether it holds something as long as the layout's IDs, intact or not, and unlike a word. */
+bool input_resembles_id(input_text text, const input_settings *settings);
 
-/* What messages call the file. */
-const char *input_name(const char *path);
+/* The next match at or after `*offset`, which it advances, or its first group that took part. */
+bool input_next_match(const regex_t *match, input_text line, size_t *offset, input_text *value);
 
 #endif

@@ -1,171 +1,90 @@
-#include "shape.h"
-
+/* Works out from a file's first lines where its IDs stand. */
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "cells.h"
+#include "reading.h"
 
-/* The rarer in running text, the earlier. */
-static const char all_separators[] = "\t;|, ";
-
-/* What became of a line, unless it is INPUT_FAILED. */
-enum { TITLE, HEADER, DATA };
-
-typedef struct {
-    input_lines *lines;
-    const input_settings *settings;
-    input_shape *shape;
-    char separators[sizeof all_separators];
-    unsigned titles;
-    uint64_t first_title;
-    uint64_t last_title;
-    input_excerpt first_text;
-} search;
+enum { TITLES_MAX = 32 };
 
 /* One line, cut at one separator. */
 typedef struct {
     size_t width;
-    size_t named;      /* the cell, from 1, that has the wanted name; or 0 */
-    size_t resembling; /* how many cells resemble IDs */
-    size_t candidate;  /* the first of those, from 1 */
+    size_t named;     /* the cell, from 1, that has the wanted name; or 0 */
+    size_t fitting;   /* how many cells resemble IDs, and are not too large for the layout */
+    size_t candidate; /* the first of those, from 1 */
     bool in_quotes;
 } survey;
 
-bool input_is_blank(input_text line)
+static int64_t id_of(const input_reading *reading, input_text text)
 {
-    return input_has_only(input_trim(line), " \t,;|\"");
+    return sleet_parse(text.start, input_length(text), reading->settings->form, NULL);
 }
 
-bool input_is_decoration(input_text line)
+static bool has_id(const input_reading *reading, input_text line, char separator, size_t position)
 {
-    line = input_trim(line);
-    if (input_has_only(line, "-+=|: "))
-        return memmem(line.start, input_length(line), "--", 2) ||
-               memmem(line.start, input_length(line), "==", 2);
-    if (input_length(line) >= 3 && memcmp(line.start, "```", 3) == 0)
-        return input_has_only(line, "`abcdefghijklmnopqrstuvwxyz");
-    if (*line.start != '(')
-        return false;
-    do
-        line.start++;
-    while (line.start < line.end && isdigit((unsigned char)*line.start));
-    return input_equals(line, " rows)") || input_equals(line, " row)");
+    return id_of(reading, input_cell_at(line, separator, position)) >= 0;
 }
 
-bool input_is_header(const input_shape *shape, input_text line)
+static survey survey_line(const input_reading *reading, input_text line, char separator)
 {
-    line = input_trim(line);
-    return input_length(line) == shape->header_length &&
-           memcmp(line.start, shape->header, shape->header_length) == 0;
-}
-
-static input_text header_of(const input_shape *shape)
-{
-    return (input_text){shape->header, shape->header + shape->header_length};
-}
-
-static bool is_id(const search *state, input_text text)
-{
-    return sleet_parse(text.start, input_length(text), state->settings->form, NULL) >= 0;
-}
-
-static bool has_wanted_name(const search *state, input_text cell)
-{
-    const char *name = state->settings->column;
-    return input_equals(cell, name ? name : "id");
-}
-
-static survey survey_line(const search *state, input_text line, char separator)
-{
+    const input_settings *settings = reading->settings;
     survey result = {0};
     input_cells cells = input_cells_of(line, separator);
     for (input_text cell; input_next_cell(&cells, &cell);) {
         result.width++;
-        if (has_wanted_name(state, cell))
+        if (input_equals(cell, settings->column ? settings->column : "id"))
             result.named = result.named ? result.named : result.width;
-        else if (input_resembles_id(cell, state->settings->form) && result.resembling++ == 0)
+        else if (input_resembles_id(cell, settings) && id_of(reading, cell) <= settings->highest &&
+                 result.fitting++ == 0)
             result.candidate = result.width;
     }
     result.in_quotes = cells.in_quotes;
     return result;
 }
 
-/* Counted from 1. Empty if there is no such cell. */
-static input_text cell_at(input_text line, char separator, size_t position)
+/* Not by spaces: "Sorted by id" is a title. find_row sees to tables that spaces align. */
+static bool find_header(input_reading *reading, input_text line)
 {
-    input_cells cells = input_cells_of(line, separator);
-    for (input_text cell; position > 0 && input_next_cell(&cells, &cell);)
-        if (--position == 0)
-            return cell;
-    return (input_text){line.end, line.end};
-}
-
-static void choose_table(search *state, char separator, size_t position)
-{
-    state->shape->kind = INPUT_TABLE;
-    state->shape->separator = separator;
-    state->shape->column = position - 1;
-}
-
-/* Not by spaces: "Sorted by id" is a title. choose_column sees to tables that spaces align. */
-static bool find_header(search *state, input_text line)
-{
-    if (has_wanted_name(state, input_unwrap_line(line))) {
-        state->shape->kind = INPUT_LIST;
-        return true;
+    const char *name = reading->settings->column;
+    reading->column = input_equals(input_unwrap_line(line), name ? name : "id");
+    for (const char *at = reading->separators; !reading->column && *at && *at != ' '; at++) {
+        survey found = survey_line(reading, line, *at);
+        if (found.named && !has_id(reading, line, *at, found.candidate)) {
+            reading->width = found.width;
+            reading->separator = *at;
+            reading->column = found.named;
+        }
     }
-    for (const char *separator = state->separators; *separator && *separator != ' '; separator++) {
-        survey found = survey_line(state, line, *separator);
-        if (found.named && !is_id(state, cell_at(line, *separator, found.candidate))) {
-            state->shape->width = found.width;
-            choose_table(state, *separator, found.named);
+    return reading->column;
+}
+
+static bool find_row(input_reading *reading, input_text line)
+{
+    const input_settings *settings = reading->settings;
+    for (const char *at = reading->separators; *at; at++) {
+        survey found = survey_line(reading, line, *at);
+        survey header = survey_line(reading, reading->header, *at);
+        bool is_named = header.named == 1 || (header.named && header.width == found.width);
+        size_t column = settings->position                        ? settings->position
+                        : is_named                                ? header.named
+                        : !settings->column && found.fitting == 1 ? found.candidate
+                                                                  : 0;
+        if (found.width >= 2 && has_id(reading, line, *at, column)) {
+            reading->separator = *at;
+            reading->column = column;
             return true;
         }
     }
     return false;
-}
-
-/* The cell of this line, from 1, that should hold the ID; or 0. */
-static size_t choose_column(const search *state, input_text line, char separator)
-{
-    if (state->settings->position)
-        return state->settings->position;
-    survey found = survey_line(state, line, separator);
-    survey header = survey_line(state, header_of(state->shape), separator);
-    if (header.named == 1 || (header.named && header.width == found.width))
-        return header.named;
-    return !state->settings->column && found.resembling == 1 ? found.candidate : 0;
-}
-
-static bool find_row(search *state, input_text line)
-{
-    for (const char *separator = state->separators; *separator; separator++) {
-        if (survey_line(state, line, *separator).width < 2)
-            continue;
-        size_t position = choose_column(state, line, *separator);
-        if (is_id(state, cell_at(line, *separator, position))) {
-            choose_table(state, *separator, position);
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool starts_json(input_text line)
-{
-    line = input_trim(line);
-    if (*line.start != '[')
-        return *line.start == '{';
-    line = input_trim((input_text){line.start + 1, line.end});
-    if (line.start == line.end || *line.start == '{')
-        return true;
-    return line.end[-1] == ']' && !isalpha((unsigned char)*line.start);
 }
 
 /* A damaged ID must not pass for a title because it happens to come first. */
-static bool is_title(const search *state, input_text line)
+static bool is_title(const input_reading *reading, input_text line)
 {
+    for (const char *at = reading->separators; *at && *at != ' '; at++)
+        if (survey_line(reading, line, *at).in_quotes)
+            return false;
     line = input_unwrap_line(line);
     bool has_word = false;
     for (const char *at = line.start; at < line.end; at++) {
@@ -173,171 +92,125 @@ static bool is_title(const search *state, input_text line)
             return false;
         has_word |= at > line.start && at[-1] == ' ' && isalpha((unsigned char)*at);
     }
-    if (input_resembles_id(line, state->settings->form))
-        return false;
     while (line.start < line.end && strchr("+-.", *line.start))
         line.start++;
-    return has_word || line.start == line.end || !isdigit((unsigned char)*line.start);
+    return !input_resembles_id(line, reading->settings) &&
+           (has_word || line.start == line.end || !isdigit((unsigned char)*line.start));
 }
 
-/* 0 for a line of one value. In 1,2316E+18 and 890,399,407 the commas belong to the number. */
-static char likely_separator(const search *state, input_text line)
+/* A doubt about the column cannot be skipped. */
+int input_refuse_line(input_reading *reading, uint64_t number, input_text line)
 {
-    if (!state->settings->position && input_has_only(input_unwrap_line(line), "0123456789,E+") &&
-        survey_line(state, line, ',').resembling < 2)
-        return 0;
-    const char *separator = state->separators;
-    while (*separator && survey_line(state, line, *separator).width < 2)
-        separator++;
-    return *separator;
-}
-
-/* Says why a line that is no title holds no ID either. */
-static int refuse_line(const search *state, uint64_t number, input_text line)
-{
-    const input_settings *settings = state->settings;
+    const input_settings *settings = reading->settings;
     if (settings->column && !settings->position)
-        return input_fail(state->lines, number, "no header names a column '%.64s'; found '%s'",
+        return input_fail(reading->lines, number, "no header names a column '%.64s'; found '%s'",
                           settings->column,
-                          input_excerpt_of(state->titles ? header_of(state->shape) : line).text);
-
+                          input_excerpt_of(reading->titles.count ? reading->header : line).text);
+    /* In 1,2316E+18 and 890,399,407 the commas belong to the number. */
     input_text value = input_unwrap_line(line);
-    char separator = likely_separator(state, line);
-    if (separator) {
-        survey found = survey_line(state, line, separator);
-        if (!settings->position && found.resembling > 1)
-            return input_fail(state->lines, number,
-                              "%zu columns could hold the IDs; choose one with --column",
-                              found.resembling);
-        if (!settings->position && found.resembling == 0)
-            return input_fail(state->lines, number,
-                              "nothing in '%s' looks like an ID; --column says where it should be",
-                              input_excerpt_of(line).text);
-        value = cell_at(line, separator, settings->position ? settings->position : found.candidate);
-    }
-    if (settings->position > 1 && (!separator || input_length(value) == 0))
-        return input_fail(state->lines, number, "there is nothing in column %zu",
-                          settings->position);
+    bool is_number = !settings->position && input_has_only(value, "0123456789,E+");
+    const char *at = reading->separators;
+    survey found = {0};
+    while (*at && (found = survey_line(reading, line, *at)).width < 2 && !found.in_quotes)
+        at++;
+    if (found.in_quotes)
+        return input_fail(reading->lines, number, "a quote is left open above the first ID");
+    if (!settings->position && found.fitting > 1)
+        return input_fail(reading->lines, number,
+                          "%zu columns could hold the IDs; choose one with --column",
+                          found.fitting);
+
     sleet_error error = {.message = "no ID was found"};
-    input_parse(value, settings, &error);
-    return input_fail(state->lines, number, "%s", error.message);
+    if (!is_number && (*at || settings->position > 1))
+        value = input_cell_at(line, *at, settings->position ? settings->position : found.candidate);
+    if (input_length(value) > 0)
+        input_parse(value, settings, &error);
+    else if (settings->position)
+        (void)input_refuse(&error, "there is nothing in column %zu", settings->position);
+    else
+        (void)input_refuse(&error, "nothing in '%s' looks like an ID; try --column or --layout",
+                           input_excerpt_of(line).text);
+    return input_deliver(reading, INPUT_FAILED, number, &error);
 }
 
-/* Excel's first line, such as "sep=;". */
-static bool take_separator(search *state, input_text line)
+static int keep_title(input_reading *reading, input_text line)
 {
-    const char *at = input_trim(line).start;
-    if (line.end - at != 5 || memcmp(at, "sep=", 4) != 0 || !at[4])
-        return false;
-    snprintf(state->separators, sizeof state->separators, "%c", at[4]);
-    return true;
+    input_count(&reading->titles, reading->lines->number);
+    if (reading->titles.count == 1)
+        reading->first_title = input_excerpt_of(line);
+    size_t length = input_length(line), room = sizeof reading->header_text;
+    reading->header.end = mempcpy(reading->header_text, line.start, length < room ? length : room);
+    return reading->titles.count > TITLES_MAX && !reading->column ? INPUT_END : 0;
 }
 
-static int classify(search *state, input_text line)
+/* Tells of each choice, now that the first row is there. */
+static int settle(input_reading *reading, input_text line, bool is_json)
 {
-    const input_settings *settings = state->settings;
-    if (take_separator(state, line) || input_is_decoration(line))
-        return TITLE;
-    if (!settings->position && starts_json(line)) {
-        state->shape->kind = INPUT_JSON;
-        return DATA;
-    }
-    if (!settings->position && find_header(state, line))
-        return HEADER;
-    if ((!settings->column || settings->position == 1) && is_id(state, input_unwrap_line(line))) {
-        state->shape->kind = INPUT_LIST;
-        return DATA;
-    }
-    if (find_row(state, line))
-        return DATA;
-    if (!is_title(state, line))
-        return refuse_line(state, state->lines->number, line);
-    for (const char *separator = state->separators; *separator && *separator != ' '; separator++)
-        if (survey_line(state, line, *separator).in_quotes)
-            return input_fail(state->lines, state->lines->number,
-                              "a quote is left open above the first ID");
-    return TITLE;
-}
-
-static void keep_title(search *state, input_text line)
-{
-    line = input_trim(line);
-    state->last_title = state->lines->number;
-    if (state->titles++ == 0) {
-        state->first_title = state->last_title;
-        state->first_text = input_excerpt_of(line);
-    }
-    if (input_is_decoration(line))
-        return;
-    input_shape *shape = state->shape;
-    size_t length = input_length(line);
-    shape->header_length = length < sizeof shape->header ? length : sizeof shape->header;
-    memcpy(shape->header, line.start, shape->header_length);
-}
-
-static void report_choices(const search *state, input_text line, int outcome)
-{
-    const input_shape *shape = state->shape;
-    if (state->titles == 1)
-        input_say(state->lines, state->first_title, "skipped as a header or title: '%s'",
-                  state->first_text.text);
-    else if (state->titles > 1)
-        input_say(state->lines, state->first_title,
+    const input_lines *lines = reading->lines;
+    reading->kind = is_json ? INPUT_JSON : reading->separator ? INPUT_TABLE : INPUT_LIST;
+    if (reading->titles.count == 1)
+        input_say(lines, reading->titles.first, "skipped as a header or title: '%s'",
+                  reading->first_title.text);
+    else if (reading->titles.count > 1)
+        input_say(lines, reading->titles.first,
                   "skipped as a title and header, down to line %" PRIu64 ": '%s'",
-                  state->last_title, state->first_text.text);
-
-    if (shape->kind == INPUT_TABLE && !state->settings->column)
-        input_say(state->lines, state->lines->number,
-                  "reading IDs from column %zu; --column chooses another", shape->column + 1);
+                  reading->titles.last, reading->first_title.text);
     /* In the forms that have letters, many words are IDs. */
     input_text value = input_unwrap_line(line);
-    if (shape->kind == INPUT_LIST && outcome == DATA && input_length(value) > 1 &&
+    if (reading->kind == INPUT_LIST && !reading->column && input_length(value) > 1 &&
         input_has_only((input_text){value.start + 1, value.end}, "abcdefghijklmnopqrstuvwxyz"))
-        input_say(state->lines, state->lines->number,
+        input_say(lines, lines->number,
                   "'%s' is read as an ID; if it is a header, name it with --column",
                   input_excerpt_of(value).text);
-}
-
-/* A column named id may hold row numbers, and an audit of those would find nothing. */
-static int find_first_row(const search *state, input_text *line)
-{
-    const input_shape *shape = state->shape;
-    int status = input_next_line(state->lines, line);
-    if (status != 0 || shape->kind != INPUT_TABLE || state->settings->column)
-        return status;
-    input_text chosen = cell_at(*line, shape->separator, shape->column + 1);
-    survey found = survey_line(state, *line, shape->separator);
-    if (found.width != shape->width || !is_id(state, chosen) ||
-        input_resembles_id(chosen, state->settings->form) ||
-        !is_id(state, cell_at(*line, shape->separator, found.candidate)))
+    if (reading->kind != INPUT_TABLE)
         return 0;
-    return input_fail(state->lines, state->lines->number,
+
+    /* A header may have been typed above the rows, with another separator. */
+    char above = reading->separator;
+    for (const char *at = reading->separators; *at && *at != ' '; at++)
+        if (!has_id(reading, line, reading->separator, reading->column) &&
+            has_id(reading, line, *at, reading->column) &&
+            survey_line(reading, line, *at).width == reading->width)
+            reading->separator = *at;
+    if (reading->settings->column)
+        return 0;
+    survey found = survey_line(reading, line, reading->separator);
+    size_t names = survey_line(reading, reading->header, above).width;
+    bool has_header = reading->width || found.in_quotes || names == found.width;
+    input_text name = input_cell_at(reading->header, above, has_header ? reading->column : 0);
+    input_say(lines, lines->number, "reading IDs from column %zu%s%s; --column chooses another",
+              reading->column, input_length(name) ? ", " : "", input_excerpt_of(name).text);
+
+    /* A column named id may hold row numbers, and an audit of those would find nothing. */
+    value = input_cell_at(line, reading->separator, reading->column);
+    if (found.width != reading->width || id_of(reading, value) < 0 ||
+        input_resembles_id(value, reading->settings) ||
+        !has_id(reading, line, reading->separator, found.candidate))
+        return 0;
+    return input_fail(lines, lines->number,
                       "column %zu is named id, but column %zu looks more like IDs; choose one with "
                       "--column",
-                      shape->column + 1, found.candidate);
+                      reading->column, found.candidate);
 }
 
-int input_find_shape(input_lines *lines, const input_settings *settings, input_shape *shape,
-                     input_text *line)
+int input_find_shape(input_reading *reading, input_text line)
 {
-    search state = {.lines = lines, .settings = settings, .shape = shape};
-    memcpy(state.separators, all_separators, sizeof all_separators);
-
-    int outcome = TITLE;
-    while (outcome == TITLE) {
-        int status = state.titles > INPUT_TITLES_MAX ? INPUT_END : input_next_line(lines, line);
-        if (status == INPUT_END && state.titles > 0)
-            return refuse_line(&state, state.first_title, input_text_of(state.first_text.text));
-        if (status != 0)
-            return status;
-        if (input_is_blank(*line))
-            continue;
-        outcome = classify(&state, *line);
-        if (outcome == INPUT_FAILED)
-            return INPUT_FAILED;
-        if (outcome != DATA)
-            keep_title(&state, *line);
+    const input_settings *settings = reading->settings;
+    input_text text = input_trim(line);
+    if (input_is_decoration(line))
+        return input_count(&reading->decorations, reading->lines->number), 0;
+    if (reading->column || input_starts_json(reading, line))
+        return settle(reading, line, !reading->column);
+    /* Excel's first line, such as "sep=;". */
+    if (line.end - text.start == 5 && memcmp(text.start, "sep=", 4) == 0 && text.start[4]) {
+        snprintf(reading->separators, sizeof reading->separators, "%c", text.start[4]);
+        return keep_title(reading, text);
     }
-    report_choices(&state, *line, outcome);
-    return outcome == HEADER ? find_first_row(&state, line) : 0;
+    if (!settings->position && find_header(reading, line))
+        return keep_title(reading, text);
+    bool may_be_list = !settings->column || settings->position == 1;
+    if ((may_be_list && id_of(reading, input_unwrap_line(line)) >= 0) || find_row(reading, line))
+        return settle(reading, line, false);
+    return is_title(reading, line) ? keep_title(reading, text)
+                                   : input_refuse_line(reading, reading->lines->number, line);
 }

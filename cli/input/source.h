@@ -3,12 +3,14 @@
 #define INPUT_SOURCE_H
 
 #include "common/arguments.h"
-#include "value.h"
+#include "reader.h"
 
 /* clang-format off */
 #define INPUT_FLAGS \
     {"from", 0, "FORM", "the IDs' form: decimal (default), hex, base32, base58 or base62"}, \
-    {"column", 'c', "NAME|N", "the column, counted from 1, or the JSON key that holds the IDs"}
+    {"column", 'c', "NAME|N", "the IDs' column, counted from 1, or JSON path such as data.id"}, \
+    {"match", 0, "REGEX", "take each match of a POSIX extended expression, or its first group"}, \
+    {"skip-bad", 0, NULL, "name and count unreadable lines, and go on"}
 #define INPUT_FILE_FLAG {"file", 'f', "FILE", "read the IDs from this file"}
 /* clang-format on */
 

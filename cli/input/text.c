@@ -1,33 +1,20 @@
 #include "text.h"
 
 #include <ctype.h>
-#include <string.h>
-#include <strings.h>
-
-/* Unix milliseconds have 13 digits and 20240430082337 has 14. */
-enum { ID_DIGITS_MIN = 15, ID_LETTERS_MIN = 10 };
+#include <stdio.h>
 
 /* No-break spaces, the ideographic and zero-width spaces, direction marks, a byte-order mark. */
 static const char *const invisibles[] = {u8"\u00a0", u8"\u202f", u8"\u3000", u8"\u200b",
                                          u8"\u200e", u8"\u200f", u8"\ufeff", NULL};
 
-input_text input_text_of(const char *string)
-{
-    return (input_text){string, string + strlen(string)};
-}
-
 input_excerpt input_excerpt_of(input_text text)
 {
     input_excerpt excerpt = {""};
-    size_t length = input_length(text);
-    if (length >= sizeof excerpt.text) {
-        length = sizeof excerpt.text - sizeof "...";
-        while (length > 0 && (text.start[length] & 0xc0) == 0x80)
-            length--;
-        memcpy(excerpt.text + length, "...", sizeof "...");
-    }
-    for (size_t i = 0; i < length; i++)
-        excerpt.text[i] = (char)(iscntrl((unsigned char)text.start[i]) ? '?' : text.start[i]);
+    size_t length = input_length(text), kept = length < 68 ? length : 68;
+    while (kept > 0 && kept < length && (text.start[kept] & 0xc0) == 0x80)
+        kept--;
+    snprintf(excerpt.text, sizeof excerpt.text, "%.*s%s", (int)kept, text.start,
+             kept < length ? "..." : "");
     return excerpt;
 }
 
@@ -93,22 +80,25 @@ bool input_has_only(input_text text, const char *letters)
     return true;
 }
 
-bool input_resembles_id(input_text text, sleet_form form)
+bool input_is_blank(input_text line)
 {
-    bool has_letters = form != SLEET_FORM_DECIMAL && form != SLEET_FORM_PADDED;
-    size_t digits = 0, characters = 0;
-    bool word_has_digit = false;
-    for (const char *at = text.start; at < text.end; at++) {
-        unsigned char letter = (unsigned char)*at;
-        /* What a spreadsheet leaves of one: 1.2316E+18. */
-        if (digits > 0 && tolower(letter) == 'e' && text.end - at >= 4 && at[1] == '+' &&
-            at[2] == '1' && at[3] >= '4' && at[3] <= '8')
-            return true;
-        digits = isdigit(letter) ? digits + 1 : 0;
-        characters = isalnum(letter) ? characters + 1 : 0;
-        word_has_digit = characters > 0 && (word_has_digit || digits > 0);
-        if (has_letters ? word_has_digit && characters >= ID_LETTERS_MIN : digits >= ID_DIGITS_MIN)
-            return true;
-    }
-    return false;
+    return input_has_only(input_trim(line), " \t,;|\"");
+}
+
+#define BOX "\xe2[\x94\x95]." /* U+2500 to U+257F */
+
+bool input_is_decoration(input_text line)
+{
+    static const char pattern[] =
+        "^(([-+=|: ]|" BOX ")*(--|==|" BOX ")([-+=|: ]|" BOX ")*|```[`a-z]*"
+        "|(" BOX " +(u?int[0-9]+|varchar|timestamp|double|date|boolean)[a-z ]*)+" BOX
+        "|(mysql|mariadb [^ ]*|sqlite|sql|[a-z0-9_]+=[*!]?)[>#]( *[^0-9 ].*)?|bye|empty set .*"
+        "|\\(?[0-9]+ rows?(\\(s\\))?( (in set|selected|affected|returned).*)?\\)?"
+        "|(time|run time|elapsed): (real )?[0-9:]+[.,][0-9]+( ?[a-z].*)?)$";
+    static regex_t compiled;
+    static bool ready;
+    ready = ready || regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB) == 0;
+    line = input_trim(line);
+    regmatch_t whole = {0, (regoff_t)input_length(line)};
+    return ready && regexec(&compiled, line.start, 1, &whole, REG_STARTEND) == 0;
 }

@@ -2,16 +2,17 @@
 #ifndef INPUT_TEXT_H
 #define INPUT_TEXT_H
 
-#include <sleet.h>
-
+#include <regex.h>
 #include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
 
 typedef struct {
     const char *start;
     const char *end;
 } input_text;
 
-/* Text for a message: cut short, and with no control characters. */
+/* Text for a message, cut short. */
 typedef struct {
     char text[72];
 } input_excerpt;
@@ -21,7 +22,11 @@ static inline size_t input_length(input_text text)
     return (size_t)(text.end - text.start);
 }
 
-input_text input_text_of(const char *string);
+static inline input_text input_text_of(const char *string)
+{
+    return (input_text){string, string + strlen(string)};
+}
+
 input_excerpt input_excerpt_of(input_text text);
 
 /* Less white space, invisible characters and byte-order marks at both ends. */
@@ -39,7 +44,10 @@ bool input_equals(input_text text, const char *name);
 /* Whether every character is one of `letters`; true of empty text. */
 bool input_has_only(input_text text, const char *letters);
 
-/* Whether it holds something as long as a real ID, intact or not, and unlike a word or a count. */
-bool input_resembles_id(input_text text, sleet_form form);
+/* Nothing but white space, separators and empty quotes. */
+bool input_is_blank(input_text line);
+
+/* What tools print around a table: rules, code fences, prompts, row counts and timings. */
+bool input_is_decoration(input_text line);
 
 #endif

@@ -13,4 +13,30 @@ bool output_hint_future(int64_t id, int64_t unix_ms);
  * and returns CLI_USAGE. */
 int output_read_time(const char *text, int64_t *unix_ms);
 
+/* Signs that the numbers of one file are not the IDs that were minted. */
+typedef struct {
+    const char *name;
+    int64_t old_below;
+    uint64_t old;
+
+    /* Of the IDs too large for a double to be sure of, the latest that one could have given. */
+    uint64_t run;
+    uint64_t run_shortest; /* those that show it, by zeros in place of their last digits */
+    int64_t previous;
+    bool any_sound;
+    bool long_run;
+    bool rounded;
+} output_doubts;
+
+/* `layout` may be NULL. Numbers below `lowest` are unlike its IDs. */
+output_doubts output_doubts_of(const char *name, const sleet_layout *layout, int64_t lowest);
+
+void output_watch(output_doubts *doubts, int64_t id);
+
+/* Reports what is likely. Returns whether the IDs may have been through a double, likely or not. */
+bool output_report_doubts(const output_doubts *doubts);
+
+/* Whether a double could have given this in place of another ID. */
+bool output_may_be_rounded(int64_t id);
+
 #endif

@@ -24,38 +24,56 @@ typedef struct {
     const char *message; /* part of standard error; NULL if that must be empty */
     const char *column;
     sleet_form form;
+    const char *match;
+    bool skip_bad;
 } example;
 
-static outcome read_file(const void *bytes, size_t size, const char *column, sleet_form form)
+static bool note_id(int64_t id, uint64_t line, void *ids)
+{
+    return fprintf(ids, "%" PRId64 "@%" PRIu64 " ", id, line) > 0;
+}
+
+static outcome read_file(const void *bytes, size_t size, const example *how)
 {
     int file = memfd_create("file", 0), messages = memfd_create("messages", 0);
     assert_int_equal(pwrite(file, bytes, size, 0), size);
-    input_settings settings = {form, INT64_MAX, column, column ? strtoul(column, NULL, 10) : 0};
-    input_reader *reader = input_adopt(file, "file", &settings);
-    assert_non_null(reader);
+    assert_int_equal(dup2(file, STDIN_FILENO), STDIN_FILENO);
+    regex_t match;
+    assert_int_equal(regcomp(&match, how->match ? how->match : "", REG_EXTENDED), 0);
+    input_settings settings = {
+        .form = how->form,
+        .lowest = 100000000000000,
+        .highest = INT64_MAX,
+        .column = how->column,
+        .position = how->column ? strtoul(how->column, NULL, 10) : 0,
+        .match = how->match ? &match : NULL,
+        .skip_bad = how->skip_bad,
+    };
 
     outcome result = {"", ""};
     int saved = dup(STDERR_FILENO);
     dup2(messages, STDERR_FILENO);
     FILE *ids = fmemopen(result.ids, sizeof result.ids - 1, "w");
-    int64_t id;
-    for (uint64_t line; (id = input_next(reader, &line)) >= 0;)
-        fprintf(ids, "%" PRId64 "@%" PRIu64 " ", id, line);
-    fputs(id == INPUT_END ? "" : "failed", ids);
+    input_sink sink = {.visit = note_id, .context = ids};
+    if (!input_read("-", &settings, &sink))
+        fputs("failed", ids);
+    else if (sink.bad_lines)
+        fprintf(ids, "%" PRIu64 " bad", sink.bad_lines);
     fclose(ids);
     dup2(saved, STDERR_FILENO);
 
     assert_true(pread(messages, result.messages, sizeof result.messages - 1, 0) >= 0);
     close(saved);
     close(messages);
-    input_close(reader);
+    close(file);
+    regfree(&match);
     return result;
 }
 
 static void check(const example *examples, size_t count)
 {
     for (const example *one = examples; one < examples + count; one++) {
-        outcome result = read_file(one->file, strlen(one->file), one->column, one->form);
+        outcome result = read_file(one->file, strlen(one->file), one);
         bool said =
             one->message ? strstr(result.messages, one->message) != NULL : !*result.messages;
         if (strcmp(result.ids, one->ids) != 0 || !said)
@@ -83,10 +101,8 @@ static void lists_are_read(void **state)
         {"Tweet ID\n" A "\n", A "@2 ", "line 1: skipped", "tweet id"},
         {"2024 export\n\nSorted by id\n" A "\n", A "@4 ", "down to line 3: '2024 export'"},
         {"id\n" A "\n" MARK "id\n" B "\n", A "@2 " B "@4 ", "line 3: skipped as a rule"},
-        {"```text\n" A "\n```\n", A "@2 ", "line 3: skipped"},
+        {"```text\n" A "\n```\n", A "@2 ", "line 1: skipped as a rule"},
         {"  id  \n------\n " A "\n(1 row)\n", A "@3 ", "line 2: skipped as a rule, a footer"},
-        {"1785223470585920000\n890399407000784000\n890399407000785000\n",
-         "1785223470585920000@1 890399407000784000@2 890399407000785000@3 ", "spreadsheet"},
         {"id\n0RPTNHC580400\nid\n", A "@2 ", "line 3: skipped", NULL, SLEET_FORM_BASE32},
         {"key\n", "179364@1 ", "if it is a header", NULL, SLEET_FORM_BASE62},
         {"key\n13m2OsZ9vzk\n", A "@2 ", "line 1: skipped", "key", SLEET_FORM_BASE62},
@@ -112,9 +128,9 @@ static void damaged_ids_never_pass_for_titles(void **state)
         snprintf(first, sizeof first, "%s\n" B "\n", damaged[i][0]);
         snprintf(second, sizeof second, B "\n%s\n", damaged[i][0]);
         const example examples[] = {
-            {first, "failed", "file: line 1: '"},
+            {first, "failed", "stdin: line 1: '"},
             {first, "failed", damaged[i][1]},
-            {second, B "@1 failed", "file: line 2: '"},
+            {second, B "@1 failed", "stdin: line 2: '"},
             {second, B "@1 failed", damaged[i][1]},
         };
         check(examples, COUNT(examples));
@@ -167,7 +183,7 @@ static void doubtful_tables_are_refused(void **state)
         {"abc\n", "failed", "line 1: 'abc' is not an ID"},
         {A "\n#N/A\n", A "@1 failed", "line 2: '#N/A' is not an ID"},
         {"0RPTNHC580400\n", "failed", "try --from base32"},
-        {"\x1f\x8b\x08\x08", "failed", "zcat"},
+        {"\x1f\x8b\x08\x08", "failed", "gzip file is damaged or cut short"},
         {"PK\3\4", "failed", "save it as CSV"},
     };
     check(examples, COUNT(examples));
@@ -181,18 +197,129 @@ static void json_lines_are_read(void **state)
         {"{\"id\":890399407000784900,\"id_str\":\"" A "\"}\n", A "@1 "},
         {"{\"u\":{\"id\":1},\"l\":[{\"id\":2}],\"t\":\"\\\"id\\\":3\\\\\",\"id\":4}\n", "4@1 "},
         {"{\"id\":1,\"u\":{\"id\":2}}\n{\"u.id\":3}\n", "2@1 3@2 ", NULL, "u.id"},
-        {"{\"id\":1}\n{\"key\":2}\n", "1@1 failed", "line 2: the object has no key 'id'"},
+        {"{\"id\":1}\n{\"key\":2}\n", "1@1 failed", "line 2: there is no key 'id'"},
         {"{\"id\":null}\n", "failed", "line 1: 'null' is not an ID"},
         {"{\"id\":1.2316e+18}\n", "failed", "floating point"},
         {"{\"id\":1,\"id\":2}\n", "failed", "appears twice"},
-        {"{\"id\":1}{\"id\":2}\n", "failed", "one whole object on each line"},
-        {"{\"id\":89039940\n", "failed", "one whole object on each line"},
-        {"[\n" A "\n]\n", "failed", "line 1: expected JSON lines"},
-        {"[" A ", " B "]\n", "failed", "line 1: expected JSON lines"},
+        {"{\"id\":1}{\"id\":2}\n", "1@1 2@1 "},
+        {"{\"id\":1{\"id\":2}\n", "failed", "line 1: parse error"},
+        {"{\"id\":89039940\n", "failed", "the end is missing, in the JSON that starts on line 1"},
+        {"{\"id\":89039940\n{\"id\":2}\n", "failed", "in the JSON that starts on line 1"},
+        {"{\"id\":1} x\n", "1@1 failed", "line 1: there is no key"},
+        {"{\"id\":1}\n2\n", "1@1 failed", "line 2: expected JSON, not '2'"},
+        {"{\"id\":\"12\\3\"}\n", "failed", "'12\\3' is not an ID"},
+        {"{\"id\":007,\"t\":\"a\tb C:\\users\\x \xe9\",\"l\":[-Infinity,None,],}\n", "7@1 "},
+        {"{\"id\":1}\n\n" MARK "{\"id\":2}\n(2 rows)\n", "1@1 2@3 ", "line 4: skipped"},
         {"[Export]\n" A "\n", A "@2 ", "line 1: skipped"},
         {"[INFO] " A "\n", A "@1 ", "from column 2"},
     };
     check(examples, COUNT(examples));
+}
+
+static void json_documents_are_read(void **state)
+{
+    (void)state;
+    static const example examples[] = {
+        {"[\n" A ",\n\"" B "\"\n]\n", A "@2 " B "@3 "},
+        {"[" A ", " B "]", A "@1 " B "@1 "},
+        {"[" A ",\n" B "]", A "@1 " B "@2 "},
+        {"[]", "", "holds no IDs"},
+        {"[{\n\"u\":{\"id\":9},\n\"id\":1\n},{\"id_str\":\"2\",\"id\":3}]\n[{\"id\":4}]",
+         "1@3 2@4 4@5 "},
+        {"{\"d\":[{\"u\":[{\"id\":1},{\"id\":2}]},{\"u\":[]},{\"u\":{\"id\":3}}]}", "1@1 2@1 3@1 ",
+         NULL, "d.u.id"},
+        {"{\"ids\":[\"1\",2],\"n\":[3]}", "1@1 2@1 ", NULL, "ids"},
+        {"{\"\\u00e9\":1}", "1@1 ", NULL, u8"\u00e9"},
+        {"{\"d\":[{\"id\":1},\n{\"x\":2}]}", "1@1 failed", "line 2: there is no key 'd.id'",
+         "d.id"},
+        {"{\"d\":[5]}", "failed", "there is no key 'd.id'", "d.id"},
+        {"{\"data\":[{\"id\":1}]}", "failed", "a path such as data.id"},
+        {"[[" A ",5],[" B ",6]]", "failed", "there is no key 'id'"},
+        {"[1,\n23", "1@1 failed", "the end is missing"},
+    };
+    check(examples, COUNT(examples));
+}
+
+static void what_database_shells_print_is_passed_over(void **state)
+{
+    (void)state;
+    static const char *const around[] = {
+        "+----+---+",
+        u8"\u250c\u2500\u252c\u2510",
+        "(1 row)",
+        "(2 rows affected)",
+        "2 rows in set (0.00 sec)",
+        "1 row in set, 1 warning (0.01 sec)",
+        "2 rows selected.",
+        "Time: 0.412 ms",
+        "Time: 1204.5 ms (00:01.205)",
+        "Run Time: real 0.001 user 0.0 sys 0.0",
+        "Elapsed: 00:00:00.01",
+        "mysql> select a, id, b from t where id > " A ";",
+        "shop=# \\q",
+        "MariaDB [shop]> exit",
+        "sqlite>",
+        "Bye",
+        u8"\u2502 int64 \u2502 varchar \u2502",
+    };
+    static const char *const tables[][2] = {
+        {"id", A},
+        {"| id | n |", "| " A " | 5 |"},
+        {"id  n", A "  5"},
+        {u8"\u2502 id \u2502 n \u2502", u8"\u2502 " A u8" \u2502 5 \u2502"}};
+    for (size_t i = 0; i < COUNT(around) * COUNT(tables); i++) {
+        const char *line = around[i / COUNT(tables)], *const *table = tables[i % COUNT(tables)];
+        char file[512];
+        snprintf(file, sizeof file, "%s\n%s\n%s\n%s\n%s\n", line, table[0], line, table[1], line);
+        check(&(example){file, A "@4 ", "a footer or a repeated header (3 in all)"}, 1);
+    }
+    check(&(example){A "\nTime: " B "\n", A "@1 failed", "line 2: 'Time: "}, 1);
+}
+
+static void every_match_is_taken(void **state)
+{
+    (void)state;
+    static const example examples[] = {
+        {"a1 b22\r\nnone\n\nnone\n3", "1@1 22@1 3@5 ", "line 2: skipped for having no match (2 in",
+         .match = "[0-9]+"},
+        {"id=1 id=2\n", "1@1 ", NULL, .match = "^id=([0-9]+)"},
+        {"a=1 b=2\n", "1@1 2@1 ", NULL, .match = "a=([0-9]+)|b=([0-9]+)"},
+        {"{\"id\":1,\"u\":2}\n", "2@1 ", NULL, .match = "u\":([0-9]+)"},
+        {"1234\n", "123@1 ", "line 1: the match is only a part of a longer number",
+         .match = "[0-9]{3}"},
+        {"id=1x\n", "failed", "line 1: '1x' is not an ID", .match = "id=(.*)"},
+        {"ab\n", "failed", "the ID is empty", .match = "[0-9]*", .skip_bad = true},
+    };
+    check(examples, COUNT(examples));
+    assert_string_equal(read_file("1 \0002\n", 5, examples).ids, "1@1 2@1 ");
+}
+
+static void bad_lines_are_skipped_on_request(void **state)
+{
+    (void)state;
+    static const char *const files[][3] = {
+        {"1.2E+18\n" A "\n#N/A\n" B "\n", A "@2 " B "@4 2 bad", "line 3: '#N/A'"},
+        {"id,n\nx,\"a\n5,6\"\n" A ",b\n", A "@4 2 bad", "line 2: 'x'"},
+        {"id,n\n1,\"a\n2,\"b\"\n" A ",c\n", A "@4 2 bad", "left open, down to line 3"},
+        {"{\"id\":1}\n{\"id\":23\n{\"id\":4}\n{\"id\":\"5\n{}\n{\"id\":6}\n{\"id\":7",
+         "1@1 4@3 6@6 4 bad", "line 2: the end is missing"},
+        {"[{\"id\":null},\n{\"id\":2}]", "2@2 1 bad", "line 1: 'null'"},
+        /* What no skipping can settle. */
+        {"[1,\n2 3,\n4]", "1@1 failed", "line 2: parse error"},
+        {A "," B "\n" A ",5\n", "failed", "2 columns could hold the IDs"},
+        {"-1\n-2\n", "failed", "holds no IDs"},
+    };
+    for (size_t i = 0; i < COUNT(files); i++)
+        check(&(example){files[i][0], files[i][1], files[i][2], .skip_bad = true}, 1);
+}
+
+static void half_a_character_of_utf16_joins_no_digits(void **state)
+{
+    (void)state;
+    static const char16_t text[] = {0xfeff, '1', ',', 0xd83e, '\n', '2', 0xd83e, '3', ',', 'x'};
+    outcome result = read_file(text, sizeof text, &(example){.column = "1"});
+    assert_string_equal(result.ids, "1@1 failed");
+    assert_contains(result.messages, "line 2: '2?3' is not an ID");
 }
 
 static void utf16_is_read_in_both_orders_with_or_without_a_mark(void **state)
@@ -206,9 +333,9 @@ static void utf16_is_read_in_both_orders_with_or_without_a_mark(void **state)
             bytes[size + upper] = (unsigned char)(text[i] >> 8);
             bytes[size + 1 - upper] = (unsigned char)text[i];
         }
-        outcome result = read_file(bytes, size, u8"\u00e9\u9274\U0001f9ca", SLEET_FORM_DECIMAL);
+        outcome result = read_file(bytes, size, &(example){.column = u8"\u00e9\u9274\U0001f9ca"});
         assert_string_equal(result.ids, A "@2 " B "@3 ");
-        result = read_file(bytes, size - 1, "2", SLEET_FORM_DECIMAL);
+        result = read_file(bytes, size - 1, &(example){.column = "2"});
         assert_string_equal(result.ids, A "@2 failed");
         assert_contains(result.messages, "line 3: this UTF-16 text ends in the middle");
     }
@@ -221,7 +348,7 @@ static outcome read_long_file(const char *start, char filler, size_t count, cons
     char *rest = stpcpy(file, start);
     memset(rest, filler, count);
     size_t size = (size_t)(stpcpy(rest + count, end) - file);
-    return read_file(file, size, NULL, SLEET_FORM_DECIMAL);
+    return read_file(file, size, &(example){0});
 }
 
 static void limits_are_exact(void **state)
@@ -236,6 +363,8 @@ static void limits_are_exact(void **state)
     assert_contains(result.messages, "line 2: a quote is left open");
     result = read_long_file("{\"id\":1,\"deep\":", '[', 1000000, "");
     assert_contains(result.messages, "64 levels");
+    assert_string_equal(read_long_file("[1,", ' ', INPUT_LINE_MAX - 5, "2345,\n6]").ids,
+                        "1@1 2345@1 6@2 ");
     /* The CR ends one block, and its LF starts the next. */
     assert_string_equal(read_long_file("1", ' ', INPUT_BLOCK_SIZE - 2, "\r\n2").ids, "1@1 2@2 ");
 }
@@ -248,6 +377,11 @@ int main(void)
         cmocka_unit_test(tables_are_read),
         cmocka_unit_test(doubtful_tables_are_refused),
         cmocka_unit_test(json_lines_are_read),
+        cmocka_unit_test(json_documents_are_read),
+        cmocka_unit_test(what_database_shells_print_is_passed_over),
+        cmocka_unit_test(every_match_is_taken),
+        cmocka_unit_test(bad_lines_are_skipped_on_request),
+        cmocka_unit_test(half_a_character_of_utf16_joins_no_digits),
         cmocka_unit_test(utf16_is_read_in_both_orders_with_or_without_a_mark),
         cmocka_unit_test(limits_are_exact),
     };

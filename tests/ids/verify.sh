@@ -110,7 +110,7 @@ test_machines_past_the_table_are_summed_up_together() {
 }
 
 test_a_long_run_shows_progress() {
-    [[ -z $SLEET_SANITIZE ]] || return 0 # ten million lines would take a minute there
+    [[ -z $SLEET_SANITIZE ]] || skip "ten million lines take a minute under a sanitizer"
     run 1 sleet verify < <(head -n 10000000 <(yes 5))
     contains err "read 10 million IDs"
     contains err "compared 10 of 10 million IDs"
