@@ -9,8 +9,13 @@
 #include <stdint.h>
 #include <string.h>
 
+/* cmocka 1.1 lacks the names that 2.0 would rather have. */
+#define CMOCKA_DISABLE_DEPRECATION_WARNINGS
 #include <cmocka.h>
 #include <sleet.h>
+
+/* cmocka 2.0 takes this common word for a macro. */
+#undef stop
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
