@@ -27,10 +27,10 @@ enum {
 typedef struct {
     char name[48];
     unsigned kind;
+    bool alias;          /* another subject, under its older name */
     const char *options; /* for the library */
     bench_next *next;    /* for all others */
     void *state;         /* a peer's */
-    bool alias;          /* another subject, under its older name */
 } bench_subject;
 
 typedef struct {

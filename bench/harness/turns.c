@@ -23,18 +23,20 @@ static int64_t take_turns(const bench_worker *worker)
 {
     bench_turns *turns = worker->context;
     bench_player *order[sizeof turns->players / sizeof *turns->players];
+    size_t count = turns->count;
+    for (size_t i = 0; i < count; i++)
+        order[i] = &turns->players[i];
     unsigned seed = 1;
     do {
-        for (size_t i = 0; i < turns->count; i++) {
-            size_t place = (size_t)rand_r(&seed) % (i + 1);
-            order[i] = place < i ? order[place] : NULL;
-            order[place] = &turns->players[i];
-        }
-        for (size_t i = 0; i < turns->count; i++) {
-            int64_t cycles = order[i]->turn(order[i], turns->context);
+        for (size_t left = count; left > 0; left--) {
+            size_t drawn = (size_t)rand_r(&seed) % left;
+            bench_player *player = order[drawn];
+            order[drawn] = order[left - 1];
+            order[left - 1] = player;
+            int64_t cycles = player->turn(player, turns->context);
             if (cycles < 0)
                 return cycles;
-            order[i]->samples[turns->rounds] = cycles;
+            player->samples[turns->rounds] = cycles;
         }
     } while (++turns->rounds < ROUNDS_MAX && bench_now_ns() < worker->end_ns);
     return 0;
