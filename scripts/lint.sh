@@ -31,11 +31,18 @@ check_python_types() {
         xargs mypy --strict --ignore-missing-imports --cache-dir build/mypy
 }
 
-# Headers are checked with the files that include them.
+# Headers are checked with the files that include them. Of a file that is compiled several times,
+# clang-tidy sees the first way, and clang alone the others.
 check_c() {
-    configure build/lint -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ "${everything[@]}"
-    files '*.c' '*.cc' '*.cpp' |
-        xargs -P "$(nproc)" -n 4 clang-tidy --quiet -p build/lint 2> >(grep -v ' generated\.$' >&2)
+    local commands=build/lint/compile_commands.json first=build/lint/first
+    configure build/lint -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DSLEET_WERROR=ON \
+        "${everything[@]}"
+    mkdir -p $first
+    jq 'group_by(.file) | map(.[0])' $commands >$first/compile_commands.json &&
+        files '*.c' '*.cc' '*.cpp' | xargs -P "$(nproc)" -n 4 clang-tidy --quiet -p $first \
+            2> >(grep -v ' generated\.$' >&2) &&
+        jq -r 'group_by(.file)[][1:][].command + " -fsyntax-only -Qunused-arguments"' $commands |
+        xargs -P "$(nproc)" -d '\n' -n 1 sh -c
 }
 
 passed=0 failed=()

@@ -3,6 +3,10 @@ sleet_require(sleet_cmocka cmocka libcmocka-dev libcmocka-devel "Or pass -DSLEET
 add_library(sleet_test_support STATIC support/support.c)
 target_include_directories(sleet_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/core/include)
 target_link_libraries(sleet_test_support PUBLIC PkgConfig::sleet_cmocka Threads::Threads)
+# cmocka 2.0 deprecates assert_in_range for names that 1.1 lacks.
+if(sleet_cmocka_VERSION VERSION_GREATER_EQUAL 2)
+    target_compile_options(sleet_test_support PUBLIC -Wno-deprecated-declarations)
+endif()
 
 # Tests run side by side, since most of them sleep. Those that keep every CPU busy take turns, and
 # the long ones start first.

@@ -9,8 +9,6 @@
 #include <stdint.h>
 #include <string.h>
 
-/* cmocka 1.1 lacks the names that 2.0 would rather have. */
-#define CMOCKA_DISABLE_DEPRECATION_WARNINGS
 #include <cmocka.h>
 #include <sleet.h>
 
