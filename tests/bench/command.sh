@@ -49,7 +49,7 @@ test_subjects_take_turns() {
 # A lower bound, which no load on the host can break.
 test_the_cold_call_is_the_first_of_its_tick() {
     PEER_SLOW=1 bench 0 '^cold_0/' --peer="slow:$peer" --duration=0.2
-    (($(figure peer_slow.p50) + $(figure empty.p50) >= 49000)) || fail "$(cat out)"
+    (($(figure peer_slow.p50) + $(figure empty.p50) >= 4900)) || fail "$(cat out)"
 }
 
 test_calls_cross_cpus() {

@@ -1,5 +1,5 @@
 /* A peer that counts, and fails in the one call that $PEER_CALLS names; with 0, in peer_open.
- * With $PEER_SLOW, its first call in each millisecond takes 50 µs. */
+ * With $PEER_SLOW, its first call in each millisecond takes 5 µs. */
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -20,7 +20,7 @@ static void linger_in_fresh_tick(void)
 {
     static int64_t last_ms;
     int64_t start_us = now_us();
-    while (start_us / 1000 != last_ms && now_us() <= start_us + 50)
+    while (start_us / 1000 != last_ms && now_us() <= start_us + 5)
         continue;
     last_ms = start_us / 1000;
 }
