@@ -53,7 +53,7 @@ test_the_cold_call_is_the_first_of_its_tick() {
 }
 
 test_calls_cross_cpus() {
-    (($(nproc) > 1)) || return 0
+    (($(nproc) > 1)) || skip "one CPU"
     bench 0 '^(reply|hop)/sleet(_strict)?/'
     equal "$(grep -c '"ids_per_second": [1-9]' out)" 4
 }

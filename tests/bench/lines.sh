@@ -14,7 +14,7 @@ trace() {
 # The bound is for the cycle counter: the kernel's clock has data of its own.
 at_most_four() {
     trace "$1"
-    grep -q 'clock=tsc commit=rseq' err || { echo "skipped: $(cat err)" && return; }
+    grep -q 'clock=tsc commit=rseq' err || skip "$(cat err)"
     contains out '"caller_lines": 1,'
     ((lines >= 2 && lines <= 4)) || fail "$lines lines: $(cat out)"
 }
