@@ -10,16 +10,14 @@ file(GLOB sources CONFIGURE_DEPENDS */*.c)
 add_library(sleet_internals INTERFACE)
 target_include_directories(sleet_internals INTERFACE . include ${PROJECT_SOURCE_DIR}/arch)
 target_link_libraries(sleet_internals INTERFACE
-    PkgConfig::sleet_urcu PkgConfig::sleet_ck PkgConfig::sleet_hwloc Threads::Threads ${CMAKE_DL_LIBS})
-target_compile_definitions(sleet_internals INTERFACE
+    PkgConfig::sleet_ck PkgConfig::sleet_hwloc Threads::Threads ${CMAKE_DL_LIBS})
+set_property(SOURCE registry/scheme.c APPEND PROPERTY COMPILE_DEFINITIONS
     SLEET_MODULE_DIRECTORY="${CMAKE_INSTALL_FULL_LIBDIR}")
 
 add_library(sleet_objects OBJECT ${sources})
 target_link_libraries(sleet_objects PUBLIC sleet_internals)
 target_include_directories(sleet_objects PUBLIC ${PROJECT_SOURCE_DIR}/arch/${SLEET_ARCH})
 set_target_properties(sleet_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
-# initial-exec: thread-local data costs a load, not a call to __tls_get_addr, which may allocate.
-target_compile_options(sleet_objects PRIVATE -ftls-model=initial-exec)
 
 # Skylake and its heirs decode a jump anew each time if it touches a 32-byte boundary, which can cost
 # a tenth of a call. With aligned functions, the cost also stays the same when other code moves.
@@ -41,16 +39,16 @@ foreach(library sleet sleet_static)
     target_include_directories(${library} PUBLIC
         $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
     target_link_libraries(${library} PRIVATE
-        PkgConfig::sleet_urcu PkgConfig::sleet_hwloc Threads::Threads ${CMAKE_DL_LIBS})
+        PkgConfig::sleet_hwloc Threads::Threads ${CMAKE_DL_LIBS})
     set_target_properties(${library} PROPERTIES OUTPUT_NAME sleet)
 endforeach()
 
 set_target_properties(sleet PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
                       LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/api/sleet.map)
-# nodelete: threads that have minted run liburcu's exit hook, and point at our rseq descriptor,
-# after any dlclose. now: no symbol is looked up on a minting thread's first wait.
+# nodelete: threads that have minted point at our rseq descriptor after any dlclose.
+# now: no symbol is looked up on a minting thread's first wait.
 target_link_options(sleet PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/sleet.map
-                    LINKER:-z,nodelete LINKER:-z,now)
+                    LINKER:-z,nodelete LINKER:-z,now LINKER:-Bsymbolic-functions)
 
 # This gives a static program the run path that a shared one gets, by which it finds the etcd module.
 if(SLEET_BUILD_ETCD)

@@ -1,5 +1,6 @@
 /* Any other 64-bit CPU: the kernel's clock and the locked compare-and-swap. */
 #include "generic/no_rseq.h"
+#include "generic/thread.h"
 #include "generic/words.h"
 
 static inline uint64_t sleet_arch_counter(void)

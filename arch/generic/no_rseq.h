@@ -10,7 +10,7 @@
 static inline const char *sleet_arch_rseq_open(ptrdiff_t *area)
 {
     *area = 0;
-    return "this build has no restartable sequence: that needs x86-64 and glibc 2.35";
+    return "this build has no restartable sequence: that needs x86-64 or aarch64, and glibc 2.35";
 }
 
 static inline uint32_t sleet_arch_rseq_cpu(ptrdiff_t area)
@@ -19,8 +19,8 @@ static inline uint32_t sleet_arch_rseq_cpu(ptrdiff_t area)
     return UINT32_MAX;
 }
 
-static inline bool sleet_arch_rseq_swap(ptrdiff_t area, uint32_t cpu, uint64_t *word,
-                                        uint64_t expected, uint64_t desired)
+static inline bool sleet_arch_rseq_cas(ptrdiff_t area, uint32_t cpu, uint64_t *word,
+                                       uint64_t expected, uint64_t desired)
 {
     (void)area, (void)cpu, (void)word, (void)expected, (void)desired;
     __builtin_trap();

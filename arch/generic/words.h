@@ -10,13 +10,16 @@
 #ifndef SLEET_THREAD_SANITIZER
 #include <ck_pr.h>
 #else
-/* ThreadSanitizer cannot see into ck's assembly. */
-#define ck_pr_load_64(word) __atomic_load_n(word, __ATOMIC_RELAXED)
-#define ck_pr_store_64(word, value) __atomic_store_n(word, value, __ATOMIC_RELAXED)
-#define ck_pr_inc_64(word) __atomic_add_fetch(word, 1, __ATOMIC_RELAXED)
+/* ThreadSanitizer cannot see into ck's assembly, nor follow a barrier. */
+#define ck_pr_load_64(word) __atomic_load_n(word, __ATOMIC_SEQ_CST)
+#define ck_pr_store_64(word, value) __atomic_store_n(word, value, __ATOMIC_SEQ_CST)
+#define ck_pr_inc_64(word) __atomic_add_fetch(word, 1, __ATOMIC_SEQ_CST)
 #define ck_pr_cas_64(word, expected, desired)                                        \
-    __atomic_compare_exchange_n(word, &(expected), desired, false, __ATOMIC_RELAXED, \
-                                __ATOMIC_RELAXED)
+    __atomic_compare_exchange_n(word, &(expected), desired, false, __ATOMIC_SEQ_CST, \
+                                __ATOMIC_SEQ_CST)
+#define ck_pr_fence_acquire() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+#define ck_pr_fence_release() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+#define ck_pr_fence_memory() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 #define ck_pr_stall() ((void)0)
 #endif
 
@@ -35,11 +38,26 @@ static inline void sleet_arch_increment(uint64_t *word)
     ck_pr_inc_64(word);
 }
 
-/* On aarch64 this orders nothing else. It need not: a word is the whole of its own meaning, and
- * publishes no other data. */
-static inline bool sleet_arch_swap(uint64_t *word, uint64_t expected, uint64_t desired)
+/* On aarch64 this orders nothing else. For a lane it need not: a word is the whole of its own
+ * meaning, and publishes no other data. */
+static inline bool sleet_arch_cas(uint64_t *word, uint64_t expected, uint64_t desired)
 {
     return ck_pr_cas_64(word, expected, desired);
+}
+
+static inline void sleet_arch_acquire(void)
+{
+    ck_pr_fence_acquire();
+}
+
+static inline void sleet_arch_release(void)
+{
+    ck_pr_fence_release();
+}
+
+static inline void sleet_arch_barrier(void)
+{
+    ck_pr_fence_memory();
 }
 
 static inline void sleet_arch_relax(void)

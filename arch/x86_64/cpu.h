@@ -22,6 +22,26 @@ static inline uint64_t sleet_arch_counter_in_order(void)
     return count;
 }
 
+/* Through %fs itself: the thread pointer's value would be one more cache line to load. */
+/* NOLINTBEGIN(performance-no-int-to-ptr) */
+static inline uint64_t sleet_arch_thread_load(ptrdiff_t offset)
+{
+    uint64_t value;
+    __asm__ volatile("movq %%fs:%a1, %0" : "=r"(value) : "p"((uint64_t *)offset) : "memory");
+    return value;
+}
+
+static inline void sleet_arch_thread_store(ptrdiff_t offset, uint64_t value)
+{
+    __asm__ volatile("movq %0, %%fs:%a1" : : "r"(value), "p"((uint64_t *)offset) : "memory");
+}
+/* NOLINTEND(performance-no-int-to-ptr) */
+
+static inline ptrdiff_t sleet_arch_thread_offset(const void *address)
+{
+    return (ptrdiff_t)((uintptr_t)address - sleet_arch_thread_load(0));
+}
+
 static inline const char *sleet_arch_counter_name(void)
 {
     return "tsc";

@@ -35,8 +35,8 @@ static inline const char *sleet_arch_rseq_open(ptrdiff_t *area)
  * If the thread is preempted, moved or signalled between start and end, the kernel resumes it at
  * `abort` instead. So nothing else runs on this CPU between the comparison and the commit. */
 /* NOLINTNEXTLINE(readability-non-const-parameter): the assembly writes it */
-static inline bool sleet_arch_rseq_swap(ptrdiff_t area, uint32_t cpu, uint64_t *word,
-                                        uint64_t expected, uint64_t desired)
+static inline bool sleet_arch_rseq_cas(ptrdiff_t area, uint32_t cpu, uint64_t *word,
+                                       uint64_t expected, uint64_t desired)
 {
     __asm__ goto(".pushsection __rseq_cs, \"aw\"\n"
                  "   .balign 32\n"

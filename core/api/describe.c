@@ -1,5 +1,10 @@
 /* What a generator tells of itself. */
+#include <stdio.h>
+
 #include "api/generator.h"
+#include "keeper/state.h"
+#include "mint/manual.h"
+#include "mint/moment.h"
 
 static int64_t per_second(const sleet *gen, uint64_t per_tick)
 {
@@ -10,32 +15,41 @@ int sleet_describe(sleet *gen, sleet_description *description, size_t size)
 {
     if (!gen || !description)
         return SLEET_EINVAL;
-    const sleet_geometry *geometry = &gen->lanes.geometry;
+    const sleet_geometry *geometry = &gen->minter.lanes.geometry;
+    bool is_guest = !geometry->strict && gen->minter.lanes.commit == SLEET_BY_SHARED_WORD;
     uint64_t own_blocks = geometry->strict ? 1 : geometry->lanes;
     sleet_description ours = {
         .datacenter = sleet_max(gen->options.datacenter, -1),
         .machine = sleet_max(gen->options.machine, -1),
         .machines = gen->options.machines,
-        .lanes = (int64_t)geometry->lanes,
+        .lanes = (int64_t)gen->topology.lane_count,
         .block = (int64_t)geometry->block,
         .spares = (int64_t)geometry->spares,
-        .assured_per_second = geometry->strict ? 0 : per_second(gen, geometry->block),
-        .thread_per_second = per_second(gen, (1 + geometry->spares) * geometry->block),
+        .assured_per_second = is_guest || geometry->strict ? 0 : per_second(gen, geometry->block),
+        .thread_per_second = per_second(gen, (!is_guest + geometry->spares) * geometry->block),
         .total_per_second = per_second(gen, (own_blocks + geometry->spares) * geometry->block),
         .order = geometry->strict ? "strict" : "thread",
-        .clock = gen->uses_counter ? "tsc" : "kernel",
+        .clock = sleet_has_manual_clock(gen) ? "manual"
+                 : gen->minter.uses_counter  ? "tsc"
+                                             : "kernel",
         .clock_reason = gen->clock_reason,
-        .commit = gen->lanes.rseq ? "rseq" : "cas",
+        .commit = gen->minter.lanes.commit == SLEET_BY_RSEQ ? "rseq" : "cas",
         .commit_reason = gen->commit_reason,
         .registry = gen->registry.address.text,
         .window_ns = gen->registry.window_ns,
+        .share = gen->segment.path    ? gen->segment.path
+                 : gen->options.share ? gen->place.directory
+                                      : "off",
+        .timeout_ns = gen->options.timeout_ns,
     };
-    if (gen->serial) {
-        if (sleet_lanes_are_forked(&gen->lanes))
-            return SLEET_EFORKED;
-        sleet_report report = sleet_keeper_report(&gen->keeper);
-        ours.datacenter = report.datacenter;
-        ours.machine = report.machine;
+    int status = gen->minter.process ? sleet_prepare_process(&gen->minter) : 0;
+    if (status != 0)
+        return status;
+    if (gen->segment.start) {
+        sleet_keeper_state state;
+        sleet_state_read(&gen->keeper, &state);
+        ours.datacenter = state.datacenter;
+        ours.machine = state.machine;
     }
     sleet_copy_out(description, size, &ours, sizeof ours);
     return 0;
@@ -59,21 +73,52 @@ static int64_t ms_left(const sleet *gen, const sleet_moment *moment, int64_t tic
     return (tick - moment->tick) * gen->options.layout.info.tick_ms + moment->left_ns / SLEET_MS_NS;
 }
 
-int sleet_stats(sleet *gen, sleet_statistics *statistics, size_t size)
+static void read_statistics(sleet *gen, sleet_statistics *ours)
 {
-    int status = statistics ? sleet_prepare_thread(gen) : SLEET_EINVAL;
-    if (status != 0)
-        return status;
-    sleet_statistics ours = sleet_keeper_report(&gen->keeper).statistics;
-    sleet_cells_count(&gen->lanes, &ours.borrows, &ours.waits);
+    sleet_keeper_state state;
+    sleet_state_read(&gen->keeper, &state);
+    const sleet_timeline *timeline = &state.timeline;
+    const sleet_counter_scale *scale = &state.calibration.scale;
+    *ours = (sleet_statistics){
+        .clock_offset_ns = timeline->now_ns - timeline->wall_ns,
+        .steps_back = timeline->steps_back,
+        .steps_forward = timeline->steps_forward,
+        .registry_errors = state.registry_errors,
+        .claims = state.claims,
+        .counter_in_use = state.calibration.wanted && scale->span &&
+                          sleet_boot_ns() - scale->boot_ns < SLEET_SCALE_LASTS_NS,
+        .stalled = timeline->stall != SLEET_RUNNING,
+        .keeping = state.keeper == gen->segment.member,
+        .takeovers = state.terms ? state.terms - 1 : 0,
+        .keeper_pid = state.keeper ? state.keeper_pid : 0,
+    };
+    snprintf(ours->last_error, sizeof ours->last_error, "%s", state.last_error);
+    snprintf(ours->keeper_host, sizeof ours->keeper_host, "%s",
+             state.keeper ? state.keeper_host : "");
+    sleet_lanes_count(&gen->minter.lanes, &ours->borrows, &ours->waits);
 
     sleet_moment moment;
-    sleet_read_moment(&gen->clock, 0, NULL, &moment);
-    ours.remaining_ms = ms_left(gen, &moment, moment.fence.last_tick);
-    if (!gen->registry.operations)
-        ours.fence_ns = INT64_MAX;
-    else if (moment.fence.refusal != SLEET_ELEASE && moment.tick <= moment.fence.mark)
-        ours.fence_ns = (moment.fence.mark - moment.tick) * gen->clock.tick_ns + moment.left_ns;
+    sleet_read_moment(&gen->minter, (sleet_reading){.cpu = UINT32_MAX}, &moment);
+    ours->remaining_ms = ms_left(gen, &moment, moment.fence.last_tick);
+    if (gen->registry.address.place == SLEET_AT_NONE)
+        ours->fence_ns = INT64_MAX;
+    else if (state.has_claim && moment.tick <= moment.fence.mark)
+        ours->fence_ns = (moment.fence.mark - moment.tick) * gen->minter.tick_ns + moment.left_ns;
+}
+
+int sleet_stats(sleet *gen, sleet_statistics *statistics, size_t size)
+{
+    int status = statistics ? sleet_prepare_process(sleet_minter_of(gen)) : SLEET_EINVAL;
+    if (status != 0)
+        return status;
+    sleet_statistics ours = {.fence_ns = INT64_MAX};
+    if (sleet_has_manual_clock(gen)) {
+        const sleet_layout *layout = &gen->options.layout;
+        int64_t tick = sleet_max(sleet_manual_tick(&gen->minter), 0);
+        ours.remaining_ms = layout->info.end_ms - sleet_layout_tick_start_ms(layout, tick);
+    } else {
+        read_statistics(gen, &ours);
+    }
     sleet_copy_out(statistics, size, &ours, sizeof ours);
     return 0;
 }

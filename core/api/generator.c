@@ -1,97 +1,19 @@
-/* Opening and closing a generator. */
+/* Opening, keeping and closing a generator. */
 #include "api/generator.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "api/roster.h"
+#include "api/instances.h"
+#include "api/plan.h"
 #include "base/error.h"
-#include "ids/spell.h"
+#include "base/fork.h"
 #include "keeper/admission.h"
-
-static int choose_clock(sleet *gen, sleet_error *error)
-{
-    if (gen->options.clock == SLEET_CLOCK_KERNEL) {
-        snprintf(gen->clock_reason, sizeof gen->clock_reason, "asked for with clock=kernel");
-        return 0;
-    }
-    gen->uses_counter = sleet_counter_is_trusted(gen->clock_reason, sizeof gen->clock_reason);
-    if (!gen->uses_counter && gen->options.clock == SLEET_CLOCK_TSC)
-        return sleet_fail(error, SLEET_EINVAL, "clock=tsc: %s; use auto or kernel",
-                          gen->clock_reason);
-    return 0;
-}
-
-static int choose_commit(sleet *gen, sleet_error *error)
-{
-    const char *no_rseq = sleet_arch_rseq_open(&gen->lanes.rseq_area);
-    if (no_rseq && gen->options.commit == SLEET_COMMIT_RSEQ)
-        return sleet_fail(error, SLEET_EINVAL, "commit=rseq: %s; use auto or cas", no_rseq);
-    if (gen->options.commit == SLEET_COMMIT_CAS)
-        no_rseq = "asked for with commit=cas";
-    else if (gen->lanes.geometry.strict)
-        no_rseq = "all CPUs write the one strict word";
-    gen->lanes.rseq = !no_rseq;
-    gen->commit_reason = no_rseq ? no_rseq : "libc has registered a restartable sequence area";
-    return 0;
-}
-
-static int check_epoch(const sleet_layout *layout, sleet_error *error)
-{
-    int64_t now_ms = sleet_wall_ns() / SLEET_MS_NS;
-    if (layout->info.epoch_ms <= now_ms)
-        return 0;
-    return sleet_fail(error, SLEET_EINVAL,
-                      "epoch=%" PRId64 ": %s is in the future, as the clock reads %s; did you mean "
-                      "an earlier date, or is the clock not set?",
-                      layout->info.epoch_ms, sleet_spell(layout->info.epoch_ms).text,
-                      sleet_spell(now_ms).text);
-}
-
-/* All that sleet_inspect does. */
-static int plan(sleet *gen, const char *text, sleet_error *error)
-{
-    sleet_options *options = &gen->options;
-    int status = sleet_options_parse(options, text, error);
-    if (status == 0)
-        status = check_epoch(&options->layout, error);
-    if (status == 0)
-        status = sleet_registry_plan(&gen->registry, options, error);
-    if (status == 0)
-        status = sleet_topology_load(&gen->topology, options->cpus, error);
-    if (status != 0)
-        return status;
-    gen->lanes.geometry =
-        sleet_geometry_plan(&options->layout, options->machines, gen->topology.lane_count,
-                            options->order == SLEET_ORDER_STRICT);
-    status = choose_clock(gen, error);
-    return status != 0 ? status : choose_commit(gen, error);
-}
-
-static int check_machine(const sleet *gen, sleet_error *error)
-{
-    const sleet_options *options = &gen->options;
-    const sleet_address *address = &gen->registry.address;
-    if (options->machine == SLEET_UNSET)
-        return sleet_fail(error, SLEET_EINVAL,
-                          "machine must be given: a number from 0 to %" PRId64 ", or auto",
-                          options->layout.info.machines - 1);
-    if (options->machine != SLEET_AUTO && options->datacenter != SLEET_AUTO)
-        return 0;
-    const char *option = options->machine == SLEET_AUTO ? "machine" : "datacenter";
-    if (address->place == SLEET_AT_NONE)
-        return sleet_fail(
-            error, SLEET_EINVAL,
-            "%s=auto needs a registry to choose from; with registry=none give a number", option);
-    if (!address->named)
-        return sleet_fail(
-            error, SLEET_EINVAL,
-            "%s=auto needs the registry option or SLEET_REGISTRY, lest containers that "
-            "share no directory all take one ID; on one host say registry=local",
-            option);
-    return 0;
-}
+#include "keeper/lease.h"
+#include "keeper/state.h"
+#include "keeper/takeover.h"
+#include "segment/members.h"
+#include "segment/shared.h"
+#include "segment/terms.h"
 
 /* The time up to which IDs may exist that the registry knows nothing of. */
 static int64_t own_floor_ms(const sleet *gen)
@@ -99,47 +21,107 @@ static int64_t own_floor_ms(const sleet *gen)
     const sleet_layout *layout = &gen->options.layout;
     /* With no registry, an earlier run may have closed within this very tick. */
     int64_t floor_ms = gen->registry.operations ? 0 : sleet_wall_ns() / SLEET_MS_NS;
-    if (gen->options.after == SLEET_UNSET)
+    if (gen->options.after == SLEET_UNSET || gen->options.share)
         return floor_ms;
     int64_t tick =
         sleet_min(gen->options.after >> layout->shift[SLEET_FIELD_TIME], layout->last_tick);
     return sleet_max(floor_ms, sleet_layout_tick_start_ms(layout, tick));
 }
 
-static sleet_path choose_path(const sleet *gen)
+static int start_threads(sleet *gen, sleet_error *error)
 {
+    return gen->options.keeper == SLEET_MANUAL
+               ? 0
+               : sleet_keeper_threads_start(&gen->threads, &gen->keeper, error);
+}
 
-    if (gen->lanes.geometry.strict)
-        return SLEET_PATH_STRICT;
-    return gen->lanes.rseq ? SLEET_PATH_RSEQ : SLEET_PATH_CAS;
+/* A forked child has its parent's mapping, and nothing else of its own yet. What it fails to get
+ * here only keeps it from the keeper's work: the ticks inside the fence are the segment's. */
+static int attach_child(sleet_minter *minter)
+{
+    sleet *gen = (sleet *)minter;
+    sleet_error error;
+    sleet_hold_forks(); /* and the child's other threads */
+    int status = minter->process->attached
+                     ? 0
+                     : sleet_terms_compare_time(&gen->segment.start->header, &error);
+    if (status != 0) { /* in another time namespace, it is no member and never will be */
+        status = SLEET_EFORKED;
+    } else if (!minter->process->attached) {
+        sleet_registry_disconnect(&gen->registry, true);
+        gen->keeper = (sleet_keeper){&gen->segment, &minter->lanes, &gen->registry,
+                                     .holds_locks = gen->keeper.holds_locks};
+        gen->threads = (sleet_keeper_threads){0};
+        atomic_flag_clear(&gen->maintaining);
+        sleet_members_join(&gen->segment);
+        if (gen->keeper.holds_locks)
+            sleet_lease_join(&gen->keeper, &error);
+        start_threads(gen, NULL);
+        sleet_arch_release(); /* pairs with the acquire in sleet_prepare_process */
+        sleet_arch_store(&minter->process->attached, 1);
+    }
+    sleet_allow_forks();
+    return status;
+}
+
+static int map_segment(sleet *gen, sleet_error *error)
+{
+    sleet_registry *registry = &gen->registry;
+    sleet_segment_header header = {.uses_counter = gen->minter.uses_counter,
+                                   .uses_rseq = gen->uses_rseq};
+    if (!gen->options.share)
+        return sleet_segment_map_private(&gen->segment, header, &gen->topology, error);
+
+    char identity[SLEET_IDENTITY_SIZE];
+    gen->minter.attach = attach_child;
+    int status = registry->operations->identify(registry->store, identity, error);
+    if (status == 0)
+        status = sleet_terms_write(&header, &gen->options, identity, registry->window_ns, error);
+    return status != 0 ? status
+                       : sleet_segment_map_shared(&gen->segment, &gen->place, &header,
+                                                  &gen->options, &gen->topology, error);
 }
 
 static int start(sleet *gen, sleet_error *error)
 {
-    int status = check_machine(gen, error);
+    int status = sleet_plan_check_machine(gen, error);
     if (status == 0)
-        status = sleet_cells_create(&gen->lanes, &gen->topology, error);
+        status = sleet_instances_add(gen, error);
+    if (status != 0 || sleet_has_manual_clock(gen)) {
+        sleet_plan_lanes(gen);
+        return status;
+    }
+    gen->registry.share = gen->options.share ? gen->place.directory : NULL;
+    status = sleet_registry_connect(&gen->registry, error);
     if (status == 0)
-        status = sleet_roster_add(gen, error);
-    if (status == 0)
-        status = sleet_registry_connect(&gen->registry, error);
+        status = map_segment(gen, error);
     if (status != 0)
         return status;
-    if (!sleet_reader_enrol())
-        return sleet_fail_errno(error, "allocate", "this thread's record");
 
-    const sleet_layout_info *layout = &gen->options.layout.info;
-    gen->clock.epoch_ns = layout->epoch_ms * SLEET_MS_NS;
-    gen->clock.tick_ns = layout->tick_ms * SLEET_MS_NS;
-    gen->clock.tick_reciprocal = UINT64_MAX / (uint64_t)gen->clock.tick_ns;
-    gen->path = choose_path(gen);
-    gen->cpus_on[gen->path] = gen->uses_counter ? gen->lanes.cpu_limit : 0;
-    sleet_keeper_init(&gen->keeper, &gen->clock, &gen->registry, gen->uses_counter,
-                      own_floor_ms(gen));
+    sleet_plan_lanes(gen);
+    const sleet_store_operations *operations = gen->registry.operations;
+    gen->keeper = (sleet_keeper){&gen->segment, &gen->minter.lanes, &gen->registry,
+                                 .holds_locks = !operations || !operations->leased};
+    sleet_keeper_start(&gen->keeper, own_floor_ms(gen));
     status = sleet_keeper_admit(&gen->keeper, error);
-    if (status != 0 || gen->options.keeper == SLEET_MANUAL)
-        return status;
-    return sleet_keeper_thread_start(&gen->thread, &gen->keeper, gen->options.keeper, error);
+    return status != 0 ? status : start_threads(gen, error);
+}
+
+static int set_up(sleet *gen, const char *options, bool claim, sleet_error *error)
+{
+    int status = sleet_plan(gen, options, error);
+    const char *share = gen->options.share;
+    if (status == 0 && share)
+        status = sleet_share_place_find(&gen->place, share, claim, error);
+    /* One that joins a segment takes the lanes from there. */
+    if (status == 0 && !sleet_has_manual_clock(gen) && !(share && claim))
+        status = sleet_topology_load(&gen->topology, gen->options.cpus, share != NULL, error);
+    if (status == 0 && claim)
+        status = start(gen, error);
+    else if (status == 0)
+        sleet_plan_lanes(gen);
+    sleet_topology_unload(&gen->topology);
+    return status;
 }
 
 static sleet *create(const char *options, bool claim, sleet_error *error)
@@ -150,13 +132,17 @@ static sleet *create(const char *options, bool claim, sleet_error *error)
         return NULL;
     }
     memset(gen, 0, sizeof *gen);
-    if (plan(gen, options, error) != 0 || (claim && start(gen, error) != 0)) {
+    sleet_error outcome = {0};
+    int cancellation = sleet_hold_cancellation();
+    if (set_up(gen, options, claim, &outcome) == 0) {
+        outcome = (sleet_error){0};
+    } else {
         sleet_close(gen);
-        return NULL;
+        gen = NULL;
     }
-    sleet_topology_unload(&gen->topology);
+    sleet_allow_cancellation(cancellation);
     if (error)
-        *error = (sleet_error){0};
+        *error = outcome;
     return gen;
 }
 
@@ -175,30 +161,43 @@ void sleet_close(sleet *gen)
 {
     if (!gen)
         return;
-    /* A child has no keeper thread, and the claim and the mark are its parent's. */
-    bool forked = gen->serial && sleet_lanes_are_forked(&gen->lanes);
-    if (!forked && gen->keeper.clock) {
-        sleet_keeper_thread_stop(&gen->thread);
-        sleet_tenure_release(&gen->keeper.tenure, sleet_cells_last_tick(&gen->lanes));
+    int cancellation = sleet_hold_cancellation();
+    /* In a child, the threads, the claim and the locks are the parent's, and the locks' page is
+     * gone. */
+    bool forked = gen->minter.process && !gen->minter.process->attached;
+    if (forked) {
+        gen->segment.lock = NULL;
+    } else if (gen->keeper.segment) {
+        sleet_keeper_threads_stop(&gen->threads);
+        sleet_lease_release(&gen->keeper);
+        sleet_keeper_resign(&gen->keeper);
     }
     sleet_registry_disconnect(&gen->registry, forked);
-    sleet_roster_remove(gen);
-    sleet_snapshot_pool_free(&gen->keeper.pool);
-    sleet_cells_free(&gen->lanes);
+    sleet_instances_remove(gen);
+    sleet_segment_unmap(&gen->segment);
     sleet_topology_free(&gen->topology);
     free(gen);
+    sleet_allow_cancellation(cancellation);
 }
 
 int64_t sleet_maintain(sleet *gen)
 {
-    int status = sleet_prepare_thread(gen);
+    int status = sleet_prepare_process(sleet_minter_of(gen));
     if (status != 0)
         return status;
     if (gen->options.keeper != SLEET_MANUAL)
         return SLEET_EINVAL;
-    if (atomic_flag_test_and_set(&gen->maintaining))
-        return SLEET_MS_NS; /* another thread is at it */
-    int64_t due_ns = sleet_keeper_step(&gen->keeper);
-    atomic_flag_clear(&gen->maintaining);
+    if (sleet_has_manual_clock(gen))
+        return 100 * SLEET_MS_NS; /* there is nothing to keep, but the caller's loop goes on */
+
+    int cancellation = sleet_hold_cancellation();
+    int64_t due_ns = SLEET_MS_NS;
+    if (atomic_flag_test_and_set(&gen->maintaining)) { /* another thread is at it */
+        sleet_keeper_stand_in(&gen->keeper);
+    } else {
+        due_ns = sleet_keeper_step(&gen->keeper);
+        atomic_flag_clear(&gen->maintaining);
+    }
+    sleet_allow_cancellation(cancellation);
     return due_ns;
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/common.h"
 
@@ -12,8 +13,14 @@ typedef struct {
     char *text;
     size_t size;
     size_t length;
-    const sleet_description *description;
 } page;
+
+typedef struct {
+    sleet_description description;
+    sleet_statistics statistics;
+    const sleet_layout_info *layout;
+    size_t twins; /* earlier ones on the page that have the same datacenter and machine */
+} subject;
 
 typedef struct {
     const char *name;
@@ -21,6 +28,7 @@ typedef struct {
     int64_t value; /* INT64_MAX for no limit */
     int decimals;  /* how many of its digits stand behind the point */
     const char *help;
+    bool needs_share;
 } metric;
 
 __attribute__((format(printf, 2, 3))) static void append(page *out, const char *format, ...)
@@ -62,69 +70,124 @@ static void append_value(page *out, int64_t value, int decimals)
         append(out, ".%0*" PRIu64, decimals, magnitude % unit);
 }
 
-/* Leaves the list of labels open. */
-static void begin_metric(page *out, const char *name, const char *type, const char *help)
+static void append_heading(page *out, const char *name, const char *type, const char *help)
 {
     append(out, "# HELP sleet_%s %s\n# TYPE sleet_%s %s\n", name, help, name, type);
-    append(out, "sleet_%s{datacenter=\"%" PRId64 "\",machine=\"%" PRId64 "\"", name,
-           out->description->datacenter, out->description->machine);
 }
 
-static void append_info(page *out, const sleet_layout_info *layout)
+/* Leaves the list of labels open. */
+static void begin_series(page *out, const char *name, const subject *one)
 {
-    begin_metric(out, "info", "gauge", "How the generator is set up. Always 1.");
+    append(out, "sleet_%s{datacenter=\"%" PRId64 "\",machine=\"%" PRId64 "\"", name,
+           one->description.datacenter, one->description.machine);
+    if (one->twins)
+        append(out, ",generator=\"%zu\"", one->twins + 1);
+}
+
+static bool is_shared(const subject *one)
+{
+    return strcmp(one->description.share, "off") != 0;
+}
+
+static void append_info(page *out, const subject *one)
+{
+    begin_series(out, "info", one);
     append_label(out, "version", sleet_version());
-    append_label(out, "layout", layout->fields);
-    append_label(out, "order", out->description->order);
-    append_label(out, "clock", out->description->clock);
-    append_label(out, "commit", out->description->commit);
-    append_label(out, "registry", out->description->registry);
+    append_label(out, "layout", one->layout->fields);
+    append_label(out, "order", one->description.order);
+    append_label(out, "clock", one->description.clock);
+    append_label(out, "commit", one->description.commit);
+    append_label(out, "registry", one->description.registry);
+    if (is_shared(one))
+        append_label(out, "share", one->description.share);
     append(out, "} 1\n");
 }
 
-static void append_numbers(page *out, const sleet_statistics *now)
+/* False past the last. */
+static bool find_metric(const subject *one, size_t index, metric *found)
 {
+    const sleet_description *about = &one->description;
+    const sleet_statistics *now = &one->statistics;
     /* clang-format off */
     const metric metrics[] = {
-        {"clock_offset_seconds", "gauge", now->clock_offset_ns, 9, "Generator time minus wall time."},
-        {"clock_steps_back_total", "counter", (int64_t)now->steps_back, 0, "Steps back of the wall clock."},
-        {"clock_steps_forward_total", "counter", (int64_t)now->steps_forward, 0, "Steps forward of the wall clock."},
-        {"tsc_in_use", "gauge", now->counter_in_use, 0, "0 while the kernel's clock stands in for the cycle counter."},
-        {"stalled", "gauge", now->stalled, 0, "1 while max_skew holds minting."},
-        {"waits_total", "counter", (int64_t)now->waits, 0, "Minting calls that had to wait."},
-        {"borrows_total", "counter", (int64_t)now->borrows, 0, "Spare blocks taken."},
-        {"fence_seconds", "gauge", now->fence_ns, 9, "Time until minting stops unless the mark is extended."},
-        {"window_seconds", "gauge", out->description->window_ns, 9, "How far ahead the mark is written."},
-        {"registry_errors_total", "counter", (int64_t)now->registry_errors, 0, "Failed calls to the registry."},
-        {"claims_total", "counter", (int64_t)now->claims, 0, "Claims made: one, and one more for each that was lost."},
-        {"remaining_seconds", "gauge", now->remaining_ms, 3, "Time until the layout's end or the registry's cut-over."},
-        {"lanes", "gauge", out->description->lanes, 0, "CPUs served."},
-        {"assured_ids_per_second", "gauge", out->description->assured_per_second, 0, "What each CPU gets whatever the others do."},
+        {"clock_offset_seconds", "gauge", now->clock_offset_ns, 9, "Generator time minus wall time.", false},
+        {"clock_steps_back_total", "counter", (int64_t)now->steps_back, 0, "Steps back of the wall clock.", false},
+        {"clock_steps_forward_total", "counter", (int64_t)now->steps_forward, 0, "Steps forward of the wall clock.", false},
+        {"tsc_in_use", "gauge", now->counter_in_use, 0, "0 while the kernel's clock stands in for the cycle counter.", false},
+        {"stalled", "gauge", now->stalled, 0, "1 while max_skew holds minting.", false},
+        {"waits_total", "counter", (int64_t)now->waits, 0, "Minting calls that had to wait.", false},
+        {"borrows_total", "counter", (int64_t)now->borrows, 0, "Spare blocks taken.", false},
+        {"fence_seconds", "gauge", now->fence_ns, 9, "Time until minting stops unless the mark is extended.", false},
+        {"window_seconds", "gauge", about->window_ns, 9, "How far ahead the mark is written.", false},
+        {"registry_errors_total", "counter", (int64_t)now->registry_errors, 0, "Failed calls to the registry.", false},
+        {"claims_total", "counter", (int64_t)now->claims, 0, "Claims made: one, and one more for each that was lost.", false},
+        {"remaining_seconds", "gauge", now->remaining_ms, 3, "Time until the layout's end or the registry's cut-over.", false},
+        {"lanes", "gauge", about->lanes, 0, "CPUs served.", false},
+        {"assured_ids_per_second", "gauge", about->assured_per_second, 0, "What each CPU gets whatever the others do.", false},
+        {"keeping", "gauge", now->keeping, 0, "With share: 1 in the member that does the keeper's work.", true},
+        {"keeper_pid", "gauge", now->keeper_pid, 0, "With share: that member's process ID, in its own namespace; 0 for none.", true},
+        {"takeovers_total", "counter", (int64_t)now->takeovers, 0, "With share: times that the keeper's work has passed to another member.", true},
     };
     /* clang-format on */
-    for (size_t i = 0; i < SLEET_COUNT(metrics); i++) {
-        begin_metric(out, metrics[i].name, metrics[i].type, metrics[i].help);
-        append(out, "} ");
-        append_value(out, metrics[i].value, metrics[i].decimals);
-        append(out, "\n");
+    if (index < SLEET_COUNT(metrics))
+        *found = metrics[index];
+    return index < SLEET_COUNT(metrics);
+}
+
+/* The format wants all series of a metric together, under one heading. */
+static void append_page(page *out, const subject *subjects, size_t count)
+{
+    append_heading(out, "info", "gauge", "How the generator is set up. Always 1.");
+    for (size_t i = 0; i < count; i++)
+        append_info(out, &subjects[i]);
+    metric row;
+    for (size_t index = 0; find_metric(subjects, index, &row); index++) {
+        for (size_t i = 0, written = 0; i < count; i++) {
+            if (!find_metric(&subjects[i], index, &row) ||
+                (row.needs_share && !is_shared(&subjects[i])))
+                continue;
+            if (written++ == 0)
+                append_heading(out, row.name, row.type, row.help);
+            begin_series(out, row.name, &subjects[i]);
+            append(out, "} ");
+            append_value(out, row.value, row.decimals);
+            append(out, "\n");
+        }
     }
+}
+
+static int look_at(sleet *gen, subject *subjects, size_t index)
+{
+    subject *one = &subjects[index];
+    *one = (subject){.layout = sleet_layout_describe(sleet_layout_of(gen))};
+    int status = sleet_stats(gen, &one->statistics, sizeof one->statistics);
+    if (status == 0)
+        status = sleet_describe(gen, &one->description, sizeof one->description);
+    for (const subject *other = subjects; other < one; other++)
+        one->twins += other->description.datacenter == one->description.datacenter &&
+                      other->description.machine == one->description.machine;
+    return status;
+}
+
+int sleet_metrics_of(sleet *const *gens, size_t count, char *text, size_t size)
+{
+    enum { COUNT_MAX = 1024 };
+    if ((!text && size) || !gens || count == 0 || count > COUNT_MAX)
+        return SLEET_EINVAL;
+    subject only, *subjects = count == 1 ? &only : calloc(count, sizeof *subjects);
+    int status = subjects ? 0 : SLEET_EIO;
+    for (size_t i = 0; status == 0 && i < count; i++)
+        status = look_at(gens[i], subjects, i);
+    page out = {.size = size};
+    out.text = text;
+    if (status == 0)
+        append_page(&out, subjects, count);
+    if (subjects != &only)
+        free(subjects);
+    return status != 0 ? status : (int)out.length;
 }
 
 int sleet_metrics(sleet *gen, char *text, size_t size)
 {
-    if (!text && size)
-        return SLEET_EINVAL;
-    sleet_description description;
-    sleet_statistics statistics;
-    int status = sleet_stats(gen, &statistics, sizeof statistics);
-    if (status == 0)
-        status = sleet_describe(gen, &description, sizeof description);
-    if (status != 0)
-        return status;
-
-    page out = {.size = size, .description = &description};
-    out.text = text;
-    append_info(&out, sleet_layout_describe(sleet_layout_of(gen)));
-    append_numbers(&out, &statistics);
-    return (int)out.length;
+    return sleet_metrics_of(&gen, 1, text, size);
 }

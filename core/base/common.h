@@ -14,6 +14,9 @@
 #define SLEET_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define SLEET_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define SLEET_INLINE static inline __attribute__((always_inline))
+#define SLEET_OUT_OF_LINE static __attribute__((noinline))
+
+__extension__ typedef unsigned __int128 sleet_wide;
 
 static inline int64_t sleet_min(int64_t a, int64_t b)
 {
@@ -21,6 +24,11 @@ static inline int64_t sleet_min(int64_t a, int64_t b)
 }
 
 static inline int64_t sleet_max(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline uint64_t sleet_larger(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
 }

@@ -4,14 +4,21 @@
 #include <string.h>
 #include <unistd.h>
 
-void sleet_sysfs_read(const char *path, char *line, size_t size)
+#include "base/descriptor.h"
+
+void sleet_sysfs_read_all(const char *path, char *text, size_t size)
 {
-    *line = '\0';
-    int file = open(path, O_RDONLY | O_CLOEXEC);
+    *text = '\0';
+    int file = sleet_open_at(AT_FDCWD, path, O_RDONLY, 0);
     if (file < 0)
         return;
-    ssize_t length = read(file, line, size - 1);
+    ssize_t length = read(file, text, size - 1);
     close(file);
-    line[length > 0 ? length : 0] = '\0';
+    text[length > 0 ? length : 0] = '\0';
+}
+
+void sleet_sysfs_read(const char *path, char *line, size_t size)
+{
+    sleet_sysfs_read_all(path, line, size);
     line[strcspn(line, "\n")] = '\0';
 }

@@ -3,7 +3,10 @@
 
 #include <stddef.h>
 
-/* The first line of a file under /sys, without its end; empty if it cannot be read. */
+/* A small file under /sys or /proc; empty if it cannot be read. */
+void sleet_sysfs_read_all(const char *path, char *text, size_t size);
+
+/* Its first line, without the line's end. */
 void sleet_sysfs_read(const char *path, char *line, size_t size);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/fork.h"
 #include "base/sysfs.h"
 
 /* A pause that overran by more than this was not waiting: the process was stopped. */
@@ -32,7 +33,9 @@ int64_t sleet_sleep_ns(int64_t ns)
 {
     int64_t start = sleet_boot_ns();
     struct timespec span = {ns / SLEET_SECOND_NS, ns % SLEET_SECOND_NS};
+    int cancellation = sleet_hold_cancellation();
     bool slept = clock_nanosleep(CLOCK_MONOTONIC, 0, &span, NULL) == 0;
+    sleet_allow_cancellation(cancellation);
     return sleet_min(sleet_max(sleet_boot_ns() - start, slept ? ns : 1), ns + OVERRUN_NS);
 }
 

@@ -6,16 +6,11 @@
 #include "base/probes.h"
 #include "base/system_clock.h"
 
-/* Four of the keeper's rounds. Also keeps counts times ns_per_count within 64 bits. */
-#define SPAN_NS (400 * SLEET_MS_NS)
 #define SHORTEST_MEASUREMENT_NS SLEET_MS_NS
-#define BREAK_NS (2 * SLEET_US_NS)
 #define TRUST_LASTS_NS (500 * SLEET_MS_NS)
 
-__extension__ typedef unsigned __int128 wide;
-
 /* The narrowest of a few tries leaves out interrupts and cold caches. */
-static void read_together(sleet_scale *scale)
+static void read_together(sleet_counter_scale *scale)
 {
     uint64_t narrowest = UINT64_MAX;
     for (int tries = 0; tries < 5; tries++) {
@@ -31,13 +26,13 @@ static void read_together(sleet_scale *scale)
 }
 
 /* 0 unless the counter ran at 1 MHz to 100 GHz. */
-static uint64_t rate_between(const sleet_scale *from, const sleet_scale *to)
+static uint64_t rate_between(const sleet_counter_scale *from, const sleet_counter_scale *to)
 {
     uint64_t counts = to->count - from->count;
     int64_t ns = to->boot_ns - from->boot_ns;
     if (ns <= 0 || counts < (uint64_t)ns / 1000 + 1 || counts / 100 > (uint64_t)ns)
         return 0;
-    return (uint64_t)(((wide)ns << 32) / counts);
+    return (uint64_t)(((sleet_wide)ns << 32) / counts);
 }
 
 /* Within 0.1%: twice what NTP's discipline changes the kernel's rate by. */
@@ -46,28 +41,28 @@ static bool rates_agree(uint64_t a, uint64_t b)
     return a && b && (a > b ? a - b : b - a) <= a / 1000;
 }
 
-static bool leads_on(const sleet_scale *from, const sleet_scale *to)
+static bool leads_on(const sleet_counter_scale *from, const sleet_counter_scale *to)
 {
     return to->count - from->count < from->span &&
-           llabs(sleet_scale_at(from, to->count) - to->boot_ns) <= BREAK_NS;
+           llabs(sleet_counter_scale_at(from, to->count) - to->boot_ns) <= SLEET_BREAK_NS;
 }
 
 /* For a "counter" that is time since boot itself. */
-static sleet_scale one_to_one(void)
+static sleet_counter_scale one_to_one(void)
 {
     const uint64_t one = UINT64_C(1) << 32;
     int64_t boot_ns = sleet_boot_ns();
-    return (sleet_scale){(uint64_t)boot_ns, SPAN_NS, boot_ns, one, one, 0};
+    return (sleet_counter_scale){(uint64_t)boot_ns, SLEET_SCALE_LASTS_NS, boot_ns, one, one, 0};
 }
 
 void sleet_calibrate(sleet_calibration *calibration)
 {
-    sleet_scale *scale = &calibration->scale;
+    sleet_counter_scale *scale = &calibration->scale;
     if (!calibration->wanted) {
         *scale = one_to_one();
         return;
     }
-    sleet_scale fresh = {0};
+    sleet_counter_scale fresh = {0};
     read_together(&fresh);
     if (fresh.boot_ns - scale->boot_ns < SHORTEST_MEASUREMENT_NS)
         return;
@@ -82,7 +77,7 @@ void sleet_calibrate(sleet_calibration *calibration)
     fresh.ns_per_count = rate_between(scale, &fresh);
     if (calibration->trusted && rates_agree(fresh.ns_per_count, scale->ns_per_count)) {
         fresh.counts_per_ns = UINT64_MAX / fresh.ns_per_count;
-        fresh.span = ((uint64_t)SPAN_NS << 32) / fresh.ns_per_count;
+        fresh.span = ((uint64_t)SLEET_SCALE_LASTS_NS << 32) / fresh.ns_per_count;
     }
     fresh.unbroken_since_ns = leads_on(scale, &fresh) ? scale->unbroken_since_ns : fresh.boot_ns;
     *scale = fresh;

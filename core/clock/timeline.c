@@ -25,15 +25,15 @@ static void read_clocks(int64_t *boot_ns, int64_t *wall_ns)
 void sleet_timeline_start(sleet_timeline *timeline, int64_t max_skew_ns)
 {
     *timeline = (sleet_timeline){.max_skew_ns = max_skew_ns};
-    read_clocks(&timeline->course.boot_ns, &timeline->wall_ns);
-    timeline->course.time_ns = timeline->now_ns = timeline->wall_ns;
+    read_clocks(&timeline->map.boot_ns, &timeline->wall_ns);
+    timeline->map.time_ns = timeline->now_ns = timeline->wall_ns;
 }
 
 static void steer(sleet_timeline *timeline, int64_t boot_ns, int64_t wall_ns)
 {
-    /* The course runs on through a stall, as the measure of a later step forward. */
-    int64_t time_ns = sleet_course_at(&timeline->course, boot_ns);
-    timeline->course = (sleet_course){boot_ns, time_ns, 0};
+    /* The map runs on through a stall, as the measure of a later step forward. */
+    int64_t time_ns = sleet_time_map_at(&timeline->map, boot_ns);
+    timeline->map = (sleet_time_map){boot_ns, time_ns, 0};
 
     if (timeline->stall == SLEET_WALL_BEHIND) {
         if (wall_ns < timeline->now_ns)
@@ -47,17 +47,17 @@ static void steer(sleet_timeline *timeline, int64_t boot_ns, int64_t wall_ns)
         timeline->stall = SLEET_WALL_AHEAD;
     } else {
         timeline->stall = SLEET_RUNNING;
-        timeline->course.time_ns = sleet_max(time_ns, wall_ns);
-        timeline->course.lead_ns = sleet_max(lead_ns, 0);
+        timeline->map.time_ns = sleet_max(time_ns, wall_ns);
+        timeline->map.lead_ns = sleet_max(lead_ns, 0);
     }
-    timeline->now_ns = timeline->course.time_ns;
+    timeline->now_ns = timeline->map.time_ns;
 }
 
 void sleet_timeline_follow(sleet_timeline *timeline)
 {
     int64_t boot_ns, wall_ns;
     read_clocks(&boot_ns, &wall_ns);
-    int64_t step_ns = (wall_ns - timeline->wall_ns) - (boot_ns - timeline->course.boot_ns);
+    int64_t step_ns = (wall_ns - timeline->wall_ns) - (boot_ns - timeline->map.boot_ns);
     timeline->wall_ns = wall_ns;
     steer(timeline, boot_ns, wall_ns);
 

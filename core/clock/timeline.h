@@ -13,20 +13,20 @@ typedef struct {
     int64_t boot_ns;
     int64_t time_ns; /* Unix time at boot_ns */
     int64_t lead_ns; /* over the wall clock, still to be worked off */
-} sleet_course;
+} sleet_time_map;
 
-SLEET_INLINE int64_t sleet_course_at(const sleet_course *course, int64_t boot_ns)
+SLEET_INLINE int64_t sleet_time_map_at(const sleet_time_map *map, int64_t boot_ns)
 {
-    int64_t elapsed = sleet_max(boot_ns - course->boot_ns, 0);
-    return course->time_ns + elapsed - sleet_min(course->lead_ns, elapsed / 10);
+    int64_t elapsed = sleet_max(boot_ns - map->boot_ns, 0);
+    return map->time_ns + elapsed - sleet_min(map->lead_ns, elapsed / 10);
 }
 
 typedef enum { SLEET_RUNNING, SLEET_WALL_BEHIND, SLEET_WALL_AHEAD } sleet_stall;
 
 typedef struct {
-    sleet_course course;
+    sleet_time_map map;
     int64_t max_skew_ns;
-    sleet_stall stall;
+    uint64_t stall;  /* a sleet_stall */
     int64_t now_ns;  /* generator time at the last look; it stands while the wall clock is behind */
     int64_t wall_ns; /* the wall clock at the last look */
     uint64_t steps_back;
@@ -35,7 +35,7 @@ typedef struct {
 
 void sleet_timeline_start(sleet_timeline *timeline, int64_t max_skew_ns);
 
-/* Looks at the kernel's clocks, and sets a new course from now. */
+/* Looks at the kernel's clocks, and sets a new map from now. */
 void sleet_timeline_follow(sleet_timeline *timeline);
 
 #endif

@@ -14,7 +14,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define SLEET_VERSION "0.1.0"
+#define SLEET_VERSION "0.2.0"
 
 #ifdef __cplusplus
 extern "C" {
@@ -113,6 +113,7 @@ typedef struct {
     const char *registry; /* a directory's full path, an etcd address, or "none" */
     int64_t window_ns;
     const char *share; /* "off", or the segment's file; from sleet_inspect, its directory */
+    int64_t timeout_ns;
 } sleet_description;
 
 typedef struct {
@@ -157,7 +158,8 @@ int sleet_stats(sleet *gen, sleet_statistics *statistics, size_t size);
  * does, or a negative code. */
 int sleet_metrics(sleet *gen, char *text, size_t size);
 
-/* The same for several generators, as one page in which no series comes twice. */
+/* The same for 1 to 1,024 generators, as one page. Where a datacenter and machine come again, the
+ * label `generator` counts them from 2, so that no series does. */
 int sleet_metrics_of(sleet *const *gens, size_t count, char *text, size_t size);
 
 /* ---- Options --------------------------------------------------------------------------------- */
@@ -334,6 +336,12 @@ int sleet_registry_check(sleet_registry *registry,
  * cut-over to it, until its end or the cut-over from it. */
 int sleet_registry_span(sleet_registry *registry, int64_t *from_ms, int64_t *until_ms,
                         sleet_error *error);
+
+/* Writes the options that select the layout after this one's cut-over, as "layout=... epoch=...
+ * tick=...". Returns the length, 0 if no finished migration leads from this layout, or a negative
+ * code. */
+int sleet_registry_next_layout(sleet_registry *registry, char *options, size_t size,
+                               sleet_error *error);
 
 /* Takes a machine ID's ticks from that of `first_ms` to that of `last_ms` for the caller, once and
  * for good, by raising its mark to `last_ms`. The machine ID must be free or reserved, and stays

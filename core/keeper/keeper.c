@@ -1,140 +1,127 @@
 #include "keeper/keeper.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
-#include "base/error.h"
+#include "base/system_clock.h"
+#include "keeper/lease.h"
+#include "keeper/state.h"
+#include "keeper/takeover.h"
 
 #define ROUND_NS (100 * SLEET_MS_NS)
 
-void sleet_keeper_init(sleet_keeper *keeper, sleet_clock *clock, sleet_registry *registry,
-                       bool use_counter, int64_t floor_ms)
+/* Shared, it is short enough for a takeover to fit into the three quarters of a window that are
+ * left. */
+int64_t sleet_keeper_round_ns(const sleet_keeper *keeper)
 {
-    *keeper = (sleet_keeper){.clock = clock, .report_mutex = PTHREAD_MUTEX_INITIALIZER};
-    sleet_calibration_start(&keeper->calibration, use_counter);
-    sleet_timeline_start(&keeper->timeline, registry->options->max_skew_ns);
-    sleet_tenure_init(&keeper->tenure, registry, floor_ms);
+    return sleet_min(ROUND_NS, keeper->registry->window_ns / (keeper->segment->path ? 12 : 4));
 }
 
-/* Three quarters of the window are left at any time, so an outage of half of it goes unnoticed. */
-static int64_t extension_period_ns(const sleet_keeper *keeper)
+void sleet_keeper_start(sleet_keeper *keeper, int64_t floor_ms)
 {
-    return keeper->tenure.registry->window_ns / 4;
+    const sleet_layout *layout = sleet_keeper_layout(keeper);
+    sleet_draft draft;
+    do {
+        sleet_state_draft(keeper, &draft);
+        sleet_keeper_state *state = &draft.state;
+        if (state->timeline.max_skew_ns) /* another member has */
+            return;
+        sleet_calibration_start(&state->calibration, keeper->segment->start->header.uses_counter);
+        sleet_timeline_start(&state->timeline, keeper->registry->options->max_skew_ns);
+        state->snapshot.fence.last_tick = layout->last_tick;
+        state->snapshot.fence.floor =
+            sleet_min(sleet_max(sleet_layout_tick_at(layout, floor_ms), 0), layout->last_tick);
+    } while (!sleet_state_publish(keeper, &draft));
 }
 
-static bool fence_is_near(const sleet_keeper *keeper, int64_t now_ns)
+static void note_stall(sleet_keeper_state *state)
 {
-    const sleet_tenure *tenure = &keeper->tenure;
-    int64_t soon_ms = (now_ns + tenure->registry->window_ns / 2) / SLEET_MS_NS;
-    return tenure->fence.mark < tenure->fence.last_tick &&
-           tenure->fence.mark < sleet_layout_tick_at(&tenure->registry->options->layout, soon_ms);
-}
-
-static void note_stall(sleet_keeper *keeper)
-{
-    const sleet_timeline *timeline = &keeper->timeline;
+    const sleet_timeline *timeline = &state->timeline;
     bool behind = timeline->stall == SLEET_WALL_BEHIND;
-    sleet_set_error(
-        &keeper->last_error, SLEET_ECLOCK,
-        "the wall clock stepped %s by %.3f s, more than max_skew; minting waits until %s",
-        behind ? "back" : "forward", (double)llabs(timeline->now_ns - timeline->wall_ns) / 1e9,
-        behind ? "it has caught up" : "it is back, or the generator is opened again");
-}
-
-static void update_report(sleet_keeper *keeper)
-{
-    if (pthread_mutex_trylock(&keeper->report_mutex) != 0)
-        return; /* the next round will do */
-    const sleet_timeline *timeline = &keeper->timeline;
-    sleet_report *report = &keeper->report;
-    report->datacenter = keeper->tenure.grant.datacenter;
-    report->machine = keeper->tenure.grant.machine;
-    report->statistics = (sleet_statistics){
-        .clock_offset_ns = timeline->now_ns - timeline->wall_ns,
-        .steps_back = timeline->steps_back,
-        .steps_forward = timeline->steps_forward,
-        .registry_errors = keeper->registry_errors,
-        .claims = keeper->tenure.claims,
-        .counter_in_use = keeper->calibration.wanted && keeper->calibration.scale.span,
-        .stalled = timeline->stall != SLEET_RUNNING,
-    };
-    snprintf(report->statistics.last_error, sizeof report->statistics.last_error, "%s",
-             keeper->last_error.message);
-    pthread_mutex_unlock(&keeper->report_mutex);
+    snprintf(state->last_error, sizeof state->last_error,
+             "the wall clock stepped %s by %.3f s, more than max_skew; minting waits until %s",
+             behind ? "back" : "forward", (double)llabs(timeline->now_ns - timeline->wall_ns) / 1e9,
+             behind ? "it has caught up" : "it is back, or the generator is opened again");
 }
 
 /* Nothing that can block lies between looking at the clocks and publishing: meanwhile, readers are
- * still on the old course. */
-static void publish(sleet_keeper *keeper)
+ * still on the old map. False if this member does not keep. */
+static bool keep_clock(const sleet_keeper *keeper, sleet_draft *draft)
 {
-    sleet_stall before = keeper->timeline.stall;
-    sleet_calibrate(&keeper->calibration);
-    sleet_timeline_follow(&keeper->timeline);
-
-    sleet_snapshot snapshot = {keeper->calibration.scale, keeper->timeline.course,
-                               keeper->tenure.fence};
-    if (keeper->timeline.stall != SLEET_RUNNING) {
-        snapshot.fence.refusal = SLEET_ECLOCK;
-        if (keeper->timeline.stall != before)
-            note_stall(keeper);
-    }
-    update_report(keeper); /* first, so that a refused caller finds the cause there */
-    sleet_snapshot_publish(&keeper->pool, &keeper->clock->snapshot, &snapshot);
-}
-
-static bool succeeded(sleet_keeper *keeper, int status, const sleet_error *error)
-{
-    if (status != 0) {
-        keeper->registry_errors++;
-        keeper->last_error = *error;
-    }
-    return status == 0;
-}
-
-static bool renew(sleet_keeper *keeper, int64_t now_ns)
-{
-    sleet_tenure *tenure = &keeper->tenure;
-    sleet_error error = {0};
-    if (sleet_tenure_is_held(tenure)) {
-        if (succeeded(keeper, sleet_tenure_extend(tenure, now_ns, &error), &error))
-            return true;
-        if (sleet_tenure_is_held(tenure))
+    sleet_keeper_state *state = &draft->state;
+    do {
+        sleet_state_draft(keeper, draft);
+        if (state->keeper != keeper->segment->member)
             return false;
-        publish(keeper); /* stops minting now: claiming again may take a while */
-    }
+        uint64_t stall = state->timeline.stall;
+        sleet_calibrate(&state->calibration);
+        sleet_timeline_follow(&state->timeline);
+        if (state->timeline.stall != stall && state->timeline.stall != SLEET_RUNNING)
+            note_stall(state);
+    } while (!sleet_state_publish(keeper, draft));
+    return true;
+}
+
+int64_t sleet_keeper_stand_in(const sleet_keeper *keeper)
+{
+    sleet_draft draft;
+    sleet_state_read(keeper, &draft.state);
+    int64_t patience_ns = 2 * sleet_keeper_round_ns(keeper);
+    int64_t due_ns = draft.state.timeline.map.boot_ns + patience_ns - sleet_boot_ns();
+    if (due_ns > 0)
+        return sleet_min(due_ns, patience_ns);
+    keep_clock(keeper, &draft);
+    return patience_ns;
+}
+
+static bool extension_is_due(const sleet_keeper *keeper, const sleet_keeper_state *state,
+                             const sleet_timeline *now)
+{
+    const sleet_fence *fence = &state->snapshot.fence;
+    int64_t soon = sleet_keeper_tick_at(keeper, now->now_ns + keeper->registry->window_ns / 2);
+    return !state->has_claim || now->map.boot_ns >= state->next_extension_ns ||
+           fence->mark < sleet_min(soon, fence->last_tick);
+}
+
+static void renew(sleet_keeper *keeper, const sleet_keeper_state *state, int64_t now_ns)
+{
+    sleet_error error = {0};
+    if (state->has_claim && sleet_lease_extend(keeper, now_ns, &error) != SLEET_ELEASE)
+        return;
     bool may_end;
-    return succeeded(keeper, sleet_tenure_claim(tenure, &may_end, &error), &error) &&
-           succeeded(keeper, sleet_tenure_extend(tenure, now_ns, &error), &error);
+    if (sleet_lease_claim(keeper, &may_end, &error) == 0)
+        sleet_lease_extend(keeper, now_ns, &error);
+    else
+        sleet_state_note_failure(keeper, &error);
 }
 
 int64_t sleet_keeper_step(sleet_keeper *keeper)
 {
-    /* On a copy: the course that counts is set after the registry has answered. */
-    sleet_timeline ahead = keeper->timeline;
-    sleet_timeline_follow(&ahead);
-    int64_t boot_ns = ahead.course.boot_ns;
-    bool stepped = ahead.steps_back + ahead.steps_forward !=
-                   keeper->timeline.steps_back + keeper->timeline.steps_forward;
-    if (boot_ns < keeper->next_step_ns && !stepped)
-        return keeper->next_step_ns - boot_ns;
+    /* A member that does not keep looks as often as the mark is written. */
+    int64_t standby_ns = sleet_min(keeper->registry->window_ns / 4, SLEET_SECOND_NS);
+    if (!sleet_keeper_attend(keeper))
+        return standby_ns;
 
-    int64_t period_ns = extension_period_ns(keeper);
-    bool due = boot_ns >= keeper->next_extension_ns || fence_is_near(keeper, ahead.now_ns);
-    bool renewed = due && renew(keeper, ahead.now_ns);
-    if (due)
-        keeper->next_extension_ns = renewed ? boot_ns + period_ns : 0;
-    publish(keeper);
+    /* On a copy: a step forward is followed only once the mark lies beyond it. */
+    sleet_draft draft;
+    const sleet_keeper_state *state = &draft.state;
+    sleet_state_read(keeper, &draft.state);
+    sleet_timeline now = state->timeline;
+    sleet_timeline_follow(&now);
+    bool stepped = now.steps_back + now.steps_forward !=
+                   state->timeline.steps_back + state->timeline.steps_forward;
+    if (now.map.boot_ns < keeper->next_step_ns && !stepped)
+        return keeper->next_step_ns - now.map.boot_ns;
 
-    boot_ns = keeper->timeline.course.boot_ns;
-    keeper->next_step_ns = boot_ns + sleet_min(ROUND_NS, period_ns);
-    if (keeper->next_extension_ns)
-        keeper->next_step_ns = sleet_min(keeper->next_step_ns, keeper->next_extension_ns);
+    if (extension_is_due(keeper, state, &now))
+        renew(keeper, state, now.now_ns);
+    if (!keep_clock(keeper, &draft))
+        return standby_ns;
+
+    /* An extension that has failed is tried again in the next round. */
+    int64_t boot_ns = state->timeline.map.boot_ns;
+    keeper->next_step_ns = boot_ns + sleet_keeper_round_ns(keeper);
+    if (state->has_claim && !state->snapshot.fence.failing && state->next_extension_ns)
+        keeper->next_step_ns = sleet_min(keeper->next_step_ns, state->next_extension_ns);
     return sleet_max(keeper->next_step_ns - boot_ns, 0);
-}
-
-sleet_report sleet_keeper_report(sleet_keeper *keeper)
-{
-    pthread_mutex_lock(&keeper->report_mutex);
-    sleet_report report = keeper->report;
-    pthread_mutex_unlock(&keeper->report_mutex);
-    return report;
 }

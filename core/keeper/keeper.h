@@ -1,46 +1,39 @@
-/* The keeper joins the clock and the registry, and publishes what they allow as a snapshot. It is a
- * step function: a thread of ours calls it (thread.h), or the user's through sleet_maintain. */
+/* The keeper joins the clock and the registry, and publishes what they allow. It is a step
+ * function: a thread of ours calls it (threads.h), or the user's through sleet_maintain.
+ *
+ * Its state lies in the segment, and changes only as a whole, by compare-and-swap (state.h). So it
+ * is safe for any members to step at once, or to wake from any stop. Naming one of them the keeper
+ * (takeover.h) only saves the others the work. */
 #ifndef SLEET_KEEPER_H
 #define SLEET_KEEPER_H
 
-#include <pthread.h>
+#include "registry/claim.h"
+#include "segment/segment.h"
 
-#include "clock/moment.h"
-#include "keeper/tenure.h"
-
-/* What other threads may learn of the keeper. */
+/* One member's own part. */
 typedef struct {
-    sleet_statistics statistics; /* less what the lanes and the present time tell */
-    int64_t datacenter;
-    int64_t machine;
-} sleet_report;
+    sleet_segment *segment;
+    const sleet_lanes *lanes;
+    sleet_registry *registry;
 
-typedef struct {
-    sleet_clock *clock; /* where snapshots are published */
-    sleet_timeline timeline;
-    sleet_calibration calibration;
-    sleet_tenure tenure;
-    sleet_snapshot_pool pool;
-
-    /* In time since boot. */
-    int64_t next_step_ns;
-    int64_t next_extension_ns;
-
-    uint64_t registry_errors;
-    sleet_error last_error;
-
-    pthread_mutex_t report_mutex; /* the keeper never waits for it */
-    sleet_report report;
+    uint64_t held;        /* the number of the claim that its store holds, or 0 */
+    bool saw_loss;        /* its own store has told it that the last claim is gone */
+    bool holds_locks;     /* holding is a lock that ends with the process, and no lease */
+    int64_t next_step_ns; /* in time since boot */
 } sleet_keeper;
 
-/* Claims nothing yet. No ID is minted at or below the tick of `floor_ms`. */
-void sleet_keeper_init(sleet_keeper *keeper, sleet_clock *clock, sleet_registry *registry,
-                       bool use_counter, int64_t floor_ms);
+/* Starts the clock of a new segment, in which no ID is minted at or below the tick of `floor_ms`.
+ */
+void sleet_keeper_start(sleet_keeper *keeper, int64_t floor_ms);
 
-/* Does what is due, and returns the nanoseconds until more is. The calling thread must be an
- * enrolled reader, and only one may call at a time. */
+/* Does what is due, and returns the nanoseconds until more is. One thread at a time. */
 int64_t sleet_keeper_step(sleet_keeper *keeper);
 
-sleet_report sleet_keeper_report(sleet_keeper *keeper);
+/* The same for the clock alone, if a step is overdue: it may be waiting for the registry. Any
+ * thread. */
+int64_t sleet_keeper_stand_in(const sleet_keeper *keeper);
+
+/* The time between a keeper's steps. */
+int64_t sleet_keeper_round_ns(const sleet_keeper *keeper);
 
 #endif

@@ -2,30 +2,124 @@
 
 #include "base/probes.h"
 
-bool sleet_borrow(const sleet_lanes *lanes, sleet_cell *cell, uint64_t base, uint64_t above,
-                  uint64_t *tick, sleet_spare *spare)
+#define NO_SLOT UINT64_MAX
+
+typedef enum { BORROWED, NONE_LEFT, TICK_OVER } borrowing;
+
+/* Takes the next spare of run->tick. With TICK_OVER it has raised that to a later tick instead, in
+ * which another thread has borrowed. */
+static borrowing borrow(const sleet_lanes *lanes, sleet_run *run, uint64_t *slot)
 {
     const sleet_geometry *geometry = &lanes->geometry;
-    if (base + sleet_slot_offset(geometry, geometry->range - 1) <= above)
-        return false;
+    if (run->base + sleet_slot_offset(geometry, geometry->range - 1) <= run->above)
+        return NONE_LEFT;
 
-    uint64_t *spare_word = &lanes->shared->spare.word;
-    uint64_t none_taken = *tick << geometry->time_shift;
+    uint64_t none_taken = run->tick << geometry->time_shift;
     uint64_t word, taken;
     do {
-        word = sleet_arch_load(spare_word);
-        if (word >> geometry->time_shift > *tick) {
-            *tick = word >> geometry->time_shift;
-            return true;
+        word = sleet_arch_load(&lanes->shared->spares);
+        if (word >> geometry->time_shift > run->tick) {
+            run->tick = word >> geometry->time_shift;
+            return TICK_OVER;
         }
         taken = sleet_larger(word, none_taken) - none_taken;
         if (taken == geometry->spares)
-            return false;
-    } while (!sleet_arch_swap(spare_word, word, none_taken + taken + 1));
+            return NONE_LEFT;
+    } while (!sleet_arch_cas(&lanes->shared->spares, word, none_taken + taken + 1));
 
-    spare->slot = (geometry->lanes + taken) * geometry->block;
-    spare->id = base + sleet_slot_offset(geometry, spare->slot);
-    sleet_arch_increment(&cell->borrows);
-    SLEET_PROBE(borrow, *tick, spare->slot);
-    return true;
+    *slot = (geometry->lanes + taken) * geometry->block;
+    SLEET_PROBE(borrow, run->tick, *slot);
+    return BORROWED;
+}
+
+/* The slot that follows `word` in the tick that starts at `base`, or NO_SLOT. */
+static uint64_t next_slot(const sleet_geometry *geometry, uint64_t first_slot, uint64_t word,
+                          uint64_t base)
+{
+    if (word < base)
+        return first_slot;
+    uint64_t slot = sleet_offset_slot(geometry, word - base) + 1;
+    return slot & geometry->block_mask && slot < geometry->range ? slot : NO_SLOT;
+}
+
+/* Where a call stands. */
+typedef struct {
+    uint32_t cpu;
+    sleet_lane_state *lane;
+    uint64_t word;
+    uint64_t first_slot; /* of a fresh tick, or NO_SLOT */
+} place;
+
+/* This CPU's lane, or else the shared word. Sets run->by. */
+static place find_place(const sleet_lanes *lanes, bool shared, sleet_run *run)
+{
+    /* A thread that has given up its rseq area is on no CPU that has a lane. */
+    uint32_t cpu =
+        lanes->commit == SLEET_BY_RSEQ ? sleet_arch_rseq_cpu(lanes->rseq_area) : sleet_arch_cpu();
+    if (!shared && lanes->commit != SLEET_BY_SHARED_WORD && cpu < lanes->cpu_limit) {
+        sleet_lane_state *lane = sleet_lane_of(lanes, cpu);
+        uint64_t word = sleet_arch_load(&lane->word);
+        run->by = lanes->commit;
+        if (word != SLEET_WORD_NO_LANE)
+            return (place){cpu, lane, word, lane->sub_id * lanes->geometry.block};
+    }
+    run->by = SLEET_BY_SHARED_WORD;
+    sleet_lane_state *lane = &lanes->shared->lane;
+    return (place){cpu, lane, sleet_arch_load(&lane->word), lanes->geometry.strict ? 0 : NO_SLOT};
+}
+
+/* The thread may be preempted or moved between any two lines. Each turn starts afresh from a word
+ * as it is then, and ends in one commit that raises it. */
+sleet_outcome sleet_lanes_take(const sleet_lanes *lanes, const sleet_fence *fence, sleet_run *run)
+{
+    const sleet_geometry *geometry = &lanes->geometry;
+    uint64_t spare_slot = 0, spare_id = 0; /* a borrowed block that no word has been raised to */
+    uint64_t ahead_in_tick = 0;
+    run->tick = sleet_larger(run->tick, run->above >> geometry->time_shift);
+    for (;;) {
+        place here = find_place(lanes, run->tick == ahead_in_tick, run);
+        if (here.word == SLEET_WORD_FORKED)
+            return SLEET_LANES_FORKED;
+        if (here.word >> geometry->time_shift > run->tick) {
+            run->tick = here.word >> geometry->time_shift;
+            continue;
+        }
+        if (run->tick > (uint64_t)fence->mark)
+            return SLEET_FENCE_STALE;
+        uint64_t base = run->base = run->tick << geometry->time_shift | fence->node;
+
+        uint64_t slot = next_slot(geometry, here.first_slot, here.word, base);
+        if (slot == NO_SLOT || base + sleet_slot_offset(geometry, slot) <= run->above) {
+            /* A thread that has moved, or answers another, is ahead of its lane. If it took a spare
+             * there, each hop would use up a block; so such threads share one. */
+            if (run->by != SLEET_BY_SHARED_WORD && run->above > here.word) {
+                ahead_in_tick = run->tick;
+                continue;
+            }
+            /* A spare is dropped once its tick is over, or the word has moved past it. */
+            if (spare_id <= sleet_larger(base, sleet_larger(here.word, run->above))) {
+                if (!run->may_borrow)
+                    return SLEET_MUST_BORROW;
+                borrowing result = borrow(lanes, run, &spare_slot);
+                if (result == NONE_LEFT)
+                    return SLEET_TICK_FULL;
+                if (result == BORROWED) {
+                    spare_id = base + sleet_slot_offset(geometry, spare_slot);
+                    sleet_arch_increment(&here.lane->borrows);
+                }
+                continue;
+            }
+            slot = spare_slot;
+        }
+
+        uint64_t left = geometry->block - (slot & geometry->block_mask);
+        uint64_t count = run->count < left ? run->count : left;
+        uint64_t last = base + sleet_slot_offset(geometry, slot + count - 1);
+        if (sleet_commit_id(lanes, run->by, here.cpu, here.word, last)) {
+            run->slot = slot;
+            run->count = count;
+            run->last = last;
+            return SLEET_TAKEN;
+        }
+    }
 }

@@ -10,8 +10,8 @@ typedef struct {
     uint64_t step;
     uint64_t step_mask;
 
-    bool strict; /* one block for all threads, and no spares */
     unsigned time_shift;
+    bool strict;         /* one block for all threads, and no spares */
     uint64_t range;      /* slots in a tick */
     uint64_t block;      /* a power of two, or the whole range */
     uint64_t block_mask; /* the bits of a slot that count within its block */

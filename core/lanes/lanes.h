@@ -1,4 +1,4 @@
-/* The lanes: one word for each CPU. advance.h has the rule by which a word advances.
+/* The lanes: one word for each CPU. advance.c has the rule by which a word advances.
  *
  * One word for all threads would have every core fight over its cache line. So each CPU has its
  * own, and the slots of a tick are shared out beforehand. A word holds the last ID minted on its
@@ -13,45 +13,81 @@
 /* No ID is any of these: tick 0 is never minted in. */
 #define SLEET_WORD_FORKED UINT64_C(0)
 #define SLEET_WORD_UNUSED UINT64_C(1)
-#define SLEET_WORD_CLOSED UINT64_MAX
+#define SLEET_WORD_NO_LANE UINT64_MAX
 
-#define SLEET_NO_SLOT UINT64_MAX
-
-/* 128 bytes, as cores fetch cache lines in pairs. */
+/* From a CPU's counter straight to its lane's first ID of a tick. See tick_scale.h. */
 typedef struct {
+    uint64_t limit; /* the lane's first ID in the tick of the mark */
+    uint64_t tick;
+    uint64_t count;           /* at the start of `tick` */
+    uint64_t span;            /* it holds for so many counts from there */
+    uint64_t ticks_per_count; /* times 2^64 */
+    uint64_t counts_per_ms;
+    uint64_t checksum; /* the sum of the others */
+} sleet_tick_scale;
+
+/* Every CPU has one, also a CPU with no lane. 128 bytes, as cores fetch cache lines in pairs. */
+typedef struct {
+    /* The one cache line that the quick paths touch. */
     _Alignas(128) uint64_t word;
-    uint64_t own_slot;         /* where a fresh tick starts, or SLEET_NO_SLOT */
+    sleet_tick_scale scale;
+
+    uint64_t sub_id;
     uint64_t checked_scale_ns; /* boot_ns of the scale by which this CPU's counter was seen right */
-    /* Apart, so that reading the statistics leaves the word's line with its CPU. */
-    _Alignas(64) uint64_t borrows;
+    uint64_t borrows;
     uint64_t waits;
-} sleet_cell;
+} sleet_lane_state;
+_Static_assert(offsetof(sleet_lane_state, sub_id) == 64, "word and scale fill one cache line");
 
-/* The cells that belong to no one CPU. */
+/* What belongs to no one CPU. These words always take the locked compare-and-swap. */
 typedef struct {
-    sleet_cell absent; /* stands for every CPU without a lane; its word is SLEET_WORD_CLOSED */
-    sleet_cell common; /* the strict word, or else the guests'; always takes the locked swap */
-    sleet_cell spare;  /* a tick, and below it how many of that tick's spares are taken */
-} sleet_shared_cells;
+    /* For order=strict, for guests, and for threads that are ahead of their lane. */
+    sleet_lane_state lane;
+    _Alignas(128) uint64_t spares; /* a tick, and below it how many of its spares are taken */
+    uint64_t contended_tick;       /* the last that a call had to wait for twice */
+} sleet_shared_words;
 
+/* Which word a call advances, and how. */
+typedef enum { SLEET_BY_RSEQ, SLEET_BY_CAS, SLEET_BY_SHARED_WORD, SLEET_COMMITS } sleet_commit;
+
+/* One process's view of them. */
 typedef struct {
-    sleet_cell **by_cpu;
-    uint32_t cpu_limit; /* the length of by_cpu */
-    bool rseq;
-    ptrdiff_t rseq_area;
+    char *first;     /* CPU 0's state */
+    uint32_t stride; /* bytes from one CPU's to the next */
+    int32_t rseq_area;
     sleet_geometry geometry;
-    sleet_shared_cells *shared; /* the start of the mapping that holds all cells */
-    size_t mapped_size;
+    uint32_t cpu_limit;
+    sleet_commit commit;
+    sleet_shared_words *shared;
 } sleet_lanes;
 
-SLEET_INLINE sleet_cell *sleet_cell_of(const sleet_lanes *lanes, uint32_t cpu)
+/* `cpu` must be below cpu_limit. */
+SLEET_INLINE sleet_lane_state *sleet_lane_of(const sleet_lanes *lanes, uint32_t cpu)
 {
-    return SLEET_LIKELY(cpu < lanes->cpu_limit) ? lanes->by_cpu[cpu] : &lanes->shared->absent;
+    return (sleet_lane_state *)(lanes->first + (size_t)cpu * lanes->stride);
 }
 
-SLEET_INLINE bool sleet_lanes_are_forked(const sleet_lanes *lanes)
+SLEET_INLINE uint64_t *sleet_word_of(const sleet_lanes *lanes, sleet_commit commit, uint32_t cpu)
 {
-    return sleet_arch_load(&lanes->shared->absent.word) == SLEET_WORD_FORKED;
+    return commit == SLEET_BY_SHARED_WORD ? &lanes->shared->lane.word
+                                          : &sleet_lane_of(lanes, cpu)->word;
 }
+
+/* The one step that hands out IDs: from `word` to `id`, or not at all. */
+SLEET_INLINE bool sleet_commit_id(const sleet_lanes *lanes, sleet_commit commit, uint32_t cpu,
+                                  uint64_t word, uint64_t id)
+{
+    uint64_t *place = sleet_word_of(lanes, commit, cpu);
+    return commit == SLEET_BY_RSEQ ? sleet_arch_rseq_cas(lanes->rseq_area, cpu, place, word, id)
+                                   : sleet_arch_cas(place, word, id);
+}
+
+/* The last tick minted in, or 0. Exact once no thread is minting. */
+int64_t sleet_lanes_last_tick(const sleet_lanes *lanes);
+
+void sleet_lanes_count(const sleet_lanes *lanes, uint64_t *borrows, uint64_t *waits);
+
+/* Voids every tick scale, so that each CPU's next tick starts from the snapshot. */
+void sleet_lanes_forget_scales(const sleet_lanes *lanes);
 
 #endif

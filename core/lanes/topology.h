@@ -4,15 +4,19 @@
 
 #include <hwloc.h>
 #include <sleet.h>
+#include <stdbool.h>
 
 typedef struct {
     hwloc_topology_t hwloc; /* NULL once unloaded */
     sleet_lane *lanes;      /* by sub-ID */
     size_t lane_count;
+    uint32_t cpu_limit; /* above the number of every CPU of the host, with a lane or not */
 } sleet_topology;
 
-/* `cpus` is a list, or NULL for all that the process's cgroup allows. Free it even on failure. */
-int sleet_topology_load(sleet_topology *topology, const char *cpus, sleet_error *error);
+/* `cpus` is a list, or NULL for all: those of the whole host, or those that the process's cgroup
+ * allows. Free it even on failure. */
+int sleet_topology_load(sleet_topology *topology, const char *cpus, bool whole_host,
+                        sleet_error *error);
 
 /* Asks for untouched pages to come from a node. Only speed depends on it, so it cannot fail. */
 void sleet_topology_place(const sleet_topology *topology, void *pages, size_t size, int numa_node);

@@ -1,166 +1,220 @@
-/* Minting, from the quickest case to the slowest:
+/* Minting. Every ID comes from one compare-and-swap that raises a word to it, and four things hold:
  *
- *   mint_again      this thread minted the lane's last ID, in this tick, and the block has room
- *   mint            work out the tick, check the fence, advance the lane (lanes/advance.h)
- *   mint_patiently  the same for a thread's first call, and with waits (wait.c)
+ *   1. A word only rises, so no slot that it has passed is handed out again.
+ *   2. A block of a tick belongs to one word: its lane's, or the one that its borrower raised to
+ * it.
+ *   3. A word enters a tick only where floor < tick <= mark. That tick is then ours for good.
+ *   4. An ID is above its thread's last.
  *
- * Each is a function of its own, so that the quicker ones save no registers for the slower.
+ * From the quickest case to the slowest:
+ *
+ *   step_on             the word is still this thread's last ID, in this tick: add one
+ *   mint_in_new_tick    the tick from the scale beside the word (lanes/tick_scale.h)
+ *   sleet_mint_slowly   the snapshot, spares, a thread's first call, and waiting (slow.c)
+ *
+ * The thread's cache only decides what to try, so a signal handler that changes it does no harm. */
+#include "lanes/tick_scale.h"
+#include "mint/slow.h"
+#include "mint/thread_cache.h"
+
+/* `cache` is the distance of this thread's cache from the thread pointer. */
+#define AT(field) (cache + (ptrdiff_t)offsetof(sleet_thread_cache, field))
+
+SLEET_INLINE bool is_same_tick(ptrdiff_t cache, sleet_commit commit, sleet_reading here)
+{
+    return sleet_cached_count(commit, here) - sleet_arch_thread_load(AT(count)) <
+           sleet_arch_thread_load(AT(lasts));
+}
+
+/* Needs no fence: the commit succeeds only on a word that holds a real ID, and keeps to its block.
  */
-#include "api/generator.h"
-#include "mint/wait.h"
-
-#define OUT_OF_LINE static __attribute__((noinline))
-
-/* A seat's count means nothing on a CPU that counts differently. A lane's word is out of reach from
- * there anyway; the strict word is not, so there each CPU's counts are set far from the others'. */
-SLEET_INLINE uint64_t seat_count(sleet_path path, sleet_reading here)
+SLEET_INLINE bool step_on(const sleet_lanes *lanes, ptrdiff_t cache, sleet_commit commit,
+                          uint32_t cpu, uint64_t *id)
 {
-    return here.count + (path == SLEET_PATH_STRICT ? (uint64_t)here.cpu << 48 : 0);
-}
-
-/* Needs no snapshot. The swap succeeds only on a word that holds a real ID, whose tick has passed
- * the fence and stays ours for good, and it stays within that ID's block. The seat only decides
- * whether to try, so a signal handler that changes it halfway can do no harm. */
-SLEET_INLINE bool mint_again(const sleet *gen, sleet_path path, sleet_reading here, int64_t *id)
-{
-    const sleet_lanes *lanes = &gen->lanes;
-    sleet_seat *seat = sleet_seat_of(gen);
-    if (SLEET_UNLIKELY(seat_count(path, here) - seat->count >= seat->lasts))
+    uint64_t last = sleet_arch_thread_load(AT(last));
+    *id = last + lanes->geometry.step;
+    if (SLEET_UNLIKELY(!(*id & lanes->geometry.step_mask) ||
+                       !sleet_commit_id(lanes, commit, cpu, last, *id)))
         return false;
-    uint64_t last = *(volatile uint64_t *)&seat->last;
-    uint64_t next = last + lanes->geometry.step;
-    if (SLEET_UNLIKELY(!(next & lanes->geometry.step_mask)))
-        return false;
-
-    sleet_cell *cell = path == SLEET_PATH_STRICT ? &lanes->shared->common : lanes->by_cpu[here.cpu];
-    if (SLEET_UNLIKELY(path == SLEET_PATH_RSEQ ? !sleet_arch_rseq_swap(lanes->rseq_area, here.cpu,
-                                                                       &cell->word, last, next)
-                                               : !sleet_arch_swap(&cell->word, last, next)))
-        return false;
-    *id = (int64_t)(seat->last = next);
+    sleet_arch_thread_store(AT(last), *id);
     return true;
 }
 
-/* Takes up to `wanted` IDs above `after`, or says what is in the way. Never waits. */
-SLEET_INLINE bool attempt(sleet *gen, sleet_reading here, uint64_t after, uint64_t wanted,
-                          sleet_run *run, sleet_finding *finding)
+/* Also in the same tick, after another thread on this CPU. The word is loaded first: a fork that
+ * zeroes it later fails the commit, and one that did so earlier has zeroed the scale too. */
+SLEET_INLINE bool step_by_scale(const sleet_minter *minter, ptrdiff_t cache, sleet_commit commit,
+                                sleet_reading here, uint64_t after, uint64_t *id)
 {
-    sleet_seat *seat = sleet_seat_of(gen);
-    unsigned time_shift = gen->lanes.geometry.time_shift;
-    sleet_moment moment;
-    sleet_moment_of(gen, here, &moment);
-
-    uint64_t above = seat->last;
-    int64_t earliest = moment.fence.floor + 1;
-    if (after > above) { /* another generator's time is waited for, never borrowed */
-        above = after;
-        earliest = sleet_max(earliest, (int64_t)(after >> time_shift));
-    }
-    if (SLEET_UNLIKELY(moment.fence.refusal || moment.tick < earliest ||
-                       moment.tick > moment.fence.mark)) {
-        *finding = (sleet_finding){SLEET_FENCED, moment, earliest};
+    const sleet_lanes *lanes = &minter->lanes;
+    uint64_t word = sleet_arch_load(sleet_word_of(lanes, commit, here.cpu)), lasts;
+    uint64_t first = sleet_tick_scale_read(&sleet_lane_of(lanes, here.cpu)->scale,
+                                           lanes->geometry.time_shift, here.count, &lasts);
+    *id = word < first ? first : word + lanes->geometry.step;
+    if (SLEET_UNLIKELY(!first || (*id != first && !(*id & lanes->geometry.step_mask)) ||
+                       *id <= sleet_larger(sleet_arch_thread_load(AT(last)), after) ||
+                       sleet_arch_thread_load(AT(serial)) != minter->serial ||
+                       !sleet_commit_id(lanes, commit, here.cpu, word, *id)))
         return false;
-    }
-
-    sleet_permit permit = {(uint64_t)moment.tick, (uint64_t)moment.fence.mark, moment.fence.node};
-    run->base = 0;
-    sleet_outcome outcome = sleet_lanes_take(&gen->lanes, &permit, above, wanted, run);
-    if (SLEET_UNLIKELY(outcome != SLEET_TAKEN)) {
-        *finding = (sleet_finding){outcome, moment, (int64_t)(run->base >> time_shift) + 1};
-        return false;
-    }
-    seat->last = run->last;
-    seat->count = seat_count(gen->path, here);
-    seat->lasts = (uint32_t)moment.lasts;
+    sleet_arch_thread_store(AT(last), *id);
+    sleet_arch_thread_store(AT(count), sleet_cached_count(commit, here));
+    sleet_arch_thread_store(AT(lasts), lasts);
     return true;
 }
 
-OUT_OF_LINE int64_t mint_patiently(sleet *gen, uint64_t after, bool may_wait)
+/* A guest's last ID is on the shared word, and so is that of a thread which is ahead of its lane.
+ */
+SLEET_OUT_OF_LINE int64_t mint_off_lane(sleet_minter *minter, ptrdiff_t cache, sleet_reading here,
+                                        bool may_wait)
 {
-    int status = sleet_prepare_thread(gen);
-    int64_t waited_ns = 0;
-    while (status == 0) {
-        sleet_run run;
-        sleet_finding finding;
-        if (attempt(gen, sleet_read_here(gen), after, 1, &run, &finding))
-            return (int64_t)run.last;
-        status = sleet_wait(gen, &finding, may_wait ? &waited_ns : NULL);
+    uint64_t id;
+    if (is_same_tick(cache, SLEET_BY_SHARED_WORD, here) &&
+        step_on(&minter->lanes, cache, SLEET_BY_SHARED_WORD, here.cpu, &id))
+        return (int64_t)id;
+    return sleet_mint_slowly(minter, (sleet_request){.at_ns = SLEET_NOW, .may_wait = may_wait});
+}
+
+/* For any commit and clock. A member that cannot use the lanes has no use for their scales either.
+ */
+SLEET_INLINE bool step_by_any_scale(const sleet_minter *minter, ptrdiff_t cache, sleet_reading here,
+                                    uint64_t after, uint64_t *id)
+{
+    const sleet_lanes *lanes = &minter->lanes;
+    return here.cpu < lanes->cpu_limit &&
+           (lanes->commit != SLEET_BY_SHARED_WORD || lanes->geometry.strict) &&
+           step_by_scale(minter, cache, lanes->commit, here, after, id);
+}
+
+SLEET_OUT_OF_LINE int64_t mint_by_cas_in_new_tick(sleet_minter *minter, ptrdiff_t cache,
+                                                  sleet_reading here, bool may_wait)
+{
+    uint64_t id;
+    return SLEET_LIKELY(step_by_any_scale(minter, cache, here, 0, &id))
+               ? (int64_t)id
+               : mint_off_lane(minter, cache, here, may_wait);
+}
+
+/* The cold call. It touches four cache lines: the minter's first, the thread's rseq area and its
+ * cache, and the lane's. Out of line, so that a warm call saves no registers for it. */
+SLEET_OUT_OF_LINE int64_t mint_in_new_tick(sleet_minter *minter, ptrdiff_t cache,
+                                           sleet_reading here, bool may_wait)
+{
+    uint64_t id;
+    return SLEET_LIKELY(step_by_scale(minter, cache, SLEET_BY_RSEQ, here, 0, &id))
+               ? (int64_t)id
+               : mint_off_lane(minter, cache, here, may_wait);
+}
+
+SLEET_INLINE int64_t mint(sleet_minter *minter, ptrdiff_t cache, sleet_commit commit,
+                          sleet_reading here, bool may_wait)
+{
+    uint64_t id;
+    if (SLEET_LIKELY(is_same_tick(cache, commit, here) &&
+                     step_on(&minter->lanes, cache, commit, here.cpu, &id)))
+        return (int64_t)id;
+    return commit == SLEET_BY_RSEQ ? mint_in_new_tick(minter, cache, here, may_wait)
+                                   : mint_by_cas_in_new_tick(minter, cache, here, may_wait);
+}
+
+/* 0 if the thread has no cache yet, or the generator none at all. */
+SLEET_INLINE ptrdiff_t find_cache(const sleet_minter *minter)
+{
+    if (SLEET_LIKELY(minter->cache_offset) || !minter->serial)
+        return minter->cache_offset;
+    const sleet_thread_cache *allocated = sleet_thread_cache_find(minter);
+    return allocated ? sleet_arch_thread_offset(allocated) : 0;
+}
+
+/* With the kernel's clock or an allocated cache, or where asking for the CPU takes a call. */
+SLEET_OUT_OF_LINE int64_t next_otherwise(sleet_minter *minter, uint32_t cpu, bool may_wait)
+{
+    if (SLEET_LIKELY(cpu < minter->rseq_cpus)) {
+        sleet_reading here = {cpu, (uint64_t)sleet_boot_ns()};
+        return mint(minter, minter->cache_offset, SLEET_BY_RSEQ, here, may_wait);
     }
-    return status;
+    ptrdiff_t cache = find_cache(minter);
+    if (!cache)
+        return sleet_mint_slowly(minter, (sleet_request){.at_ns = SLEET_NOW, .may_wait = may_wait});
+    sleet_reading here = sleet_read_here(minter);
+    return here.cpu < minter->lanes.cpu_limit
+               ? mint(minter, cache, minter->lanes.commit, here, may_wait)
+               : mint_off_lane(minter, cache, here, may_wait);
 }
 
-OUT_OF_LINE int64_t mint(sleet *gen, sleet_reading here, uint64_t after, bool may_wait)
+SLEET_INLINE int64_t next(sleet_minter *minter, bool may_wait)
 {
-    sleet_run run;
-    sleet_finding unused;
-    if (SLEET_LIKELY(sleet_thread_is_prepared(gen) && attempt(gen, here, after, 1, &run, &unused)))
-        return (int64_t)run.last;
-    return mint_patiently(gen, after, may_wait);
-}
-
-SLEET_INLINE int64_t mint_by(sleet *gen, sleet_path path, uint32_t cpu, bool may_wait)
-{
-    sleet_reading here = {cpu, sleet_arch_counter()};
-    int64_t id;
-    return SLEET_LIKELY(mint_again(gen, path, here, &id)) ? id : mint(gen, here, 0, may_wait);
-}
-
-/* With the kernel's clock, or where asking for the CPU takes a call. */
-OUT_OF_LINE int64_t next_otherwise(sleet *gen, bool may_wait)
-{
-    sleet_reading here = sleet_read_here(gen);
-    int64_t id;
-    if (SLEET_LIKELY(here.cpu < gen->lanes.cpu_limit && mint_again(gen, gen->path, here, &id)))
-        return id;
-    return mint(gen, here, 0, may_wait);
-}
-
-SLEET_INLINE int64_t next(sleet *gen, bool may_wait)
-{
-    if (SLEET_UNLIKELY(!gen))
+    if (SLEET_UNLIKELY(!minter))
         return SLEET_EINVAL;
-    /* One comparison picks the path and bounds the CPU number. */
-    uint32_t cpu = sleet_arch_rseq_cpu(gen->lanes.rseq_area);
-    if (SLEET_LIKELY(cpu < gen->cpus_on[SLEET_PATH_RSEQ]))
-        return mint_by(gen, SLEET_PATH_RSEQ, cpu, may_wait);
-    if (SLEET_LIKELY(cpu < gen->cpus_on[SLEET_PATH_CAS]))
-        return mint_by(gen, SLEET_PATH_CAS, cpu, may_wait);
-    if (SLEET_LIKELY(cpu < gen->cpus_on[SLEET_PATH_STRICT]))
-        return mint_by(gen, SLEET_PATH_STRICT, cpu, may_wait);
-    return next_otherwise(gen, may_wait);
+    /* One comparison picks the commit and bounds the CPU number. */
+    uint32_t cpu = sleet_arch_rseq_cpu(minter->lanes.rseq_area);
+    ptrdiff_t cache = minter->cache_offset;
+    if (SLEET_LIKELY(cpu < minter->quick_cpus[SLEET_BY_RSEQ]))
+        return mint(minter, cache, SLEET_BY_RSEQ, (sleet_reading){cpu, sleet_arch_counter()},
+                    may_wait);
+    if (SLEET_LIKELY(cpu < minter->quick_cpus[SLEET_BY_CAS]))
+        return mint(minter, cache, SLEET_BY_CAS, (sleet_reading){cpu, sleet_arch_counter()},
+                    may_wait);
+    if (SLEET_LIKELY(cpu < minter->quick_cpus[SLEET_BY_SHARED_WORD]))
+        return mint(minter, cache, SLEET_BY_SHARED_WORD, (sleet_reading){cpu, sleet_arch_counter()},
+                    may_wait);
+    return next_otherwise(minter, cpu, may_wait);
 }
 
 int64_t sleet_next(sleet *gen)
 {
-    return next(gen, true);
+    return next(sleet_minter_of(gen), true);
 }
 
 int64_t sleet_try_next(sleet *gen)
 {
-    return next(gen, false);
+    return next(sleet_minter_of(gen), false);
 }
 
-int64_t sleet_next_after(sleet *gen, int64_t id)
+int64_t sleet_next_after(sleet *gen, int64_t after)
 {
-    return !gen || id < 0 ? SLEET_EINVAL : mint(gen, sleet_read_here(gen), (uint64_t)id, true);
-}
-
-int64_t sleet_next_batch(sleet *gen, int64_t *ids, size_t n)
-{
-    if (!gen || (!ids && n))
+    sleet_minter *minter = sleet_minter_of(gen);
+    if (!minter || after < 0)
         return SLEET_EINVAL;
-    int status = SLEET_LIKELY(sleet_thread_is_prepared(gen)) ? 0 : sleet_prepare_thread(gen);
-    int64_t waited_ns = 0;
-    size_t done = 0;
-    while (status == 0 && done < n) {
-        sleet_run run;
-        sleet_finding finding;
-        if (SLEET_LIKELY(attempt(gen, sleet_read_here(gen), 0, n - done, &run, &finding))) {
-            sleet_geometry_fill(&gen->lanes.geometry, run.base, run.slot, run.count, ids + done);
-            done += run.count;
-        } else {
-            status = sleet_wait(gen, &finding, &waited_ns);
-        }
+    uint64_t id;
+    ptrdiff_t cache = find_cache(minter);
+    if (cache && step_by_any_scale(minter, cache, sleet_read_here(minter), (uint64_t)after, &id))
+        return (int64_t)id;
+    return sleet_mint_slowly(minter, (sleet_request){(uint64_t)after, SLEET_NOW, true});
+}
+
+/* Whether a time, which is never negative here, is no later than the tick of the thread's last ID.
+ */
+SLEET_INLINE bool is_reached(const sleet_minter *minter, ptrdiff_t cache, int64_t unix_ns)
+{
+    uint64_t tick = sleet_arch_thread_load(AT(last)) >> minter->lanes.geometry.time_shift;
+    return tick && sleet_arch_thread_load(AT(serial)) == minter->serial &&
+           (uint64_t)unix_ns < (uint64_t)minter->epoch_ns + (tick + 1) * (uint64_t)minter->tick_ns;
+}
+
+SLEET_OUT_OF_LINE int64_t next_at_otherwise(sleet_minter *minter, int64_t unix_ns)
+{
+    if (!minter || unix_ns < 0)
+        return SLEET_EINVAL;
+    const sleet_lanes *lanes = &minter->lanes;
+    ptrdiff_t cache = find_cache(minter);
+    uint64_t id;
+    if (cache && is_reached(minter, cache, unix_ns)) {
+        uint32_t cpu = lanes->commit == SLEET_BY_SHARED_WORD ? 0 : sleet_arch_cpu();
+        if (cpu < lanes->cpu_limit && step_on(lanes, cache, lanes->commit, cpu, &id))
+            return (int64_t)id;
     }
-    return done ? (int64_t)done : status;
+    return sleet_mint_slowly(minter, (sleet_request){0, unix_ns, true});
+}
+
+int64_t sleet_next_at(sleet *gen, int64_t unix_ns)
+{
+    sleet_minter *minter = sleet_minter_of(gen);
+    if (SLEET_LIKELY(minter)) {
+        uint32_t cpu = sleet_arch_rseq_cpu(minter->lanes.rseq_area);
+        ptrdiff_t cache = minter->cache_offset;
+        uint64_t id;
+        if (SLEET_LIKELY(cpu < minter->rseq_cpus && is_reached(minter, cache, unix_ns) &&
+                         step_on(&minter->lanes, cache, SLEET_BY_RSEQ, cpu, &id)))
+            return (int64_t)id;
+    }
+    return next_at_otherwise(minter, unix_ns);
 }

@@ -8,8 +8,8 @@
 #define LAST_STRETCH_NS (500 * SLEET_US_NS)
 #define SLEEP_MAX_NS (50 * SLEET_MS_NS)
 
-/* Sleeping, not spinning: the keeper may need this very CPU. */
-#define KEEPER_POLL_NS (200 * SLEET_US_NS)
+/* Sleeping, not spinning: the keeper or the other waiters may need this very CPU. */
+#define SHORT_SLEEP_NS (200 * SLEET_US_NS)
 
 enum { FOR_KEEPER = -1, FOR_EVER = -2 };
 
@@ -17,60 +17,91 @@ typedef struct {
     int code_at_once; /* for a call that may not wait */
     int code_at_timeout;
     int64_t lasts_ns; /* until the clock ends it; or FOR_KEEPER, FOR_EVER */
-} hindrance;
+} wait_cause;
 
-static hindrance diagnose(const sleet_finding *finding, int64_t tick_ns)
+static wait_cause diagnose(const sleet_minter *minter, const sleet_waiter *waiter,
+                           const sleet_moment *moment, int64_t earliest)
 {
-    const sleet_moment *moment = &finding->moment;
     const sleet_fence *fence = &moment->fence;
-    if (finding->outcome == SLEET_LANES_FORKED)
-        return (hindrance){SLEET_EFORKED, SLEET_EFORKED, FOR_EVER};
-    if (fence->refusal != SLEET_ECLOCK &&
-        sleet_max(moment->tick, finding->earliest) > fence->last_tick)
-        return (hindrance){SLEET_EEXHAUSTED, SLEET_EEXHAUSTED, FOR_EVER};
+    int64_t tick_ns = minter->tick_ns;
+    if (!sleet_arch_load(&minter->process->attached) && !minter->attach)
+        return (wait_cause){SLEET_EFORKED, SLEET_EFORKED, FOR_EVER};
+    if (fence->refusal != SLEET_ECLOCK && sleet_max(moment->tick, earliest) > fence->last_tick)
+        return (wait_cause){SLEET_EEXHAUSTED, SLEET_EEXHAUSTED, FOR_EVER};
     if (fence->refusal)
-        return (hindrance){fence->refusal, fence->refusal, FOR_KEEPER};
-    if (moment->tick < finding->earliest) {
-        int64_t ticks = sleet_min(finding->earliest - moment->tick - 1, INT64_MAX / 2 / tick_ns);
-        return (hindrance){SLEET_EAGAIN, SLEET_ECLOCK, moment->left_ns + ticks * tick_ns};
+        return (wait_cause){fence->refusal, fence->refusal, FOR_KEEPER};
+    if (moment->tick < earliest) {
+        /* The clock is not to blame while the next tick would do, unless that never comes. */
+        int64_t ticks = sleet_min(earliest - moment->tick - 1, INT64_MAX / 2 / tick_ns);
+        bool healthy =
+            ticks == 0 && (moment->tick != waiter->tick || waiter->in_tick_ns < 2 * tick_ns);
+        return (wait_cause){SLEET_EAGAIN, healthy ? SLEET_EAGAIN : SLEET_ECLOCK,
+                            moment->left_ns + ticks * tick_ns};
     }
     SLEET_PROBE(fence, moment->tick, fence->mark);
-    return (hindrance){fence->failing ? SLEET_ELEASE : SLEET_EAGAIN, SLEET_ELEASE, FOR_KEEPER};
+    return (wait_cause){fence->failing ? SLEET_ELEASE : SLEET_EAGAIN, SLEET_ELEASE, FOR_KEEPER};
 }
 
-static int64_t pause_for(int64_t lasts_ns, int64_t left_ns)
+static void pause_for(const sleet_minter *minter, sleet_waiter *waiter,
+                      int64_t (*pause)(int64_t ns), int64_t ns)
 {
-    if (lasts_ns == FOR_KEEPER)
-        return sleet_sleep_ns(sleet_min(KEEPER_POLL_NS, left_ns));
-    if (lasts_ns <= SPIN_MAX_NS)
-        return sleet_spin_ns(lasts_ns);
-    return sleet_sleep_ns(sleet_min(lasts_ns - LAST_STRETCH_NS, SLEEP_MAX_NS));
+    if (waiter->waited_ns == 0) {
+        const sleet_lanes *lanes = &minter->lanes;
+        uint32_t cpu = sleet_arch_cpu();
+        sleet_arch_increment(cpu < lanes->cpu_limit ? &sleet_lane_of(lanes, cpu)->waits
+                                                    : &lanes->shared->lane.waits);
+    }
+    int64_t start_ns = sleet_boot_ns(), counted_ns = pause(ns);
+    waiter->waited_ns += counted_ns;
+    waiter->in_tick_ns += sleet_min(counted_ns, sleet_max(ns, SLEET_MS_NS));
+    waiter->elapsed_ns += sleet_max(sleet_boot_ns() - start_ns, counted_ns);
 }
 
-int sleet_wait(const sleet *gen, const sleet_finding *finding, int64_t *waited_ns)
+void sleet_give_way(const sleet_minter *minter, sleet_waiter *waiter)
 {
-    if (finding->outcome == SLEET_PERMIT_STALE)
-        return 0;
-    hindrance cause = diagnose(finding, gen->clock.tick_ns);
-    if (!waited_ns)
+    waiter->gave_way = true;
+    if (minter->options->timeout_ns - waiter->elapsed_ns > 2 * SHORT_SLEEP_NS)
+        pause_for(minter, waiter, sleet_sleep_ns, SHORT_SLEEP_NS);
+}
+
+int sleet_wait(const sleet_minter *minter, sleet_waiter *waiter, const sleet_moment *moment,
+               int64_t earliest)
+{
+    wait_cause cause = diagnose(minter, waiter, moment, earliest);
+    if (!waiter->may_wait)
         return cause.code_at_once;
 
+    /* After a stop of the process its keeper needs a moment too, so that time does not count there.
+     */
+    const sleet_options *options = minter->options;
     int64_t lasts_ns = cause.lasts_ns;
-    int64_t left_ns = gen->options.timeout_ns - *waited_ns;
-    if (lasts_ns == FOR_EVER || (lasts_ns == FOR_KEEPER && gen->options.keeper == SLEET_MANUAL))
+    int64_t left_ns =
+        options->timeout_ns - (lasts_ns == FOR_KEEPER ? waiter->waited_ns : waiter->elapsed_ns);
+    bool nobody_keeps = options->keeper == SLEET_MANUAL && !options->share;
+    if (lasts_ns == FOR_EVER || (lasts_ns == FOR_KEEPER && nobody_keeps) || left_ns <= 0 ||
+        lasts_ns > left_ns)
         return cause.code_at_timeout;
-    if (left_ns <= 0 || lasts_ns > left_ns) {
-        /* The clock is not to blame for a timeout that is shorter than a tick. */
-        bool too_short = lasts_ns > 0 && lasts_ns <= gen->clock.tick_ns &&
-                         gen->options.timeout_ns < gen->clock.tick_ns;
-        return too_short ? SLEET_EAGAIN : cause.code_at_timeout;
-    }
 
-    if (*waited_ns == 0) {
-        sleet_cell *cell = sleet_cell_of(&gen->lanes, sleet_arch_cpu());
-        sleet_arch_increment(&cell->waits);
+    if (waiter->waited_ns == 0)
         SLEET_PROBE(wait, cause.code_at_timeout, lasts_ns);
+    if (waiter->tick != moment->tick)
+        waiter->in_tick_ns = 0;
+    waiter->tick = moment->tick;
+    /* It has got nothing of a tick that it waited for. */
+    bool passed_over = waiter->gave_way && waiter->awaited && waiter->full_tick >= waiter->awaited;
+    waiter->awaited = earliest;
+    waiter->gave_way = true;
+
+    if (lasts_ns == FOR_KEEPER) {
+        pause_for(minter, waiter, sleet_sleep_ns, sleet_min(SHORT_SLEEP_NS, left_ns));
+    } else if (passed_over) {
+        sleet_arch_store(&minter->lanes.shared->contended_tick, (uint64_t)earliest);
+        pause_for(minter, waiter, sleet_sleep_ns, sleet_min(lasts_ns, SLEEP_MAX_NS));
+    } else if (lasts_ns <= SPIN_MAX_NS) {
+        pause_for(minter, waiter, sleet_spin_ns, lasts_ns);
+    } else {
+        pause_for(minter, waiter, sleet_sleep_ns,
+                  sleet_min(lasts_ns - LAST_STRETCH_NS, SLEEP_MAX_NS));
     }
-    *waited_ns += pause_for(lasts_ns, left_ns);
     return 0;
 }

@@ -95,21 +95,3 @@ bool sleet_scan_duration(const char *text, int64_t *ns)
     }
     return false;
 }
-
-/* hwloc's own reader takes "3-" for every CPU from 3 up, and "010" for 8. */
-bool sleet_scan_cpu_list(const char *text, hwloc_bitmap_t cpus)
-{
-    do {
-        int64_t first;
-        if (!take_digits(&text, &first))
-            return false;
-        int64_t last = first;
-        if (*text == '-' && (++text, !take_digits(&text, &last)))
-            return false;
-        if (last < first || last > SLEET_CPU_NUMBER_MAX || (*text && *text != ','))
-            return false;
-        if (cpus && hwloc_bitmap_set_range(cpus, (unsigned)first, (int)last) != 0)
-            return false;
-    } while (*text++);
-    return true;
-}

@@ -4,9 +4,6 @@
 
 #include "registry/registry.h"
 
-/* The keeper still fills a grant by position. */
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-
 typedef struct {
     int64_t datacenter;
     int64_t machine; /* the first */

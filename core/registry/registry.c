@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/system_clock.h"
 #include "ids/spell.h"
@@ -35,6 +36,8 @@ int sleet_registry_connect(sleet_registry *registry, sleet_error *error)
         .private_directory = place == SLEET_AT_LOCAL,
         .window_ns = registry->window_ns,
         .options = options->of_registry,
+        .plug_standard = sleet_plug_standard,
+        .unplug_standard = sleet_unplug_standard,
     };
     int status = operations->open(&settings, &registry->store, error);
     if (status == 0)

@@ -28,6 +28,9 @@ typedef struct {
     int64_t window_ns;
     /* The options of SLEET_SCOPE_REGISTRY that were given, up to one with no name. */
     const sleet_given_option *options;
+    /* The library's own (base/descriptor.h), for a module to call its dependencies between. */
+    unsigned (*plug_standard)(void);
+    void (*unplug_standard)(unsigned plugs);
 } sleet_store_settings;
 
 /* An option's value, or "" if it was not given. */

@@ -113,7 +113,7 @@ static void the_parents_death_frees_the_claim(void **state)
     rig_kill(*grandchild);
 }
 
-static atomic_bool stop;
+static atomic_bool finished;
 
 static void *first_call(void *gen)
 {
@@ -123,7 +123,7 @@ static void *first_call(void *gen)
 
 static void *churn(void *unused)
 {
-    while (!stop) {
+    while (!finished) {
         sleet *gen = sleet_open("machine=5 window=10ms", NULL);
         pthread_t thread;
         if (pthread_create(&thread, NULL, first_call, forking_gen) == 0)
@@ -144,7 +144,7 @@ static void forks_amid_opening_and_closing_hang_nobody(void **state)
     assert_int_equal(pthread_create(&thread, NULL, churn, NULL), 0);
     for (int i = 0; i < 100; i++)
         rig_join(rig_fork(close_and_open_another, forking_gen));
-    stop = true;
+    finished = true;
     assert_int_equal(pthread_join(thread, NULL), 0);
     sleet_close(forking_gen);
 }

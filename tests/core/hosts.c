@@ -35,14 +35,15 @@ static void a_pinned_opener_narrows_neither_lanes_nor_keeper(void **state)
         skip();
     pin_to(rig_cpu(0));
     sleet *gen = rig_open("machine=1");
-    assert_true(sleet_cell_of(&gen->lanes, (uint32_t)rig_cpu(1)) != &gen->lanes.shared->absent);
-    cpu_set_t keepers = affinity_of(gen->thread.id), ours = affinity_of(pthread_self());
+    assert_true(sleet_lane_of(&gen->minter.lanes, (uint32_t)rig_cpu(1))->word !=
+                SLEET_WORD_NO_LANE);
+    cpu_set_t keepers = affinity_of(gen->threads.stepper.id), ours = affinity_of(pthread_self());
     assert_true(CPU_COUNT(&keepers) > 1);
     assert_int_equal(CPU_COUNT(&ours), 1);
     sleet_close(gen);
 
     gen = rig_open("machine=1 keeper=%d", rig_cpu(1));
-    keepers = affinity_of(gen->thread.id);
+    keepers = affinity_of(gen->threads.stepper.id);
     assert_true(CPU_COUNT(&keepers) == 1 && CPU_ISSET((size_t)rig_cpu(1), &keepers));
     sleet_close(gen);
 }
@@ -92,7 +93,8 @@ static void spin_in_real_time(const char *options, int64_t (*mint)(sleet *gen))
 
     assert_true(id > 0 && rig_parts(gen, id).unix_ms >= start_ms + 150);
     int policy;
-    assert_int_equal(pthread_getschedparam(gen->thread.id, &policy, &(struct sched_param){0}), 0);
+    assert_int_equal(
+        pthread_getschedparam(gen->threads.stepper.id, &policy, &(struct sched_param){0}), 0);
     assert_int_equal(policy, SCHED_OTHER);
     sleet_close(gen);
 }
@@ -157,7 +159,7 @@ static void a_manual_keeper_starts_no_thread(void **state)
     fake_time_detach(20);
     int before = count_threads();
     sleet *gen = rig_open("machine=1 registry=none" STEPPED);
-    rig_run(gen, 200 * SECOND); /* through several grace periods */
+    rig_run(gen, 200 * SECOND);
     assert_in_range(count_threads(), 1, before);
     sleet_close(gen);
 }

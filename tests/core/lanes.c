@@ -109,6 +109,56 @@ static void a_thread_that_moves_down_borrows(void **state)
     sleet_close(gen);
 }
 
+/* Each hop goes on from the last on the shared word, so the tick's spares last for all of them. */
+static void requests_and_replies_share_their_spares(void **state)
+{
+    (void)state;
+    need_two_cpus();
+    sleet *gen = open_pinned("");
+    assert_int_equal(sequence_of(gen), 0);
+    int64_t id = 0;
+    for (int hop = 1; hop <= 300; hop++) {
+        assert_int_equal(sleet_pin(gen, (unsigned)rig_cpu(hop % 2)), 0);
+        id = hop % 3 ? sleet_next_after(gen, id) : sleet_next(gen);
+        assert_int_equal(rig_parts(gen, id).sequence, hop == 1 ? 128 : 510 + hop);
+    }
+    assert_int_equal(rig_stats(gen).borrows, 3);
+    fake_time_pass(MS);
+    assert_int_equal(sequence_of(gen), 0); /* back on its lane */
+    sleet_close(gen);
+}
+
+static void warming_uses_no_id(void **state)
+{
+    (void)state;
+    static const char *const ways[] = {"", "commit=cas", "order=strict"};
+    for (size_t i = 0; i < COUNT(ways); i++) {
+        rig_setup(NULL);
+        sleet *gen = open_pinned(ways[i]);
+        for (int64_t call = 0; call < 12; call++) {
+            fake_time_pass(call % 3 ? 0 : MS);
+            assert_int_equal(sleet_warm(gen), 0);
+            assert_int_equal(sequence_of(gen), call % 3);
+        }
+        sleet_close(gen);
+    }
+}
+
+/* As a thread leaves it that is stopped halfway through writing it. */
+static void a_torn_tick_scale_is_not_used(void **state)
+{
+    (void)state;
+    sleet *gen = open_pinned("");
+    sleet_tick_scale *scale = &sleet_lane_of(&gen->minter.lanes, (uint32_t)rig_cpu(0))->scale;
+    for (int call = 0; call < 4; call++) {
+        fake_time_pass(MS);
+        assert_int_equal(rig_parts(gen, rig_next(gen)).unix_ms, rig_wall_ms());
+        assert_true(call == 0 || scale->span > 0);
+        scale->tick += 100;
+    }
+    sleet_close(gen);
+}
+
 static void a_guest_mints_from_spares_alone(void **state)
 {
     (void)state;
@@ -167,23 +217,25 @@ static void a_stale_reading_is_not_taken_for_a_step_back(void **state)
     sleet_close(gen);
 }
 
-/* A caller whose permit is of the tick before: it was preempted. */
+/* A caller whose reading is of the tick before: it was preempted. */
 static void a_late_caller_lowers_no_word(void **state)
 {
     (void)state;
     sleet *gen = open_pinned("");
     uint64_t early = (uint64_t)rig_next(gen);
-    sleet_permit permit = {early >> 22, (early >> 22) + 1, 9 << 12};
+    sleet_fence fence = {.mark = (int64_t)(early >> 22) + 1, .node = 9 << 12};
     fake_time_pass(MS);
     int64_t last = 0;
     for (int i = 0; i < 128; i++)
         last = rig_next(gen);
 
-    sleet_run run;
-    assert_int_equal(sleet_lanes_take(&gen->lanes, &permit, early, 1, &run), SLEET_TAKEN);
+    const sleet_run late = {early >> 22, early, 1, .may_borrow = true};
+    sleet_run run = late;
+    assert_int_equal(sleet_lanes_take(&gen->minter.lanes, &fence, &run), SLEET_TAKEN);
     assert_int_equal(run.last, last - 127 + 512);
-    permit.mark--;
-    assert_int_equal(sleet_lanes_take(&gen->lanes, &permit, early, 1, &run), SLEET_PERMIT_STALE);
+    fence.mark--;
+    run = late;
+    assert_int_equal(sleet_lanes_take(&gen->minter.lanes, &fence, &run), SLEET_FENCE_STALE);
     sleet_close(gen);
 }
 
@@ -215,6 +267,9 @@ int main(void)
         rig_test(a_full_tick_does_not_carry_into_another_machine),
         rig_test(a_busy_cpu_leaves_another_its_share),
         rig_test(a_thread_that_moves_down_borrows),
+        rig_test(requests_and_replies_share_their_spares),
+        rig_test(warming_uses_no_id),
+        rig_test(a_torn_tick_scale_is_not_used),
         rig_test(a_guest_mints_from_spares_alone),
         rig_test(a_batch_goes_block_by_block_and_waits),
         rig_test(a_batch_is_short_once_its_time_is_up),

@@ -69,10 +69,14 @@ static int mint_a_million(const char *options, tally *result)
     result->counter_in_use = strcmp(about.clock, "tsc") == 0;
     counting = result;
     int64_t batch[3];
-    for (int i = 0; i < 250000; i++) {
+    for (int i = 0; i < 200000; i++) {
         int64_t id = sleet_next(gen);
         result->minted += (id > 0) + (sleet_next_after(gen, id) > id);
-        result->minted += (sleet_next_batch(gen, batch, 3) == 3) + (sleet_try_next(gen) != 0);
+        result->minted +=
+            (sleet_next_batch(gen, batch, 3) == 3) + (sleet_next_at(gen, 1) > batch[2]);
+        while ((id = sleet_try_next(gen)) == SLEET_EAGAIN) /* the narrow layout fills its ticks */
+            continue;
+        result->minted += id > batch[2];
     }
     syscall(SYS_getppid);
     return strdup(options) == NULL; /* NOLINT(clang-analyzer-unix.Malloc): the process ends */

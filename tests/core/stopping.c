@@ -37,24 +37,17 @@ static int64_t mint_many(sleet *gen, int count)
 
 static int64_t stopped_threads_id;
 
-SLEET_ANY_ALIGNMENT static bool in_read_section(void)
+static void park_at_the_second_reading(void)
 {
-    return sleet_enrolled_reader->ctr & URCU_BP_GP_CTR_NEST_MASK;
+    fake_time_hook = park;
 }
 
-static void park_in_a_read_section(void)
-{
-    if (in_read_section())
-        park();
-    else
-        fake_time_hook = park_in_a_read_section;
-}
-
-static void *stop_in_a_read_section(void *gen)
+/* The first reading stands in for the counter, and the second follows the look at the snapshot. */
+static void *stop_with_a_snapshot(void *gen)
 {
     sleet_warm(gen);
     fake_time_pass(450 * MS); /* past the snapshot's span */
-    fake_time_hook = park_in_a_read_section;
+    fake_time_hook = park_at_the_second_reading;
     stopped_threads_id = sleet_next(gen);
     return NULL;
 }
@@ -64,35 +57,17 @@ static void a_stopped_reader_holds_up_neither_minting_nor_the_keeper(void **stat
     (void)state;
     fake_time_detach(20);
     sleet *gen = rig_open("machine=1 order=strict" STEPPED);
-    const sleet_snapshot *held = gen->clock.snapshot;
-    sleet_course course = held->course;
-    pthread_t thread = start(stop_in_a_read_section, gen);
+    pthread_t thread = start(stop_with_a_snapshot, gen);
     rig_await(parked);
 
     int64_t last = 0;
-    for (int seconds = 0; seconds < 300; seconds++) {
+    for (int seconds = 0; seconds < 30; seconds++) {
         rig_run(gen, SECOND);
         last = mint_many(gen, 10);
-        assert_memory_equal(&held->course, &course, sizeof course); /* not reused under it */
     }
     released = true;
     assert_int_equal(pthread_join(thread, NULL), 0);
     assert_int_equal(stopped_threads_id, last + 1);
-    sleet_close(gen);
-}
-
-static void snapshots_are_reused_once_no_reader_is_stopped(void **state)
-{
-    (void)state;
-    fake_time_detach(20);
-    sleet *gen = rig_open("machine=1 registry=none" STEPPED);
-    const sleet_snapshot *first = gen->clock.snapshot;
-    int reused = 0;
-    for (int round = 0; round < 5000; round++) {
-        rig_run(gen, 100 * MS);
-        reused += gen->clock.snapshot == first;
-    }
-    assert_int_equal(reused, 4);
     sleet_close(gen);
 }
 
@@ -154,18 +129,23 @@ static void *keep(void *gen)
     return NULL;
 }
 
-/* The page of the keeper's next snapshot is made read-only, so it stops while copying that. */
+/* The keeper is left only the latch's last copy, on a read-only page, so it stops while filling
+ * that. */
 static void a_keeper_stopped_in_the_middle_of_publishing_holds_up_nobody(void **state)
 {
     (void)state;
     sleet *gen = rig_open("machine=1 keeper=manual window=1h");
-    size_t page = (size_t)getpagesize(), skipped = 2 * page / sizeof(sleet_snapshot);
-    if (skipped > 200)
-        skip(); /* a batch holds no whole page */
-    gen->keeper.pool.filled += skipped;
-    const sleet_snapshot *before = gen->clock.snapshot;
-    guarded_page = (char *)(before + 1 + skipped);
+    sleet_latch *latch = &gen->segment.start->latch;
+    size_t page = (size_t)getpagesize();
+    guarded_page = (char *)&latch->copies[SLEET_LATCH_COPIES - 1][20];
     guarded_page -= (uintptr_t)guarded_page % page;
+    if (guarded_page < (char *)latch->copies[2]) {
+        sleet_close(gen);
+        skip(); /* the whole latch is on one page */
+    }
+    for (int copy = 0; copy < SLEET_LATCH_COPIES - 1; copy++)
+        latch->writers[copy] = 99;
+    uint64_t before = sleet_arch_load(&latch->word);
 
     struct sigaction former;
     assert_int_equal(sigaction(SIGSEGV, &(struct sigaction){.sa_handler = park_on_fault}, &former),
@@ -178,12 +158,15 @@ static void a_keeper_stopped_in_the_middle_of_publishing_holds_up_nobody(void **
     test_sleep_ms(500); /* the snapshot no longer vouches for the counter */
     int64_t before_ms = rig_wall_ms();
     assert_true(rig_parts(gen, mint_many(gen, 20000)).unix_ms >= before_ms);
-    assert_ptr_equal(gen->clock.snapshot, before);
+    assert_int_equal(sleet_arch_load(&latch->word), before);
+    assert_false(rig_stats(gen).counter_in_use);
+    for (int copy = 0; copy < SLEET_LATCH_COPIES - 1; copy++)
+        sleet_arch_store(&latch->writers[copy], 0);
 
     released = true;
     assert_int_equal(pthread_join(keeper, NULL), 0);
     assert_int_equal(sigaction(SIGSEGV, &former, NULL), 0);
-    assert_ptr_not_equal(gen->clock.snapshot, before);
+    assert_int_not_equal(sleet_arch_load(&latch->word), before);
     sleet_close(gen);
 }
 
@@ -191,7 +174,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         rig_test(a_stopped_reader_holds_up_neither_minting_nor_the_keeper),
-        rig_test(snapshots_are_reused_once_no_reader_is_stopped),
         rig_test(a_thread_stopped_anywhere_holds_up_nobody),
         rig_test(a_keeper_stopped_in_the_middle_of_publishing_holds_up_nobody),
     };

@@ -20,16 +20,17 @@ static void check_map(sleet *gen, int lanes)
     assert_true(about.assured_per_second >= (lanes <= 192 ? 16000 : 2000));
     assert_true(about.spares >= 1 && (about.lanes + about.spares) * about.block == 4096);
 
-    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE), before = 0;
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
     for (int i = 0; i < lanes; i++) {
         const sleet_lane *lane = sleet_lane_at(gen, (size_t)i);
-        const sleet_cell *cell = sleet_cell_of(&gen->lanes, (uint32_t)lane->cpu);
-        assert_int_equal(cell->own_slot, i * about.block);
-        uintptr_t address = (uintptr_t)cell;
-        assert_true(address % 128 == 0 && address >= before + 128);
-        if (i > 0 && lane->numa_node != lane[-1].numa_node)
-            assert_true(address / page != before / page);
-        before = address;
+        const sleet_lane_state *state = sleet_lane_of(&gen->minter.lanes, (uint32_t)lane->cpu);
+        assert_int_equal(state->sub_id, i);
+        assert_int_equal((uintptr_t)state % 128, 0);
+        for (const sleet_lane *other = lane - i; other < lane; other++)
+            if (other->numa_node != lane->numa_node)
+                assert_true((uintptr_t)sleet_lane_of(&gen->minter.lanes, (uint32_t)other->cpu) /
+                                page !=
+                            (uintptr_t)state / page);
     }
     int64_t first = rig_next(gen);
     assert_true(rig_next(gen) > first);
@@ -81,6 +82,7 @@ static void siblings_get_neighbouring_sub_ids(void **state)
     (void)state;
     check_cpus("package:2 core:2 pu:2(indexes=0,4,1,5,2,6,3,7)", "",
                (int[]){0, 4, 1, 5, 2, 6, 3, 7}, 8);
+    check_cpus("package:2 numa:1 core:2 pu:1(indexes=0,2,1,3)", "", (int[]){0, 2, 1, 3}, 4);
 }
 
 static void cpu_numbers_may_have_holes(void **state)
@@ -91,8 +93,8 @@ static void cpu_numbers_may_have_holes(void **state)
     check_cpus("core:64 pu:1", "cpus=37,010,2-3", (int[]){2, 3, 10, 37}, 4);
 
     sleet *gen = open_on("core:2 pu:1(indexes=2,9)", "");
-    for (uint32_t cpu = 0; cpu < 20; cpu++)
-        assert_int_equal(sleet_cell_of(&gen->lanes, cpu) == &gen->lanes.shared->absent,
+    for (uint32_t cpu = 0; cpu < 10; cpu++)
+        assert_int_equal(sleet_lane_of(&gen->minter.lanes, cpu)->word == SLEET_WORD_NO_LANE,
                          cpu != 2 && cpu != 9);
     sleet_close(gen);
 }

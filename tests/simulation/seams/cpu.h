@@ -33,8 +33,8 @@ static inline uint32_t sleet_arch_rseq_cpu(ptrdiff_t area)
     return instruction_has_rseq() ? instruction_cpu() : UINT32_MAX;
 }
 
-static inline bool sleet_arch_rseq_swap(ptrdiff_t area, uint32_t cpu, uint64_t *word,
-                                        uint64_t expected, uint64_t desired)
+static inline bool sleet_arch_rseq_cas(ptrdiff_t area, uint32_t cpu, uint64_t *word,
+                                       uint64_t expected, uint64_t desired)
 {
     (void)area;
     return instruction_rseq_swap(cpu, word, expected, desired);
@@ -61,7 +61,7 @@ static inline void sleet_arch_increment(uint64_t *word)
     ++*word;
 }
 
-static inline bool sleet_arch_swap(uint64_t *word, uint64_t expected, uint64_t desired)
+static inline bool sleet_arch_cas(uint64_t *word, uint64_t expected, uint64_t desired)
 {
     return instruction_swap(word, expected, desired);
 }

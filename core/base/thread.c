@@ -1,0 +1,103 @@
+#include "base/thread.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <link.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/affinity.h"
+#include "base/error.h"
+#include "base/fork.h"
+
+static void *run(void *argument)
+{
+    sleet_thread *thread = argument;
+    pthread_setname_np(pthread_self(), thread->name);
+    thread->body(thread->context);
+    return NULL;
+}
+
+/* glibc takes the program's thread-local data out of each stack. */
+static int add_thread_locals(struct dl_phdr_info *object, size_t size, void *total)
+{
+    (void)size;
+    for (int i = 0; i < object->dlpi_phnum; i++)
+        if (object->dlpi_phdr[i].p_type == PT_TLS)
+            *(size_t *)total += object->dlpi_phdr[i].p_memsz + object->dlpi_phdr[i].p_align;
+    return 0;
+}
+
+static int create(sleet_thread *thread, bool reset_policy)
+{
+    size_t stack_size = thread->stack_size;
+    sleet_hold_forks();
+    dl_iterate_phdr(add_thread_locals, &stack_size);
+    sleet_allow_forks();
+
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, stack_size);
+    if (reset_policy) {
+        pthread_attr_setinheritsched(&attributes, PTHREAD_EXPLICIT_SCHED);
+        pthread_attr_setschedpolicy(&attributes, SCHED_OTHER);
+        pthread_attr_setschedparam(&attributes, &(struct sched_param){0});
+    }
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int cause = pthread_create(&thread->id, &attributes, run, thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return cause;
+}
+
+int sleet_thread_start(sleet_thread *thread, sleet_error *error)
+{
+    atomic_store(&thread->stopping, 0);
+    /* A sandbox may kill for setting a policy, even the one that the thread would inherit. */
+    long policy = syscall(SYS_sched_getscheduler, 0);
+    bool reset_policy = policy > SCHED_OTHER && !(policy & SCHED_RESET_ON_FORK);
+    int cause = create(thread, reset_policy);
+    if (cause == EPERM && reset_policy) /* a sandbox, or a starter with SCHED_IDLE */
+        cause = create(thread, false);
+    if (cause != 0)
+        return sleet_fail(error, SLEET_EIO,
+                          "cannot start the keeper thread: %s; keeper=manual needs none",
+                          strerror(cause));
+    thread->running = true;
+
+    /* From here, as the thread itself might never get to run under a real-time starter. */
+    if (thread->cpu < 0) {
+        sleet_move_to_housekeeping(thread->id);
+    } else if (!sleet_move_to_cpu(thread->id, (unsigned)thread->cpu)) {
+        sleet_set_error(error, SLEET_EINVAL,
+                        "keeper=%" PRId64
+                        ": expected a CPU that this process may be pinned to (%s)",
+                        thread->cpu, strerror(errno));
+        sleet_thread_stop(thread);
+        return SLEET_EINVAL;
+    }
+    return 0;
+}
+
+bool sleet_thread_nap(sleet_thread *thread, int64_t ns)
+{
+    /* A relative wait: no step of any clock can stretch it. */
+    struct timespec wait = {ns / SLEET_SECOND_NS, ns % SLEET_SECOND_NS};
+    syscall(SYS_futex, &thread->stopping, FUTEX_WAIT_PRIVATE, 0, &wait, NULL, 0);
+    return !atomic_load(&thread->stopping);
+}
+
+void sleet_thread_stop(sleet_thread *thread)
+{
+    if (!thread->running)
+        return;
+    atomic_store(&thread->stopping, 1);
+    syscall(SYS_futex, &thread->stopping, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+    pthread_join(thread->id, NULL);
+    thread->running = false;
+}

@@ -1,0 +1,269 @@
+#include "keeper/lease.h"
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/system_clock.h"
+#include "keeper/state.h"
+#include "segment/terms.h"
+
+static bool is_current(const sleet_keeper_state *state, uint64_t claim)
+{
+    return state->has_claim && state->claims == claim;
+}
+
+static bool has_store(const sleet_keeper *keeper)
+{
+    return keeper->registry->address.place != SLEET_AT_NONE;
+}
+
+static void let_go(sleet_keeper *keeper, int64_t mark_ms)
+{
+    if (keeper->held && has_store(keeper))
+        keeper->registry->operations->release(keeper->registry->store, mark_ms);
+    keeper->held = 0;
+}
+
+/* A forked child connects anew, and only when it has to. */
+static int connect_store(const sleet_keeper *keeper, sleet_error *error)
+{
+    return keeper->registry->operations ? 0 : sleet_registry_connect(keeper->registry, error);
+}
+
+/* A member that has changed its root or mounts may find another registry under the same address.
+ * It must neither give up the claim on that one's word, nor claim there. */
+static int check_identity(const sleet_keeper *keeper, sleet_error *error)
+{
+    const sleet_registry *registry = keeper->registry;
+    if (!keeper->segment->path || keeper->saw_loss)
+        return 0;
+    char identity[SLEET_IDENTITY_SIZE];
+    int status = registry->operations->identify(registry->store, identity, error);
+    if (status == 0 && !sleet_terms_name_registry(&keeper->segment->start->header, identity))
+        return sleet_fail(error, SLEET_EIO, "%.150s no longer leads to the segment's registry",
+                          registry->address.text);
+    return status;
+}
+
+/* In one step, so that a refused caller finds the cause in the statistics. */
+static int fail(const sleet_keeper *keeper, uint64_t claim, int status, const sleet_error *error)
+{
+    sleet_draft draft;
+    do {
+        sleet_state_draft(keeper, &draft);
+        draft.state.registry_errors++;
+        snprintf(draft.state.last_error, sizeof draft.state.last_error, "%s", error->message);
+        if (is_current(&draft.state, claim)) {
+            draft.state.snapshot.fence.failing = 1;
+            draft.state.has_claim = status != SLEET_ELEASE;
+        }
+    } while (!sleet_state_publish(keeper, &draft));
+    return status;
+}
+
+static int join(sleet_keeper *keeper, sleet_keeper_state *state, sleet_error *error)
+{
+    uint64_t claim = state->claims;
+    sleet_grant grant = {state->datacenter, state->machine, 0, state->nonce};
+    int status = connect_store(keeper, error);
+    if (status == 0)
+        status = sleet_registry_join(keeper->registry, &grant, error);
+    if (status == SLEET_ELEASE && check_identity(keeper, error) != 0)
+        return SLEET_EIO;
+    if (status != 0)
+        return status;
+    keeper->held = claim;
+
+    /* Every mark is noted in the segment before it is written. */
+    sleet_state_read(keeper, state);
+    if (grant.mark_ms <= state->asked_ms)
+        return 0;
+    let_go(keeper, SLEET_KEEP_MARK);
+    return sleet_fail(error, SLEET_ELEASE, "the segment was put back to an earlier state");
+}
+
+int sleet_lease_join(sleet_keeper *keeper, sleet_error *error)
+{
+    sleet_keeper_state state;
+    sleet_state_read(keeper, &state);
+    uint64_t claim = state.claims;
+    if (is_current(&state, keeper->held))
+        return 0;
+    let_go(keeper, SLEET_KEEP_MARK);
+    if (!state.has_claim)
+        return sleet_fail(error, SLEET_ELEASE, "there is no claim");
+    keeper->saw_loss = false;
+    int status = join(keeper, &state, error);
+    return status == SLEET_ELEASE ? fail(keeper, claim, status, error) : status;
+}
+
+static int64_t last_tick_in_registry(const sleet_keeper *keeper)
+{
+    const sleet_layout *layout = sleet_keeper_layout(keeper);
+    int64_t until_ms = keeper->registry->until_ms;
+    return until_ms == INT64_MAX
+               ? layout->last_tick
+               : sleet_min(layout->last_tick, sleet_layout_tick_before(layout, until_ms));
+}
+
+static void enter_grant(const sleet_keeper *keeper, const sleet_grant *grant,
+                        sleet_keeper_state *state)
+{
+    const sleet_layout *layout = sleet_keeper_layout(keeper);
+    sleet_fence *fence = &state->snapshot.fence;
+    int64_t floor = sleet_max(sleet_layout_tick_at(layout, grant->mark_ms),
+                              sleet_layout_tick_from(layout, keeper->registry->from_ms) - 1);
+    /* Until the registry has confirmed a mark, nothing is open under this claim. This also keeps
+     * every tick to one machine ID, which the lanes rely on. */
+    floor = sleet_max(floor, fence->mark);
+    fence->floor = sleet_max(fence->floor, sleet_min(floor, layout->last_tick));
+    fence->since = sleet_keeper_tick_at(keeper, sleet_state_now_ns(state));
+    fence->last_tick = last_tick_in_registry(keeper);
+    fence->node = (uint64_t)grant->datacenter << layout->shift[SLEET_FIELD_DATACENTER] |
+                  (uint64_t)grant->machine << layout->shift[SLEET_FIELD_MACHINE];
+
+    state->claims++;
+    state->has_claim = 1;
+    state->datacenter = grant->datacenter;
+    state->machine = grant->machine;
+    state->nonce = grant->nonce;
+    state->found_ms = state->asked_ms = grant->mark_ms;
+    state->next_extension_ns = 0;
+}
+
+static int claim_in_registry(sleet_keeper *keeper, const sleet_keeper_state *state,
+                             sleet_grant *grant, bool *may_end, sleet_error *error)
+{
+    sleet_grant former = {state->datacenter, state->machine, 0, 0};
+    int status = connect_store(keeper, error);
+    if (status == 0)
+        status = check_identity(keeper, error);
+    return status != 0 ? status
+                       : sleet_registry_claim(keeper->registry, state->claims ? &former : NULL,
+                                              grant, may_end, error);
+}
+
+int sleet_lease_claim(sleet_keeper *keeper, bool *may_end, sleet_error *error)
+{
+    const sleet_options *options = keeper->registry->options;
+    sleet_draft draft;
+    sleet_state_read(keeper, &draft.state);
+    if (draft.state.has_claim)
+        return 0;
+    let_go(keeper, SLEET_KEEP_MARK);
+    uint64_t claim = draft.state.claims + 1;
+    sleet_grant grant = {options->datacenter, options->machine, 0, 0};
+    int status =
+        has_store(keeper) ? claim_in_registry(keeper, &draft.state, &grant, may_end, error) : 0;
+    if (status != 0)
+        return status;
+
+    keeper->held = claim;
+    keeper->saw_loss = false;
+    do {
+        sleet_state_draft(keeper, &draft);
+        if (draft.state.claims + 1 != claim) { /* another member was first */
+            let_go(keeper, SLEET_KEEP_MARK);
+            return 0;
+        }
+        enter_grant(keeper, &grant, &draft.state);
+    } while (!sleet_state_publish(keeper, &draft));
+    return 0;
+}
+
+static int extend_in_registry(sleet_keeper *keeper, int64_t mark_ms, sleet_error *error)
+{
+    sleet_registry *registry = keeper->registry;
+    int status = registry->operations->extend(registry->store, mark_ms, error);
+    if (status != 0)
+        return status;
+
+    /* After the mark, never before: see migrate.c. */
+    int era = registry->era;
+    status = sleet_registry_enter(registry, true, error);
+    if (status == 0 && registry->era != era)
+        status = sleet_fail(error, SLEET_EINVAL, "the registry's layout record was replaced");
+    if (status == 0 || status == SLEET_EIO)
+        return status;
+    let_go(keeper, SLEET_KEEP_MARK);
+    return SLEET_ELEASE;
+}
+
+/* Notes what is about to be asked of the registry, and returns it; or -1 if the claim has gone. */
+static int64_t ask(const sleet_keeper *keeper, int64_t mark)
+{
+    sleet_draft draft;
+    do {
+        sleet_state_draft(keeper, &draft);
+        if (!is_current(&draft.state, keeper->held))
+            return -1;
+        const sleet_fence *fence = &draft.state.snapshot.fence;
+        int64_t tick = sleet_max(sleet_min(mark, fence->last_tick), fence->floor);
+        draft.state.asked_ms = sleet_max(
+            draft.state.asked_ms, sleet_layout_tick_start_ms(sleet_keeper_layout(keeper), tick));
+    } while (!sleet_state_publish(keeper, &draft));
+    return draft.state.asked_ms;
+}
+
+/* A mark counts whoever had it confirmed, and however long ago, as long as the claim is the same.
+ */
+static void confirm(const sleet_keeper *keeper, int64_t mark, int64_t next_extension_ns)
+{
+    sleet_draft draft;
+    do {
+        sleet_state_draft(keeper, &draft);
+        if (!is_current(&draft.state, keeper->held))
+            return;
+        sleet_fence *fence = &draft.state.snapshot.fence;
+        fence->last_tick = last_tick_in_registry(keeper);
+        fence->mark = sleet_max(fence->mark, sleet_min(mark, fence->last_tick));
+        fence->failing = 0;
+        draft.state.next_extension_ns = sleet_max(draft.state.next_extension_ns, next_extension_ns);
+    } while (!sleet_state_publish(keeper, &draft));
+}
+
+int sleet_lease_extend(sleet_keeper *keeper, int64_t now_ns, sleet_error *error)
+{
+    /* Three quarters of the window are left at any time, so an outage of half of it goes unnoticed.
+     */
+    int64_t window_ns = keeper->registry->window_ns;
+    int64_t next_extension_ns = sleet_boot_ns() + window_ns / 4;
+    if (!has_store(keeper)) {
+        confirm(keeper, INT64_MAX, INT64_MAX);
+        return 0;
+    }
+    int status = sleet_lease_join(keeper, error);
+    if (status != 0)
+        return status == SLEET_ELEASE ? status : fail(keeper, 0, status, error);
+
+    uint64_t claim = keeper->held;
+    int64_t mark = sleet_keeper_tick_at(keeper, now_ns + window_ns);
+    int64_t mark_ms = ask(keeper, mark);
+    if (mark_ms < 0)
+        return sleet_fail(error, SLEET_ELEASE, "the claim was lost meanwhile");
+    status = extend_in_registry(keeper, mark_ms, error);
+    if (status == SLEET_ELEASE) {
+        keeper->held = 0;
+        keeper->saw_loss = true;
+    }
+    if (status != 0)
+        return fail(keeper, claim, status, error);
+    /* A cut-over that was taken back meanwhile may have kept what was asked below `mark`. */
+    confirm(keeper, sleet_min(mark, sleet_layout_tick_at(sleet_keeper_layout(keeper), mark_ms)),
+            next_extension_ns);
+    return 0;
+}
+
+void sleet_lease_release(sleet_keeper *keeper)
+{
+    sleet_keeper_state state;
+    sleet_state_read(keeper, &state);
+    /* An open that was refused leaves the registry as it found it. */
+    int64_t mark_ms = SLEET_KEEP_MARK;
+    if (!keeper->segment->path && state.asked_ms > state.found_ms) {
+        int64_t tick = sleet_max(sleet_lanes_last_tick(keeper->lanes), state.snapshot.fence.floor);
+        int64_t tick_ms = tick ? sleet_layout_tick_start_ms(sleet_keeper_layout(keeper), tick) : 0;
+        mark_ms = sleet_max(tick_ms, state.found_ms);
+    }
+    let_go(keeper, mark_ms);
+}

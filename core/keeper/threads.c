@@ -1,0 +1,59 @@
+#include "keeper/threads.h"
+
+#include "keeper/takeover.h"
+
+/* A process with mlockall pays for every page. TLS and HTTP need the larger. */
+enum { STACK_SIZE = 128 * 1024, MODULE_STACK_SIZE = 512 * 1024 };
+
+static void keep_clock(void *context)
+{
+    sleet_keeper_threads *threads = context;
+    while (sleet_thread_nap(&threads->clock, sleet_keeper_stand_in(threads->keeper)))
+        continue;
+}
+
+/* If it cannot start, the clock waits for the registry, and the statistics say so. */
+static void match_clock_thread(sleet_keeper_threads *threads)
+{
+    const sleet_keeper *keeper = threads->keeper;
+    if (keeper->registry->address.place == SLEET_AT_NONE || !sleet_keeper_is_keeping(keeper))
+        sleet_thread_stop(&threads->clock);
+    else if (!threads->clock.running)
+        sleet_thread_start(&threads->clock, NULL);
+}
+
+static void step(void *context)
+{
+    sleet_keeper_threads *threads = context;
+    int64_t due_ns;
+    do {
+        if (threads->keeper->segment->path) {
+            sleet_keeper_attend(threads->keeper);
+            match_clock_thread(threads);
+        }
+        due_ns = sleet_keeper_step(threads->keeper);
+    } while (sleet_thread_nap(&threads->stepper, due_ns));
+}
+
+int sleet_keeper_threads_start(sleet_keeper_threads *threads, sleet_keeper *keeper,
+                               sleet_error *error)
+{
+    int64_t cpu = keeper->registry->options->keeper;
+    size_t stack_size = keeper->holds_locks ? STACK_SIZE : MODULE_STACK_SIZE;
+    *threads = (sleet_keeper_threads){
+        keeper,
+        {"sleet-keeper", stack_size, cpu, step, .context = threads},
+        {"sleet-clock", STACK_SIZE, cpu, keep_clock, .context = threads},
+    };
+    match_clock_thread(threads); /* now: the program may forbid new threads once it has opened */
+    int status = sleet_thread_start(&threads->stepper, error);
+    if (status != 0)
+        sleet_thread_stop(&threads->clock);
+    return status;
+}
+
+void sleet_keeper_threads_stop(sleet_keeper_threads *threads)
+{
+    sleet_thread_stop(&threads->stepper);
+    sleet_thread_stop(&threads->clock);
+}

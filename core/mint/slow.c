@@ -1,0 +1,108 @@
+#include "mint/slow.h"
+
+#include "mint/manual.h"
+#include "mint/thread_cache.h"
+#include "mint/wait.h"
+
+/* One call, over all its attempts. */
+typedef struct {
+    sleet_request request;
+    sleet_thread_cache *cache;
+    bool needs_clock;
+    sleet_waiter waiter;
+} call;
+
+/* The first tick that could serve the call. A time that is ahead is waited for, never borrowed. */
+static int64_t earliest_tick(const sleet_minter *minter, const call *own, const sleet_fence *fence)
+{
+    int64_t tick = sleet_max(fence->floor, own->waiter.full_tick) + 1;
+    if (own->request.after > own->cache->last)
+        tick = sleet_max(tick, (int64_t)(own->request.after >> minter->lanes.geometry.time_shift));
+    if (own->request.at_ns == SLEET_NOW)
+        return tick;
+    const sleet_layout *layout = &minter->options->layout;
+    int64_t given = sleet_layout_tick_at(layout, own->request.at_ns / SLEET_MS_NS);
+    return sleet_max(sleet_max(tick, fence->since), sleet_min(given, layout->last_tick));
+}
+
+/* Takes up to run->count IDs, or else waits if need be and leaves run->count 0. Gives 0 or a code.
+ */
+static int attempt(sleet_minter *minter, call *own, sleet_run *run)
+{
+    sleet_thread_cache *cache = own->cache;
+    uint64_t wanted = run->count, last = cache->last;
+    bool by_clock = own->request.at_ns == SLEET_NOW;
+    sleet_reading here = {0};
+    sleet_moment moment;
+    if (by_clock || own->needs_clock)
+        sleet_read_moment(minter, here = sleet_read_here(minter), &moment);
+    else /* the clock has reached the thread's last ID, which may be all that there is to know */
+        sleet_read_fence(minter, (int64_t)(last >> minter->lanes.geometry.time_shift), &moment);
+
+    int64_t earliest = earliest_tick(minter, own, &moment.fence);
+    int64_t tick = by_clock ? moment.tick : earliest;
+    run->count = 0;
+    if (moment.fence.refusal || moment.tick < earliest || tick > moment.fence.mark) {
+        if (by_clock || own->needs_clock)
+            return sleet_wait(minter, &own->waiter, &moment, earliest);
+        own->needs_clock = true;
+        return 0;
+    }
+
+    sleet_run taken = {(uint64_t)tick, sleet_larger(last, own->request.after), wanted,
+                       .may_borrow = !sleet_must_give_way(minter, &own->waiter, tick)};
+    switch (sleet_lanes_take(&minter->lanes, &moment.fence, &taken)) {
+    case SLEET_TAKEN:
+        *run = taken;
+        cache->last = taken.last;
+        if (by_clock) {
+            cache->count = sleet_cached_count(taken.by, here);
+            cache->lasts = moment.lasts;
+        }
+        own->waiter.gave_way = false;
+        break;
+    case SLEET_TICK_FULL:
+        own->waiter.full_tick = (int64_t)taken.tick;
+        break;
+    case SLEET_MUST_BORROW:
+        sleet_give_way(minter, &own->waiter);
+        break;
+    case SLEET_FENCE_STALE:
+        break;
+    case SLEET_LANES_FORKED:
+        return SLEET_EFORKED;
+    }
+    return 0;
+}
+
+/* Writes up to `n` IDs, and returns how many, or a negative code if none. */
+static int64_t mint(sleet_minter *minter, sleet_request request, int64_t *ids, size_t n)
+{
+    call own = {request, .waiter.may_wait = request.may_wait};
+    int status = sleet_prepare_thread(minter, &own.cache);
+    size_t done = 0;
+    while (status == 0 && done < n) {
+        sleet_run run = {.count = n - done};
+        status = own.cache ? attempt(minter, &own, &run) : sleet_manual_take(minter, request, &run);
+        if (status != 0)
+            break;
+        if (run.count == 1)
+            ids[done] = (int64_t)run.last;
+        else
+            sleet_geometry_fill(&minter->lanes.geometry, run.base, run.slot, run.count, ids + done);
+        done += run.count;
+    }
+    return done ? (int64_t)done : status;
+}
+
+int64_t sleet_mint_slowly(sleet_minter *minter, sleet_request request)
+{
+    int64_t id = 0, result = mint(minter, request, &id, 1);
+    return result < 0 ? result : id;
+}
+
+int64_t sleet_next_batch(sleet *gen, int64_t *ids, size_t n)
+{
+    return !ids && n ? SLEET_EINVAL
+                     : mint(sleet_minter_of(gen), (sleet_request){0, SLEET_NOW, true}, ids, n);
+}

@@ -1,0 +1,18 @@
+/* Minting in every case: all that the quick paths leave. */
+#ifndef SLEET_SLOW_H
+#define SLEET_SLOW_H
+
+#include "mint/minter.h"
+
+#define SLEET_NOW INT64_C(-1)
+
+typedef struct {
+    uint64_t after; /* an ID to exceed, from any generator */
+    int64_t at_ns;  /* the caller's time, or SLEET_NOW */
+    bool may_wait;
+} sleet_request;
+
+/* An ID, or a negative code. */
+int64_t sleet_mint_slowly(sleet_minter *minter, sleet_request request);
+
+#endif

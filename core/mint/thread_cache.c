@@ -1,0 +1,96 @@
+#include "mint/thread_cache.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+
+/* In a cache's serial: it is about that generator still, but the process has forked. */
+#define FORKED (UINT64_C(1) << 63)
+
+enum { ALLOCATED_CACHES = SLEET_GENERATORS_MAX - SLEET_STATIC_CACHES };
+
+#ifdef __GLIBC__
+/* initial-exec: the other models call __tls_get_addr, which allocates, and aborts if it cannot. */
+__attribute__((tls_model(
+    "initial-exec"))) _Thread_local sleet_thread_cache sleet_static_caches[SLEET_STATIC_CACHES];
+#else
+static sleet_thread_cache *const sleet_static_caches = NULL;
+#endif
+
+static pthread_key_t key;
+static _Atomic bool has_key;
+
+int sleet_thread_caches_open(sleet_minter *minter, sleet_error *error)
+{
+    minter->cache_offset = 0;
+    if ((int)minter->cache_index < SLEET_STATIC_CACHES)
+        minter->cache_offset = sleet_arch_thread_offset(&sleet_static_caches[minter->cache_index]);
+    else if (!has_key && !(has_key = pthread_key_create(&key, free) == 0))
+        return sleet_fail(error, SLEET_EIO,
+                          "the process has used up its keys for thread-specific data");
+    return 0;
+}
+
+sleet_thread_cache *sleet_thread_cache_find(const sleet_minter *minter)
+{
+    if (minter->cache_offset)
+        return &sleet_static_caches[minter->cache_index];
+    sleet_thread_cache *caches = pthread_getspecific(key);
+    return caches ? &caches[minter->cache_index - SLEET_STATIC_CACHES] : NULL;
+}
+
+static bool allocate_caches(void)
+{
+    size_t size = ALLOCATED_CACHES * sizeof(sleet_thread_cache);
+    sleet_thread_cache *caches = aligned_alloc(_Alignof(sleet_thread_cache), size);
+    if (caches && pthread_setspecific(key, memset(caches, 0, size)) == 0)
+        return true;
+    free(caches);
+    return false;
+}
+
+int sleet_prepare_process(sleet_minter *minter)
+{
+    if (!minter || !minter->process)
+        return SLEET_EINVAL;
+    bool attached = sleet_arch_load(&minter->process->attached);
+    sleet_arch_acquire(); /* pairs with the release after another thread has attached a child */
+    if (SLEET_LIKELY(attached))
+        return 0;
+    return minter->attach ? minter->attach(minter) : SLEET_EFORKED;
+}
+
+int sleet_prepare_thread(sleet_minter *minter, sleet_thread_cache **cache)
+{
+    *cache = NULL;
+    int status = sleet_prepare_process(minter);
+    if (status != 0 || !minter->serial)
+        return status;
+    sleet_thread_cache *own = sleet_thread_cache_find(minter);
+    if (!own && (!allocate_caches() || !(own = sleet_thread_cache_find(minter))))
+        return SLEET_EIO;
+    if (SLEET_UNLIKELY(own->serial != minter->serial)) {
+        /* A shared segment's floor knows nothing of one member's `after`. */
+        uint64_t last = own->serial == (minter->serial | FORKED)
+                            ? own->last
+                            : (uint64_t)sleet_max(minter->options->after, 0);
+        *own = (sleet_thread_cache){.last = last, .serial = minter->serial};
+    }
+    *cache = own;
+    return 0;
+}
+
+static void mark_forked(sleet_thread_cache *caches, size_t count)
+{
+    for (size_t i = 0; caches && i < count; i++) {
+        caches[i].lasts = 0;
+        caches[i].serial |= FORKED;
+    }
+}
+
+void sleet_thread_caches_forked(void)
+{
+    mark_forked(sleet_static_caches, SLEET_STATIC_CACHES);
+    mark_forked(has_key ? pthread_getspecific(key) : NULL, ALLOCATED_CACHES);
+}

@@ -1,0 +1,82 @@
+/* The segment: all that minting needs, in one block of memory with no pointers in it. Processes of
+ * different releases may map one, so any change here or in the types used is a new version.
+ * docs/sharing.md has the offsets. */
+#ifndef SLEET_FORMAT_H
+#define SLEET_FORMAT_H
+
+#include "clock/calibration.h"
+#include "clock/timeline.h"
+#include "lanes/advance.h"
+#include "segment/latch.h"
+
+#define SLEET_SEGMENT_MAGIC "sleetseg"
+enum { SLEET_SEGMENT_VERSION = 1 };
+
+/* What minting threads read: the start of the latch's value. */
+typedef struct {
+    sleet_counter_scale scale;
+    sleet_time_map map;
+    sleet_fence fence;
+} sleet_snapshot;
+
+/* The latch's value. It is all that a keeper knows, so any member can go on from it. */
+typedef struct {
+    sleet_snapshot snapshot;
+    sleet_calibration calibration;
+    sleet_timeline timeline; /* its map's boot_ns is the keeper's heartbeat; 0 in a new segment */
+
+    uint64_t claims;    /* made so far, which is also the number of the last */
+    uint64_t has_claim; /* 1 until that one is seen to be lost */
+    int64_t datacenter;
+    int64_t machine;
+    int64_t nonce;
+    int64_t found_ms; /* the mark that the claim found */
+    int64_t asked_ms; /* the highest that has been asked of the registry under it */
+    int64_t next_extension_ns;
+
+    uint64_t keeper; /* its number as a member, or 0 */
+    uint64_t terms;  /* how often one has begun to keep */
+    int64_t term_start_ns;
+    int64_t keeper_pid;
+    char keeper_host[64];
+
+    uint64_t registry_errors;
+    char last_error[256];
+} sleet_keeper_state;
+
+/* Written before the segment gets its name, and never again. */
+typedef struct {
+    char magic[8]; /* every version keeps these two where they are */
+    uint32_t version;
+
+    uint32_t uses_counter;
+    uint32_t uses_rseq;
+    uint32_t cpu_limit;
+    uint32_t lane_count;
+    uint32_t stride;
+    uint64_t lanes_offset; /* of cpu_limit sleet_lane_state, `stride` bytes apart */
+    uint64_t table_offset; /* of lane_count sleet_lane, by sub-ID; the segment ends with them */
+
+    /* The rest is 0 in a private segment. */
+    uint64_t device;
+    uint64_t inode;
+    char boot_id[40];
+    char boot_offset[40]; /* of its members' time namespace */
+    char key[752];        /* whose members they are: the registry, the layout, the machine IDs */
+    char options[1152];   /* those that members must agree on */
+} sleet_segment_header;
+
+typedef struct {
+    sleet_segment_header header;
+    uint64_t members; /* how many have ever joined */
+    sleet_shared_words shared;
+    sleet_latch latch;
+} sleet_segment_start;
+
+_Static_assert(sizeof(sleet_snapshot) == 120 && sizeof(sleet_keeper_state) == 688 &&
+                   sizeof(sleet_keeper_state) <= 8 * SLEET_LATCH_WORDS &&
+                   sizeof(sleet_segment_header) == 2048 &&
+                   offsetof(sleet_segment_start, latch) == 2432 && sizeof(sleet_lane) == 12,
+               "version 1");
+
+#endif

@@ -1,0 +1,25 @@
+/* Who is alive among a shared segment's members. Process IDs would prove nothing across namespaces,
+ * so the kernel's file locks tell: each member has a read lock on byte 0 of the segment's file, and
+ * a write lock on the byte of its own number. */
+#ifndef SLEET_MEMBERS_H
+#define SLEET_MEMBERS_H
+
+#include "segment/segment.h"
+
+/* Gives a mapped segment's user a number and its locks, for as long as the process has them mapped.
+ * Without locks it can still mint and keep, but others take it for dead. So false, if the path no
+ * longer leads to the segment or it is being replaced, matters only to one that is just opening. */
+bool sleet_members_join(sleet_segment *segment);
+
+/* True only where the locks prove it. */
+bool sleet_members_are_gone(const sleet_segment *segment);
+
+/* Frees the copies in the latch whose writers have died. */
+void sleet_members_free_copies(const sleet_segment *segment);
+
+typedef enum { SLEET_SEGMENT_LOCKED, SLEET_SEGMENT_IN_USE, SLEET_SEGMENT_CHANGING } sleet_exclusion;
+
+/* Keeps every member out of a segment's file until it is closed, unless there is one. */
+sleet_exclusion sleet_members_exclude(int file);
+
+#endif

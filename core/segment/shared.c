@@ -1,0 +1,187 @@
+/* A segment is complete before it gets its name, and loses that only under a lock that no member
+ * allows. Nothing here bears on uniqueness but this: no two files may go on from one state. Any
+ * other segment has to make a claim of its own. */
+#include "segment/shared.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/descriptor.h"
+#include "base/error.h"
+#include "base/fork.h"
+#include "base/system_clock.h"
+#include "segment/members.h"
+#include "segment/terms.h"
+
+/* Not an error: the directory has changed, so look again. */
+enum { AGAIN = 1, LOOKS_MAX = 2000 };
+
+/* FNV-1a. The header has the whole key. */
+static void name_file(sleet_share_place *place, const char *key)
+{
+    uint64_t hash = UINT64_C(0xcbf29ce484222325);
+    for (; *key; key++)
+        hash = (hash ^ (unsigned char)*key) * UINT64_C(0x100000001b3);
+    snprintf(place->path, sizeof place->path, "%s/segment-%016" PRIx64, place->directory, hash);
+}
+
+static void *map_file(int file, size_t size, int flags)
+{
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | flags, file, 0);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+static bool fill_file(int file, sleet_segment_header header, const sleet_topology *topology)
+{
+    struct stat status;
+    size_t size = sleet_segment_plan(&header, topology);
+    if (fstat(file, &status) != 0 || ftruncate(file, (off_t)size) != 0)
+        return false;
+    header.device = status.st_dev;
+    header.inode = status.st_ino;
+    sleet_segment_start *start = map_file(file, size, 0);
+    if (!start)
+        return false;
+    sleet_segment_place(start, &header, topology);
+    /* A full tmpfs would otherwise show as SIGBUS at some later store. */
+    int cause = posix_fallocate(file, 0, (off_t)size);
+    if (cause == 0)
+        sleet_segment_init(start, &header, topology);
+    munmap(start, size);
+    errno = cause;
+    return cause == 0;
+}
+
+static int create(const sleet_share_place *place, const sleet_segment_header *wanted,
+                  const sleet_options *options, sleet_topology *topology, sleet_error *error)
+{
+    int status = topology->hwloc ? 0 : sleet_topology_load(topology, options->cpus, true, error);
+    if (status != 0)
+        return status;
+    char temporary[PATH_MAX];
+    snprintf(temporary, sizeof temporary, "%s/.new-%d-%" PRId64, place->directory, (int)getpid(),
+             sleet_boot_ns());
+    int file = sleet_open_at(AT_FDCWD, temporary, O_RDWR | O_CREAT | O_EXCL,
+                             place->is_private ? 0600 : 0664);
+    if (file < 0)
+        return errno == EEXIST ? AGAIN
+                               : sleet_fail_errno(error, "create a segment in", place->directory);
+    status = AGAIN;
+    if (!fill_file(file, *wanted, topology) ||
+        (link(temporary, place->path) != 0 && errno != EEXIST))
+        status = sleet_fail_errno(error, "create a segment in", place->directory);
+    unlink(temporary);
+    close(file);
+    return status;
+}
+
+static int check_header(const sleet_segment_header *header, const struct stat *status,
+                        const sleet_segment_header *wanted, sleet_error *why)
+{
+    if (memcmp(header->magic, SLEET_SEGMENT_MAGIC, sizeof header->magic) != 0)
+        return sleet_fail(why, SLEET_EIO, "it is damaged");
+    if (header->version != SLEET_SEGMENT_VERSION)
+        return sleet_fail(why, SLEET_EINVAL,
+                          "its members have format version %" PRIu32
+                          ", and this one has version %d",
+                          header->version, SLEET_SEGMENT_VERSION);
+    if (header->lane_count == 0 || header->stride < sizeof(sleet_lane_state) ||
+        header->lanes_offset < sizeof(sleet_segment_start) ||
+        header->table_offset !=
+            header->lanes_offset + (uint64_t)header->stride * header->cpu_limit ||
+        header->table_offset + header->lane_count * sizeof(sleet_lane) !=
+            (uint64_t)status->st_size ||
+        header->key[sizeof header->key - 1] || header->options[sizeof header->options - 1] ||
+        header->boot_offset[sizeof header->boot_offset - 1])
+        return sleet_fail(why, SLEET_EIO, "it is cut short or damaged");
+    if (header->device != status->st_dev || header->inode != status->st_ino ||
+        memcmp(header->boot_id, wanted->boot_id, sizeof header->boot_id) != 0)
+        return sleet_fail(why, SLEET_EIO, "it is a copy, or from an earlier boot");
+    return 0;
+}
+
+static int remove_unless_in_use(const char *path, int file, const sleet_error *why,
+                                sleet_error *error)
+{
+    int status = AGAIN;
+    struct stat ours, named;
+    sleet_hold_forks(); /* a child would keep the lock */
+    sleet_exclusion exclusion = sleet_members_exclude(file);
+    if (exclusion == SLEET_SEGMENT_IN_USE)
+        status = sleet_fail(error, why->code, "share: %.160s: %s", why->message, path);
+    else if (exclusion == SLEET_SEGMENT_LOCKED && fstat(file, &ours) == 0 &&
+             lstat(path, &named) == 0 && ours.st_ino == named.st_ino && unlink(path) != 0)
+        status = sleet_fail_errno(error, "replace the segment", path);
+    sleet_allow_forks();
+    return status;
+}
+
+static int copy_table(const sleet_segment *segment, sleet_topology *topology, sleet_error *error)
+{
+    const sleet_segment_header *header = &segment->start->header;
+    size_t size = header->lane_count * sizeof(sleet_lane);
+    sleet_topology_free(topology);
+    *topology = (sleet_topology){NULL, malloc(size), header->lane_count, header->cpu_limit};
+    if (!topology->lanes)
+        return sleet_fail_errno(error, "allocate", "the lanes");
+    memcpy(topology->lanes, (const char *)segment->start + header->table_offset, size);
+    return 0;
+}
+
+static int join(sleet_segment *segment, int file, const sleet_segment_header *wanted,
+                const sleet_options *options, sleet_error *error)
+{
+    struct stat status;
+    sleet_segment_header header = {0};
+    if (fstat(file, &status) != 0 || read(file, &header, sizeof header) < 0)
+        return sleet_fail_errno(error, "read the segment", segment->path);
+    sleet_error why;
+    if (check_header(&header, &status, wanted, &why) != 0 ||
+        sleet_terms_compare(&header, wanted, options, &why) != 0)
+        return remove_unless_in_use(segment->path, file, &why, error);
+
+    segment->size = (size_t)status.st_size;
+    segment->start = map_file(file, segment->size, MAP_POPULATE);
+    if (!segment->start)
+        return sleet_fail_errno(error, "map the segment", segment->path);
+    errno = 0;
+    if (sleet_members_join(segment))
+        return 0;
+    int cause = errno;
+    sleet_segment_unmap(segment);
+    errno = cause;
+    return cause == 0 || cause == ENOENT || cause == EAGAIN
+               ? AGAIN
+               : sleet_fail_errno(error, "lock the segment", segment->path);
+}
+
+int sleet_segment_map_shared(sleet_segment *segment, sleet_share_place *place,
+                             const sleet_segment_header *wanted, const sleet_options *options,
+                             sleet_topology *topology, sleet_error *error)
+{
+    name_file(place, wanted->key);
+    *segment = (sleet_segment){.path = place->path};
+    for (int looks = 0; looks < LOOKS_MAX; looks++) {
+        int status,
+            file = sleet_open_at(AT_FDCWD, place->path, O_RDWR | O_NOFOLLOW | O_NONBLOCK, 0);
+        if (file >= 0) {
+            status = join(segment, file, wanted, options, error);
+            close(file);
+        } else {
+            status = errno == ENOENT ? create(place, wanted, options, topology, error)
+                                     : sleet_fail_errno(error, "open the segment", place->path);
+        }
+        if (status != AGAIN)
+            return status == 0 ? copy_table(segment, topology, error) : status;
+        if (looks > 2)
+            sleet_sleep_ns(SLEET_MS_NS);
+    }
+    return sleet_fail(error, SLEET_EBUSY, "another process has stopped while replacing %.150s",
+                      place->path);
+}
