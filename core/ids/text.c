@@ -222,6 +222,9 @@ static int64_t read_any(const char *text, size_t length, sleet_form form, sleet_
     int64_t value = 0;
     bool too_large = false;
     for (size_t i = prefixed ? 2 : 0; i < length; i++) {
+        /* Crockford ignores hyphens. One in front is more likely a minus sign. */
+        if (form == SLEET_FORM_BASE32 && text[i] == '-' && i > 0)
+            continue;
         int digit = digit_value(text[i], form);
         if (digit < 0)
             return refuse_character(text, length, form, error);

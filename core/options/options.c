@@ -7,20 +7,41 @@
 #include "options/scan.h"
 #include "options/table.h"
 
-static bool is_for_etcd(const char *name)
+/* SLEET_OPTION_COUNT if there is none. */
+static size_t find_option(const char *word, size_t length)
 {
-    return strncmp(name, "etcd", 4) == 0;
+    size_t index = 0;
+    for (; index < SLEET_OPTION_COUNT; index++) {
+        const char *name = sleet_option_table[index].about.name;
+        if (strlen(name) == length && memcmp(name, word, length) == 0)
+            break;
+    }
+    return index;
+}
+
+static bool is_name(const char *word, size_t length)
+{
+    return find_option(word, length) < SLEET_OPTION_COUNT;
+}
+
+/* The options of a store that begin as `name` does or, if that is NULL, those of no store. */
+static void list_options(const char *name, char *text, size_t size)
+{
+    for (size_t i = 0; i < SLEET_OPTION_COUNT; i++) {
+        const sleet_option_row *row = &sleet_option_table[i];
+        bool of_store = row->offset == offsetof(sleet_options, of_registry);
+        size_t used = strlen(text);
+        if (name ? of_store && strncmp(row->about.name, name, 3) == 0 : !of_store)
+            snprintf(text + used, size - used, " %s", row->about.name);
+    }
 }
 
 static int refuse_name(const char *name, const char *value, sleet_error *error)
 {
-    char known[200] = "";
-    for (size_t i = 0; i < SLEET_OPTION_COUNT; i++) {
-        const char *option = sleet_option_table[i].about.name;
-        size_t used = strlen(known);
-        if (is_for_etcd(option) == is_for_etcd(name)) /* there is no room for all */
-            snprintf(known + used, sizeof known - used, " %s", option);
-    }
+    char known[200] = ""; /* there is no room for all */
+    list_options(name, known, sizeof known);
+    if (!*known)
+        list_options(NULL, known, sizeof known);
     /* Whoever guesses at a password option must not find the password in a log. */
     bool plain = !strstr(name, "pass") && strspn(value, "0123456789") == strlen(value);
     return sleet_fail(error, SLEET_EINVAL, "%.32s%s%.20s: unknown option; expected one of%s", name,
@@ -32,11 +53,8 @@ static int collect(char *text, const char *values[SLEET_OPTION_COUNT], sleet_err
 {
     char *name, *value;
     int status;
-    while ((status = sleet_scan_pair(&text, &name, &value, error)) > 0) {
-        size_t index = 0;
-        while (index < SLEET_OPTION_COUNT &&
-               strcmp(name, sleet_option_table[index].about.name) != 0)
-            index++;
+    while ((status = sleet_scan_pair(&text, is_name, &name, &value, error)) > 0) {
+        size_t index = find_option(name, strlen(name));
         if (index == SLEET_OPTION_COUNT)
             return refuse_name(name, value, error);
         values[index] = value;
@@ -50,10 +68,11 @@ static int read_scope(sleet_options *options, const char *const values[SLEET_OPT
     for (size_t i = 0; i < SLEET_OPTION_COUNT; i++) {
         const sleet_option_row *row = &sleet_option_table[i];
         sleet_error why;
-        if (values[i] && row->about.scope & scope &&
-            row->read(row, options, values[i], (char *)options + row->offset, &why) != 0)
-            return sleet_fail(error, SLEET_EINVAL, "%s=%.64s: %s", row->about.name, values[i],
-                              why.message);
+        if (!values[i] || !(row->about.scope & scope) ||
+            row->read(row, options, values[i], (char *)options + row->offset, &why) == 0)
+            continue;
+        return sleet_fail(error, SLEET_EINVAL, "%s%s%.64s: %s", row->about.name,
+                          *values[i] ? "=" : " is empty", values[i], why.message);
     }
     return 0;
 }

@@ -21,7 +21,8 @@ static char *unquote(char *text)
     return from;
 }
 
-int sleet_scan_pair(char **text, char **name, char **value, sleet_error *error)
+int sleet_scan_pair(char **text, bool (*is_name)(const char *word, size_t length), char **name,
+                    char **value, sleet_error *error)
 {
     *name = *text + strspn(*text, SPACE);
     if (!**name)
@@ -36,6 +37,14 @@ int sleet_scan_pair(char **text, char **name, char **value, sleet_error *error)
     }
     *name_end = '\0';
     *value = equals + 1 + strspn(equals + 1, SPACE);
+    /* As from machine=$UNSET in a script. */
+    size_t word = strcspn(*value, "=" SPACE);
+    if (equals == name_end && *value > equals + 1 && (*value)[word] == '=' &&
+        is_name(*value, word)) {
+        *text = *value;
+        *value = name_end;
+        return 1;
+    }
     *text = unquote(*value);
     if (!*text)
         return sleet_fail(error, SLEET_EINVAL,

@@ -7,8 +7,10 @@
 #include "base/common.h"
 #include "base/cpu_list.h"
 
-/* Cuts the next name=value pair out of *text, in place. Returns 1, 0 at the end, or a code. */
-int sleet_scan_pair(char **text, char **name, char **value, sleet_error *error);
+/* Cuts the next name=value pair out of *text, in place. Returns 1, 0 at the end, or a code.
+ * `is_name` tells an option's name, so that "a= b=1" is two pairs. */
+int sleet_scan_pair(char **text, bool (*is_name)(const char *word, size_t length), char **name,
+                    char **value, sleet_error *error);
 
 /* These take the whole text or nothing. */
 bool sleet_scan_number(const char *text, int64_t lowest, int64_t highest, int64_t *number);

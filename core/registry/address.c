@@ -123,11 +123,14 @@ int sleet_address_resolve(sleet_address *address, const char *name, const char *
         address->place = SLEET_AT_MODULE;
         return resolve_module(address, name, error);
     }
+    if (!*name)
+        return sleet_fail(error, SLEET_EINVAL,
+                          "registry is empty: expected " SLEET_REGISTRY_CHOICES);
     /* A mistyped address must not become a private directory: every host would get machine 0. */
-    if (!*name || (*name != '/' && *name != '.' && strchr(name, ':')))
-        return sleet_fail(error, SLEET_EINVAL, "registry=%.*s%s: expected " SLEET_REGISTRY_CHOICES,
-                          (int)sleet_min((int64_t)strcspn(name, ":"), 64), name,
-                          *name ? ":..." : "");
+    if (*name != '/' && *name != '.' && strchr(name, ':'))
+        return sleet_fail(error, SLEET_EINVAL,
+                          "registry=%.*s:...: expected " SLEET_REGISTRY_CHOICES,
+                          (int)sleet_min((int64_t)strcspn(name, ":"), 64), name);
     address->place = SLEET_AT_DIRECTORY;
     return resolve_directory(address, name, error);
 }

@@ -1,9 +1,9 @@
 /* Moving a registry to a new layout at a cut-over time.
  *
- * A keeper writes its mark, then reads the charter, and only then lets the mark count. A migration
- * writes the charter, then reads the marks. So one of the two sees the other: either the keeper
- * stops at the cut-over, or the migration finds a mark beyond it and takes its charter back. New
- * generators are admitted only after that check. */
+ * A keeper writes its mark, then reads the layout history, and only then lets the mark count. A
+ * migration writes the layout history, then reads the marks. So one of the two sees the other:
+ * either the keeper stops at the cut-over, or the migration finds a mark beyond it and takes its
+ * layout history back. New generators are admitted only after that check. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,12 +51,12 @@ int sleet_migration_plan(const sleet_layout *from, const sleet_layout *to, int64
     return status;
 }
 
-/* `text` is the charter as stored, before and after. */
-static int store_charter(sleet_registry *registry, const sleet_charter *charter,
+/* `text` is the layout history as stored, before and after. */
+static int store_history(sleet_registry *registry, const sleet_layout_history *history,
                          char text[SLEET_CHARTER_SIZE], sleet_error *error)
 {
     char fresh[SLEET_CHARTER_SIZE];
-    sleet_charter_write(charter, fresh);
+    sleet_layout_history_write(history, fresh);
     int status = registry->operations->swap_charter(registry->store, text, fresh, error);
     if (status == SLEET_EAGAIN)
         return sleet_fail(error, SLEET_EBUSY, "another migration is changing the registry");
@@ -88,7 +88,7 @@ static int check_marks(sleet_registry *registry, int64_t cut_over_ms, sleet_erro
     return status;
 }
 
-static int add_era(sleet_registry *registry, const sleet_era *era, sleet_charter *charter,
+static int add_era(sleet_registry *registry, const sleet_era *era, sleet_layout_history *history,
                    char text[SLEET_CHARTER_SIZE], sleet_error *error)
 {
     int64_t now_ns = sleet_wall_ns();
@@ -96,9 +96,10 @@ static int add_era(sleet_registry *registry, const sleet_era *era, sleet_charter
         return sleet_fail(error, SLEET_EINVAL,
                           "the cut-over at %s must lie in the future, and after any earlier one",
                           sleet_spell(era->from_ms).text);
-    charter->count = registry->era + 1; /* drops an unfinished migration */
-    charter->pending = 0;
-    if (charter->count == SLEET_ERAS_MAX || sleet_charter_find(charter, era->layout_key) >= 0)
+    history->count = registry->era + 1; /* drops an unfinished migration */
+    history->pending = 0;
+    if (history->count == SLEET_ERAS_MAX ||
+        sleet_layout_history_find(history, era->layout_key) >= 0)
         return sleet_fail(error, SLEET_EINVAL, "a registry takes at most %d layouts, each once",
                           SLEET_ERAS_MAX);
 
@@ -106,34 +107,34 @@ static int add_era(sleet_registry *registry, const sleet_era *era, sleet_charter
     int status = check_marks(registry, era->from_ms, error);
     if (status != 0)
         return status;
-    charter->eras[charter->count++] = *era;
-    charter->pending = now_ns;
-    status = store_charter(registry, charter, text, error);
+    history->eras[history->count++] = *era;
+    history->pending = now_ns;
+    status = store_history(registry, history, text, error);
     if (status != 0)
         return status;
 
     status = check_marks(registry, era->from_ms, error);
-    charter->pending = 0;
-    charter->count -= status != 0;
-    int stored = store_charter(registry, charter, text, error);
+    history->pending = 0;
+    history->count -= status != 0;
+    int stored = store_history(registry, history, text, error);
     return stored != 0 ? stored : status;
 }
 
-static int migrate(sleet_registry *registry, const sleet_era *era, sleet_charter *charter,
+static int migrate(sleet_registry *registry, const sleet_era *era, sleet_layout_history *history,
                    sleet_error *error)
 {
     char text[SLEET_CHARTER_SIZE];
     int status = sleet_registry_enter(registry, true, error);
     if (status == 0)
-        status = sleet_registry_read_charter(registry, charter, text, error);
+        status = sleet_registry_read_history(registry, history, text, error);
     if (status != 0)
         return status;
-    if (sleet_charter_find(charter, registry->options->layout.key) != registry->era)
+    if (sleet_layout_history_find(history, registry->options->layout.key) != registry->era)
         return sleet_fail(error, SLEET_EBUSY, "the registry changed meanwhile; try again");
-    if (charter->count - (charter->pending != 0) == registry->era + 1)
-        return add_era(registry, era, charter, text, error);
+    if (history->count - (history->pending != 0) == registry->era + 1)
+        return add_era(registry, era, history, text, error);
 
-    const sleet_era *next = &charter->eras[registry->era + 1];
+    const sleet_era *next = &history->eras[registry->era + 1];
     if (next->from_ms == era->from_ms && strcmp(next->layout_key, era->layout_key) == 0)
         return 0;
     char options[128];
@@ -147,20 +148,21 @@ static int migrate_local(sleet_registry *registry, const sleet_era *era, sleet_e
 {
     sleet_registry successor = *registry;
     successor.operations = NULL;
-    sleet_charter charter;
+    sleet_layout_history history;
     char text[SLEET_CHARTER_SIZE];
     int status = sleet_address_resolve(&successor.address, "local", era->layout_key, error);
     if (status == 0)
         status = sleet_registry_connect(&successor, error);
     if (status == 0)
-        status = sleet_registry_read_charter(&successor, &charter, text, error);
-    if (status == 0 && *text && sleet_charter_find(&charter, registry->options->layout.key) < 0)
+        status = sleet_registry_read_history(&successor, &history, text, error);
+    if (status == 0 && *text &&
+        sleet_layout_history_find(&history, registry->options->layout.key) < 0)
         status = sleet_fail(error, SLEET_EBUSY, "the new layout is in use already, in %.150s",
                             successor.address.text);
     if (status == 0)
-        status = migrate(registry, era, &charter, error);
+        status = migrate(registry, era, &history, error);
     if (status == 0 && !*text)
-        status = store_charter(&successor, &charter, text, error);
+        status = store_history(&successor, &history, text, error);
     sleet_registry_disconnect(&successor, false);
     return status;
 }
@@ -175,11 +177,11 @@ int sleet_registry_migrate(sleet_registry *registry, const sleet_layout *to, int
         return SLEET_EINVAL;
     sleet_era era = {.from_ms = cut_over_ms};
     memcpy(era.layout_key, to->key, sizeof era.layout_key);
-    sleet_charter charter;
+    sleet_layout_history history;
     int cancellation = sleet_hold_cancellation();
     int status = registry->address.place == SLEET_AT_LOCAL
                      ? migrate_local(registry, &era, error)
-                     : migrate(registry, &era, &charter, error);
+                     : migrate(registry, &era, &history, error);
     sleet_allow_cancellation(cancellation);
     return status;
 }
@@ -189,19 +191,19 @@ int sleet_registry_next_layout(sleet_registry *registry, char *options, size_t s
 {
     if (!registry || (!options && size))
         return sleet_fail(error, SLEET_EINVAL, "the registry and the text must not be NULL");
-    sleet_charter charter;
+    sleet_layout_history history;
     char text[SLEET_CHARTER_SIZE];
     int cancellation = sleet_hold_cancellation();
     int status = sleet_registry_enter(registry, false, error);
     if (status == 0)
-        status = sleet_registry_read_charter(registry, &charter, text, error);
+        status = sleet_registry_read_history(registry, &history, text, error);
     sleet_allow_cancellation(cancellation);
     if (status != 0)
         return status;
 
-    int next = sleet_charter_find(&charter, registry->options->layout.key) + 1;
+    int next = sleet_layout_history_find(&history, registry->options->layout.key) + 1;
     *text = '\0';
-    if (next > 0 && next < charter.count - (charter.pending != 0))
-        sleet_layout_key_to_options(charter.eras[next].layout_key, text, sizeof text);
+    if (next > 0 && next < history.count - (history.pending != 0))
+        sleet_layout_key_to_options(history.eras[next].layout_key, text, sizeof text);
     return snprintf(options, size, "%s", text);
 }

@@ -52,25 +52,25 @@ void sleet_registry_disconnect(sleet_registry *registry, bool forked)
     registry->operations = NULL;
 }
 
-int sleet_registry_read_charter(sleet_registry *registry, sleet_charter *charter,
+int sleet_registry_read_history(sleet_registry *registry, sleet_layout_history *history,
                                 char text[SLEET_CHARTER_SIZE], sleet_error *error)
 {
     int status = registry->operations->read_charter(registry->store, text, error);
     if (status != 0)
         return status;
     sleet_error why;
-    if (sleet_charter_read(text, charter, &why) != 0)
+    if (sleet_layout_history_read(text, history, &why) != 0)
         return sleet_fail(error, SLEET_EIO, "registry %.150s: %s", registry->address.text,
                           why.message);
     return 0;
 }
 
-static int refuse_layout(const sleet_registry *registry, const sleet_charter *charter,
+static int refuse_layout(const sleet_registry *registry, const sleet_layout_history *history,
                          sleet_error *error)
 {
     char theirs[128], ours[128];
-    int last = charter->count - (charter->pending ? 2 : 1);
-    sleet_layout_key_to_options(charter->eras[last].layout_key, theirs, sizeof theirs);
+    int last = history->count - (history->pending ? 2 : 1);
+    sleet_layout_key_to_options(history->eras[last].layout_key, theirs, sizeof theirs);
     sleet_layout_key_to_options(registry->options->layout.key, ours, sizeof ours);
     return sleet_fail(error, SLEET_EINVAL,
                       "the registry is for %s, not %s; mixed layouts collide, see sleet migrate",
@@ -80,32 +80,32 @@ static int refuse_layout(const sleet_registry *registry, const sleet_charter *ch
 int sleet_registry_enter(sleet_registry *registry, bool adopt, sleet_error *error)
 {
     const char *key = registry->options->layout.key;
-    sleet_charter charter;
+    sleet_layout_history history;
     char text[SLEET_CHARTER_SIZE];
-    int status = sleet_registry_read_charter(registry, &charter, text, error);
-    if (status == 0 && charter.count == 0) {
-        charter.count = 1;
-        memcpy(charter.eras[0].layout_key, key, SLEET_LAYOUT_KEY_SIZE);
-        sleet_charter_write(&charter, text);
+    int status = sleet_registry_read_history(registry, &history, text, error);
+    if (status == 0 && history.count == 0) {
+        history.count = 1;
+        memcpy(history.eras[0].layout_key, key, SLEET_LAYOUT_KEY_SIZE);
+        sleet_layout_history_write(&history, text);
         status = adopt ? registry->operations->swap_charter(registry->store, "", text, error) : 0;
         if (status == SLEET_EAGAIN) /* another was first */
-            status = sleet_registry_read_charter(registry, &charter, text, error);
+            status = sleet_registry_read_history(registry, &history, text, error);
     }
     if (status != 0)
         return status;
-    if (charter.count == 0)
+    if (history.count == 0)
         return sleet_fail(error, SLEET_EIO, "the registry was removed while it was being made");
 
-    int era = sleet_charter_find(&charter, key);
+    int era = sleet_layout_history_find(&history, key);
     if (era < 0)
-        return refuse_layout(registry, &charter, error);
-    bool is_last = era == charter.count - 1;
-    if (is_last && charter.pending)
+        return refuse_layout(registry, &history, error);
+    bool is_last = era == history.count - 1;
+    if (is_last && history.pending)
         return sleet_fail(error, SLEET_EBUSY,
                           "the migration to this layout is unfinished; run sleet migrate again");
     registry->era = era;
-    registry->from_ms = charter.eras[era].from_ms;
-    registry->until_ms = is_last ? INT64_MAX : charter.eras[era + 1].from_ms;
+    registry->from_ms = history.eras[era].from_ms;
+    registry->until_ms = is_last ? INT64_MAX : history.eras[era + 1].from_ms;
     return 0;
 }
 

@@ -3,7 +3,7 @@
 #define SLEET_REGISTRY_H
 
 #include "registry/address.h"
-#include "registry/charter.h"
+#include "registry/layout_history.h"
 
 struct sleet_registry {
     const sleet_options *options;
@@ -13,7 +13,7 @@ struct sleet_registry {
     sleet_store *store;
     const char *share; /* the segment's directory, or NULL: then claims are private */
 
-    /* The layout's place in the charter, as last read. */
+    /* The layout's place in the layout history, as last read. */
     int era;
     int64_t from_ms;
     int64_t until_ms; /* INT64_MAX unless a cut-over is set */
@@ -32,7 +32,7 @@ int sleet_registry_connect(sleet_registry *registry, sleet_error *error);
 void sleet_registry_disconnect(sleet_registry *registry, bool forked);
 
 /* `text` is as stored, for a later swap. */
-int sleet_registry_read_charter(sleet_registry *registry, sleet_charter *charter,
+int sleet_registry_read_history(sleet_registry *registry, sleet_layout_history *history,
                                 char text[SLEET_CHARTER_SIZE], sleet_error *error);
 
 /* Finds the layout's era, or refuses the layout. A new registry adopts it if `adopt` is set. */

@@ -19,6 +19,7 @@ static void become_user(void *home)
         assert_true(chown(home, NOBODY, NOBODY) == 0 && setgid(NOBODY) == 0 && setuid(NOBODY) == 0);
     unsetenv("SLEET_REGISTRY");
     unsetenv("XDG_STATE_HOME");
+    unsetenv("STATE_DIRECTORY");
     setenv("HOME", home, 1);
     assert_int_equal(chdir(home), 0);
     umask(0);
@@ -104,11 +105,55 @@ static void a_cut_over_reaches_the_new_layouts_folder(void **state)
     as_user(migrate_the_default);
 }
 
+/* As systemd lays it out for DynamicUser. */
+static void give_state_directory(void)
+{
+    assert_true(mkdir("private", 0755) == 0 && mkdir("private/app", 0755) == 0 &&
+                symlink("private/app", "app") == 0);
+    char list[600];
+    snprintf(list, sizeof list, "%s/app:/var/lib/second", getenv("HOME"));
+    setenv("STATE_DIRECTORY", list, 1);
+}
+
+static void run_as_service(void)
+{
+    give_state_directory();
+    sleet_close(rig_open("machine=1"));
+    assert_int_equal(mode_of("private/app/sleet"), 0700);
+    assert_int_equal(access(".local", F_OK), -1);
+    sleet_close(rig_open("machine=1 registry=%s/app/", getenv("HOME")));
+    assert_int_equal(access("private/app/machine-0-1", F_OK), 0);
+
+    /* A registry that the user makes later must not draw the service away from its marks. */
+    sleet *service = rig_open("machine=1");
+    assert_true(mkdir(".local", 0700) == 0 && mkdir(".local/state", 0700) == 0 &&
+                mkdir(STATE, 0700) == 0);
+    rig_refused(SLEET_EBUSY, "machine=1");
+    sleet_close(service);
+}
+
+static void become_service(void)
+{
+    sleet *earlier = rig_open("machine=1");
+    give_state_directory();
+    rig_refused(SLEET_EBUSY, "machine=1");
+    assert_int_equal(access("private/app/sleet", F_OK), -1);
+    sleet_close(earlier);
+}
+
+static void a_service_uses_its_state_directory_unless_it_has_a_registry(void **state)
+{
+    (void)state;
+    as_user(run_as_service);
+    as_user(become_service);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         rig_test(each_layout_has_a_private_folder),
         rig_test(a_folder_that_others_can_alter_is_refused),
+        rig_test(a_service_uses_its_state_directory_unless_it_has_a_registry),
         rig_test(a_cut_over_reaches_the_new_layouts_folder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -74,7 +74,7 @@ static sleet *racing;
 
 int __real_renameat(int from_folder, const char *from, int to_folder, const char *to);
 
-/* The keeper extends its mark just before the new charter takes effect. */
+/* The keeper extends its mark just before the new layout history takes effect. */
 int __wrap_renameat(int from_folder, const char *from, int to_folder, const char *to)
 {
     if (racing)
@@ -99,12 +99,12 @@ static void an_unfinished_migration_admits_nobody_until_run_again(void **state)
 {
     (void)state;
     sleet_close(open_old());
-    FILE *charter = fopen(rig_path("layout"), "w");
-    assert_non_null(charter);
+    FILE *history = fopen(rig_path("layout"), "w");
+    assert_non_null(history);
     fputs("sleet registry 1\nlayout t41d5m5s12-1288834974657-1 from 0\n"
           "layout t38m12s13-1577836800000-1 from 1798761601000\npending 1\nend\n",
-          charter);
-    fclose(charter);
+          history);
+    fclose(history);
     assert_contains(rig_refused(SLEET_EBUSY, "machine=1 " NEW STEPPED), "unfinished");
     assert_int_equal(migrate(NEW, 1798761601000), 0);
     sleet_close(rig_open("machine=1 " NEW STEPPED));

@@ -22,7 +22,12 @@ static void wrong_options_name_the_value_and_what_is_allowed(void **state)
         {"machine=32", "machine=32", "0 to 31"},
         {"machine=-1", "machine=-1", "0 to 31"},
         {"machine=3x", "machine=3x", "0 to 31"},
-        {"machine=", "machine=", "0 to 31"},
+        {"machine=", "machine is empty", "0 to 31"},
+        {"machine= registry=/x", "machine is empty", "0 to 31"},
+        {"registry=\tmachine=1", "registry is empty", "a directory"},
+        {"machine=1 etcd_cacert=x", "etcd_cacert", "of etcd_ca etcd_cert"},
+        {"machine=1 kube_ca=x", "kube_ca", "of kubernetes_server"},
+        {"machine=1 registry=kubernetes://a@b/c", "'@'", "kubernetes_token_file"},
         {"machine=18446744073709551617", "machine=18446744073709551617", "0 to 31"},
         {"machine=30 machines=4", "machines=4", "0 to 31"},
         {"machines=0 machine=0", "machines=0", "1 to 32"},
@@ -52,7 +57,7 @@ static void wrong_options_name_the_value_and_what_is_allowed(void **state)
         {"machine=1 epoch=1401277473000000000", "nanoseconds", "epoch=1401277473000?"},
         {"machine=1 epoch=2200-01-01", "2200-01-01", "in the future"},
         {"machine=1 epoch=yesterday", "epoch=yesterday", "RFC 3339"},
-        {"machine=1 registry=", "registry=", "a directory"},
+        {"machine=1 registry=", "registry is empty", "a directory"},
         {"machine=1 registry=etc://a:1/b", "registry=etc:", "etcd://"},
         {"machine=1 registry=127.0.0.1:2379", "registry=127.0.0.1:", "etcd://"},
         {"machine=auto registry=none", "machine=auto", "give a number"},
@@ -85,6 +90,35 @@ static void values_may_be_quoted_and_the_last_counts(void **state)
     assert_string_equal(parsed.label, "a 'b' \\ machine=7");
     assert_string_equal(parsed.of_registry[0].value, "x y");
     assert_int_equal(parsed.machine, 2);
+
+    static const char *const labels[][2] = {{"label= machine=3", ""},
+                                            {"label= a=b", "a=b"},
+                                            {"label= machine", "machine"},
+                                            {"label=machine=3", "machine=3"},
+                                            {"label = machine=3", "machine=3"}};
+    for (size_t i = 0; i < COUNT(labels); i++) {
+        parse(labels[i][0]);
+        assert_string_equal(parsed.label, labels[i][1]);
+    }
+}
+
+static void each_scheme_has_its_window(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *options;
+        int64_t seconds;
+    } cases[] = {{"", 2},
+                 {"registry=local", 2},
+                 {"registry=etcd://127.0.0.1:1/a", 10},
+                 {"registry=etcds://127.0.0.1:1/a", 10},
+                 {"registry=kubernetes://a/b", 10}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        sleet *plan = sleet_inspect(cases[i].options, NULL);
+        assert_non_null(plan);
+        assert_int_equal(rig_describe(plan).window_ns, cases[i].seconds * SECOND);
+        sleet_close(plan);
+    }
 }
 
 static void durations_and_times_are_read_exactly(void **state)
@@ -168,6 +202,7 @@ int main(void)
         rig_test(a_refusal_repeats_no_password),
         rig_test(values_may_be_quoted_and_the_last_counts),
         rig_test(durations_and_times_are_read_exactly),
+        rig_test(each_scheme_has_its_window),
         rig_test(long_input_is_refused),
         rig_test(auto_needs_a_named_registry),
         rig_test(inspecting_touches_nothing_and_mints_nothing),

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "registry/charter.h"
+#include "registry/layout_history.h"
 #include "rig.h"
 
 static unsigned char bytes[SLEET_RECORD_FILE_SIZE + 1];
@@ -145,7 +145,7 @@ static void a_damaged_record_is_never_read_as_empty(void **state)
     sleet_close(gen);
 }
 
-static void a_damaged_charter_is_never_read_as_empty(void **state)
+static void a_damaged_layout_history_is_never_read_as_empty(void **state)
 {
     (void)state;
     size_t whole = load(SAMPLE "layout");
@@ -160,17 +160,17 @@ static void a_damaged_charter_is_never_read_as_empty(void **state)
     assert_contains(rig_refused(SLEET_EIO, "machine=1" STEPPED), "newer sleet");
 }
 
-static void a_charter_with_eras_reads_as_documented(void **state)
+static void a_layout_history_with_eras_reads_as_documented(void **state)
 {
     (void)state;
-    sleet_charter charter;
-    assert_int_equal(sleet_charter_read("sleet registry 1\nlayout t41s22-0-1 from 0\n"
-                                        "layout t40s23-5-1 from 99\npending 7\nend\n",
-                                        &charter, NULL),
+    sleet_layout_history history;
+    assert_int_equal(sleet_layout_history_read("sleet registry 1\nlayout t41s22-0-1 from 0\n"
+                                               "layout t40s23-5-1 from 99\npending 7\nend\n",
+                                               &history, NULL),
                      0);
-    assert_int_equal(sleet_charter_find(&charter, "t40s23-5-1"), 1);
-    assert_int_equal(charter.eras[1].from_ms, 99);
-    assert_int_equal(charter.pending, 7);
+    assert_int_equal(sleet_layout_history_find(&history, "t40s23-5-1"), 1);
+    assert_int_equal(history.eras[1].from_ms, 99);
+    assert_int_equal(history.pending, 7);
 }
 
 static void links_and_pipes_are_not_followed(void **state)
@@ -204,8 +204,8 @@ int main(void)
         rig_test(either_copy_alone_keeps_the_mark),
         rig_test(a_live_mark_is_in_both_copies),
         rig_test(a_damaged_record_is_never_read_as_empty),
-        rig_test(a_damaged_charter_is_never_read_as_empty),
-        rig_test(a_charter_with_eras_reads_as_documented),
+        rig_test(a_damaged_layout_history_is_never_read_as_empty),
+        rig_test(a_layout_history_with_eras_reads_as_documented),
         rig_test(links_and_pipes_are_not_followed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-#include "registry/charter.h"
+#include "registry/layout_history.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,16 +10,16 @@
 #define VERSION "1"
 
 _Static_assert(SLEET_ERAS_MAX *(SLEET_LAYOUT_KEY_SIZE + 40) + 100 < SLEET_CHARTER_SIZE,
-               "the longest charter fits");
+               "the longest layout history fits");
 
-void sleet_charter_write(const sleet_charter *charter, char text[SLEET_CHARTER_SIZE])
+void sleet_layout_history_write(const sleet_layout_history *history, char text[SLEET_CHARTER_SIZE])
 {
     text += sprintf(text, TITLE VERSION "\n");
-    for (int i = 0; i < charter->count; i++)
-        text += sprintf(text, "layout %s from %" PRId64 "\n", charter->eras[i].layout_key,
-                        charter->eras[i].from_ms);
-    if (charter->pending)
-        text += sprintf(text, "pending %" PRId64 "\n", charter->pending);
+    for (int i = 0; i < history->count; i++)
+        text += sprintf(text, "layout %s from %" PRId64 "\n", history->eras[i].layout_key,
+                        history->eras[i].from_ms);
+    if (history->pending)
+        text += sprintf(text, "pending %" PRId64 "\n", history->pending);
     sprintf(text, "end\n");
 }
 
@@ -39,23 +39,23 @@ static int64_t take_number(const char **text)
     return number;
 }
 
-static bool take_era(const char **text, sleet_charter *charter)
+static bool take_era(const char **text, sleet_layout_history *history)
 {
     size_t length = strspn(*text, "tdms-0123456789");
-    if (length == 0 || length >= SLEET_LAYOUT_KEY_SIZE || charter->count == SLEET_ERAS_MAX)
+    if (length == 0 || length >= SLEET_LAYOUT_KEY_SIZE || history->count == SLEET_ERAS_MAX)
         return false;
-    sleet_era *era = &charter->eras[charter->count];
+    sleet_era *era = &history->eras[history->count];
     memcpy(era->layout_key, *text, length);
     *text += length;
-    if (!take(text, " from ") || sleet_charter_find(charter, era->layout_key) >= 0)
+    if (!take(text, " from ") || sleet_layout_history_find(history, era->layout_key) >= 0)
         return false;
     era->from_ms = take_number(text);
-    return charter->count++ ? era->from_ms > era[-1].from_ms : era->from_ms == 0;
+    return history->count++ ? era->from_ms > era[-1].from_ms : era->from_ms == 0;
 }
 
-int sleet_charter_read(const char *text, sleet_charter *charter, sleet_error *error)
+int sleet_layout_history_read(const char *text, sleet_layout_history *history, sleet_error *error)
 {
-    *charter = (sleet_charter){0};
+    *history = (sleet_layout_history){0};
     if (!*text)
         return 0;
     const char *at = text;
@@ -64,22 +64,22 @@ int sleet_charter_read(const char *text, sleet_charter *charter, sleet_error *er
 
     bool sound = true;
     while (sound && take(&at, "layout "))
-        sound = take_era(&at, charter);
+        sound = take_era(&at, history);
     if (take(&at, "pending "))
-        charter->pending = take_number(&at);
+        history->pending = take_number(&at);
 
     /* Writing it again finds every fault that the loose reading above let through. */
     char again[SLEET_CHARTER_SIZE];
-    sleet_charter_write(charter, again);
-    if (!sound || charter->count < (charter->pending ? 2 : 1) || strcmp(text, again) != 0)
+    sleet_layout_history_write(history, again);
+    if (!sound || history->count < (history->pending ? 2 : 1) || strcmp(text, again) != 0)
         return sleet_fail(error, SLEET_EIO, "its layout record is damaged");
     return 0;
 }
 
-int sleet_charter_find(const sleet_charter *charter, const char *layout_key)
+int sleet_layout_history_find(const sleet_layout_history *history, const char *layout_key)
 {
-    for (int i = 0; i < charter->count; i++)
-        if (strcmp(charter->eras[i].layout_key, layout_key) == 0)
+    for (int i = 0; i < history->count; i++)
+        if (strcmp(history->eras[i].layout_key, layout_key) == 0)
             return i;
     return -1;
 }
