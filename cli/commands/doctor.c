@@ -27,7 +27,7 @@ static int gather(const cli_arguments *arguments, sleet *gen, doctor_facts *fact
     facts->wanted_per_second = 10000;
     if (cli_number(arguments, "rate", 1, INT64_MAX, &facts->wanted_per_second) ||
         (cpus && cli_append_option(options, "cpus", cpus)) ||
-        (clock && cli_append_option(options, "clock", clock)))
+        (clock && strcmp(clock, "manual") != 0 && cli_append_option(options, "clock", clock)))
         return CLI_USAGE;
 
     sleet_describe(gen, &facts->generator, sizeof facts->generator);
@@ -35,58 +35,74 @@ static int gather(const cli_arguments *arguments, sleet *gen, doctor_facts *fact
     facts->now_ms = doctor_wall_ns() / 1000000;
     facts->clock_chosen = is_chosen(arguments, "clock");
     facts->commit_chosen = is_chosen(arguments, "commit");
+    facts->open_timeout_chosen = is_chosen(arguments, "open_timeout");
     facts->time = doctor_read_time();
     facts->agreement = doctor_compare_cpus(options, doctor_wall_ns);
     facts->isolation = doctor_read_isolation(gen, "/sys/devices/system/cpu");
-    facts->registry = doctor_read_registry(arguments->options, &facts->generator, facts->now_ms);
+    facts->registry =
+        doctor_read_registry(arguments->options, &facts->generator, &facts->layout, facts->now_ms);
     return CLI_OK;
 }
 
-static void print_json(const doctor_finding *findings, doctor_status worst)
+static void print_json(const doctor_finding *findings, size_t count, doctor_status worst)
 {
     json_t *checks = json_array();
-    for (size_t i = 0; i < DOCTOR_CHECKS; i++)
-        json_array_append_new(checks, json_pack("{ss ss so so}", "check", doctor_checks[i].name,
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(checks, json_pack("{ss ss so so}", "check", findings[i].check,
                                                 "status", status_names[findings[i].status],
                                                 "finding", cli_json_text(findings[i].text),
                                                 "advice", cli_json_text(findings[i].advice)));
     cli_print_json(json_pack("{ss so}", "status", status_names[worst], "checks", checks));
 }
 
-static void print_text(const doctor_finding *findings)
+static void print_text(const doctor_finding *findings, size_t count)
 {
-    for (size_t i = 0; i < DOCTOR_CHECKS; i++) {
-        int indent = printf("%-8s %-10s ", status_names[findings[i].status], doctor_checks[i].name);
+    for (size_t i = 0; i < count; i++) {
+        int indent = printf("%-8s %-10s ", status_names[findings[i].status], findings[i].check);
         terminal_print(findings[i].text);
         putchar('\n');
-        if (findings[i].advice)
-            printf("%*s-> %s\n", indent, "", findings[i].advice);
+        if (!findings[i].advice)
+            continue;
+        printf("%*s-> ", indent, "");
+        terminal_print(findings[i].advice);
+        putchar('\n');
     }
 }
 
 static int report(const cli_arguments *arguments, const doctor_facts *facts)
 {
-    doctor_finding findings[DOCTOR_CHECKS];
+    doctor_finding findings[DOCTOR_FINDINGS_MAX];
+    size_t count = doctor_judge(facts, findings);
     doctor_status worst = DOCTOR_OK;
-    for (size_t i = 0; i < DOCTOR_CHECKS; i++) {
-        findings[i] = doctor_checks[i].judge(facts);
+    for (size_t i = 0; i < count; i++)
         worst = findings[i].status > worst ? findings[i].status : worst;
-    }
     if (cli_value(arguments, "json"))
-        print_json(findings, worst);
+        print_json(findings, count, worst);
     else
-        print_text(findings);
+        print_text(findings, count);
     return worst >= (cli_value(arguments, "strict") ? DOCTOR_WARNING : DOCTOR_FAILED) ? CLI_FAILED
                                                                                       : CLI_OK;
 }
 
+/* If only `share` is refused, that is a finding, and the other checks can still be made. */
+static sleet *inspect(const cli_arguments *arguments, sleet_error *share_error, sleet_error *error)
+{
+    sleet *gen = sleet_inspect(arguments->options, error);
+    if (gen || !cli_value(arguments, "share"))
+        return gen;
+    *share_error = *error;
+    char options[CLI_OPTIONS_SIZE + 16];
+    snprintf(options, sizeof options, "%s share=off", arguments->options);
+    return sleet_inspect(options, error);
+}
+
 static int run(const cli_arguments *arguments)
 {
+    doctor_facts facts = {0};
     sleet_error error;
-    sleet *gen = sleet_inspect(arguments->options, &error);
+    sleet *gen = inspect(arguments, &facts.share_error, &error);
     if (!gen)
         return cli_fail_with(&error);
-    doctor_facts facts = {0};
     int status = gather(arguments, gen, &facts);
     if (status == CLI_OK)
         status = report(arguments, &facts);
@@ -98,12 +114,22 @@ const cli_command cli_doctor_command = {
     .name = "sleet doctor",
     .summary = "check that this host is fit to mint, and say what to mend",
     .details =
-        "Checks time sync, the cycle counter and its agreement between CPUs, rseq, CPU\n"
-        "isolation, the assured rate, the registry and the years left. Give it the options\n"
-        "that your generators use. It claims and changes nothing, but runs on each CPU that\n"
-        "they would serve for a few milliseconds.\n"
+        "Give it the options that your generators use. It claims and changes nothing, but runs\n"
+        "on each CPU that they would serve for a few milliseconds.\n"
         "\n"
-        "The exit status is 1 if a check failed.\n",
+        "It checks time sync, the cycle counter and its agreement between CPUs, rseq, CPU\n"
+        "isolation, the assured rate, the registry, its storage and records, and the years\n"
+        "left. Where they have something to say, it adds: claim (the machine ID is held,\n"
+        "reserved or behind its mark), alignment (of --machine to --machines), share (its\n"
+        "directory and keeper) and health (a full store, or records of another user).\n"
+        "\n"
+        "A note is a chance to do better, and a warning costs speed or a safeguard. A failure\n"
+        "stops minting or misses the rate, and gives exit status 1.\n"
+        "\n"
+        "A damaged record's mark is unknown, so its machine ID is refused. Rule out that a\n"
+        "newer sleet wrote it, and that a generator has that ID. Wait until every clock has\n"
+        "passed the last time at which one can have minted. Then delete the record's file, key\n"
+        "or Lease, and reserve the ID again if it was reserved.\n",
     .flags =
         (const cli_flag[]){
             {"json", 0, NULL, "print a JSON object"},

@@ -5,6 +5,12 @@
 #include "common/arguments.h"
 #include "common/report.h"
 #include "output/fields.h"
+#include "output/holder.h"
+#include "output/lanes.h"
+#include "terminal/terminal.h"
+
+/* A longer table does not fit on a screen with the rest. */
+enum { TABLE_LANES_MAX = 32 };
 
 /*  63  62      22 21      17
  * | 0 | 41: time | 5: machine | */
@@ -30,22 +36,45 @@ static void print_picture(const sleet_layout *layout)
     printf("\n%s\n%s\n\n", numbers, boxes);
 }
 
-static void print_lanes(const sleet *gen, const sleet_description *about)
+typedef struct {
+    const sleet_description *about;
+    json_t *list; /* or NULL, to print text */
+} member_search;
+
+static void show_if_shared(const sleet_node *node, void *context)
 {
-    if (strcmp(about->order, "strict") == 0) {
-        puts("\nAll CPUs share one word, so there are no sub-IDs.");
+    const member_search *search = context;
+    if (!output_is_shared_with(node, search->about))
+        return;
+    if (!search->list) {
+        printf("           datacenter=%" PRId64 " machine=%" PRId64 " is shared, and kept by ",
+               node->datacenter, node->machine);
+        terminal_print(output_holder(node).text);
+        putchar('\n');
         return;
     }
-    puts("\nsub-ID    CPU   core   node   slots");
-    const sleet_lane *lane;
-    for (int64_t i = 0; (lane = sleet_lane_at(gen, (size_t)i)); i++)
-        printf("%6" PRId64 " %6d %6d %6d   %" PRId64 "-%" PRId64 "\n", i, lane->cpu, lane->core,
-               lane->numa_node, i * about->block, (i + 1) * about->block - 1);
-    printf("spares %6s %6s %6s   %" PRId64 "-%" PRId64 "\n", "any", "", "",
-           about->lanes * about->block, (about->lanes + about->spares) * about->block - 1);
+    json_t *entry = json_object();
+    cli_put_number(entry, "datacenter", node->datacenter);
+    cli_put_number(entry, "machine", node->machine);
+    cli_put_number(entry, "keeper_pid", node->pid);
+    cli_put_text(entry, "keeper_host", node->host);
+    json_array_append_new(search->list, entry);
 }
 
-static void print_text(const sleet *gen, const sleet_description *about)
+/* All else that is shown needs no registry, so one that fails is only remarked on. */
+static bool show_shared(const cli_arguments *arguments, member_search search)
+{
+    sleet_error error;
+    sleet_registry *registry = sleet_registry_open(arguments->options, &error);
+    bool is_read = registry && sleet_registry_list(registry, show_if_shared, &search, &error) == 0;
+    if (!is_read)
+        cli_say("cannot tell who shares: %s", error.message);
+    sleet_registry_close(registry);
+    return is_read;
+}
+
+static void print_text(const cli_arguments *arguments, const sleet *gen,
+                       const sleet_description *about)
 {
     const sleet_layout_info *layout = sleet_layout_describe(sleet_layout_of(gen));
     printf("layout     %s (%s)\n", layout->name, layout->fields);
@@ -57,6 +86,10 @@ static void print_text(const sleet *gen, const sleet_description *about)
            cli_with_commas(layout->datacenters).text, cli_with_commas(layout->machines).text);
     printf("%s IDs a tick each\n", cli_with_commas(layout->ids_per_tick).text);
     printf("registry   %s\n", about->registry);
+    if (strcmp(about->share, "off") != 0) {
+        printf("share      %s\n", about->share);
+        show_shared(arguments, (member_search){about, NULL});
+    }
     printf("clock      %s (%s)\n", about->clock, about->clock_reason);
     printf("commit     %s (%s)\n", about->commit, about->commit_reason);
     printf("order      %s\n", about->order);
@@ -68,10 +101,16 @@ static void print_text(const sleet *gen, const sleet_description *about)
     printf("           %s IDs/s for one busy thread\n",
            cli_with_commas(about->thread_per_second).text);
     printf("           %s IDs/s in all\n", cli_with_commas(about->total_per_second).text);
-    print_lanes(gen, about);
+    if (strcmp(about->order, "strict") == 0)
+        puts("\nAll CPUs share one word, so there are no sub-IDs.");
+    else if (about->lanes <= TABLE_LANES_MAX || cli_value(arguments, "lanes"))
+        output_lane_table(gen, about);
+    else
+        output_lane_summary(gen, about);
 }
 
-static void print_json(const sleet *gen, const sleet_description *about)
+static void print_json(const cli_arguments *arguments, const sleet *gen,
+                       const sleet_description *about)
 {
     const sleet_layout_info *layout = sleet_layout_describe(sleet_layout_of(gen));
     json_t *info = json_object();
@@ -83,6 +122,13 @@ static void print_json(const sleet *gen, const sleet_description *about)
     cli_put_number(info, "ids_per_tick", layout->ids_per_tick);
     cli_put_number(info, "machines", about->machines);
     cli_put_text(info, "registry", about->registry);
+    if (strcmp(about->share, "off") != 0) {
+        json_t *list = json_array();
+        bool is_known = show_shared(arguments, (member_search){about, list});
+        cli_put_text(info, "share", about->share);
+        json_object_set(info, "shared", is_known ? list : json_null());
+        json_decref(list);
+    }
     cli_put_text(info, "clock", about->clock);
     cli_put_text(info, "clock_reason", about->clock_reason);
     cli_put_text(info, "commit", about->commit);
@@ -111,7 +157,7 @@ static int run(const cli_arguments *arguments)
         return cli_fail_with(&error);
     sleet_description about;
     sleet_describe(gen, &about, sizeof about);
-    (cli_value(arguments, "json") ? print_json : print_text)(gen, &about);
+    (cli_value(arguments, "json") ? print_json : print_text)(arguments, gen, &about);
     sleet_close(gen);
     return CLI_OK;
 }
@@ -119,8 +165,16 @@ static int run(const cli_arguments *arguments)
 const cli_command cli_info_command = {
     .name = "sleet info",
     .summary = "show the layout, clock, commit, lanes and capacity on this host",
-    .details = "It claims no machine ID and changes nothing.\n",
-    .flags = (const cli_flag[]){{"json", 0, NULL, "print one JSON object"}, {0}},
+    .details =
+        "It claims no machine ID and changes nothing. With --share, it reads from the registry\n"
+        "which machine IDs are shared in that directory, and who keeps them.\n",
+    .flags =
+        (const cli_flag[]){
+            {"json", 0, NULL, "print one JSON object, with every lane"},
+            {"lanes", 0, NULL,
+             "list every lane; more than 32 are otherwise summed up by NUMA node"},
+            {0},
+        },
     .scope = SLEET_SCOPE_LAYOUT | SLEET_SCOPE_REGISTRY | SLEET_SCOPE_GENERATOR,
     .run = run,
 };

@@ -1,6 +1,7 @@
 /* sleet next: prints new IDs. */
 #include <inttypes.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/arguments.h"
@@ -26,14 +27,23 @@ static void catch_signal(int number)
                   NULL);
 }
 
-/* Whoever names no machine and no registry may not know how far the promise reaches. */
-static void say_where_unique(const cli_arguments *arguments, sleet *gen)
+/* Whoever names no machine and no registry may not know how far the promise reaches. Nor may one
+ * who gives a number to `local`, of which each user has another. */
+static bool may_not_know(const cli_arguments *arguments)
 {
     const char *machine = cli_value(arguments, "machine");
     const char *registry = cli_value(arguments, "registry");
+    if (!machine || strcmp(machine, "auto") == 0)
+        return !registry;
+    registry = registry ? registry : getenv("SLEET_REGISTRY");
+    return !registry || !*registry || strcmp(registry, "local") == 0;
+}
+
+static void say_where_unique(const cli_arguments *arguments, sleet *gen)
+{
     sleet_description about;
-    if ((machine && strcmp(machine, "auto") != 0) || registry || cli_value(arguments, "quiet") ||
-        sleet_describe(gen, &about, sizeof about) != 0)
+    if (!may_not_know(arguments) || cli_value(arguments, "quiet") ||
+        sleet_describe(gen, &about, sizeof about) != 0 || strcmp(about.registry, "none") == 0)
         return;
     cli_say("datacenter %" PRId64 ", machine %" PRId64
             ": these IDs are unique only among generators that share the registry %s",

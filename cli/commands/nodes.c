@@ -66,6 +66,10 @@ static void print_row(const sleet_node *node)
         printf("%*s", 2 + (width < HOST_WIDTH ? HOST_WIDTH - width : 0), "");
         terminal_print(*node->label ? node->label : "-");
     }
+    if (*node->share) {
+        fputs("  shared in ", stdout);
+        terminal_print(node->share);
+    }
     putchar('\n');
 }
 
@@ -197,7 +201,9 @@ const cli_command cli_nodes_command = {
     .summary = "show who holds which machine ID; reserve and free IDs",
     .details =
         "Lists each machine ID that the registry has a record of. --datacenter and --machine\n"
-        "narrow the list. No ID of a machine bears a later time than its mark.\n"
+        "narrow the list. No ID of a machine bears a later time than its mark. Where several\n"
+        "processes share a machine ID, the list says in which directory, and the process\n"
+        "shown is their keeper.\n"
         "\n"
         "No sleet generator gets a reserved machine ID: reserve those that other generators\n"
         "use. --reserve and --free act on --datacenter, or 0. --label says what for.\n",

@@ -30,11 +30,33 @@ typedef struct {
 typedef enum {
     DOCTOR_NO_STORAGE,
     DOCTOR_ETCD,
+    DOCTOR_KUBERNETES,
     DOCTOR_DISK,
     DOCTOR_MEMORY,
     DOCTOR_CONTAINER_LAYER,
     DOCTOR_NETWORK_DISK
 } doctor_storage;
+
+/* What a generator asks of the registry. */
+typedef struct {
+    const sleet_description *generator;
+    const sleet_layout_info *layout;
+    int64_t latest_mark_ms; /* that opening would wait for */
+} doctor_request;
+
+typedef struct {
+    enum { DOCTOR_CLAIMS, DOCTOR_JOINS, DOCTOR_BLOCKED } outcome;
+    sleet_node node; /* that it joins, or that blocks it */
+} doctor_claim;
+
+/* A copy of a sleet_registry_finding. */
+typedef struct {
+    bool fails;
+    char text[512];
+    char remedy[256];
+} doctor_fault;
+
+enum { DOCTOR_FAULTS_MAX = 8 };
 
 typedef struct {
     doctor_storage storage;
@@ -43,6 +65,9 @@ typedef struct {
     int64_t taken;     /* machine IDs that are held or reserved, in the generator's datacenter */
     int64_t damaged;
     int64_t ahead; /* that are free, with a mark too far off to wait for */
+    doctor_claim claim;
+    size_t fault_count;
+    doctor_fault faults[DOCTOR_FAULTS_MAX];
 } doctor_registry;
 
 typedef struct {
@@ -52,6 +77,8 @@ typedef struct {
     int64_t wanted_per_second;
     bool clock_chosen; /* by an option, and not left to `auto` */
     bool commit_chosen;
+    bool open_timeout_chosen;
+    sleet_error share_error; /* code 0 unless `share` was refused */
     doctor_time time;
     doctor_agreement agreement;
     doctor_isolation isolation;
@@ -67,7 +94,10 @@ doctor_isolation doctor_read_isolation(const sleet *gen, const char *directory);
 
 /* Changes nothing in the registry. */
 doctor_registry doctor_read_registry(const char *options, const sleet_description *generator,
-                                     int64_t now_ms);
+                                     const sleet_layout_info *layout, int64_t now_ms);
+
+/* `nodes` is the registry's list, in its order. */
+doctor_claim doctor_try_claim(const doctor_request *request, const sleet_node *nodes, size_t count);
 
 /* Runs on each CPU for a few milliseconds. `options` may hold `cpus` and `clock`. */
 doctor_agreement doctor_compare_cpus(const char *options, int64_t (*wall_ns)(void));

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "output/fields.h"
+#include "output/holder.h"
 
 #define YEAR_MS INT64_C(31557600000)
 
@@ -21,6 +22,7 @@ find(doctor_status status, const char *advice, const char *format, ...)
 }
 
 #define fine(...) find(DOCTOR_OK, NULL, __VA_ARGS__)
+#define NOTHING_TO_SAY ((doctor_finding){0})
 
 static doctor_finding judge_time(const doctor_facts *facts)
 {
@@ -44,6 +46,8 @@ static doctor_finding judge_time(const doctor_facts *facts)
 static doctor_finding judge_counter(const doctor_facts *facts)
 {
     const sleet_description *generator = &facts->generator;
+    if (strcmp(generator->clock, "manual") == 0)
+        return fine("the caller gives the time, as asked");
     if (strcmp(generator->clock, "kernel") != 0)
         return fine("the cycle counter is used: %s", generator->clock_reason);
     if (facts->clock_chosen)
@@ -143,6 +147,8 @@ static doctor_finding judge_registry(const doctor_facts *facts)
         return find(DOCTOR_FAILED,
                     registry->storage == DOCTOR_ETCD
                         ? "check the address, the credentials and `etcdctl endpoint health`"
+                    : registry->storage == DOCTOR_KUBERNETES
+                        ? "check the server, the token and the service account's rights to Leases"
                         : "check the directory, its files and their owner",
                     "%s", registry->error.message);
     if (registry->write_error)
@@ -169,16 +175,24 @@ static doctor_finding judge_storage(const doctor_facts *facts)
                     "no marks are kept");
     case DOCTOR_ETCD:
         return fine("the marks are in etcd");
+    case DOCTOR_KUBERNETES:
+        return fine("the marks are in Kubernetes Leases");
     default:
         return fine("the marks are on a local disk");
     }
+}
+
+static int64_t machines_in_reach(const doctor_facts *facts)
+{
+    return facts->layout.machines *
+           (facts->generator.datacenter < 0 ? facts->layout.datacenters : 1);
 }
 
 static doctor_finding judge_machines(const doctor_facts *facts)
 {
     const doctor_registry *registry = &facts->registry;
     bool anywhere = facts->generator.datacenter < 0;
-    int64_t all = facts->layout.machines * (anywhere ? facts->layout.datacenters : 1);
+    int64_t all = machines_in_reach(facts);
     const char *where = anywhere || facts->layout.datacenters == 1 ? "" : " of this datacenter";
     if (registry->error.code || registry->storage == DOCTOR_NO_STORAGE)
         return find(DOCTOR_NOTE, "see the registry check", "there are no records to read");
@@ -191,7 +205,7 @@ static doctor_finding judge_machines(const doctor_facts *facts)
                     "check this host's clock and their last holder's; they are unusable until "
                     "their marks pass",
                     "free machine IDs with a mark far in the future: %" PRId64, registry->ahead);
-    if (registry->taken >= all)
+    if (registry->taken >= all && registry->claim.outcome != DOCTOR_JOINS)
         return find(DOCTOR_WARNING,
                     "stop a generator or free a reservation before starting another",
                     "all %" PRId64 " machine IDs%s are held or reserved", all, where);
@@ -213,9 +227,106 @@ static doctor_finding judge_years(const doctor_facts *facts)
     return fine("%" PRId64 " years are left, until %s", left_ms / YEAR_MS, end.text);
 }
 
-const doctor_check doctor_checks[DOCTOR_CHECKS] = {
-    {"time", judge_time},         {"counter", judge_counter},     {"agreement", judge_agreement},
-    {"rseq", judge_rseq},         {"isolation", judge_isolation}, {"rate", judge_rate},
-    {"registry", judge_registry}, {"storage", judge_storage},     {"machines", judge_machines},
-    {"years", judge_years},
-};
+/* A holder is only a warning: it may be the very service whose options are being checked. */
+static doctor_finding judge_obstacle(const doctor_facts *facts)
+{
+    const sleet_node *node = &facts->registry.claim.node;
+    char name[80];
+    snprintf(name, sizeof name, "datacenter=%" PRId64 " machine=%" PRId64, node->datacenter,
+             node->machine);
+    switch (node->state) {
+    case SLEET_NODE_HELD:
+        if (*node->share)
+            return find(DOCTOR_WARNING,
+                        "to join them, use their `share` and `machines`, on their host",
+                        "%s is held by the processes that share %s, and kept by %s", name,
+                        node->share, output_holder(node).text);
+        return find(DOCTOR_WARNING,
+                    "unless that is this service, take another machine ID, or give both `share`",
+                    "%s is held by %s", name, output_holder(node).text);
+    case SLEET_NODE_RESERVED:
+        return find(DOCTOR_FAILED, "take another machine ID, or end that with `sleet nodes --free`",
+                    "%s is reserved by %s", name, output_holder(node).text);
+    case SLEET_NODE_FREE:
+        return find(facts->open_timeout_chosen ? DOCTOR_WARNING : DOCTOR_FAILED,
+                    "check the clock; then wait, take another machine ID, or raise `open_timeout`",
+                    "%s cannot mint before its mark, %s", name, output_time(node->mark_ms).text);
+    default:
+        return NOTHING_TO_SAY; /* judge_machines fails on any damage */
+    }
+}
+
+static doctor_finding judge_claim(const doctor_facts *facts)
+{
+    const sleet_description *generator = &facts->generator;
+    if (facts->registry.claim.outcome != DOCTOR_BLOCKED)
+        return NOTHING_TO_SAY;
+    if (generator->machine >= 0 && generator->datacenter >= 0)
+        return judge_obstacle(facts);
+    if (facts->registry.taken >= machines_in_reach(facts))
+        return NOTHING_TO_SAY; /* judge_machines has said it */
+    return find(DOCTOR_WARNING, "see with `sleet nodes` who has them",
+                "`auto` finds no room for machines=%" PRId64, generator->machines);
+}
+
+static doctor_finding judge_alignment(const doctor_facts *facts)
+{
+    int64_t machine = facts->generator.machine, machines = facts->generator.machines;
+    if (machine < 0 || machines < 2 || machine % machines == 0)
+        return NOTHING_TO_SAY;
+    return find(DOCTOR_WARNING,
+                "multiply each generator's number by `machines`: where they have no registry in "
+                "common, an overlap repeats IDs",
+                "machine=%" PRId64 " is no multiple of machines=%" PRId64 ": it owns %" PRId64
+                " to %" PRId64 ", and overlaps a generator with the next or the previous number",
+                machine, machines, machine, machine + machines - 1);
+}
+
+static doctor_finding judge_share(const doctor_facts *facts)
+{
+    const doctor_claim *claim = &facts->registry.claim;
+    if (facts->share_error.code)
+        return find(
+            DOCTOR_FAILED,
+            "`share` needs a registry, and a directory on tmpfs that only its members can alter",
+            "%s", facts->share_error.message);
+    if (strcmp(facts->generator.share, "off") == 0)
+        return NOTHING_TO_SAY;
+    if (claim->outcome != DOCTOR_JOINS)
+        return fine("%.300s is fit for sharing", facts->generator.share);
+    return fine("datacenter=%" PRId64 " machine=%" PRId64 " is shared in %s, and kept by %s",
+                claim->node.datacenter, claim->node.machine, claim->node.share,
+                output_holder(&claim->node).text);
+}
+
+size_t doctor_judge(const doctor_facts *facts, doctor_finding findings[DOCTOR_FINDINGS_MAX])
+{
+    static const struct {
+        const char *name;
+        doctor_finding (*judge)(const doctor_facts *facts);
+    } checks[] = {
+        {"time", judge_time},           {"counter", judge_counter},
+        {"agreement", judge_agreement}, {"rseq", judge_rseq},
+        {"isolation", judge_isolation}, {"rate", judge_rate},
+        {"registry", judge_registry},   {"storage", judge_storage},
+        {"machines", judge_machines},   {"years", judge_years},
+        {"claim", judge_claim},         {"alignment", judge_alignment},
+        {"share", judge_share},
+    };
+    enum { CHECKS = sizeof checks / sizeof *checks };
+    _Static_assert(CHECKS + DOCTOR_FAULTS_MAX == DOCTOR_FINDINGS_MAX, "room for each finding");
+
+    size_t count = 0;
+    for (size_t i = 0; i < CHECKS; i++) {
+        findings[count] = checks[i].judge(facts);
+        findings[count].check = checks[i].name;
+        count += *findings[count].text != '\0';
+    }
+    for (size_t i = 0; i < facts->registry.fault_count; i++) {
+        const doctor_fault *fault = &facts->registry.faults[i];
+        findings[count] =
+            find(fault->fails ? DOCTOR_FAILED : DOCTOR_WARNING, fault->remedy, "%s", fault->text);
+        findings[count++].check = "health";
+    }
+    return count;
+}

@@ -9,17 +9,16 @@
 typedef enum { DOCTOR_OK, DOCTOR_NOTE, DOCTOR_WARNING, DOCTOR_FAILED } doctor_status;
 
 typedef struct {
+    const char *check;
     doctor_status status;
     char text[640];
-    const char *advice; /* what to do; NULL with DOCTOR_OK */
+    const char *advice; /* what to do; NULL with DOCTOR_OK. It may point into the facts */
 } doctor_finding;
 
-typedef struct {
-    const char *name;
-    doctor_finding (*judge)(const doctor_facts *facts);
-} doctor_check;
+enum { DOCTOR_FINDINGS_MAX = 13 + DOCTOR_FAULTS_MAX };
 
-enum { DOCTOR_CHECKS = 10 };
-extern const doctor_check doctor_checks[DOCTOR_CHECKS];
+/* Returns how many it found. The first ten checks are always there, and the others where they have
+ * something to say. */
+size_t doctor_judge(const doctor_facts *facts, doctor_finding findings[DOCTOR_FINDINGS_MAX]);
 
 #endif

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <linux/magic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/statfs.h>
 #include <unistd.h>
@@ -46,36 +47,89 @@ static void read_directory(const char *directory, doctor_registry *found)
 }
 
 typedef struct {
-    doctor_registry *found;
-    int64_t datacenter; /* or -1 for any */
-    int64_t latest_ms;  /* the last mark that a sound clock explains */
-} tally;
+    sleet_node *nodes;
+    size_t count;
+    size_t capacity;
+    bool lacks_memory;
+} node_list;
 
-static void count_node(const sleet_node *node, void *context)
+static void keep_node(const sleet_node *node, void *context)
 {
-    const tally *counts = context;
-    if (node->state == SLEET_NODE_DAMAGED)
-        counts->found->damaged++;
-    else if (node->state != SLEET_NODE_FREE)
-        counts->found->taken += counts->datacenter < 0 || node->datacenter == counts->datacenter;
-    else if (node->mark_ms > counts->latest_ms)
-        counts->found->ahead++;
+    node_list *list = context;
+    if (list->count == list->capacity) {
+        sleet_node *more = reallocarray(list->nodes, 2 * list->capacity + 32, sizeof *more);
+        list->lacks_memory |= !more;
+        if (!more)
+            return;
+        list->nodes = more;
+        list->capacity = 2 * list->capacity + 32;
+    }
+    list->nodes[list->count++] = *node;
+}
+
+/* Where there are too many to show, a failure still takes the last place. */
+static void keep_fault(const sleet_registry_finding *finding, void *context)
+{
+    doctor_registry *found = context;
+    if (found->fault_count < DOCTOR_FAULTS_MAX)
+        found->fault_count++;
+    else if (!finding->fails)
+        return;
+    doctor_fault *fault = &found->faults[found->fault_count - 1];
+    fault->fails = finding->fails;
+    snprintf(fault->text, sizeof fault->text, "%s", finding->text);
+    snprintf(fault->remedy, sizeof fault->remedy, "%s", finding->remedy);
+}
+
+/* `latest_ms` is the last mark that a sound clock explains. */
+static void count_nodes(const node_list *list, int64_t datacenter, int64_t latest_ms,
+                        doctor_registry *found)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        const sleet_node *node = &list->nodes[i];
+        if (node->state == SLEET_NODE_DAMAGED)
+            found->damaged++;
+        else if (node->state != SLEET_NODE_FREE)
+            found->taken += datacenter < 0 || node->datacenter == datacenter;
+        else if (node->mark_ms > latest_ms)
+            found->ahead++;
+    }
+}
+
+static void read_store(const char *options, node_list *list, doctor_registry *found)
+{
+    sleet_error error;
+    sleet_registry *registry = sleet_registry_open(options, &error);
+    /* The check comes first, since it may explain a list that fails. */
+    if (!registry || sleet_registry_check(registry, keep_fault, found, &error) != 0)
+        found->error = error;
+    if (registry && !found->error.code &&
+        sleet_registry_list(registry, keep_node, list, &error) != 0)
+        found->error = error;
+    if (list->lacks_memory)
+        found->error = (sleet_error){SLEET_EIO, "out of memory"};
+    sleet_registry_close(registry);
 }
 
 doctor_registry doctor_read_registry(const char *options, const sleet_description *generator,
-                                     int64_t now_ms)
+                                     const sleet_layout_info *layout, int64_t now_ms)
 {
+    /* Past the window: the default of open_timeout, and what no skew of sound clocks reaches. */
+    enum { WAITED_FOR_MS = 3000, EXPLAINED_MS = 60000 };
     if (strcmp(generator->registry, "none") == 0)
         return (doctor_registry){.storage = DOCTOR_NO_STORAGE};
-    doctor_registry found = {.storage = DOCTOR_ETCD};
+    bool is_etcd = strncmp(generator->registry, "etcd", 4) == 0;
+    doctor_registry found = {.storage = is_etcd ? DOCTOR_ETCD : DOCTOR_KUBERNETES};
     if (*generator->registry == '/')
         read_directory(generator->registry, &found);
 
-    sleet_error error;
-    tally counts = {&found, generator->datacenter, now_ms + generator->window_ns / 1000000 + 60000};
-    sleet_registry *registry = sleet_registry_open(options, &error);
-    if (!registry || sleet_registry_list(registry, count_node, &counts, &error) != 0)
-        found.error = error;
-    sleet_registry_close(registry);
+    node_list list = {0};
+    read_store(options, &list, &found);
+    int64_t window_end_ms = now_ms + generator->window_ns / 1000000;
+    count_nodes(&list, generator->datacenter, window_end_ms + EXPLAINED_MS, &found);
+    found.claim =
+        doctor_try_claim(&(doctor_request){generator, layout, window_end_ms + WAITED_FOR_MS},
+                         list.nodes, list.count);
+    free(list.nodes);
     return found;
 }

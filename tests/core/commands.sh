@@ -22,6 +22,21 @@ test_next_says_once_where_default_ids_are_unique() {
     equal "$(<err)" ""
 }
 
+test_next_says_so_for_a_number_in_the_users_own_registry() {
+    # Root's `local` is the host's real one.
+    local user=()
+    ((EUID != 0)) || user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+    ((EUID != 0)) || chown 65534 .
+    "${user[@]}" sleet --version >/dev/null 2>&1 || skip "no other user can run this build"
+    export XDG_STATE_HOME=$PWD/state SLEET_REGISTRY=
+    run 0 "${user[@]}" sleet next --machine 9
+    contains err "machine 9: these IDs are unique only among generators that share the registry $PWD/state/"
+    run 0 "${user[@]}" sleet next --machine 9 --registry local
+    contains err "unique only"
+    run 0 "${user[@]}" sleet next --machine 9 --quiet
+    equal "$(<err)" ""
+}
+
 test_runs_at_once_and_in_turn_never_overlap() {
     for index in 1 2 3; do
         sleet next -qn 100000 >"at-once.$index" &
@@ -79,6 +94,23 @@ test_wrong_usage_is_status_2() {
     equal "$(<out)" ""
 }
 
+test_flags_are_read_as_other_commands_read_them() {
+    run 0 sleet next -qn2 --max_skew 1s --max-skew=2s --label --version --
+    equal "$(wc -l <out) $(<err)" "2 "
+    run 0 sleet convert 15 --to base32 16 --to hex -- 17
+    equal "$(cut -c 15- out | paste -s -d ' ')" "0f 10 11"
+    run 2 sleet next --qui
+    contains err "unknown flag --qui;"
+    run 2 sleet next --coun
+    contains err "unknown flag --coun;"
+    run 2 sleet next -q5
+    contains err "unknown flag -5;"
+    run 2 sleet next -qn
+    contains err "-qn needs a value"
+    run 2 sleet next -5
+    contains err "unexpected argument '-5'"
+}
+
 test_work_that_cannot_be_done_is_status_1() {
     run 1 sleet next --layout baidu
     contains err "2024-11-20"
@@ -106,12 +138,24 @@ test_help_and_version() {
 }
 
 test_info_draws_the_layout_and_the_lanes() {
-    HWLOC_SYNTHETIC="package:2 numa:1 core:96 pu:2" run 0 sleet info
+    HWLOC_SYNTHETIC="package:2 numa:1 core:96 pu:2" run 0 sleet info --lanes
     contains out "| 5: datacenter | 5: machine | 12: sequence |"
     contains out "2080-07-10T17:30:30.209Z"
     contains out "8,000 IDs/s assured"
     grep -qE '^ +383 +383 +191 +1 +3064-3071$' out
     [[ ! -e $SLEET_REGISTRY ]] || fail "info made a registry"
+}
+
+test_info_sums_up_many_lanes_by_node() {
+    export HWLOC_SYNTHETIC="package:2 numa:1 core:96 pu:2(indexes=2*192:1*2)"
+    run 0 sleet info
+    (($(wc -l <out) < 30)) || fail "$(wc -l <out) lines"
+    grep -qE '^ +0-191 +0 +96 +0-1535 +0-95,192-287$' out
+    grep -qE '^ *192-383 +1 +96 +1536-3071 +96-191,288-383$' out
+    grep -qE '^ *spares +3072-4095 +any$' out
+    equal "$(sleet info --json | jq '.lane_map | length')" 384
+    export HWLOC_SYNTHETIC="core:32 pu:1"
+    equal "$(sleet info)" "$(sleet info --lanes)"
 }
 
 test_info_json() {

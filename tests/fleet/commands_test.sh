@@ -102,6 +102,9 @@ test_no_command_lowers_a_mark() {
     nodes_show ".state == \"free\" and .mark_ms == $mark" >/dev/null
     run 0 sleet doctor --json --rate 1
     equal "$(status_of machines)" warning
+    run 1 sleet doctor --json --rate 1 --machine 5
+    equal "$(status_of claim)" failed
+    run 0 sleet doctor --json --rate 1 --machine 5 --open-timeout 2h
 }
 
 test_nodes_refuses_a_wrong_list_before_it_changes_anything() {
@@ -241,6 +244,82 @@ test_doctor_tells_failures_from_warnings() {
     run 0 sleet doctor "${small[@]}" --rate 1 --json
     equal "$(status_of machines)" warning
     run 1 sleet doctor "${small[@]}" --rate 1 --strict
+}
+
+test_doctor_names_what_keeps_it_from_its_machine_id() {
+    use_registry
+    hold --machine 9 --label orders
+    run 0 sleet doctor --rate 1 --machine 8 --machines 2
+    grep -qE "^warning +claim +datacenter=0 machine=9 is held by pid $holder on $HOSTNAME \(orders\)" out
+    run 0 sleet doctor --rate 1 --machine 9 --datacenter 1 --json
+    equal "$(status_of claim)" ""
+    run 0 sleet doctor --rate 1 --machines 23 --json
+    equal "$(status_of claim)" warning
+    let_go
+
+    run 0 sleet nodes --reserve 9
+    run 1 sleet doctor --rate 1 --machine 9
+    contains out "machine=9 is reserved by"
+}
+
+test_doctor_warns_of_machine_ids_that_would_overlap_a_neighbours() {
+    use_registry
+    run 0 sleet doctor --rate 1 --machine 1 --machines 2
+    grep -qE '^warning +alignment +machine=1 is no multiple of machines=2: it owns 1 to 2' out
+    run 0 sleet doctor --rate 1 --machine 6 --machines 3
+    lacks out alignment
+}
+
+test_doctor_fails_on_a_store_that_takes_no_claim() {
+    use_registry
+    run 0 sleet next
+    local user=() alarm='{"action":"%s","memberID":%s,"alarm":"NOSPACE"}' member
+    if [[ -n $endpoints ]]; then
+        member=$(etcd_script call "$cluster" maintenance/status '{}' | jq .header.member_id)
+        # shellcheck disable=SC2059 # the format is the request
+        etcd_script call "$cluster" maintenance/alarm "$(printf "$alarm" ACTIVATE "$member")" >/dev/null
+    else
+        ((EUID != 0)) || user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+        "${user[@]}" sleet --version >/dev/null 2>&1 || skip "no other user can run this build"
+        chmod -R a+rwX .
+        chmod a-w registry/machine-0-0
+    fi
+    local minted=0 passed=0
+    "${user[@]}" sleet next --machine 0 --open-timeout 0 >/dev/null 2>&1 || minted=$?
+    "${user[@]}" sleet doctor --rate 1 --machine 0 --json >out || passed=$?
+    # shellcheck disable=SC2059
+    [[ -z $endpoints ]] ||
+        etcd_script call "$cluster" maintenance/alarm "$(printf "$alarm" DEACTIVATE "$member")" >/dev/null
+    equal "$minted $passed" "1 1"
+    grep -qE 'NOSPACE|machine-0-0' out
+}
+
+test_nodes_info_and_doctor_show_a_shared_machine_id() {
+    use_registry
+    share=$(mktemp -d /dev/shm/sleet-test-XXXXXX)
+    trap 'rm -rf "$share"' EXIT
+    local member=(--share "$share" --machine 9)
+    run 0 sleet doctor --rate 1 "${member[@]}"
+    grep -qE "^ok +share +$share is fit" out
+    equal "$(sleet info --json "${member[@]}" | jq -c '[.share, .shared]')" "[\"$share\",[]]"
+
+    hold "${member[@]}"
+    nodes_show ".state == \"held\" and .share == \"$share\" and .pid == $holder" >/dev/null
+    run 0 sleet nodes
+    grep -qE " $holder +$HOSTNAME +-  shared in $share$" out
+    run 0 sleet info "${member[@]}"
+    contains out "share      $share"
+    contains out "machine=9 is shared, and kept by pid $holder on $HOSTNAME"
+    equal "$(sleet info --json "${member[@]}" | jq -c '.shared[] | [.machine, .keeper_pid]')" "[9,$holder]"
+    run 0 sleet doctor --rate 1 "${member[@]}"
+    grep -qE "^ok +share +datacenter=0 machine=9 is shared in $share, and kept by pid $holder" out
+    lacks out " claim "
+    run 0 sleet doctor --rate 1 --machine 9
+    grep -qE "^warning +claim .* that share $share, and kept by pid $holder" out
+    let_go
+
+    run 1 sleet doctor --rate 1 --share /proc --json
+    equal "$(status_of share) $(status_of registry)" "failed ok"
 }
 
 test_doctor_and_nodes_find_a_damaged_record() {

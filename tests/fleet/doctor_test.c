@@ -11,6 +11,9 @@
 
 static const doctor_facts sound = {
     .generator = {.datacenter = -1,
+                  .machine = -1,
+                  .machines = 1,
+                  .share = "off",
                   .lanes = 4,
                   .assured_per_second = 10000,
                   .total_per_second = 40000,
@@ -32,11 +35,12 @@ static const doctor_facts sound = {
 static void assert_judged(const doctor_facts *facts, const char *check, doctor_status status,
                           const char *text)
 {
-    size_t i = 0;
-    while (i < DOCTOR_CHECKS - 1 && strcmp(doctor_checks[i].name, check) != 0)
-        i++;
-    assert_string_equal(doctor_checks[i].name, check);
-    doctor_finding finding = doctor_checks[i].judge(facts);
+    doctor_finding findings[DOCTOR_FINDINGS_MAX];
+    size_t i = doctor_judge(facts, findings) - 1;
+    while (i > 0 && strcmp(findings[i].check, check) != 0)
+        i--;
+    doctor_finding finding = findings[i];
+    assert_string_equal(finding.check, check);
     assert_contains(finding.text, text);
     assert_int_equal(finding.status, status);
     assert_int_equal(finding.advice != NULL, status != DOCTOR_OK);
@@ -54,8 +58,10 @@ static void assert_judged(const doctor_facts *facts, const char *check, doctor_s
 static void a_sound_host_passes_every_check(void **state)
 {
     (void)state;
-    for (size_t i = 0; i < DOCTOR_CHECKS; i++)
-        assert_judged(&sound, doctor_checks[i].name, DOCTOR_OK, "");
+    doctor_finding findings[DOCTOR_FINDINGS_MAX];
+    assert_int_equal(doctor_judge(&sound, findings), 10);
+    for (size_t i = 0; i < 10; i++)
+        assert_judged(&sound, findings[i].check, DOCTOR_OK, "");
 }
 
 static void judges_the_clocks(void **state)
@@ -118,6 +124,92 @@ static void judges_the_registry(void **state)
     assert_finds("machines", DOCTOR_NOTE, "no records", facts.registry.error = unreadable);
 }
 
+static void judges_the_store_and_the_share(void **state)
+{
+    (void)state;
+    assert_finds("storage", DOCTOR_OK, "Leases", facts.registry.storage = DOCTOR_KUBERNETES);
+    assert_finds("health", DOCTOR_FAILED, "full", facts.registry.fault_count = 1,
+                 facts.registry.faults[0] = (doctor_fault){true, "full", "empty it"});
+    assert_finds("health", DOCTOR_WARNING, "growing", facts.registry.fault_count = 1,
+                 facts.registry.faults[0] = (doctor_fault){false, "growing", "compact it"});
+    assert_finds("share", DOCTOR_FAILED, "why", facts.share_error = (sleet_error){-1, "why"});
+    assert_finds("share", DOCTOR_OK, "/run/ids is fit", facts.generator.share = "/run/ids");
+    assert_finds("machines", DOCTOR_OK, "8 of 8", facts.registry.taken++,
+                 facts.registry.claim.outcome = DOCTOR_JOINS);
+}
+
+enum { DATACENTERS = 3, MACHINES = 4, PLACES = DATACENTERS * MACHINES };
+
+static bool fits_somewhere(const sleet_description *asked, const bool blocked[PLACES])
+{
+    for (int64_t place = 0; place < PLACES; place++) {
+        bool fits = place % MACHINES + asked->machines <= MACHINES &&
+                    (asked->datacenter < 0 || asked->datacenter == place / MACHINES) &&
+                    (asked->machine < 0 || asked->machine == place % MACHINES);
+        for (int64_t i = 0; fits && i < asked->machines; i++)
+            fits = !blocked[place + i];
+        if (fits)
+            return true;
+    }
+    return false;
+}
+
+static void finds_room_exactly_where_there_is_some(void **state)
+{
+    (void)state;
+    const sleet_layout_info layout = {.datacenters = DATACENTERS, .machines = MACHINES};
+    uint64_t seed = 1;
+    for (int round = 0; round < 20000; round++) {
+        sleet_node nodes[PLACES];
+        bool blocked[PLACES] = {0};
+        size_t count = 0;
+        for (int64_t place = 0; place < PLACES; place++) {
+            if (test_random(&seed) % 5 == 0)
+                continue;
+            sleet_node_state kind = (sleet_node_state)(test_random(&seed) % 3);
+            int64_t mark_ms = 100 + (int64_t)(test_random(&seed) % 2);
+            nodes[count++] = (sleet_node){.datacenter = place / MACHINES,
+                                          .machine = place % MACHINES,
+                                          .state = kind,
+                                          .mark_ms = mark_ms};
+            blocked[place] = kind != SLEET_NODE_FREE || mark_ms > 100;
+        }
+        sleet_description asked = sound.generator;
+        asked.machines = 1 + (int64_t)(test_random(&seed) % 3);
+        asked.datacenter = (int64_t)(test_random(&seed) % (DATACENTERS + 1)) - 1;
+        asked.machine =
+            (int64_t)(test_random(&seed) % (uint64_t)(MACHINES - asked.machines + 2)) - 1;
+        assert_int_equal(
+            doctor_try_claim(&(doctor_request){&asked, &layout, 100}, nodes, count).outcome,
+            fits_somewhere(&asked, blocked) ? DOCTOR_CLAIMS : DOCTOR_BLOCKED);
+    }
+}
+
+/* Members in /run/ids, on another host or in another container, hold machine IDs 2 and 3. */
+static int outcome_for(const char *registry, const char *share, int64_t machine, int64_t machines)
+{
+    sleet_node nodes[2] = {
+        {.machine = 2, .state = SLEET_NODE_HELD, .host = "not this host", .share = "/run/ids"}};
+    nodes[1] = nodes[0];
+    nodes[1].machine++;
+    sleet_description asked = {
+        .machine = machine, .machines = machines, .registry = registry, .share = share};
+    return (int)doctor_try_claim(&(doctor_request){&asked, &sound.layout, 0}, nodes, 2).outcome;
+}
+
+static void joins_only_the_same_machines_in_the_same_directory(void **state)
+{
+    (void)state;
+    assert_int_equal(outcome_for("/registry", "/run/ids", 2, 2), DOCTOR_JOINS);
+    assert_int_equal(outcome_for("/registry", "/run/ids", -1, 2), DOCTOR_JOINS);
+    assert_int_equal(outcome_for("/registry", "/run/ids", 0, 2), DOCTOR_CLAIMS);
+    assert_int_equal(outcome_for("/registry", "/run/ids", 1, 2), DOCTOR_BLOCKED);
+    assert_int_equal(outcome_for("/registry", "/run/ids", 3, 1), DOCTOR_BLOCKED);
+    assert_int_equal(outcome_for("/registry", "/run/ids2", 2, 2), DOCTOR_BLOCKED);
+    assert_int_equal(outcome_for("/registry", "off", 2, 2), DOCTOR_BLOCKED);
+    assert_int_equal(outcome_for("etcd://fleet/ids", "/run/ids", 2, 2), DOCTOR_BLOCKED);
+}
+
 static int slow_cpu;
 
 /* To the comparison, this is a counter that runs 20 ms ahead on one CPU. */
@@ -171,7 +263,7 @@ static doctor_registry read_registry(const char *path)
 {
     char options[256];
     snprintf(options, sizeof options, "registry=%s", path);
-    return doctor_read_registry(options, &(sleet_description){.registry = path}, 0);
+    return doctor_read_registry(options, &(sleet_description){.registry = path}, &sound.layout, 0);
 }
 
 static void looks_at_the_nearest_directory_that_exists(void **state)
@@ -195,6 +287,9 @@ int main(void)
         cmocka_unit_test(judges_the_clocks),
         cmocka_unit_test(judges_the_cpus),
         cmocka_unit_test(judges_the_registry),
+        cmocka_unit_test(judges_the_store_and_the_share),
+        cmocka_unit_test(finds_room_exactly_where_there_is_some),
+        cmocka_unit_test(joins_only_the_same_machines_in_the_same_directory),
         cmocka_unit_test(finds_a_cpu_whose_time_differs),
         cmocka_unit_test(reads_the_kernels_cpu_lists),
         cmocka_unit_test(looks_at_the_nearest_directory_that_exists),

@@ -1,0 +1,26 @@
+#include "holder.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+output_holder_text output_holder(const sleet_node *node)
+{
+    output_holder_text holder;
+    snprintf(holder.text, sizeof holder.text, "pid %" PRId64 " on %s%s%s%s", node->pid, node->host,
+             *node->label ? " (" : "", node->label, *node->label ? ")" : "");
+    return holder;
+}
+
+bool output_is_shared_with(const sleet_node *node, const sleet_description *plan)
+{
+    if (node->state != SLEET_NODE_HELD || !*node->share ||
+        strncmp(node->share, plan->share, sizeof node->share - 1) != 0)
+        return false;
+    /* A directory serves one host, whatever its containers are called. In a fleet's registry, every
+     * host has a share directory of this name. */
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    return *plan->registry == '/' || strncmp(node->host, host, sizeof node->host - 1) == 0;
+}
