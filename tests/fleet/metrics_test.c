@@ -1,4 +1,5 @@
-/* sleet_metrics. With an option string as its argument, prints that generator's metrics instead. */
+/* sleet_metrics and sleet_metrics_of. With option strings as its arguments, prints those
+ * generators' page instead. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -8,7 +9,7 @@
 #include "support/support.h"
 
 static int64_t step_s;
-static char text[1 << 15];
+static char text[1 << 16];
 
 int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
@@ -88,22 +89,75 @@ static void cuts_short_as_snprintf_does(void **state)
     sleet_close(gen);
 }
 
-static int print_metrics(const char *options)
+/* Returns how many series the page has, none of which may come twice. */
+static size_t count_distinct_series(void)
 {
-    sleet *gen = sleet_open(options, NULL);
-    int length = sleet_metrics(gen, text, sizeof text);
-    sleet_close(gen);
+    const char *series[512];
+    size_t count = 0;
+    for (char *rest = text, *line; (line = strtok_r(rest, "\n", &rest));) {
+        /* A comment is compared whole, and a sample without its value. */
+        if (*line != '#')
+            *strrchr(line, ' ') = '\0';
+        for (size_t i = 0; i < count; i++)
+            assert_string_not_equal(series[i], line);
+        assert_true(count < COUNT(series));
+        series[count++] = line;
+    }
+    size_t samples = 0;
+    for (size_t i = 0; i < count; i++)
+        samples += *series[i] != '#';
+    return samples;
+}
+
+static void generators_with_one_machine_id_share_a_page(void **state)
+{
+    (void)state;
+    sleet *gens[] = {
+        open_generator(test_directory(), ""),
+        open_generator(test_directory(), ""),
+        open_generator("none", ""),
+        open_generator("none", "layout=discord"),
+        open_generator("none", "epoch=2020-01-01"),
+    };
+    assert_true(sleet_metrics(gens[0], text, sizeof text) > 0);
+    size_t each = count_distinct_series();
+    assert_true(each > 5);
+    for (size_t count = 1; count <= COUNT(gens); count++) {
+        int length = sleet_metrics_of(gens, count, text, sizeof text);
+        assert_int_equal(length, strlen(text));
+        assert_int_equal(count_distinct_series(), count * each);
+    }
+
+    assert_true(sleet_metrics_of((sleet *[]){gens[0], gens[0]}, 2, text, sizeof text) > 0);
+    assert_true(count_distinct_series() >= each);
+    assert_int_equal(sleet_metrics_of((sleet *[]){gens[0], NULL}, 2, text, sizeof text),
+                     SLEET_EINVAL);
+    for (size_t i = 0; i < COUNT(gens); i++)
+        sleet_close(gens[i]);
+}
+
+static int print_metrics(char **options, size_t count)
+{
+    sleet *gens[8];
+    if (count > COUNT(gens))
+        return 2;
+    for (size_t i = 0; i < count; i++)
+        gens[i] = sleet_open(options[i], NULL);
+    int length = sleet_metrics_of(gens, count, text, sizeof text);
+    for (size_t i = 0; i < count; i++)
+        sleet_close(gens[i]);
     return length < 0 || fputs(text, stdout) < 0;
 }
 
 int main(int argc, char **argv)
 {
     if (argc > 1)
-        return print_metrics(argv[1]);
+        return print_metrics(argv + 1, (size_t)argc - 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shows_the_statistics_in_seconds),
         cmocka_unit_test(shows_a_stall_and_no_fence),
         cmocka_unit_test(cuts_short_as_snprintf_does),
+        cmocka_unit_test(generators_with_one_machine_id_share_a_page),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
