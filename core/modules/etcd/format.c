@@ -1,11 +1,11 @@
-/* Both parsers read leniently, then write what they read and compare. So they accept exactly what
- * the writers write. */
 #include "format.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "modules/common/fields.h"
 
 /* No prefix holds an '@', so a registry under /a/b never reaches into that of /a. The numbers are
  * padded so that keys sort as machine IDs do. */
@@ -60,26 +60,6 @@ bool sleet_etcd_parse_key(const char *key, const char *prefix, int era, int64_t 
     return *datacenter >= 0 && *machine >= 0 && strcmp(key, written) == 0;
 }
 
-/* 32-bit FNV-1a. It guards against slips and rot, not against a forger. */
-static uint32_t checksum(const char *text)
-{
-    uint32_t sum = 2166136261U;
-    for (; *text; text++)
-        sum = (sum ^ (unsigned char)*text) * 16777619U;
-    return sum;
-}
-
-static char *write_text(char *end, const char *name, const char *text, size_t size)
-{
-    end += sprintf(end, " %s=", name);
-    for (size_t i = 0; i + 1 < size && text[i]; i++) {
-        unsigned char byte = (unsigned char)text[i];
-        bool plain = byte > ' ' && byte < 0x7f && byte != '%';
-        end += sprintf(end, plain ? "%c" : "%%%02X", byte);
-    }
-    return end;
-}
-
 void sleet_etcd_write_value(const sleet_node *node, etcd_key_kind kind, char value[ETCD_VALUE_SIZE])
 {
     _Static_assert(ETCD_VALUE_SIZE > 3 * (sizeof node->host + sizeof node->label) + 160, "it fits");
@@ -87,14 +67,11 @@ void sleet_etcd_write_value(const sleet_node *node, etcd_key_kind kind, char val
     char *end = value + sprintf(value, "version=1");
     if (kind == ETCD_MARK)
         end += sprintf(end, " mark=%" PRId64, node->mark_ms);
-    if (kind == ETCD_SHARE) {
-        end = write_text(end, "share", node->share, sizeof node->share);
-    } else if (kind == ETCD_CLAIM || node->state == SLEET_NODE_RESERVED) {
-        end += sprintf(end, " since=%" PRId64 " pid=%" PRId64, node->since_ms, node->pid);
-        end = write_text(end, "host", node->host, sizeof node->host);
-        end = write_text(end, "label", node->label, sizeof node->label);
-    }
-    sprintf(end, " check=%08" PRIx32, checksum(value));
+    if (kind == ETCD_SHARE)
+        sleet_write_text(end, " share=", node->share, sizeof node->share);
+    else if (kind == ETCD_CLAIM || node->state == SLEET_NODE_RESERVED)
+        sleet_write_holder(end, node);
+    sleet_write_check(value);
 }
 
 void sleet_etcd_write_nonce(int64_t nonce, char value[ETCD_VALUE_SIZE])
@@ -102,38 +79,16 @@ void sleet_etcd_write_nonce(int64_t nonce, char value[ETCD_VALUE_SIZE])
     snprintf(value, ETCD_VALUE_SIZE, "version=1 nonce=%" PRId64, nonce);
 }
 
-/* What follows `label`, or "". Text fields hold no space, so none can pose as another field. */
-static const char *field(const char *value, const char *label)
-{
-    const char *found = strstr(value, label);
-    return found ? found + strlen(label) : "";
-}
-
-static void read_text(const char *from, char *text, size_t size)
-{
-    for (size_t i = 0; i + 1 < size && *from && *from != ' '; i++) {
-        if (from[0] == '%' && from[1] && from[2]) {
-            text[i] = (char)strtol((char[]){from[1], from[2], '\0'}, NULL, 16);
-            from += 3;
-        } else {
-            text[i] = *from++;
-        }
-    }
-}
-
 bool sleet_etcd_parse_value(const char *value, etcd_key_kind kind, sleet_node *node)
 {
     *node = (sleet_node){
-        .state = *field(value, " since=") ? SLEET_NODE_RESERVED : SLEET_NODE_FREE,
-        .mark_ms = strtoll(field(value, " mark="), NULL, 10),
-        .since_ms = strtoll(field(value, " since="), NULL, 10),
-        .pid = strtoll(field(value, " pid="), NULL, 10),
+        .state = strstr(value, " since=") ? SLEET_NODE_RESERVED : SLEET_NODE_FREE,
+        .mark_ms = sleet_read_number(value, " mark="),
     };
     if (kind == ETCD_CLAIM)
         node->state = SLEET_NODE_HELD;
-    read_text(field(value, " host="), node->host, sizeof node->host);
-    read_text(field(value, " label="), node->label, sizeof node->label);
-    read_text(field(value, " share="), node->share, sizeof node->share);
+    sleet_read_holder(value, node);
+    sleet_read_text(value, " share=", node->share, sizeof node->share);
 
     char written[ETCD_VALUE_SIZE];
     sleet_etcd_write_value(node, kind, written);

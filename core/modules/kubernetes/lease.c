@@ -1,0 +1,154 @@
+#include "lease.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+
+#define LEASES_FORMAT "/apis/coordination.k8s.io/v1/namespaces/%s/leases"
+#define REGISTRY_LABEL "sleet/registry"
+#define RECORD_ANNOTATION "sleet/record"
+#define FINALIZER "sleet/keep-mark"
+
+/* A Lease of ours has about 700 bytes. */
+#define PAGE_LEASES "250"
+
+enum { PATH_SIZE = sizeof LEASES_FORMAT + KUBE_LABEL_MAX + KUBE_NAME_SIZE };
+
+const char *sleet_kube_metadata(const json_t *object, const char *name)
+{
+    return sleet_kube_text(json_object_get(object, "metadata"), name);
+}
+
+const char *sleet_kube_record_text(const json_t *object)
+{
+    return sleet_kube_text(json_object_get(json_object_get(object, "metadata"), "annotations"),
+                           RECORD_ANNOTATION);
+}
+
+static int send_lease(kube_api *api, const char *method, kube_lease *lease, const json_t *body,
+                      sleet_error *error)
+{
+    char path[PATH_SIZE];
+    bool is_new = strcmp(method, "POST") == 0;
+    snprintf(path, sizeof path, LEASES_FORMAT "%s%s", api->space, is_new ? "" : "/",
+             is_new ? "" : lease->name);
+    json_t *object = NULL;
+    int status = sleet_kube_call(api, method, path, body, "Lease", &object, error);
+    if (status < 0)
+        return status;
+    /* Without these two, the next write would be unconditional. */
+    if (object &&
+        (!*sleet_kube_metadata(object, "resourceVersion") || !*sleet_kube_metadata(object, "uid") ||
+         strcmp(sleet_kube_metadata(object, "name"), lease->name) != 0)) {
+        json_decref(object);
+        return sleet_http_refused(&api->http, "it sent a malformed Lease", error);
+    }
+    json_decref(lease->object);
+    lease->object = object;
+    return 0;
+}
+
+int sleet_kube_fetch(kube_api *api, kube_lease *lease, sleet_error *error)
+{
+    return send_lease(api, "GET", lease, NULL, error);
+}
+
+static json_t *member(json_t *object, const char *name, json_t *(*make)(void))
+{
+    if (!json_object_get(object, name))
+        json_object_set_new(object, name, make());
+    return json_object_get(object, name);
+}
+
+/* A Lease that is being deleted takes no new finalizer. */
+static bool add_finalizer(json_t *metadata)
+{
+    json_t *finalizers = member(metadata, "finalizers", json_array);
+    for (size_t i = 0; i < json_array_size(finalizers); i++) {
+        const char *name = json_string_value(json_array_get(finalizers, i));
+        if (name && strcmp(name, FINALIZER) == 0)
+            return true;
+    }
+    return json_object_get(metadata, "deletionTimestamp") ||
+           json_array_append_new(finalizers, json_string(FINALIZER)) == 0;
+}
+
+/* The last object seen, with its resourceVersion, its uid and whatever others have added. Without
+ * the uid, a late write would make a deleted Lease again. NULL if memory runs out. */
+static json_t *revise(const kube_api *api, const kube_lease *lease, const char *record,
+                      json_t *spec)
+{
+    json_t *object = lease->object
+                         ? json_deep_copy(lease->object)
+                         : json_pack("{s:s,s:s,s:{s:s}}", "apiVersion", "coordination.k8s.io/v1",
+                                     "kind", "Lease", "metadata", "name", lease->name);
+    json_t *metadata = json_object_get(object, "metadata");
+    bool whole = json_object_set_new(object, "spec", spec) == 0 && add_finalizer(metadata) &&
+                 json_object_set_new(member(metadata, "labels", json_object), REGISTRY_LABEL,
+                                     json_string(api->name)) == 0 &&
+                 json_object_set_new(member(metadata, "annotations", json_object),
+                                     RECORD_ANNOTATION, json_string(record)) == 0 &&
+                 /* This clears the list of who wrote which field: a third of each object. */
+                 json_object_set_new(metadata, "managedFields", json_pack("[{}]")) == 0;
+    if (whole)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+int sleet_kube_put(kube_api *api, kube_lease *lease, const char *record, json_t *spec,
+                   sleet_error *error)
+{
+    json_t *object = revise(api, lease, record, spec);
+    if (!object)
+        return sleet_fail(error, SLEET_EIO, "out of memory");
+    int status = send_lease(api, lease->object ? "PUT" : "POST", lease, object, error);
+    json_decref(object);
+    if (status != SLEET_EAGAIN)
+        return status;
+    status = sleet_kube_fetch(api, lease, error);
+    return status == 0 ? SLEET_EAGAIN : status;
+}
+
+static int fetch_page(kube_api *api, const char *continuation, json_t **page, sleet_error *error)
+{
+    char *escaped = curl_easy_escape(NULL, continuation, 0), *path;
+    if (!escaped ||
+        asprintf(&path,
+                 LEASES_FORMAT "?labelSelector=" REGISTRY_LABEL "%%3D%s&limit=" PAGE_LEASES "%s%s",
+                 api->space, api->name, *escaped ? "&continue=" : "", escaped) < 0)
+        path = NULL;
+    curl_free(escaped);
+    int status = path ? sleet_kube_call(api, "GET", path, NULL, "LeaseList", page, error)
+                      : sleet_fail(error, SLEET_EIO, "out of memory");
+    free(path);
+    return status == KUBE_ABSENT ? sleet_http_refused(&api->http, "it serves no Leases", error)
+                                 : status;
+}
+
+/* A page may be short or empty: only the lack of a continuation ends the list. */
+static int list_once(kube_api *api, json_t *objects, sleet_error *error)
+{
+    json_t *page = NULL;
+    int status;
+    do {
+        json_t *next = NULL;
+        status = fetch_page(api, sleet_kube_metadata(page, "continue"), &next, error);
+        json_decref(page);
+        page = next;
+        if (status == 0 && json_array_extend(objects, json_object_get(page, "items")) != 0)
+            status = sleet_http_refused(&api->http, "its list is malformed or too long", error);
+    } while (status == 0 && *sleet_kube_metadata(page, "continue"));
+    json_decref(page);
+    return status;
+}
+
+int sleet_kube_list(kube_api *api, json_t **objects, sleet_error *error)
+{
+    *objects = json_array();
+    int status;
+    while ((status = list_once(api, *objects, error)) == SLEET_EAGAIN)
+        json_array_clear(*objects);
+    return status;
+}
