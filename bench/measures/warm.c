@@ -7,8 +7,6 @@
 
 #include <stdio.h>
 
-#pragma weak sleet_next_at
-
 enum { CALLS = 4096, WARM_UP_CALLS = 64, BATCH = 256 };
 
 static int64_t call(const bench_player *player, const void *context)
@@ -68,8 +66,7 @@ static void measure(bench_run *run, const void *unused)
     const bench_subject *ours = bench_subject_named("sleet");
     bench_turns_add(&turns, ours, "sleet_twin", call);
     bench_turns_add(&turns, ours, "sleet_batch", call_in_batches);
-    if (sleet_next_at)
-        bench_turns_add(&turns, ours, "sleet_at", call_at);
+    bench_turns_add(&turns, ours, "sleet_at", call_at);
     if (bench_cpu_count() > 1) {
         bench_player *guest = bench_turns_add(&turns, ours, "sleet_guest", call);
         snprintf(guest->extra, sizeof guest->extra, "cpus=%u", bench_cpu(1));

@@ -42,6 +42,7 @@ test_subjects_take_turns() {
         contains out "\"$subject.p90\":"
     done
     contains out '"sleet_batch.ns_per_id":'
+    contains out '"sleet_at.ns_per_id":'
     contains out '"sleet_warmed.p50":'
     lacks out floor
 }
@@ -56,6 +57,18 @@ test_calls_cross_cpus() {
     (($(nproc) > 1)) || skip "one CPU"
     bench 0 '^(reply|hop)/sleet(_strict)?/'
     equal "$(grep -c '"ids_per_second": [1-9]' out)" 4
+}
+
+test_members_are_measured() {
+    [[ $SLEET_SANITIZE != *thread* ]] || skip "TSan allows no new thread in a forked child"
+    bench 0 '^(processes|join|restart.*)/.*:1/|^idle/.*:10/' --options=window=200ms
+    for counter in ids_per_second first_id_ms cpu_share writes; do
+        contains out "\"$counter\":"
+    done
+    for fate in killed stopped; do
+        bench 0 "^keeper_$fate/" --options=window=500ms
+        (($(figure takeovers) >= 1 && $(figure calls) > 0)) || fail "$(cat out)"
+    done
 }
 
 test_a_failed_call_fails_the_run() {
