@@ -49,6 +49,11 @@ static void directory_close(sleet_store *store)
     free(store);
 }
 
+sleet_view *sleet_directory_view(sleet_store *store)
+{
+    return &store->folder.view;
+}
+
 static int directory_identify(sleet_store *store, char identity[SLEET_IDENTITY_SIZE],
                               sleet_error *error)
 {

@@ -3,8 +3,12 @@
 #define SLEET_DIRECTORY_H
 
 #include "registry/store.h"
+#include "registry/whereabouts.h"
 
 extern const sleet_store_operations sleet_directory_store;
+
+/* How the path last led to the directory. */
+sleet_view *sleet_directory_view(sleet_store *store);
 
 /* Its `check`, for generators that ask for these machine IDs: for any, if wanted->machines is 0. */
 int sleet_directory_check(sleet_store *store, const sleet_claim *wanted,

@@ -112,8 +112,12 @@ bool sleet_file_is_gone(sleet_handle *file, const sleet_folder *folder, const ch
     if (errno == ENOENT || errno == ESTALE)
         return true;
     /* The directory is closed to us. A backup may have linked the file, so zero is no test. */
-    return fstat(sleet_handle_get(file), &status) == 0 ? status.st_nlink < file->links
-                                                       : errno == ESTALE;
+    if (fstat(sleet_handle_get(file), &status) != 0)
+        return errno == ESTALE;
+    if (status.st_nlink < file->links)
+        return true;
+    file->links = status.st_nlink;
+    return false;
 }
 
 ssize_t sleet_file_read(const sleet_handle *file, void *bytes, size_t size)

@@ -72,10 +72,10 @@ static int walk(const sleet_folder *folder, bool create, sleet_error *error)
 
 static int refuse_hidden(const sleet_folder *folder, const char *trouble, sleet_error *error)
 {
-    return sleet_fail(error, SLEET_EIO,
-                      "the registry %.110s %s, and this process's root, mounts or rights have "
-                      "changed since it was opened",
-                      folder->path, trouble);
+    return sleet_fail(
+        error, SLEET_EIO,
+        "the registry %.100s %s, and this process's root, mounts or rights have changed",
+        folder->path, trouble);
 }
 
 static int explain_failed_open(const sleet_folder *folder, bool create, sleet_error *error)
@@ -106,14 +106,13 @@ static int follow_path(sleet_folder *folder, bool create, sleet_error *error)
     int status = 0;
     if (!sleet_view_take_directory(&view, sleet_handle_get(&folder->handle)))
         status = sleet_fail_errno(error, "look at", folder->path);
-    else if (folder->was_open && !sleet_view_follows(&view, &folder->view))
+    else if (folder->view.known && !sleet_view_follows(&view, &folder->view))
         status = refuse_hidden(folder, "is not the one that it was", error);
     if (status != 0) {
         sleet_handle_close(&folder->handle);
         return status;
     }
     folder->view = view;
-    folder->was_open = true;
     return 0;
 }
 
@@ -129,7 +128,7 @@ static bool path_leads_to_rival(const sleet_folder *folder)
 
 int sleet_folder_open(sleet_folder *folder, bool create, sleet_error *error)
 {
-    if (!folder->was_open)
+    if (!folder->view.known)
         return follow_path(folder, create, error);
     int descriptor = sleet_handle_get(&folder->handle);
     switch (sleet_locate(&folder->view, folder->path, descriptor)) {
@@ -146,7 +145,9 @@ int sleet_folder_open(sleet_folder *folder, bool create, sleet_error *error)
         return refuse_hidden(folder, "was removed or moved away", error);
     default:
         if (descriptor < 0)
-            return refuse_hidden(folder, "is out of reach: its descriptor was closed", error);
+            return refuse_hidden(
+                folder, "is out of reach: its descriptor was closed, by the program or a fork",
+                error);
         return path_leads_to_rival(folder)
                    ? refuse_hidden(folder, "is now the path of another registry", error)
                    : 0;

@@ -19,7 +19,6 @@ typedef struct {
     char path[PATH_MAX];
     bool is_private; /* no other user may be able to alter it, or the way to it */
     sleet_handle handle;
-    bool was_open;
     sleet_view view;
 } sleet_folder;
 

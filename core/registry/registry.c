@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/system_clock.h"
 #include "ids/spell.h"
+#include "registry/directory.h"
 
 int sleet_registry_plan(sleet_registry *registry, const sleet_options *options, sleet_error *error)
 {
@@ -40,13 +41,18 @@ int sleet_registry_connect(sleet_registry *registry, sleet_error *error)
         .unplug_standard = sleet_unplug_standard,
     };
     int status = operations->open(&settings, &registry->store, error);
-    if (status == 0)
-        registry->operations = operations;
-    return status;
+    if (status != 0)
+        return status;
+    if (operations == &sleet_directory_store)
+        *sleet_directory_view(registry->store) = registry->view;
+    registry->operations = operations;
+    return 0;
 }
 
 void sleet_registry_disconnect(sleet_registry *registry, bool forked)
 {
+    if (forked && registry->operations == &sleet_directory_store)
+        registry->view = *sleet_directory_view(registry->store);
     if (registry->operations)
         (forked ? registry->operations->abandon : registry->operations->close)(registry->store);
     registry->operations = NULL;

@@ -4,6 +4,7 @@
 
 #include "registry/address.h"
 #include "registry/layout_history.h"
+#include "registry/whereabouts.h"
 
 struct sleet_registry {
     const sleet_options *options;
@@ -11,6 +12,7 @@ struct sleet_registry {
     int64_t window_ns;
     const sleet_store_operations *operations; /* NULL with registry=none */
     sleet_store *store;
+    sleet_view view;   /* handed on to a forked child's new store, which may be in a jail */
     const char *share; /* the segment's directory, or NULL: then claims are private */
 
     /* The layout's place in the layout history, as last read. */

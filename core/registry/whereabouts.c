@@ -44,7 +44,8 @@ bool sleet_view_take_root(sleet_view *view)
 
 bool sleet_view_take_directory(sleet_view *view, int descriptor)
 {
-    return identify(descriptor, "", AT_EMPTY_PATH, &view->directory);
+    view->known = identify(descriptor, "", AT_EMPTY_PATH, &view->directory);
+    return view->known;
 }
 
 static bool root_is(sleet_file_id root)
@@ -98,7 +99,7 @@ static bool is_gone(int descriptor, const char *path)
 
 sleet_whereabouts sleet_locate(sleet_view *view, const char *path, int descriptor)
 {
-    sleet_view now;
+    sleet_view now = {.known = true};
     bool found =
         sleet_view_take_root(&now) && identify(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, &now.directory);
     if (found && same_file(now.directory, view->directory)) {

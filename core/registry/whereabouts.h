@@ -16,6 +16,7 @@ typedef struct {
 
 /* How a path last led to the directory. */
 typedef struct {
+    bool known; /* false until the directory has been opened */
     sleet_file_id root;
     sleet_file_id directory;
 } sleet_view;

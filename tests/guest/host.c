@@ -1,0 +1,156 @@
+#include "host.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+/* ThreadSanitizer takes a descriptor that is closed behind the keeper's back for a race. */
+#ifdef SLEET_THREAD_SANITIZER
+#define KEEPER "manual"
+#else
+#define KEEPER "thread"
+#endif
+
+char host_registry[256], host_parent[200], host_share[64];
+bool host_shares = true, host_does_not_share = false;
+
+int host_set_up(void **state)
+{
+    snprintf(host_parent, sizeof host_parent, "%s/state", test_directory());
+    snprintf(host_registry, sizeof host_registry, "%s/registry", host_parent);
+    bool shares = *(bool *)*state;
+    snprintf(host_share, sizeof host_share, "%s", shares ? "/dev/shm/sleet-test-XXXXXX" : "off");
+    return shares && !mkdtemp(host_share) ? -1 : setenv("SLEET_REGISTRY", host_registry, 1);
+}
+
+int host_tear_down(void **state)
+{
+    if (*(bool *)*state)
+        test_remove(host_share);
+    return 0;
+}
+
+pid_t host_start(void (*body)(void))
+{
+    fflush(NULL);
+    pid_t child = fork();
+    assert_true(child >= 0);
+    if (child > 0)
+        return child;
+    setenv("CMOCKA_TEST_ABORT", "1", 1);
+    /* cmocka's handlers would go on to the next test in this process. */
+    static const int faults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS};
+    for (size_t i = 0; i < COUNT(faults); i++)
+        signal(faults[i], SIG_DFL);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    alarm(60);
+    body();
+    _exit(0);
+}
+
+void host_join(pid_t child)
+{
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
+void host_run(void (*body)(void))
+{
+    host_join(host_start(body));
+}
+
+void *host_shared_memory(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    assert_true(memory != MAP_FAILED);
+    return memory;
+}
+
+sleet *host_try_open(const char *more, sleet_error *error)
+{
+    char options[512];
+    snprintf(options, sizeof options, "machine=1 window=%dms share=%s keeper=" KEEPER " %s",
+             HOST_WINDOW_MS, host_share, more);
+    return sleet_open(options, error);
+}
+
+sleet *host_open(const char *more)
+{
+    sleet_error error;
+    sleet *gen = host_try_open(more, &error);
+    if (!gen)
+        fail_msg("%s", error.message);
+    return gen;
+}
+
+int64_t host_try_next(sleet *gen)
+{
+    sleet_maintain(gen);
+    return sleet_try_next(gen);
+}
+
+sleet_statistics host_stats(sleet *gen)
+{
+    sleet_statistics statistics;
+    assert_int_equal(sleet_stats(gen, &statistics, sizeof statistics), 0);
+    return statistics;
+}
+
+int64_t host_now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+void host_mint_on(sleet *gen)
+{
+    int64_t start_ms = host_now_ms();
+    for (sleet_parts parts = {0}; parts.unix_ms < start_ms + 2 * (int64_t)HOST_WINDOW_MS;
+         test_sleep_ms(1)) {
+        sleet_decode(sleet_layout_of(gen), host_try_next(gen), &parts);
+        if (host_now_ms() > start_ms + 20000)
+            fail_msg("minting has stopped: %s", host_stats(gen).last_error);
+    }
+}
+
+void host_await_refusal(sleet *gen, const char *cause)
+{
+    int64_t start_ms = host_now_ms();
+    for (; host_try_next(gen) != SLEET_ELEASE || !strstr(host_stats(gen).last_error, cause);
+         test_sleep_ms(1))
+        if (host_now_ms() > start_ms + 20000)
+            fail_msg("no refusal for \"%s\", but \"%s\"", cause, host_stats(gen).last_error);
+    for (int i = 0; i < HOST_WINDOW_MS; i++, test_sleep_ms(2))
+        assert_true(host_try_next(gen) < 0);
+}
+
+static void keep_node(const sleet_node *node, void *kept)
+{
+    if (node->machine == 1)
+        *(sleet_node *)kept = *node;
+}
+
+sleet_node host_node(void)
+{
+    sleet_node node = {0};
+    sleet_registry *registry = sleet_registry_open("", NULL);
+    assert_int_equal(sleet_registry_list(registry, keep_node, &node, NULL), 0);
+    sleet_registry_close(registry);
+    return node;
+}
+
+const char *host_path(const char *directory, const char *name)
+{
+    static char paths[2][600];
+    static unsigned turn;
+    char *path = paths[turn++ % 2];
+    snprintf(path, sizeof *paths, "%s/%s", directory, name);
+    return path;
+}

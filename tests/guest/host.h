@@ -1,0 +1,62 @@
+/* A host program: a process of its own, which uses sleet through the public header alone. */
+#ifndef TEST_HOST_H
+#define TEST_HOST_H
+
+#include <sys/types.h>
+
+#include "sanitizer.h"
+#include "support/support.h"
+
+enum { HOST_WINDOW_MS = 40 };
+
+/* Of the running test: the registry, the directory that holds it, and the segment's or "off". */
+extern char host_registry[256], host_parent[200], host_share[64];
+
+/* Gives each test new places. Its state says whether generators share. */
+int host_set_up(void **state);
+int host_tear_down(void **state);
+extern bool host_shares, host_does_not_share;
+
+#define host_test(test)                                                   \
+    {#test, test, host_set_up, host_tear_down, &host_does_not_share},     \
+    {                                                                     \
+#test ", shared", test, host_set_up, host_tear_down, &host_shares \
+    }
+
+/* Runs `body` in a child, in which a failed assertion aborts, as does hanging for a minute. */
+pid_t host_start(void (*body)(void));
+void host_join(pid_t child);
+void host_run(void (*body)(void));
+
+/* Memory that children share, zeroed. */
+void *host_shared_memory(size_t size);
+
+/* Opens machine 1, with `more` options. The second fails the test if that is refused. */
+sleet *host_try_open(const char *more, sleet_error *error);
+sleet *host_open(const char *more);
+
+/* One try, after stepping a manual keeper. */
+int64_t host_try_next(sleet *gen);
+
+/* Waits for an ID that needs a mark written from now on. */
+void host_mint_on(sleet *gen);
+
+/* Waits for SLEET_ELEASE with this in its cause, and sees that it lasts. */
+void host_await_refusal(sleet *gen, const char *cause);
+
+sleet_statistics host_stats(sleet *gen);
+int64_t host_now_ms(void);
+
+/* Who has machine 1. */
+sleet_node host_node(void);
+
+/* `name` in a directory. It lasts until the next call but one. */
+const char *host_path(const char *directory, const char *name);
+
+/* Fails the test if the condition does not come true within half a minute. */
+#define host_await(condition)                                \
+    for (int host_turns = 0; !(condition); test_sleep_ms(1)) \
+        if (++host_turns > 30000)                            \
+    fail_msg("%s never came true", #condition)
+
+#endif
