@@ -37,7 +37,7 @@ static int report(const stress_run *run, FILE *histogram_file)
     return status;
 }
 
-static int run_with(const stress_settings *settings)
+static int run_with(const stress_settings *settings, bool on_scratch)
 {
     /* Opened first, so that a wrong path does not waste a long run. */
     FILE *histogram_file = settings->histogram ? fopen(settings->histogram, "we") : NULL;
@@ -49,6 +49,9 @@ static int run_with(const stress_settings *settings)
     if (status == CLI_OK) {
         supervisor_run(&run);
         status = report(&run, histogram_file);
+        /* Nobody can join it once its registry is gone. */
+        if (on_scratch && run.arena->has_segment)
+            remove(run.arena->segment);
     }
     supervisor_free(&run);
     if (histogram_file && (ferror(histogram_file) | fclose(histogram_file)))
@@ -61,7 +64,7 @@ static int run_in(const cli_arguments *arguments, const char *scratch)
     static stress_settings settings;
     int status = settings_read(&settings, arguments, scratch);
     if (status == CLI_OK)
-        status = run_with(&settings);
+        status = run_with(&settings, scratch != NULL);
     settings_free(&settings);
     return status;
 }
@@ -77,7 +80,7 @@ static int discard(const char *path, const struct stat *status, int kind, struct
  */
 static int stress(const cli_arguments *arguments)
 {
-    if (!cli_value(arguments, "chaos") || cli_value(arguments, "registry"))
+    if (!settings_want_chaos(arguments) || cli_value(arguments, "registry"))
         return run_in(arguments, NULL);
 
     const char *parent = getenv("TMPDIR");
@@ -100,10 +103,14 @@ int main(int argc, char **argv)
         .details =
             "Every ID is checked for duplicates across all threads and processes, for order\n"
             "within its thread, and for its machine ID and time. The exit status is 1 if a check\n"
-            "fails or a thread stays under --min-rate.\n"
+            "fails, or a thread stays under --min-rate or goes over --max-p99.\n"
             "\n"
             "--chaos uses a scratch registry unless --registry names one, and a 20ms window. Its\n"
-            "processes contend for a few machine IDs. It never sets the host's clock.\n",
+            "processes contend for a few machine IDs. It never sets the host's clock.\n"
+            "\n"
+            "--share implies --chaos. All processes then mint under one machine ID, the keeper is\n"
+            "killed and stopped most of all, and no call of another process may fail. The window\n"
+            "is 1ms for each process, or 20ms if that is more.\n",
         .flags = settings_flags,
         .scope = SLEET_SCOPE_LAYOUT | SLEET_SCOPE_REGISTRY | SLEET_SCOPE_GENERATOR,
         .run = stress,

@@ -12,27 +12,33 @@
 enum { SECONDS_MAX = 31536000, HOUR_MS = 3600000 };
 
 const char *const placement_names[] = {"pinned", "unpinned", "migrating", NULL};
-const char *const call_names[] = {"next", "try", "batch", "mixed", NULL};
+const char *const call_names[] = {"next", "try", "at", "batch", "mixed", NULL};
 
 const cli_flag settings_flags[] = {
-    {"threads", 't', "N", "threads in each process (default: one for each CPU in all; chaos: 2)"},
-    {"processes", 'p', "N", "processes, each with a generator (default: 1; chaos: 4)"},
+    {"threads", 't', "N",
+     "threads in each process (default: one for each CPU in all; chaos: 2; share: 1)"},
+    {"processes", 'p', "N", "processes, each with a generator (default: 1; chaos: 4; share: 256)"},
     {"seconds", 's', "S", "how long to run (default: 5, unless another end is given)"},
     {"ids", 0, "N", "end once this many IDs are minted"},
     {"until-signal", 0, NULL, "run until SIGINT, SIGTERM or SIGHUP, and take that as no failure"},
     {"placement", 0, "HOW", "pinned, unpinned or migrating (default: pinned; chaos: unpinned)"},
-    {"call", 0, "KIND", "next, try, batch or mixed (default: next; chaos: mixed)"},
+    {"call", 0, "KIND", "next, try, at, batch or mixed (default: next; chaos: mixed)"},
     {"batch", 0, "N", "IDs in a batch call; alone it implies --call batch (default: 64)"},
-    {"rate", 0, "N", "IDs a second for each thread, and measure latency (default: flat out)"},
+    {"rate", 0, "N",
+     "IDs a second for each thread, and measure latency (default: flat out; share: 500)"},
     {"min-rate", 0, "N",
      "fail if a thread averages fewer IDs a second (default: 10000, or less where the generator "
      "assures less; chaos: 0)"},
+    {"max-p99", 0, "DURATION",
+     "with --rate: fail if a thread's 99th percentile latency is above this, such as 500ns or 2us"},
     {"tolerance", 0, "MS", "how far an ID's time may lie outside its call (default: 50)"},
     {"backlog", 0, "N", "streaks of IDs to keep before threads must wait (default: 1000000)"},
     {"patience", 0, "S", "fail after this long without any progress (default: 60)"},
     {"chaos", 0, NULL, "kill, stop, fork and restart the processes, and step their clocks"},
+    {"no-chaos", 0, NULL, "with --share: no faults, and the defaults of a run without --share"},
+    {"kills", 0, "N", "chaos: end once this many processes are killed"},
     {"cycles", 0, "N", "chaos: end once this many minting processes are killed"},
-    {"step", 0, "MS", "chaos: how far a faked clock is off, either way (default: 50)"},
+    {"step", 0, "MS", "chaos: how far a faked clock is off, either way (default: 50; share: 0)"},
     {"seed", 0, "N", "for the faults, migrations and mixed calls (default: a new one)"},
     {"output", 'o', "FILE", "write every ID, one a line, for sleet verify"},
     {"histogram", 0, "FILE", "with --rate: write the latencies as an HdrHistogram .hgrm file"},
@@ -77,19 +83,50 @@ static int read_seconds(const cli_arguments *arguments, int64_t *duration_ns)
     return CLI_OK;
 }
 
-static int refuse_alone(const cli_arguments *arguments, const char *name, const char *needed)
+static int read_max_p99(const cli_arguments *arguments, int64_t *limit_ns)
 {
-    if (cli_value(arguments, name) && !cli_value(arguments, needed))
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    const char *text = cli_value(arguments, "max-p99");
+    if (!text)
+        return CLI_OK;
+    char *unit;
+    double value = strtod(text, &unit);
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++, value *= 1000) {
+        if (strcmp(unit, units[i]) == 0 && value >= 1 && value <= 3600e9) {
+            *limit_ns = (int64_t)(value + 0.5);
+            return CLI_OK;
+        }
+    }
+    return cli_fail(CLI_USAGE, "--max-p99 %.64s: expected 1ns to 3600s, with ns, us, ms or s",
+                    text);
+}
+
+static int refuse_alone(const cli_arguments *arguments, const char *name, const char *needed,
+                        bool has_it)
+{
+    if (cli_value(arguments, name) && !has_it)
         return cli_fail(CLI_USAGE, "--%s needs --%s", name, needed);
     return CLI_OK;
 }
 
+static bool shares(const cli_arguments *arguments)
+{
+    const char *share = cli_value(arguments, "share");
+    return share && strcmp(share, "off") != 0;
+}
+
+bool settings_want_chaos(const cli_arguments *arguments)
+{
+    return (cli_value(arguments, "chaos") || shares(arguments)) &&
+           !cli_value(arguments, "no-chaos");
+}
+
 static void set_defaults(stress_settings *settings, const cli_arguments *arguments)
 {
-    bool chaos = cli_value(arguments, "chaos");
+    bool chaos = settings_want_chaos(arguments);
     bool until_signal = cli_value(arguments, "until-signal");
-    bool has_other_end =
-        until_signal || cli_value(arguments, "ids") || cli_value(arguments, "cycles");
+    bool has_other_end = until_signal || cli_value(arguments, "ids") ||
+                         cli_value(arguments, "cycles") || cli_value(arguments, "kills");
     const char *keeper = cli_value(arguments, "keeper");
     *settings = (stress_settings){
         .threads = chaos ? 2 : 0,
@@ -102,12 +139,14 @@ static void set_defaults(stress_settings *settings, const cli_arguments *argumen
         .duration_ns = has_other_end ? INT64_MAX : 5 * SECOND,
         .ids = INT64_MAX,
         .cycles = INT64_MAX,
+        .kills = INT64_MAX,
         .until_signal = until_signal,
         .min_rate = chaos ? 0 : -1,
         .tolerance_ms = 50,
         .backlog = 1000000,
         .patience_s = 60,
         .chaos = chaos,
+        .shares = shares(arguments),
         .seed = stopwatch_ns() % SECOND,
         .step_ms = chaos ? 50 : 0,
         .output = cli_value(arguments, "output"),
@@ -115,6 +154,13 @@ static void set_defaults(stress_settings *settings, const cli_arguments *argumen
         .json = cli_value(arguments, "json"),
         .manual_keeper = keeper && strcmp(keeper, "manual") == 0,
     };
+    /* Flat out, so many would test the scheduler. */
+    if (chaos && settings->shares) {
+        settings->processes = 256;
+        settings->threads = 1;
+        settings->rate = 500;
+        settings->step_ms = 0;
+    }
 }
 
 static int read_flags(stress_settings *settings, const cli_arguments *arguments)
@@ -128,17 +174,27 @@ static int read_flags(stress_settings *settings, const cli_arguments *arguments)
         cli_number(arguments, "batch", 1, 65536, &settings->batch) ||
         cli_number(arguments, "rate", 1, SECOND, &settings->rate) ||
         cli_number(arguments, "min-rate", 0, INT64_MAX, &settings->min_rate) ||
+        read_max_p99(arguments, &settings->max_p99_ns) ||
         cli_number(arguments, "tolerance", 0, HOUR_MS, &settings->tolerance_ms) ||
         cli_number(arguments, "backlog", 1, 1000000000, &settings->backlog) ||
         cli_number(arguments, "patience", 1, SECONDS_MAX, &settings->patience_s) ||
         cli_number(arguments, "cycles", 1, INT64_MAX, &settings->cycles) ||
+        cli_number(arguments, "kills", 1, INT64_MAX, &settings->kills) ||
         cli_number(arguments, "step", 0, HOUR_MS, &settings->step_ms) ||
         cli_number(arguments, "seed", 0, UINT32_MAX, &settings->seed) ||
-        refuse_alone(arguments, "cycles", "chaos") || refuse_alone(arguments, "step", "chaos") ||
-        refuse_alone(arguments, "histogram", "rate"))
+        refuse_alone(arguments, "cycles", "chaos", settings->chaos) ||
+        refuse_alone(arguments, "kills", "chaos", settings->chaos) ||
+        refuse_alone(arguments, "step", "chaos", settings->chaos) ||
+        refuse_alone(arguments, "histogram", "rate", settings->rate > 0) ||
+        refuse_alone(arguments, "max-p99", "rate", settings->rate > 0))
         return CLI_USAGE;
+    if (cli_value(arguments, "chaos") && cli_value(arguments, "no-chaos"))
+        return cli_fail(CLI_USAGE, "give --chaos or --no-chaos, not both");
     if (cli_value(arguments, "batch") && settings->call < CALL_BATCH)
         return cli_fail(CLI_USAGE, "--batch needs --call batch or --call mixed");
+    const char *clock = cli_value(arguments, "clock");
+    if (clock && strcmp(clock, "manual") == 0)
+        return cli_fail(CLI_USAGE, "--clock manual: IDs are checked against the real time");
     return CLI_OK;
 }
 
@@ -152,9 +208,13 @@ static int write_options(stress_settings *settings, const cli_arguments *argumen
     /* A killed holder's successor waits out the window. A lease cannot be this short. */
     const char *registry = cli_value(arguments, "registry");
     bool is_leased = registry && strstr(registry, "://");
-    if (settings->chaos && !is_leased && !cli_value(arguments, "window"))
-        return cli_append_option(settings->options, "window", "20ms");
-    return CLI_OK;
+    if (!settings->chaos || is_leased || cli_value(arguments, "window"))
+        return CLI_OK;
+    /* Each member wakes four times a window, to see whether the keeper lives. */
+    char window[32];
+    snprintf(window, sizeof window, "%" PRId64 "ms",
+             settings->shares && settings->processes > 20 ? settings->processes : 20);
+    return cli_append_option(settings->options, "window", window);
 }
 
 /* The library has already refused anything that is neither a number nor "auto". */
@@ -178,7 +238,8 @@ static int plan_generator(stress_settings *settings, const cli_arguments *argume
 
     /* `auto` would steer each new life to an idle machine ID. Instead half of the processes are
      * always waiting to take one over, and ranges of several overlap in part. */
-    if (settings->chaos && !cli_value(arguments, "machine") && settings->layout->machines > 1) {
+    if (settings->chaos && !settings->shares && !cli_value(arguments, "machine") &&
+        settings->layout->machines > 1) {
         int64_t machines = settings->description.machines;
         int64_t pool = lesser((settings->processes + 1) / 2 * machines, settings->layout->machines);
         settings->contested_machines = pool - machines + 1;

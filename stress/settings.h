@@ -8,7 +8,7 @@
 enum { CPUS_MAX = 8192, THREADS_MAX = 8192, USUAL_MIN_RATE = 10000 };
 
 typedef enum { PLACEMENT_PINNED, PLACEMENT_UNPINNED, PLACEMENT_MIGRATING } placement_kind;
-typedef enum { CALL_NEXT, CALL_TRY, CALL_BATCH, CALL_MIXED } call_kind;
+typedef enum { CALL_NEXT, CALL_TRY, CALL_AT, CALL_BATCH, CALL_MIXED } call_kind;
 
 extern const char *const placement_names[];
 extern const char *const call_names[];
@@ -26,15 +26,18 @@ typedef struct {
     int64_t duration_ns;
     int64_t ids;
     int64_t cycles;
+    int64_t kills;
     bool until_signal;
 
     int64_t min_rate;
     bool min_rate_lowered; /* the default, below its usual value */
+    int64_t max_p99_ns;    /* 0: no limit */
     int64_t tolerance_ms;
     int64_t backlog;
     int64_t patience_s;
 
     bool chaos;
+    bool shares; /* all processes are members of one segment */
     int64_t seed;
     int64_t step_ms;
     int64_t contested_machines; /* how many first machine IDs the lives draw from; 0: as given */
@@ -56,6 +59,9 @@ typedef struct {
     int64_t cpu_count;
 } stress_settings;
 
+/* Whether the flags ask for faults: --chaos does, and --share unless --no-chaos is given. */
+bool settings_want_chaos(const cli_arguments *arguments);
+
 /* `scratch` is a registry to use instead of the default, or NULL. Returns an exit status. */
 int settings_read(stress_settings *settings, const cli_arguments *arguments, const char *scratch);
 void settings_free(stress_settings *settings);
@@ -63,6 +69,14 @@ void settings_free(stress_settings *settings);
 static inline size_t settings_all_threads(const stress_settings *settings)
 {
     return (size_t)(settings->threads * settings->processes);
+}
+
+/* Whether the faults give a generator a right to decline: a lost claim, or a wrong clock. Members
+ * of a segment must not notice each other's deaths. */
+static inline bool settings_excuse(const stress_settings *settings, int64_t code)
+{
+    return settings->chaos && (!settings->shares || settings->step_ms > 0) &&
+           (code == SLEET_ELEASE || code == SLEET_ECLOCK);
 }
 
 #endif

@@ -87,8 +87,14 @@ static json_t *details_of(const stress_outcome *outcome)
         cli_put_number(report, "timer_cost_ns", outcome->timer_cost_ns);
         cli_put_number(report, "missed_calls", outcome->missed_calls);
     }
+    if (run->settings->max_p99_ns > 0) {
+        cli_put_number(report, "max_thread_p99_ns", outcome->max_thread_p99_ns);
+        cli_put_number(report, "max_p99_ns", run->settings->max_p99_ns);
+    }
     if (run->settings->chaos)
         put_group(report, "chaos", outcome->chaos, CHAOS_FIGURES);
+    if (run->settings->chaos && run->settings->shares)
+        put_group(report, "share", outcome->share, SHARE_FIGURES);
     put_setup(report, run->settings);
 
     json_t *failures = json_array(), *threads = json_array();

@@ -7,8 +7,10 @@
 
 #include "stopwatch.h"
 
+enum { P99 = 990000 };
+
 const figure outcome_percentiles[PERCENTILES] = {
-    {"p50", "p50", 500000},     {"p90", "p90", 900000},       {"p99", "p99", 990000},
+    {"p50", "p50", 500000},     {"p90", "p90", 900000},       {"p99", "p99", P99},
     {"p99_9", "p99.9", 999000}, {"p99_99", "p99.99", 999900}, {"max", "max", 1000000},
 };
 
@@ -150,18 +152,60 @@ static void judge_threads(stress_outcome *outcome)
              name_thread(run->settings, slowest, 0).text, outcome->min_thread_rate);
 }
 
+/* A call that was never made is later than any limit. */
+static void judge_latency(stress_outcome *outcome)
+{
+    const stress_run *run = outcome->run;
+    size_t worst = 0;
+    size_t late_count = 0;
+    for (size_t i = 0; i < run->judge.thread_count; i++) {
+        const shared_thread *thread = &run->arena->threads[i];
+        int64_t p99_ns = histogram_percentile(&thread->latency, P99);
+        late_count += p99_ns > run->settings->max_p99_ns ||
+                      99 * thread->missed_calls > histogram_count(&thread->latency);
+        if (p99_ns > outcome->max_thread_p99_ns) {
+            outcome->max_thread_p99_ns = p99_ns;
+            worst = i;
+        }
+    }
+    if (late_count > 0)
+        fail(outcome,
+             "too late: %zu of %zu threads had a p99 above %" PRId64 " ns%s; %s had %" PRId64 " ns",
+             late_count, run->judge.thread_count, run->settings->max_p99_ns,
+             outcome->missed_calls ? ", or missed over 1% of their calls" : "",
+             name_thread(run->settings, worst, 0).text, outcome->max_thread_p99_ns);
+}
+
+static void count_sharing(stress_outcome *outcome)
+{
+    const stress_run *run = outcome->run;
+    int64_t pause_ms = 0;
+    for (size_t i = 0; i < run->judge.thread_count; i++)
+        if (run->judge.threads[i].longest_wait_ms > pause_ms)
+            pause_ms = run->judge.threads[i].longest_wait_ms;
+    const figure figures[SHARE_FIGURES] = {
+        {"keeper_kills", "kills of the keeper", run->chaos.counts.keeper_kills},
+        {"keeper_stops", "stops of the keeper", run->chaos.counts.keeper_stops},
+        {"keeper_takeovers", "changes of keeper", run->arena->keeper_takeovers},
+        {"struck_flat_out", "struck while flat out", run->chaos.counts.sprints},
+        {"machine_ids", "machine IDs used", (int64_t)run->chaos.used_node_count},
+        {"pause_ms", "longest pause, in ms", pause_ms},
+    };
+    memcpy(outcome->share, figures, sizeof figures);
+}
+
 static void judge_processes(stress_outcome *outcome)
 {
     const stress_run *run = outcome->run;
     int64_t refused_opens = 0;
-    int64_t steps_seen = 0;
-    int64_t fork_leaks = 0;
+    int64_t steps_seen = run->arena->shared_steps_seen;
+    int64_t fork_faults = 0;
     for (int64_t i = 0; i < run->settings->processes; i++) {
         const shared_seat *seat = &run->arena->seats[i];
         outcome->migrations += seat->migrations;
         refused_opens += seat->refused_opens;
         steps_seen += seat->steps_seen;
-        fork_leaks += seat->fork_leaks;
+        fork_faults += seat->fork_faults;
     }
     const chaos_counts *counts = &run->chaos.counts;
     const figure figures[CHAOS_FIGURES] = {
@@ -179,11 +223,10 @@ static void judge_processes(stress_outcome *outcome)
     };
     memcpy(outcome->chaos, figures, sizeof figures);
 
-    if (fork_leaks > 0)
-        fail(outcome,
-             "fork: %" PRId64 " children did not get SLEET_EFORKED from their parent's "
-             "generator",
-             fork_leaks);
+    if (fork_faults > 0)
+        fail(outcome, "fork: %" PRId64 " children did not get %s from their parent's generator",
+             fork_faults,
+             run->settings->shares ? "an ID above the forking thread's last" : "SLEET_EFORKED");
     if (run->crew.failure.code)
         fail(outcome, "%s", run->crew.failure.message);
 }
@@ -195,4 +238,7 @@ void outcome_of(const stress_run *run, stress_outcome *outcome)
     judge_processes(outcome);
     judge_ids(outcome);
     judge_threads(outcome);
+    if (run->settings->max_p99_ns > 0)
+        judge_latency(outcome);
+    count_sharing(outcome);
 }

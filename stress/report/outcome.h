@@ -4,8 +4,8 @@
 
 #include "run/supervisor.h"
 
-enum { FAILURES_MAX = FAULT_KINDS * (EXAMPLES_MAX + 1) + 8, FAILURE_SIZE = 320 };
-enum { PERCENTILES = 6, CHAOS_FIGURES = 11 };
+enum { FAILURES_MAX = FAULT_KINDS * (EXAMPLES_MAX + 1) + 10, FAILURE_SIZE = 320 };
+enum { PERCENTILES = 6, CHAOS_FIGURES = 11, SHARE_FIGURES = 6 };
 
 typedef struct {
     const char *key; /* in JSON */
@@ -18,6 +18,7 @@ typedef struct {
     int64_t duration_ns;
     int64_t rate;
     int64_t min_thread_rate;
+    int64_t max_thread_p99_ns;
     int64_t errors;
     int64_t refusals;
     int64_t missed_calls;
@@ -27,6 +28,7 @@ typedef struct {
     histogram latency;
     figure faults[FAULT_KINDS];
     figure chaos[CHAOS_FIGURES];
+    figure share[SHARE_FIGURES];
     int failure_count; /* 0: the run passed */
     char failures[FAILURES_MAX][FAILURE_SIZE];
 } stress_outcome;

@@ -13,6 +13,8 @@ static void print_setup(const stress_settings *settings)
            settings->layout->name, generator->order, generator->clock, generator->commit,
            generator->lanes, generator->block);
     printf("registry   %s\n", generator->registry);
+    if (settings->shares)
+        printf("share      %s\n", generator->share);
     printf("load       processes %" PRId64 ", threads %" PRId64 ", %s, call %s, ",
            settings->processes, settings->threads, placement_names[settings->placement],
            call_names[settings->call]);
@@ -41,7 +43,9 @@ static void print_threads(const stress_outcome *outcome)
     putchar('\n');
 
     size_t threads = (size_t)settings->threads;
-    for (size_t i = 0; i < run->judge.thread_count; i++) {
+    /* Hundreds of seats, each of many lives: only their sum says anything. */
+    size_t rows = settings->chaos && settings->shares ? 0 : run->judge.thread_count;
+    for (size_t i = 0; i < rows; i++) {
         const shared_thread *shared = &run->arena->threads[i];
         printf("%7zu %6zu %4s %15s %13s %9s", i / threads, i % threads,
                shared->cpu < 0 ? "-" : cli_with_commas(shared->cpu).text,
@@ -68,6 +72,8 @@ static void print_figures(const stress_outcome *outcome)
     const stress_settings *settings = outcome->run->settings;
     for (int i = 0; i < CHAOS_FIGURES && settings->chaos; i++)
         print_line(outcome->chaos[i].words, outcome->chaos[i].value, "");
+    for (int i = 0; i < SHARE_FIGURES && settings->chaos && settings->shares; i++)
+        print_line(outcome->share[i].words, outcome->share[i].value, "");
     if (settings->placement == PLACEMENT_MIGRATING)
         print_line("migrations", outcome->migrations, "");
     for (int i = 0; i < FAULT_KINDS; i++)
@@ -82,6 +88,10 @@ static void print_figures(const stress_outcome *outcome)
         print_line("missed calls", outcome->missed_calls, "");
         print_line("timer cost", outcome->timer_cost_ns, " ns, included in each latency");
     }
+    if (settings->max_p99_ns > 0)
+        printf("%-22s %12s ns, against a maximum of %s\n", "highest thread p99",
+               cli_with_commas(outcome->max_thread_p99_ns).text,
+               cli_with_commas(settings->max_p99_ns).text);
     if (settings->min_rate > 0)
         printf("%-22s %12s IDs/s, against a minimum of %s%s\n", "slowest thread",
                cli_with_commas(outcome->min_thread_rate).text,

@@ -8,7 +8,10 @@
 #include "stopwatch.h"
 
 /* The mean time between the faults of one seat. */
-enum { INTERVAL_US = 40000, LONGEST_STOP_MS = 100 };
+enum { INTERVAL_US = 40000, LONGEST_STOP_MS = 100, LONGEST_SHARED_STOP_MS = 1000 };
+
+/* With `share`, faults come no faster than for this many seats, or no keeper would get to work. */
+enum { SHARED_SEATS_MAX = 8 };
 
 bool chaos_init(stress_chaos *chaos, stress_crew *crew)
 {
@@ -35,7 +38,8 @@ static const stress_settings *settings_of(const stress_chaos *chaos)
 static bool is_exposed(const stress_chaos *chaos, int seat)
 {
     const crew_member *member = &chaos->crew->members[seat];
-    return member->state == SEAT_FILLED && !member->is_forking && !member->is_killed;
+    return member->state == SEAT_FILLED && !member->is_forking && !member->is_killed &&
+           chaos->seats[seat].pending == CHAOS_NONE;
 }
 
 /* A seat whose life is minting, or -1. */
@@ -48,6 +52,20 @@ static int pick_minter(stress_chaos *chaos)
         if (is_exposed(chaos, seat) && chaos->seats[seat].has_minted)
             return seat;
     }
+    return -1;
+}
+
+static bool is_keeper(const stress_chaos *chaos, int seat)
+{
+    return chaos->crew->members[seat].pid == chaos->crew->arena->keeper_pid;
+}
+
+/* The keeper's seat, or -1 while it is dead, stopped or some other program. */
+static int find_keeper(const stress_chaos *chaos)
+{
+    for (int seat = 0; seat < settings_of(chaos)->processes; seat++)
+        if (is_exposed(chaos, seat) && is_keeper(chaos, seat) && !chaos->seats[seat].resume_ns)
+            return seat;
     return -1;
 }
 
@@ -92,8 +110,18 @@ static void note_first_id(stress_chaos *chaos, int seat)
 static void kill_life(stress_chaos *chaos, int seat)
 {
     chaos->counts.kills++;
+    chaos->counts.keeper_kills += is_keeper(chaos, seat);
     chaos->counts.cycles += chaos->seats[seat].has_minted;
     crew_kill(chaos->crew, seat);
+}
+
+/* A keeper must often stay stopped for long enough to be replaced. */
+static int64_t longest_stop_ms(const stress_settings *settings)
+{
+    int64_t window_ms = settings->description.window_ns / MILLISECOND;
+    if (!settings->shares || window_ms < LONGEST_STOP_MS)
+        return LONGEST_STOP_MS;
+    return window_ms < LONGEST_SHARED_STOP_MS ? window_ms : LONGEST_SHARED_STOP_MS;
 }
 
 static void stop_life(stress_chaos *chaos, int seat)
@@ -101,8 +129,10 @@ static void stop_life(stress_chaos *chaos, int seat)
     if (chaos->seats[seat].resume_ns)
         return;
     chaos->counts.stops++;
+    chaos->counts.keeper_stops += is_keeper(chaos, seat);
     chaos->seats[seat].resume_ns =
-        stopwatch_ns() + (1 + random_below(&chaos->random, LONGEST_STOP_MS)) * MILLISECOND;
+        stopwatch_ns() +
+        (1 + random_below(&chaos->random, longest_stop_ms(settings_of(chaos)))) * MILLISECOND;
     kill(chaos->crew->members[seat].pid, SIGSTOP);
 }
 
@@ -119,10 +149,47 @@ static void step_clock(stress_chaos *chaos, int seat)
     chaos->counts.steps_forward += new_ns > old_ns;
 }
 
-static void inflict_fault(stress_chaos *chaos)
+static void strike(stress_chaos *chaos, int seat, chaos_fault fault)
 {
     static void (*const faults[])(stress_chaos *, int) = {
-        kill_life, kill_life, kill_life, stop_life, restart_life, step_clock, step_clock,
+        [CHAOS_KILL] = kill_life,
+        [CHAOS_STOP] = stop_life,
+        [CHAOS_RESTART] = restart_life,
+        [CHAOS_STEP] = step_clock,
+    };
+    faults[fault](chaos, seat);
+}
+
+/* A life on a schedule is nearly always asleep. So half of the signals wait until it has woken, and
+ * mints flat out. */
+static void strike_member(stress_chaos *chaos, int seat, chaos_fault fault)
+{
+    int keeper = random_below(&chaos->random, 3) > 0 ? find_keeper(chaos) : -1;
+    seat = keeper >= 0 ? keeper : seat;
+    if (fault == CHAOS_STEP && settings_of(chaos)->step_ms == 0)
+        fault = random_below(&chaos->random, 2) ? CHAOS_KILL : CHAOS_STOP;
+    if (fault > CHAOS_STOP || settings_of(chaos)->rate == 0 || !chaos->seats[seat].has_minted ||
+        random_below(&chaos->random, 2)) {
+        strike(chaos, seat, fault);
+        return;
+    }
+    chaos->seats[seat].pending = fault;
+    chaos->crew->arena->seats[seat].is_sprinting = false;
+    chaos->crew->arena->seats[seat].should_sprint = true;
+}
+
+static void strike_sprinter(stress_chaos *chaos, int seat)
+{
+    chaos->counts.sprints++;
+    strike(chaos, seat, chaos->seats[seat].pending);
+    chaos->seats[seat].pending = CHAOS_NONE;
+    chaos->crew->arena->seats[seat].should_sprint = false;
+}
+
+static void inflict_fault(stress_chaos *chaos)
+{
+    static const chaos_fault faults[] = {
+        CHAOS_KILL, CHAOS_KILL, CHAOS_KILL, CHAOS_STOP, CHAOS_RESTART, CHAOS_STEP, CHAOS_STEP,
     };
     /* Faults wait while nobody mints, so that a slow host is tested as well as a fast one. */
     int seat = pick_minter(chaos);
@@ -132,28 +199,44 @@ static void inflict_fault(stress_chaos *chaos)
     int other = (int)random_below(&chaos->random, settings_of(chaos)->processes);
     if (random_below(&chaos->random, 3) == 0 && is_exposed(chaos, other))
         seat = other;
-    faults[random_below(&chaos->random, sizeof faults / sizeof *faults)](chaos, seat);
+    chaos_fault fault = faults[random_below(&chaos->random, sizeof faults / sizeof *faults)];
+    (settings_of(chaos)->shares ? strike_member : strike)(chaos, seat, fault);
+}
+
+static void tend(stress_chaos *chaos, int seat, int64_t now_ns, bool is_over)
+{
+    const crew_member *member = &chaos->crew->members[seat];
+    chaos_seat *state = &chaos->seats[seat];
+    if (member->state == SEAT_FILLED && state->resume_ns && now_ns >= state->resume_ns) {
+        state->resume_ns = 0;
+        kill(member->pid, SIGCONT);
+    }
+    if (!state->has_minted && crew_has_minted(chaos->crew, seat))
+        note_first_id(chaos, seat);
+    if (is_over)
+        return;
+    if (member->state == SEAT_VACANT)
+        refill(chaos, seat);
+    else if (state->pending != CHAOS_NONE && chaos->crew->arena->seats[seat].is_sprinting)
+        strike_sprinter(chaos, seat);
 }
 
 void chaos_work(stress_chaos *chaos, int64_t now_ns)
 {
     int64_t seats = settings_of(chaos)->processes;
     bool is_over = now_ns >= chaos->crew->arena->end_ns;
+    int64_t minting = 0;
     for (int seat = 0; seat < seats; seat++) {
-        const crew_member *member = &chaos->crew->members[seat];
-        chaos_seat *state = &chaos->seats[seat];
-        if (member->state == SEAT_FILLED && state->resume_ns && now_ns >= state->resume_ns) {
-            state->resume_ns = 0;
-            kill(member->pid, SIGCONT);
-        }
-        if (!state->has_minted && crew_has_minted(chaos->crew, seat))
-            note_first_id(chaos, seat);
-        if (member->state == SEAT_VACANT && !is_over)
-            refill(chaos, seat);
+        tend(chaos, seat, now_ns, is_over);
+        minting += chaos->seats[seat].has_minted;
     }
-    if (is_over || now_ns < chaos->next_fault_ns)
+    chaos->has_gathered |= minting == seats;
+    bool shares = settings_of(chaos)->shares;
+    if (is_over || now_ns < chaos->next_fault_ns || (shares && !chaos->has_gathered))
         return;
     inflict_fault(chaos);
+    if (shares && seats > SHARED_SEATS_MAX)
+        seats = SHARED_SEATS_MAX;
     chaos->next_fault_ns =
         now_ns + random_below(&chaos->random, 2 * INTERVAL_US) * MICROSECOND / seats;
 }

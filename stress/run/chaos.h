@@ -12,10 +12,17 @@ typedef struct {
     int64_t steps_back;
     int64_t steps_forward;
     int64_t takeovers; /* lives that minted under a machine ID that an earlier life had used */
+    /* With `share`. */
+    int64_t keeper_kills;
+    int64_t keeper_stops;
+    int64_t sprints; /* kills and stops of a life that was minting flat out */
 } chaos_counts;
 
+typedef enum { CHAOS_NONE, CHAOS_KILL, CHAOS_STOP, CHAOS_RESTART, CHAOS_STEP } chaos_fault;
+
 typedef struct {
-    int64_t resume_ns; /* 0 unless chaos has stopped the life */
+    int64_t resume_ns;   /* 0 unless chaos has stopped the life */
+    chaos_fault pending; /* falls once the life sprints */
     bool has_minted;
 } chaos_seat;
 
@@ -26,6 +33,7 @@ typedef struct {
     chaos_seat *seats;
     uint64_t random;
     int64_t next_fault_ns;
+    bool has_gathered; /* all seats have minted at once */
     chaos_counts counts;
     int64_t used_nodes[CHAOS_NODES_MAX];
     size_t used_node_count;

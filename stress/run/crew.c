@@ -53,6 +53,7 @@ static void prepare_life(stress_crew *crew, int seat)
     shared_seat *shared = &crew->arena->seats[seat];
     shared->seed = random_seed(&crew->random);
     shared->should_leave = false;
+    shared->should_sprint = false;
     shared->fork_into = -1;
     shared->forked_pid = 0;
     shared->is_forked = false;

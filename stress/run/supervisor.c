@@ -110,7 +110,8 @@ static void end_if_due(stress_run *run, int64_t now_ns)
     if (signals > 1)
         kill_all(run);
     bool is_due = signals > 0 || run->crew.failure.code || run->judge.ids >= run->settings->ids ||
-                  run->chaos.counts.cycles >= run->settings->cycles;
+                  run->chaos.counts.cycles >= run->settings->cycles ||
+                  run->chaos.counts.kills >= run->settings->kills;
     if (is_due && now_ns < run->arena->end_ns)
         run->arena->end_ns = now_ns;
 }

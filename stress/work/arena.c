@@ -5,7 +5,7 @@
 
 #include "stopwatch.h"
 
-enum { RING_MIN = 2048, RING_MAX = 65536, ALL_RINGS = 1 << 20, HEADER_SIZE = 4096 };
+enum { RING_MIN = 2048, RING_MAX = 65536, ALL_RINGS = 1 << 20 };
 
 /* Threads share a tick, so the more there are, the less each has to record. */
 static size_t ring_capacity(size_t threads)
@@ -21,7 +21,7 @@ shared_arena *arena_create(const stress_settings *settings)
     size_t seats = (size_t)settings->processes;
     size_t threads = settings_all_threads(settings);
     size_t capacity = ring_capacity(threads);
-    size_t size = HEADER_SIZE + seats * sizeof(shared_seat) +
+    size_t size = sizeof(shared_arena) + seats * sizeof(shared_seat) +
                   threads * (sizeof(shared_thread) + capacity * sizeof(streak));
     char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
@@ -32,7 +32,7 @@ shared_arena *arena_create(const stress_settings *settings)
     arena->supervisor = getpid();
     arena->to_wall_ns = stopwatch_to_wall_ns();
     arena->end_ns = INT64_MAX;
-    arena->seats = (shared_seat *)(memory + HEADER_SIZE);
+    arena->seats = (shared_seat *)(arena + 1);
     arena->threads = (shared_thread *)(arena->seats + seats);
     arena->size = size;
     streak *rings = (streak *)(arena->threads + threads);

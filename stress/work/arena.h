@@ -4,6 +4,7 @@
 #ifndef STRESS_ARENA_H
 #define STRESS_ARENA_H
 
+#include <limits.h>
 #include <sys/types.h>
 
 #include "check/trail.h"
@@ -31,7 +32,8 @@ typedef struct {
     /* From the supervisor, at any time. */
     _Atomic int64_t wall_offset_ns;
     _Atomic bool should_leave;
-    _Atomic int fork_into; /* a seat, or -1 */
+    _Atomic bool should_sprint; /* to mint flat out, so that a fault lands inside a call */
+    _Atomic int fork_into;      /* a seat, or -1 */
 
     /* From the life that forked this one. */
     pid_t forked_pid; /* negative errno if the fork failed */
@@ -40,13 +42,14 @@ typedef struct {
     /* From the life itself. */
     APART _Atomic int64_t ready_threads;
     _Atomic int64_t node; /* the first that it owns; -1 until it has opened */
+    _Atomic bool is_sprinting;
     sleet_error failure;
 
     /* Over all lives. */
     int64_t refused_opens;
     int64_t steps_seen;
     int64_t migrations;
-    int64_t fork_leaks; /* children that their parent's generator did not turn away */
+    int64_t fork_faults; /* children that got a wrong answer from their parent's generator */
 } shared_seat;
 
 typedef struct {
@@ -58,6 +61,13 @@ typedef struct {
     shared_seat *seats;
     shared_thread *threads; /* seat by seat */
     size_t size;
+
+    /* With `share`: the latest that any member has seen. */
+    APART _Atomic int64_t keeper_pid;
+    _Atomic int64_t keeper_takeovers;
+    _Atomic int64_t shared_steps_seen;
+    char segment[PATH_MAX]; /* written once, by the first seat */
+    _Atomic bool has_segment;
 } shared_arena;
 
 /* NULL, with errno set, on failure. */

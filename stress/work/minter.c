@@ -20,6 +20,7 @@ typedef struct {
     trail_writer writer;
     int64_t owner;
     int64_t seen_ms;
+    int64_t asked_ns; /* the stopwatch's last reading before a call */
 } minter;
 
 int64_t minter_owner(const stress_settings *settings, const shared_seat *seat, sleet *gen)
@@ -64,7 +65,11 @@ static inline int64_t call(minter *self, call_kind kind)
             sleet_next_batch(self->task.gen, self->task.ids, (size_t)self->settings->batch);
         return count == 0 || count > self->settings->batch ? SLEET_EINVAL : count;
     }
-    int64_t id = kind == CALL_TRY ? sleet_try_next(self->task.gen) : sleet_next(self->task.gen);
+    sleet *gen = self->task.gen;
+    int64_t id = kind == CALL_NEXT ? sleet_next(gen)
+                 : kind == CALL_TRY
+                     ? sleet_try_next(gen)
+                     : sleet_next_at(gen, self->asked_ns + self->task.arena->to_wall_ns);
     self->task.ids[0] = id;
     return id < 0 ? id : 1;
 }
@@ -75,8 +80,7 @@ static void note_error(minter *self, call_kind kind, int64_t code)
         self->shared->refusals++;
         return;
     }
-    /* Under chaos, declining to mint is the right answer to a lost claim or a wrong clock. */
-    if (self->settings->chaos && (code == SLEET_ELEASE || code == SLEET_ECLOCK)) {
+    if (settings_excuse(self->settings, code)) {
         self->shared->refusals++;
     } else {
         self->shared->errors++;
@@ -103,31 +107,49 @@ static bool is_over(const minter *self, int64_t at_ns)
     return at_ns >= self->task.arena->end_ns || self->task.seat->should_leave;
 }
 
+/* Mints as many IDs as one reading of the stopwatch can vouch for. */
+static inline void mint_burst(minter *self, int64_t now_ns)
+{
+    int64_t asked_ms = arena_unix_ms(self->task.arena, now_ns);
+    self->asked_ns = now_ns;
+    trail_ask(&self->writer, asked_ms);
+    call_kind kind = choose_call(self);
+    int64_t minted = 0;
+    int64_t result;
+    do {
+        result = call(self, kind);
+        record(self, kind, result);
+        minted += result;
+    } while (result > 0 && minted < IDS_PER_READING && self->seen_ms <= asked_ms);
+}
+
 static void mint_flat_out(minter *self)
 {
-    for (int64_t now_ns; !is_over(self, now_ns = stopwatch_ns());) {
-        int64_t asked_ms = arena_unix_ms(self->task.arena, now_ns);
-        trail_ask(&self->writer, asked_ms);
-        call_kind kind = choose_call(self);
-        int64_t minted = 0;
-        int64_t result;
-        do {
-            result = call(self, kind);
-            record(self, kind, result);
-            minted += result;
-        } while (result > 0 && minted < IDS_PER_READING && self->seen_ms <= asked_ms);
+    for (int64_t now_ns; !is_over(self, now_ns = stopwatch_ns());)
+        mint_burst(self, now_ns);
+}
+
+static void sprint_if_asked(minter *self)
+{
+    shared_seat *seat = self->task.seat;
+    for (int64_t now_ns; seat->should_sprint && !is_over(self, now_ns = stopwatch_ns());) {
+        seat->is_sprinting = true;
+        mint_burst(self, now_ns);
     }
 }
 
 /* Returns the time, which is before `due_ns` only if the run ends before that. */
-static int64_t wait_until(const minter *self, int64_t due_ns)
+static int64_t wait_until(minter *self, int64_t due_ns)
 {
-    bool shares_cpu = (int64_t)settings_all_threads(self->settings) > self->settings->cpu_count;
+    const stress_settings *settings = self->settings;
+    bool shares_cpu = (int64_t)settings_all_threads(settings) > settings->cpu_count;
     int64_t now_ns;
     while ((now_ns = stopwatch_ns()) < due_ns && !is_over(self, now_ns)) {
         int64_t idle_ns = due_ns - now_ns - (shares_cpu ? 0 : SPIN_NS);
-        if (idle_ns > 0)
+        if (idle_ns > 0 && !self->task.seat->should_sprint)
             stopwatch_sleep(idle_ns < LONGEST_SLEEP_NS ? idle_ns : LONGEST_SLEEP_NS);
+        else
+            sprint_if_asked(self);
     }
     return now_ns;
 }
@@ -158,7 +180,8 @@ static void mint_on_schedule(minter *self, int64_t start_ns)
     for (int64_t minted = 0;;) {
         int64_t due_ns = due_after(self, start_ns, minted);
         call_kind kind = choose_call(self);
-        int64_t now_ns = wait_until(self, due_ns);
+        sprint_if_asked(self); /* a thread that is behind its schedule never waits */
+        int64_t now_ns = self->asked_ns = wait_until(self, due_ns);
         if (is_over(self, due_ns))
             return;
         if (give_up_ns == INT64_MAX && is_over(self, now_ns))
@@ -194,7 +217,7 @@ static void prepare(minter *self)
         memset(&self->shared->latency, 0, sizeof self->shared->latency);
 }
 
-static int64_t wait_for_start(const minter *self)
+static int64_t wait_for_start(minter *self)
 {
     self->task.seat->ready_threads++;
     if (self->settings->chaos)

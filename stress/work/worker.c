@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -36,6 +37,7 @@ typedef struct {
     sleet *gen;
     pthread_t *threads;
     uint64_t steps_seen;
+    int64_t last_id; /* of the thread that forks */
 } worker;
 
 /* Always _exit: the supervisor's buffers and exit handlers are not this process's to run. */
@@ -58,6 +60,21 @@ static void follow_supervisor(const shared_arena *arena)
         _exit(EXIT_FAILURE);
 }
 
+/* Processes that open for themselves should map a segment at different addresses, as programs that
+ * have no parent in common do. */
+static void shift_mappings(worker *self)
+{
+    for (int64_t size = 4096; size <= 1 << 20; size *= 4)
+        (void)mmap(NULL, (size_t)(size * (1 + random_below(&self->random, 16))), PROT_NONE,
+                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+static bool may_refuse_to_open(const stress_settings *settings, int code)
+{
+    return code == SLEET_EBUSY ? settings->chaos && !settings->shares
+                               : code == SLEET_ECLOCK && settings_excuse(settings, code);
+}
+
 /* Leaves self->gen NULL if the life ends first. */
 static void open_generator(worker *self)
 {
@@ -66,9 +83,11 @@ static void open_generator(worker *self)
     if (self->seat->machine >= 0)
         sprintf(options + length, " machine=%" PRId64, self->seat->machine);
 
+    if (self->settings->shares)
+        shift_mappings(self);
     sleet_error error;
     while (!(self->gen = sleet_open(options, &error))) {
-        if (!self->settings->chaos || (error.code != SLEET_EBUSY && error.code != SLEET_ECLOCK)) {
+        if (!may_refuse_to_open(self->settings, error.code)) {
             self->seat->failure = error;
             _exit(EXIT_FAILURE);
         }
@@ -77,7 +96,17 @@ static void open_generator(worker *self)
             return;
         stopwatch_sleep(2 * MILLISECOND);
     }
+}
+
+static void note_claim(worker *self)
+{
     self->seat->node = minter_owner(self->settings, self->seat, self->gen);
+    if (!self->settings->shares || self->first_thread > 0 || self->arena->has_segment)
+        return;
+    sleet_description about;
+    sleet_describe(self->gen, &about, sizeof about);
+    snprintf(self->arena->segment, sizeof self->arena->segment, "%s", about.share);
+    self->arena->has_segment = true;
 }
 
 /* Its memory lasts as long as the process. */
@@ -130,30 +159,58 @@ static void move_threads(worker *self)
     }
 }
 
-/* Shows that the faked steps reach the library. */
-static void count_steps(worker *self)
+static void raise_to(_Atomic int64_t *count, uint64_t seen)
+{
+    int64_t known = *count;
+    while (known < (int64_t)seen && !atomic_compare_exchange_weak(count, &known, (int64_t)seen))
+        continue;
+}
+
+/* Shows that the faked steps reach the library, and tells the supervisor who keeps. */
+static void read_statistics(worker *self)
 {
     sleet_statistics statistics;
     if (sleet_stats(self->gen, &statistics, sizeof statistics) != 0)
         return;
     uint64_t steps = statistics.steps_back + statistics.steps_forward;
+    if (self->settings->shares) {
+        self->arena->keeper_pid = statistics.keeper_pid;
+        raise_to(&self->arena->keeper_takeovers, statistics.takeovers);
+        raise_to(&self->arena->shared_steps_seen, steps);
+        return;
+    }
     self->seat->steps_seen += (int64_t)(steps - self->steps_seen);
     self->steps_seen = steps;
 }
 
-static void try_parents_generator(sleet *gen, shared_seat *seat)
+/* In a child. A shared generator must go on above the forking thread's last ID, and any other must
+ * turn the child away. */
+static void try_parents_generator(worker *self, shared_seat *seat)
 {
     int64_t id;
-    if (sleet_next(gen) != SLEET_EFORKED || sleet_try_next(gen) != SLEET_EFORKED ||
-        sleet_next_batch(gen, &id, 1) != SLEET_EFORKED)
-        seat->fork_leaks++;
+    if (!self->settings->shares) {
+        seat->fork_faults += sleet_next(self->gen) != SLEET_EFORKED ||
+                             sleet_try_next(self->gen) != SLEET_EFORKED ||
+                             sleet_next_batch(self->gen, &id, 1) != SLEET_EFORKED;
+    } else if (CHILDREN_CAN_MINT) {
+        id = sleet_next(self->gen);
+        seat->fork_faults +=
+            (id < 0 || id <= self->last_id) && !settings_excuse(self->settings, id);
+        self->last_id = id;
+    }
 }
 
 /* Forks while the threads mint, and returns true in the new life. That is a grandchild whose parent
  * has exited, so the supervisor adopts it and can wait for it like any other. */
 static bool fork_into(worker *self, shared_seat *seat)
 {
-    sleet_warm(self->gen);
+    bool shares = self->settings->shares;
+    if (shares)
+        self->last_id = sleet_next(self->gen);
+    else
+        sleet_warm(self->gen);
+    /* A member's child either mints before it forks again, or leaves that to the grandchild. */
+    bool child_calls = !shares || random_below(&self->random, 2);
     pid_t child = fork();
     if (child != 0) {
         if (child < 0)
@@ -164,7 +221,8 @@ static bool fork_into(worker *self, shared_seat *seat)
         return false;
     }
 
-    try_parents_generator(self->gen, seat);
+    if (child_calls)
+        try_parents_generator(self, seat);
     child = getpid();
     pid_t grandchild = fork();
     if (grandchild != 0) {
@@ -173,6 +231,8 @@ static bool fork_into(worker *self, shared_seat *seat)
     }
     while (getppid() == child)
         stopwatch_sleep(100 * MICROSECOND);
+    if (shares)
+        try_parents_generator(self, seat);
     return true;
 }
 
@@ -182,6 +242,10 @@ static int attend(worker *self)
     const stress_settings *settings = self->settings;
     bool migrates = settings->placement == PLACEMENT_MIGRATING;
     int64_t maintain_ns = settings->manual_keeper ? 0 : INT64_MAX;
+    /* Members see the same statistics, so the more there are, the less often each need look. */
+    int64_t nap_ns = MILLISECOND;
+    if (settings->shares && !migrates && !settings->manual_keeper)
+        nap_ns *= 1 + settings->processes / 8;
     while ((migrates || settings->chaos || settings->manual_keeper) && any_is_minting(self)) {
         int64_t now_ns = stopwatch_ns();
         if (now_ns >= maintain_ns)
@@ -189,21 +253,25 @@ static int attend(worker *self)
         if (migrates)
             move_threads(self);
         if (settings->chaos)
-            count_steps(self);
+            read_statistics(self);
         int seat = atomic_exchange(&self->seat->fork_into, NO_SEAT);
         if (seat != NO_SEAT && fork_into(self, &self->arena->seats[seat]))
             return seat;
-        stopwatch_sleep(MILLISECOND);
+        stopwatch_sleep(nap_ns);
     }
     for (int64_t i = 0; i < settings->threads; i++)
         pthread_join(self->threads[i], NULL);
     return NO_SEAT;
 }
 
-/* A forked life closes its parent's generator before or after it opens its own. Neither may free
- * the parent's machine ID, nor keep it held once the parent is dead. */
+/* A forked life goes on with a shared generator. Any other it closes, before or after it opens its
+ * own. Neither may free the parent's machine ID, nor keep it held once the parent is dead. */
 static void take_over(worker *self, sleet *inherited)
 {
+    if (self->settings->shares && CHILDREN_CAN_MINT) {
+        self->gen = inherited;
+        return;
+    }
     bool closes_first = !CHILDREN_CAN_MINT || random_below(&self->random, 2);
     if (closes_first)
         sleet_close(inherited);
@@ -234,6 +302,7 @@ void worker_run(shared_arena *arena, int seat)
         gen = self.gen;
         if (!gen)
             _exit(EXIT_SUCCESS);
+        note_claim(&self);
         start_threads(&self);
         seat = attend(&self);
     }

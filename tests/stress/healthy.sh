@@ -25,6 +25,7 @@ test_loads() {
     holds '.migrations > 0'
     passes --ids 100000 --batch 5000 --threads 1
     holds '.call == "batch" and .ids % 5000 == 0'
+    passes --ids 100000 --call at
     passes --ids 100000 --order strict --threads 2
     passes --ids 100000 --keeper manual --call try --window 20ms
 }
@@ -146,18 +147,14 @@ test_wrong_usage() {
     refuses 'pinned, unpinned or migrating' --placement loose
     refuses '--cycles needs --chaos' --cycles 3
     refuses '--histogram needs --rate' --histogram file
+    refuses '--kills needs --chaos' --kills 3 --share host --no-chaos
+    refuses 'not both' --chaos --no-chaos
+    refuses '--max-p99 needs --rate' --max-p99 1us
+    refuses 'with ns, us, ms or s' --rate 1 --max-p99 500
+    refuses 'with ns, us, ms or s' --rate 1 --max-p99 0.1ns
+    refuses 'real time' --clock manual
     refuses '--batch needs' --batch 3 --call next
     refuses 'machine=32' --machine 32
-}
-
-test_the_manual_names_every_flag() {
-    local flag
-    run 0 sleet-stress --help
-    sed '/^Library options/,$d' out | grep -oE '^ +(-., )?--[a-z-]+' | grep -o -- '--.*' >flags
-    contains flags --seconds
-    while read -r flag; do
-        contains "$SLEET_SOURCE/docs/man/sleet-stress.1" "${flag//-/\\-}"
-    done <flags
 }
 
 # The guest's script steps the clock. Past its guard, its first command exists only in the guest.

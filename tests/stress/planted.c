@@ -152,6 +152,32 @@ static int64_t unaware_of_fork(sleet *gen)
     return id == SLEET_EFORKED ? 1 : id;
 }
 
+/* The next three do not depend on any one process, which chaos may kill. */
+
+/* Now and then hands out the last ID of another member, where that keeps this thread's rising. */
+static int64_t echo(sleet *gen)
+{
+    int64_t others = shared->twice_given;
+    kept = calls % 10 == 0 && others > kept ? others : sleet_next_after(gen, kept);
+    shared->twice_given = kept;
+    return kept;
+}
+
+static int64_t lapsing(sleet *gen)
+{
+    return calls % 10 == 0 ? SLEET_ELEASE : __real_sleet_next(gen);
+}
+
+/* A forked child starts with the forking thread's last ID. */
+static int64_t replay_after_fork(sleet *gen)
+{
+    static _Thread_local pid_t process;
+    if (calls == 1 || process == getpid())
+        kept = __real_sleet_next(gen);
+    process = getpid();
+    return kept;
+}
+
 #define PLANT(name) \
     {               \
 #name, name \
@@ -165,6 +191,7 @@ static const struct {
     PLANT(early),     PLANT(late),    PLANT(frozen),
     PLANT(slow),      PLANT(hiccup),  PLANT(failure),
     PLANT(crash),     PLANT(hang),    PLANT(unaware_of_fork),
+    PLANT(echo),      PLANT(lapsing), PLANT(replay_after_fork),
 };
 
 static int64_t (*planted_next)(sleet *gen);

@@ -73,6 +73,20 @@ test_a_stall_counts_against_every_call_that_it_delays() {
     holds '.per_thread[0].latency_ns == .latency_ns'
 }
 
+test_a_late_thread_breaks_the_latency_limit() {
+    local load=(--threads 1 --seconds 0.3 --rate 10000 --min-rate 0)
+    planted 1 hiccup "${load[@]}" --max-p99 0.1s
+    holds '.max_p99_ns == 1e8 and .max_thread_p99_ns == .latency_ns.p99 and (.failures | length) == 1'
+    contains err 'too late: 1 of 1 threads had a p99 above 100000000 ns'
+    planted 0 hiccup "${load[@]}" --max-p99 60000ms
+}
+
+# Each call that is made takes under the limit, but most are never made.
+test_missed_calls_break_the_latency_limit() {
+    planted 1 slow --threads 1 --seconds 0.1 --rate 1000000 --min-rate 0 --max-p99 60s
+    contains err 'missed over 1% of their calls'
+}
+
 test_failed_call() {
     planted 1 failure "${short[@]}"
     holds '.errors == 1 and .duplicates == 0'
