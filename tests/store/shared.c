@@ -373,6 +373,44 @@ static void a_mark_that_is_lost_is_not_guessed(void **state)
     assert_int_equal(directory.extend(holders[1], 500, NULL), SLEET_ELEASE);
 }
 
+static int writes_so_far;
+
+/* The first is of the copy that the holder relies on. */
+static bool tear_the_second(void)
+{
+    return ++writes_so_far == 2;
+}
+
+static bool fail_after_the_third(void)
+{
+    return writes_so_far != 3;
+}
+
+static bool spoil_the_copy_just_written(void)
+{
+    tears = tear_the_second;
+    at_sync = fail_after_the_third;
+    for (int i = 0; i < 2; i++)
+        assert_int_equal(directory.extend(holders[1], 600, NULL), SLEET_EIO);
+    at_sync = NULL;
+    return true;
+}
+
+static void a_copy_that_another_tore_and_mended_is_written_again(void **state)
+{
+    (void)state;
+    share_among(2);
+    at_sync = spoil_the_copy_just_written;
+    assert_int_equal(directory.extend(holders[0], 900, NULL), 0);
+    unsigned char bytes[SLEET_RECORD_FILE_SIZE];
+    load(record_path, bytes);
+    for (int index = 0; index < 2; index++) {
+        sleet_record record;
+        assert_true(sleet_record_decode_copy(bytes, sizeof bytes, index, &record));
+        assert_int_equal(record.node.mark_ms, 900);
+    }
+}
+
 static uint64_t seed;
 static unsigned char durable[SLEET_RECORD_FILE_SIZE];
 static bool extending[HOLDERS];
@@ -466,6 +504,7 @@ int main(void)
         store_test(no_holder_lowers_the_mark),
         store_test(a_holder_stopped_before_its_write_is_not_overtaken),
         store_test(a_mark_that_is_lost_is_not_guessed),
+        store_test(a_copy_that_another_tore_and_mended_is_written_again),
         store_test(holders_that_overlap_and_fail_keep_a_safe_copy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
