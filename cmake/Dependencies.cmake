@@ -12,6 +12,5 @@ function(sleet_require name module debian fedora way_out)
     endif()
 endfunction()
 
-sleet_require(sleet_urcu liburcu-bp liburcu-dev userspace-rcu-devel "")
 sleet_require(sleet_ck ck libck-dev ck-devel "")
 sleet_require(sleet_hwloc hwloc>=2.1 libhwloc-dev hwloc-devel "")

@@ -23,8 +23,7 @@ install(FILES cmake/sleet-config.cmake ${PROJECT_BINARY_DIR}/sleet-config-versio
 
 # ---- pkg-config ----------------------------------------------------------------------------------
 
-string(JOIN " " private_libraries
-       ${sleet_urcu_LDFLAGS} ${sleet_hwloc_LDFLAGS} -pthread -l${CMAKE_DL_LIBS})
+string(JOIN " " private_libraries ${sleet_hwloc_LDFLAGS} -pthread -l${CMAKE_DL_LIBS})
 configure_file(cmake/install-pkg-config.cmake.in install-pkg-config.cmake @ONLY)
 install(SCRIPT ${PROJECT_BINARY_DIR}/install-pkg-config.cmake)
 

@@ -1,5 +1,5 @@
 # find_package(sleet) defines sleet::sleet, the shared library, which needs nothing else.
-# It also defines sleet::sleet_static where liburcu's and hwloc's development files are found;
+# It also defines sleet::sleet_static where hwloc's development files are found;
 # `COMPONENTS static` insists on that.
 
 include(${CMAKE_CURRENT_LIST_DIR}/sleet-targets.cmake)
@@ -7,13 +7,12 @@ include(${CMAKE_CURRENT_LIST_DIR}/sleet-targets.cmake)
 find_package(PkgConfig QUIET)
 find_package(Threads QUIET)
 if(PKG_CONFIG_FOUND)
-    pkg_check_modules(sleet_urcu QUIET IMPORTED_TARGET liburcu-bp)
     pkg_check_modules(sleet_hwloc QUIET IMPORTED_TARGET hwloc)
 endif()
 
 set(sleet_shared_FOUND TRUE)
 set(sleet_static_FOUND FALSE)
-if(Threads_FOUND AND sleet_urcu_FOUND AND sleet_hwloc_FOUND)
+if(Threads_FOUND AND sleet_hwloc_FOUND)
     include(${CMAKE_CURRENT_LIST_DIR}/sleet_static-targets.cmake)
     set(sleet_static_FOUND TRUE)
 endif()
@@ -23,6 +22,6 @@ foreach(sleet_component IN LISTS sleet_FIND_COMPONENTS)
         set(sleet_FOUND FALSE)
         string(CONCAT sleet_NOT_FOUND_MESSAGE
             "sleet has no component '${sleet_component}' here. There are 'shared' and 'static', "
-            "and 'static' needs pkg-config, liburcu-dev and libhwloc-dev.")
+            "and 'static' needs pkg-config and libhwloc-dev.")
     endif()
 endforeach()

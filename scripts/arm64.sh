@@ -4,7 +4,7 @@
 sysroot=$PWD/build/cross/sysroot
 arm64_build=build/cross/aarch64
 arm64_libraries=(libc6-dev libck-dev libcmocka-dev libhwloc-dev libjansson-dev libyajl-dev
-    zlib1g-dev liburcu-dev)
+    zlib1g-dev)
 
 # arm64_apt PROGRAM ARGUMENT...: apt-get or apt-cache with a state of its own, in which the machine
 # is an empty arm64 one. dpkg never learns of it.

@@ -1,7 +1,12 @@
-/* aarch64: the virtual counter and the locked compare-and-swap. */
-#include "generic/no_rseq.h"
+/* aarch64: the virtual counter, and restartable sequences where libc registers an area. */
 #include "generic/thread.h"
 #include "generic/words.h"
+
+#if __has_include(<sys/rseq.h>)
+#include "aarch64/rseq.h"
+#else
+#include "generic/no_rseq.h"
+#endif
 
 static inline uint64_t sleet_arch_counter(void)
 {

@@ -37,8 +37,8 @@ static inline const char *sleet_arch_rseq_open(ptrdiff_t *area)
  * `abort` instead. There is no barrier: the kernel reads the area on this same CPU, every writer of
  * the word runs on it too, and a CPU sees its own accesses in program order. */
 /* NOLINTNEXTLINE(readability-non-const-parameter): the assembly writes it */
-static inline bool sleet_arch_rseq_swap(ptrdiff_t area, uint32_t cpu, uint64_t *word,
-                                        uint64_t expected, uint64_t desired)
+static inline bool sleet_arch_rseq_cas(ptrdiff_t area, uint32_t cpu, uint64_t *word,
+                                       uint64_t expected, uint64_t desired)
 {
     __asm__ goto(
         ".pushsection __rseq_cs, \"aw\"\n"

@@ -33,10 +33,10 @@ static void it_commits_only_on_its_cpu_and_value(void **state)
 
     const uint64_t high = UINT64_C(1) << 40;
     word = high + 1;
-    assert_false(sleet_arch_rseq_swap(area, cpu + 1, &word, high + 1, 7));
-    assert_false(sleet_arch_rseq_swap(area, cpu, &word, 1, 7));
+    assert_false(sleet_arch_rseq_cas(area, cpu + 1, &word, high + 1, 7));
+    assert_false(sleet_arch_rseq_cas(area, cpu, &word, 1, 7));
     assert_int_equal(word, high + 1);
-    while (!sleet_arch_rseq_swap(area, cpu, &word, high + 1, 3 * high))
+    while (!sleet_arch_rseq_cas(area, cpu, &word, high + 1, 3 * high))
         assert_int_equal(word, high + 1);
     assert_int_equal(word, 3 * high);
 }
@@ -46,7 +46,7 @@ static void add_one(void)
     uint64_t seen;
     do
         seen = sleet_arch_load(&word);
-    while (!sleet_arch_rseq_swap(area, cpu, &word, seen, seen + 1));
+    while (!sleet_arch_rseq_cas(area, cpu, &word, seen, seen + 1));
 }
 
 static void interrupt(int number)

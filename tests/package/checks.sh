@@ -34,7 +34,7 @@ libraries_of() {
 
 is_static() {
     libraries_of "$1" >needed
-    contains needed liburcu-bp.so
+    contains needed libhwloc.so
     lacks needed libsleet
 }
 
@@ -133,11 +133,10 @@ test_find_package() {
 test_find_package_without_development_packages() {
     with_only
     build_user installed -DCMAKE_PREFIX_PATH="$prefix"
-    lacks out urcu
     lacks out hwloc
     mints user/shared
     run 1 cmake user -DCOMPONENTS=static
-    contains err liburcu-dev
+    contains err libhwloc-dev
     run 1 cmake user -DCOMPONENTS= -DVERSION=99
     contains err "$version"
 }
@@ -151,7 +150,7 @@ test_library_alone() {
 }
 
 builds_as_subproject() {
-    with_only liburcu-bp ck hwloc
+    with_only ck hwloc
     build_user subproject "$@"
     grep -E -- '-c .*smallest\.c' out >commands
     contains commands -std=gnu99
@@ -228,14 +227,14 @@ test_header_stands_alone() {
     c++ -std=c++17 -Wold-style-cast "${flags[@]}" -x c++ user
     echo '#include <sleet.hpp>' | c++ -std=c++17 -Wold-style-cast "${flags[@]}" -x c++ -
     cc -M "${flags[@]}" -x c user >included
-    equal "$(grep -cE 'urcu|hwloc|/ck_' included || true)" 0
+    equal "$(grep -cE 'hwloc|/ck_' included || true)" 0
 }
 
 test_links_only_its_dependencies() {
     libraries_of "$prefix/lib/libsleet.so" >needed
     contains needed libhwloc
     # Before glibc 2.34, libpthread and libdl were apart from libc.
-    equal "$(grep -vE '^(lib(urcu-bp|urcu-common|ck|hwloc|c|pthread|dl)\.so|ld-linux)' needed)" ""
+    equal "$(grep -vE '^(lib(ck|hwloc|c|pthread|dl)\.so|ld-linux)' needed)" ""
 }
 
 test_exports_are_the_headers() {
