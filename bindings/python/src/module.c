@@ -1,0 +1,171 @@
+/* The module, its errors, and the functions that need no generator. */
+#include "native.h"
+
+static const char layout_capsule[] = "sleet.layout";
+
+PyObject *raise_error(int64_t code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    PyObject *message = PyUnicode_FromFormatV(format, arguments);
+    va_end(arguments);
+
+    PyObject *errors = message ? PyImport_ImportModule("sleet._errors") : NULL;
+    PyObject *type = errors ? PyObject_CallMethod(errors, "class_of", "i", (int)code) : NULL;
+    if (type)
+        PyErr_SetObject(type, message);
+    Py_XDECREF(type);
+    Py_XDECREF(errors);
+    Py_XDECREF(message);
+    return NULL;
+}
+
+int convert_id(PyObject *object, void *id)
+{
+    /* A float has lost digits already, and Python 3.9 would still convert it. */
+    PyObject *number = PyNumber_Index(object);
+    if (!number)
+        return 0;
+    int overflow;
+    int64_t value = PyLong_AsLongLongAndOverflow(number, &overflow);
+    Py_DECREF(number);
+    if (value < 0) {
+        raise_error(SLEET_EINVAL, "%R is no ID: expected 0 to 2**63 - 1", object);
+        return 0;
+    }
+    *(int64_t *)id = value;
+    return 1;
+}
+
+static int convert_layout(PyObject *object, void *layout)
+{
+    return (*(sleet_layout **)layout = PyCapsule_GetPointer(object, layout_capsule)) != NULL;
+}
+
+static int convert_form(PyObject *object, void *form)
+{
+    if (!PyUnicode_Check(object)) {
+        PyErr_Format(PyExc_TypeError, "form must be a str, not %R", object);
+        return 0;
+    }
+    for (sleet_form each = 0; sleet_form_name(each); each++) {
+        if (PyUnicode_CompareWithASCIIString(object, sleet_form_name(each)) == 0) {
+            *(sleet_form *)form = each;
+            return 1;
+        }
+    }
+    raise_error(SLEET_EINVAL, "form=%R: expected decimal, padded, hex, base32, base58 or base62",
+                object);
+    return 0;
+}
+
+static void close_layout(PyObject *capsule)
+{
+    sleet_layout_close(PyCapsule_GetPointer(capsule, layout_capsule));
+}
+
+static PyObject *open_layout(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const char *options;
+    if (!PyArg_ParseTuple(arguments, "y", &options))
+        return NULL;
+    sleet_error error;
+    sleet_layout *layout = sleet_layout_open(options, &error);
+    if (!layout)
+        return raise_error(error.code, "%s", error.message);
+    PyObject *capsule = PyCapsule_New(layout, layout_capsule, close_layout);
+    if (!capsule)
+        sleet_layout_close(layout);
+    return capsule;
+}
+
+static PyObject *decode(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    sleet_layout *layout;
+    int64_t id;
+    if (!PyArg_ParseTuple(arguments, "O&O&", convert_layout, &layout, convert_id, &id))
+        return NULL;
+    sleet_parts parts;
+    if (sleet_decode(layout, id, &parts) != 0)
+        return raise_error(SLEET_EINVAL, "%ld has more bits than the layout %s", id,
+                           sleet_layout_describe(layout)->fields);
+    return Py_BuildValue("llll", parts.unix_ms, parts.datacenter, parts.machine, parts.sequence);
+}
+
+static PyObject *id_range(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    sleet_layout *layout;
+    int64_t from_ms, to_ms, lowest, highest;
+    if (!PyArg_ParseTuple(arguments, "O&ll", convert_layout, &layout, &from_ms, &to_ms))
+        return NULL;
+    if (sleet_range(layout, from_ms, to_ms, &lowest, &highest, NULL) != 0)
+        Py_RETURN_NONE;
+    return Py_BuildValue("ll", lowest, highest);
+}
+
+static PyObject *shard(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    int64_t id;
+    int shards;
+    if (!PyArg_ParseTuple(arguments, "O&i:shard", convert_id, &id, &shards))
+        return NULL;
+    int32_t found = sleet_shard(id, shards);
+    return found < 0 ? raise_error(found, "%d shards: expected 1 or more", shards)
+                     : PyLong_FromLong(found);
+}
+
+static PyObject *format(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject *keywords)
+{
+    static char *names[] = {"", "form", NULL};
+    int64_t id;
+    sleet_form form = SLEET_FORM_DECIMAL;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O&|O&:format", names, convert_id, &id,
+                                     convert_form, &form))
+        return NULL;
+    char text[SLEET_ID_TEXT_SIZE];
+    return PyUnicode_FromStringAndSize(text, sleet_format(id, form, text, sizeof text));
+}
+
+static PyObject *parse(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject *keywords)
+{
+    static char *names[] = {"", "form", NULL};
+    const char *text;
+    Py_ssize_t length;
+    sleet_form form = SLEET_FORM_DECIMAL;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "s#|O&:parse", names, &text, &length,
+                                     convert_form, &form))
+        return NULL;
+    sleet_error error;
+    int64_t id = sleet_parse(text, (size_t)length, form, &error);
+    return id < 0 ? raise_error(id, "%s", error.message) : PyLong_FromLong(id);
+}
+
+#define WITH_KEYWORDS(function) \
+    (PyCFunction)(void (*)(void))(function), METH_VARARGS | METH_KEYWORDS
+
+static PyMethodDef functions[] = {
+    {"open_layout", open_layout, METH_VARARGS, NULL},
+    {"decode", decode, METH_VARARGS, NULL},
+    {"id_range", id_range, METH_VARARGS, NULL},
+    {"shard", shard, METH_VARARGS,
+     "shard(id, shards, /)\n--\n\nA number from 0 to shards - 1, even at any rate of minting."},
+    {"format", WITH_KEYWORDS(format), "format(id, /, form='decimal')\n--\n\nThe ID as text."},
+    {"parse", WITH_KEYWORDS(parse),
+     "parse(text, /, form='decimal')\n--\n\nThe ID that the whole text spells."},
+    {0},
+};
+
+static int fill_module(PyObject *module)
+{
+    if (PyModule_AddStringConstant(module, "version", sleet_version()) != 0)
+        return -1;
+    return add_generator_type(module);
+}
+
+PyMODINIT_FUNC PyInit__native(void)
+{
+    static PyModuleDef_Slot slots[] = {{Py_mod_exec, fill_module}, {0}};
+    static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "sleet._native",
+                                 .m_methods = functions, .m_slots = slots};
+    return PyModuleDef_Init(&module);
+}
