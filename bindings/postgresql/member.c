@@ -1,0 +1,90 @@
+/* A backend's generator. The library's own waits ignore signals, so this one is built on
+ * sleet_try_next, where a cancel or statement_timeout can end it. */
+#include "extension.h"
+
+#include <access/xlog.h>
+#include <miscadmin.h>
+#include <portability/instr_time.h>
+#include <utils/wait_event.h>
+
+/* Most waits are for the next millisecond; the pause grows with the wait. */
+enum { PAUSE_MIN_US = 50, PAUSE_MAX_US = 10000 };
+
+static sleet *gen;
+
+sleet *pg_sleet_member(void)
+{
+    if (gen)
+        return gen;
+    pg_sleet_require_preload();
+    /* Once is enough: a running server never goes back into recovery. */
+    if (RecoveryInProgress())
+        ereport(ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
+                errmsg("sleet: cannot mint IDs during recovery"),
+                errhint("Connect to the primary, or promote this server."));
+    pg_sleet_await_worker();
+    sleet_error error;
+    gen = pg_sleet_open(&error);
+    if (!gen)
+        pg_sleet_report(ERROR, &error);
+    return gen;
+}
+
+static void fail(int code)
+{
+    sleet_statistics statistics = {0};
+    bool known = sleet_stats(gen, &statistics, sizeof statistics) == 0;
+    /* A wait that has run out at the fence is the registry's fault, not a full tick's. */
+    if (code == SLEET_EAGAIN && known && statistics.fence_ns == 0)
+        code = SLEET_ELEASE;
+    bool has_cause = *statistics.last_error && (code == SLEET_ELEASE || code == SLEET_EIO ||
+                                                (code == SLEET_ECLOCK && statistics.stalled));
+    sleet_error error = {.code = code};
+    snprintf(error.message, sizeof error.message, "%s%s%s", sleet_strerror(code),
+             has_cause ? ": " : "", has_cause ? statistics.last_error : "");
+    pg_sleet_report(ERROR, &error);
+}
+
+static int64 microseconds_since(instr_time start)
+{
+    instr_time now;
+    INSTR_TIME_SET_CURRENT(now);
+    INSTR_TIME_SUBTRACT(now, start);
+    return (int64)INSTR_TIME_GET_MICROSEC(now);
+}
+
+static pg_noinline int64 mint_patiently(void)
+{
+    int64 id = sleet_try_next(pg_sleet_member());
+    if (id >= 0)
+        return id;
+    sleet_description description = {0};
+    (void)sleet_describe(gen, &description, sizeof description);
+    instr_time start;
+    INSTR_TIME_SET_CURRENT(start);
+
+    for (;;) {
+        /* Returns at once unless the worker has stopped, or fallen behind the fence. */
+        (void)sleet_maintain(gen);
+        id = sleet_try_next(gen);
+        if (id >= 0)
+            return id;
+        int64 waited_us = microseconds_since(start);
+        bool may_pass = id == SLEET_EAGAIN || id == SLEET_ELEASE || id == SLEET_ECLOCK;
+        if (!may_pass || waited_us >= description.timeout_ns / 1000)
+            fail((int)id);
+
+        /* Not a latch, which cannot wait for less than a millisecond. A signal ends this too. */
+        pgstat_report_wait_start(PG_WAIT_EXTENSION);
+        pg_usleep(Min(PAUSE_MIN_US + waited_us / 8, PAUSE_MAX_US));
+        pgstat_report_wait_end();
+        CHECK_FOR_INTERRUPTS();
+    }
+}
+
+int64 pg_sleet_mint(void)
+{
+    /* NULL gives a code too, so the slow path also opens. */
+    int64 id = sleet_try_next(gen);
+    return likely(id >= 0) ? id : mint_patiently();
+}
