@@ -62,7 +62,7 @@ postgresql_stop() {
     local home
     for home in "${postgresql_homes[@]}"; do
         as_server pg_ctl stop --silent --mode=immediate --pgdata="$home/data" 2>/dev/null || true
-        rm -rf "$home"
     done
+    rm -rf "${postgresql_homes[@]}"
     postgresql_homes=()
 }

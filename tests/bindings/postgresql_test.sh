@@ -1,0 +1,283 @@
+#!/usr/bin/env bash
+# The extension, installed with PGXS, on real servers.
+# shellcheck source=tests/support/script.sh
+source "$SLEET_SOURCE/tests/support/script.sh"
+# shellcheck source=tests/bindings/extension.sh
+source "$SLEET_SOURCE/tests/bindings/extension.sh"
+
+# Each test calls this first, so that its servers end with it, and the template stays.
+begin() {
+    postgresql_homes=()
+    trap postgresql_stop EXIT
+}
+
+# refuses QUERY TEXT...
+refuses() {
+    local text
+    run 1 sql "$1"
+    for text in "${@:2}"; do
+        contains err "$text"
+    done
+}
+
+holds() {
+    [[ $(sql "$1" 2>/dev/null) == t ]]
+}
+
+postmaster() {
+    head -1 "$PGDATA/postmaster.pid"
+}
+
+keeper() {
+    pgrep --parent "$(postmaster)" --full "sleet keeper"
+}
+
+have_ended() {
+    ! ps -o state= -p "$*" | grep -qv Z
+}
+
+mark_has_passed() {
+    [[ $(sleet nodes --json | jq -rs 'flatten[0].mark') > $1 ]]
+}
+
+no_duplicates() {
+    equal "$(sql 'SELECT count(*) > 0, count(*) - count(DISTINCT id) FROM t')" "t|0"
+}
+
+machine() {
+    sql 'SELECT sleet.next_id() >> 12 & 1023'
+}
+
+test_the_pages_example() {
+    begin
+    copy_server
+    postgresql_set "$(example postgresql ini 1)"
+    postgresql_control start
+    sql 'CREATE DATABASE page'
+    example postgresql sql 1 >page.sql
+    PGDATABASE=page run 0 psql -qAt --set=ON_ERROR_STOP=1 --file=page.sql
+    # The default is share=host, whose directory has other people's segments too.
+    grep -oh '/dev/shm/.*sleet.*' "/proc/$(keeper)/maps" | sort -u | xargs rm
+    equal "$(tail -1 out)" anvil
+    equal "$(($(head -1 out | cut -d'|' -f1) >> 12 & 1023))" $((3 << 5 | 9))
+    PGDATABASE=page run 0 sql 'SET enable_seqscan = off' "EXPLAIN $(grep -A1 ^SELECT page.sql)"
+    contains out "Index Cond: (id >= lower("
+}
+
+test_reading_ids() {
+    begin
+    start_server machine=9
+    local id=1785223470585921538 time="'2024-04-30 08:23:37.892Z'::timestamptz" us="interval '1 us'"
+    equal "$(sql "SELECT sleet.id_time($id)")" "2024-04-30 08:23:37.892+00"
+    equal "$(sql "SELECT sleet.id_range($time - 999 * $us, $time + $us)")" \
+        "[$((id >> 22 << 22)),$(((id >> 22) + 1 << 22)))"
+    equal "$(sql "SELECT sleet.id_range($time + $us, $time + 1000 * $us)")" empty
+    equal "$(sql "SELECT sleet.id_range('1990-01-01', '1991-01-01')")" empty
+    equal "$(sql "SELECT sleet.id_range('-infinity', 'infinity')")" "[0,9223372036854775807)"
+    holds "SELECT sleet.next_id() <@ sleet.id_range(now() - '1 s'::interval, now() + '1 min')"
+    holds "SELECT sleet.id_time(NULL) IS NULL AND sleet.id_range(NULL, now()) IS NULL"
+    refuses "SELECT sleet.id_range($time + $us, $time)" "after its end"
+    refuses "SELECT sleet.id_time(-5)" "-5 is no ID"
+    refuses "SELECT sleet.shard(5, 0)" "0 shards"
+
+    sql 'INSERT INTO t SELECT sleet.next_id() FROM generate_series(1, 500)'
+    sql 'SELECT id FROM t ORDER BY id' | sleet shard --shards 1000 | awk '{print $NF}' >expected
+    equal "$(sql 'SELECT sleet.shard(id, 1000) FROM t ORDER BY id')" "$(<expected)"
+
+    equal "$(sql "SELECT proname, provolatile, proparallel FROM pg_proc
+                  WHERE pronamespace = 'sleet'::regnamespace ORDER BY 1" | xargs)" \
+        "id_range|s|s id_time|s|s metrics|v|s next_id|v|s shard|i|s"
+    sql 'CREATE USER clerk' 'CREATE USER watcher IN ROLE pg_monitor'
+    equal "$(PGUSER=clerk machine)" 9
+    PGUSER=clerk refuses 'SELECT sleet.metrics()' "permission denied"
+    PGUSER=watcher run 0 sql 'SELECT sleet.metrics()'
+    contains out "# HELP sleet_"
+}
+
+test_200_connections_and_parallel_workers() {
+    begin
+    start_server machine=9 "max_connections = 210" "parallel_setup_cost = 0" \
+        "parallel_tuple_cost = 0" "min_parallel_table_scan_size = 0"
+    echo 'INSERT INTO t SELECT sleet.next_id() FROM generate_series(1, 100)' >insert.sql
+    run 0 pgbench --no-vacuum --client=200 --jobs=2 --transactions=3 --file=insert.sql
+    run 0 sql 'SET parallel_leader_participation = off' \
+        'EXPLAIN (ANALYZE, VERBOSE) CREATE TABLE minted AS SELECT sleet.next_id() FROM t' \
+        'INSERT INTO t TABLE minted'
+    contains out "Workers Launched: 2"
+    grep -A1 "Parallel Seq Scan" out | grep -q "next_id()" || fail "workers did not mint: $(<out)"
+    equal "$(sql 'SELECT count(DISTINCT id), min(id >> 12 & 1023), max(id >> 12 & 1023) FROM t')" \
+        "120000|9|9"
+}
+
+test_backends_keep_in_place_of_a_stopped_worker_and_start_no_thread() {
+    begin
+    start_server "machine=9 window=100ms timeout=1m"
+    equal "$(machine)" 9
+    stopped=$(keeper)
+    trap 'kill -CONT "$stopped"; postgresql_stop' EXIT
+    kill -STOP "$stopped"
+    local insert='INSERT INTO t DEFAULT VALUES' pause='SELECT pg_sleep(0.25)'
+    run 0 sql "$insert" "$pause" "$insert" "$pause" "$insert" \
+        "SELECT 'threads: ' || count(*) FROM pg_ls_dir('/proc/self/task')"
+    equal "$(tail -1 out)" "threads: 1"
+    equal "$(ps -o nlwp= -p "$stopped" -p "$(postmaster)" | xargs)" "1 1"
+    kill -CONT "$stopped"
+    sql "$insert"
+    no_duplicates
+}
+
+test_the_worker_keeps_an_idle_cluster_and_is_restarted() {
+    begin
+    start_server "machine=9 window=100ms"
+    local first
+    first=$(sql 'SELECT sleet.next_id()')
+    kill "$(keeper)"
+    eventually grep -q 'background worker "sleet keeper".*exit code 1' "$PGHOST/log"
+    equal "$(machine)" 9
+    eventually keeper
+    # With no backend, only the worker can have moved the mark.
+    eventually mark_has_passed "$(date -u -d '+ 0.3 seconds' +%FT%T.%3NZ)"
+    holds "SELECT sleet.next_id() > $first"
+}
+
+# crash_under_load COMMAND...: kills the process that the command names, while four clients insert.
+crash_under_load() {
+    local rows victim children
+    rows=$(sql 'SELECT count(*) FROM t')
+    pgbench --no-vacuum --client=4 --time=60 --rate=400 --file=insert.sql >/dev/null 2>&1 &
+    eventually holds "SELECT count(*) > $rows + 1000 FROM t"
+    victim=$("$@")
+    children=$(pgrep --parent "$(postmaster)" | xargs)
+    kill -KILL "$victim"
+    eventually have_ended "$victim $children"
+    wait $! || true
+}
+
+test_crashes() {
+    begin
+    # To wait for so long a window would outlast every limit here.
+    start_server "machine=9 window=10m"
+    echo 'INSERT INTO t SELECT sleet.next_id() FROM generate_series(1, 50)' >insert.sql
+    local above_all='SELECT sleet.next_id() > max(id) FROM t'
+
+    crash_under_load sql "SELECT min(pid) FROM pg_stat_activity WHERE application_name = 'pgbench'"
+    eventually pg_isready
+    equal "$(sql "$above_all")" t
+
+    crash_under_load keeper
+    eventually pg_isready
+    equal "$(sql "$above_all")" t
+
+    crash_under_load postmaster
+    rm "$PGDATA/postmaster.pid" "$PGHOST"/.s.PGSQL.*.lock # an unreaped process would pass for alive
+    postgresql_control start
+    equal "$(sql "$above_all")" t
+    sql "$(<insert.sql)"
+    no_duplicates
+}
+
+test_dump_and_restore() {
+    begin
+    start_server machine=9
+    local insert='INSERT INTO t SELECT sleet.next_id() FROM generate_series(1, 5000)'
+    sql "$insert" 'CREATE INDEX ON t (sleet.shard(id, 16))' 'CREATE USER clerk' \
+        'GRANT ALL ON t TO clerk' 'CREATE DATABASE restored'
+    pg_dump --format=custom >dump
+    export PGDATABASE=restored
+    pg_restore --exit-on-error --dbname=restored dump
+    PGUSER=clerk sql "$insert" 'INSERT INTO t DEFAULT VALUES'
+    equal "$(sql 'SELECT count(DISTINCT id) FROM t')" 10001
+}
+
+test_a_wait_can_be_cancelled_and_ends_at_the_timeout() {
+    begin
+    local options="machine=1 layout=time:30,machine:2,sequence:4 tick=1h"
+    local query='SELECT count(sleet.next_id()) FROM generate_series(1, 100)'
+    start_server "$options timeout=2h"
+    timeout 60 psql --command="$query" 2>cancelled &
+    eventually holds "SELECT pg_cancel_backend(pid) FROM pg_stat_activity
+                      WHERE backend_type = 'client backend' AND wait_event = 'Extension'"
+    wait $! || true
+    contains cancelled "canceling statement due to user request"
+    PGOPTIONS="-c statement_timeout=100" refuses "$query" "statement timeout"
+
+    start_server "$options timeout=50ms"
+    refuses "$query" "sleet: no ID is available without waiting" "HINT:  Try again"
+    refuses 'SELECT sleet.id_time(1::bigint << 40)' "more bits than the layout"
+}
+
+test_wrong_settings_say_what_to_set() {
+    begin
+    copy_server
+    postgresql_control start
+    refuses 'SELECT sleet.next_id()' "not preloaded" "HINT:  Add sleet to shared_preload_libraries"
+    refuses 'SELECT sleet.id_time(1)' "not preloaded"
+    equal "$(sql 'SELECT sleet.shard(1, 1)')" 0
+    postgresql_set "shared_preload_libraries = 'sleet'"
+
+    restarted_with() {
+        set_options "$1"
+        postgresql_control restart
+        refuses 'SELECT sleet.next_id()' "${@:2}"
+    }
+    restarted_with "" "machine must be given" "HINT:  Correct sleet.options"
+    restarted_with "machine=9 layout=twiter" "layout=twiter"
+    refuses 'SELECT sleet.id_time(1)' "layout=twiter"
+    contains "$PGHOST/log" "WARNING:  sleet: layout=twiter"
+    restarted_with "machine=9 share=off" "backends must share"
+    restarted_with "machine=9 keeper=thread" "backends may start no thread"
+    restarted_with "machine=9 registry=/dev/null/\\377" "/dev/null/?" "HINT:  Check registry"
+    refuses "ALTER SYSTEM SET sleet.options = 'machine=32'" "expected a number from 0 to 31"
+
+    sql "ALTER SYSTEM SET sleet.options = 'machine=9 registry=copied share=$segments/copied'"
+    postgresql_control restart
+    equal "$(machine)" 9
+    eventually grep -q "registry lies inside the data directory" "$PGHOST/log"
+}
+
+test_backends_mint_where_no_worker_can_start() {
+    begin
+    start_server machine=9 "max_worker_processes = 0"
+    equal "$(machine)" 9
+}
+
+# start_standby OPTIONS: of the current server. It has the same settings and registry, but a segment
+# of its own, as it would on another host.
+start_standby() {
+    primary=$PGHOST
+    postgresql_home
+    as_server pg_basebackup --host="$primary" --pgdata="$PGDATA" --write-recovery-conf \
+        --checkpoint=fast --no-sync
+    postgresql_set "unix_socket_directories = '$PGHOST'"
+    set_options "$1"
+    postgresql_control start
+}
+
+test_a_promoted_standby_takes_another_machine_id() {
+    begin
+    start_server machine=auto
+    equal "$(machine)" 0
+    start_standby machine=auto
+    refuses 'SELECT sleet.next_id()' "during recovery" "HINT:  Connect to the primary"
+    holds "SELECT sleet.id_time(0) < now()"
+    ! keeper || fail "a standby runs the worker"
+    postgresql_control promote
+    equal "$(machine) $(PGHOST=$primary machine)" "1 0"
+}
+
+test_a_promoted_standby_waits_for_a_fixed_machine_id() {
+    begin
+    start_server "machine=9 window=200ms"
+    equal "$(machine)" 9
+    start_standby "machine=9 window=200ms"
+    postgresql_control promote
+    refuses 'SELECT sleet.next_id()' "is held" "HINT:  Stop the holder"
+    local last
+    last=$(PGHOST=$primary sql 'SELECT sleet.next_id()')
+    postgresql_control stop --mode=immediate --pgdata="$primary/data"
+    eventually holds 'SELECT sleet.next_id() > 0'
+    holds "SELECT sleet.next_id() > $last"
+    equal "$(machine)" 9
+}
+
+run_tests

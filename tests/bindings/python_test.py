@@ -1,0 +1,339 @@
+"""The installed package. python_test.sh runs this."""
+
+import ast
+import copy
+import gc
+import multiprocessing
+import os
+import pickle
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import unittest
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+import sleet
+
+ID = 1785223470585921538
+TIME = datetime(2024, 4, 30, 8, 23, 37, 892000, timezone.utc)
+MS = timedelta(milliseconds=1)
+US = timedelta(microseconds=1)
+NARROW = {"layout": "time:41,machine:5,sequence:2", "order": "strict", "machine": 9}
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        directory = tempfile.TemporaryDirectory()
+        self.addCleanup(directory.cleanup)
+        self.registry = Path(directory.name)
+
+    def open(self, **options):
+        gen = sleet.Generator(**{"machine": 9, "registry": self.registry, **options})
+        self.addCleanup(gen.close)
+        return gen
+
+    def assert_rising(self, ids):
+        self.assertTrue(all(a < b for a, b in zip(ids, ids[1:])))
+
+    def raises(self, error, text):
+        return self.assertRaisesRegex(error, re.escape(text))
+
+    def assert_in_child(self, check):
+        child = multiprocessing.get_context("fork").Process(target=check)
+        child.start()
+        child.join(60)
+        child.kill()
+        self.assertEqual(child.exitcode, 0)
+
+
+class Minting(Case):
+    def test_ids_rise_and_bear_the_present(self):
+        gen = self.open(datacenter=3)
+        before = datetime.now(timezone.utc)
+        ids = [gen.next(), next(gen), *gen.batch(10000), *gen.batch(0)]
+        ids += [ids[-1] + (20 << 22), gen.next_after(ids[-1] + (20 << 22))]
+        self.assertEqual(len(ids), 10004)
+        self.assert_rising(ids)
+        parts = sleet.decode(ids[0])
+        self.assertEqual(parts[1:3], (3, 9))
+        self.assertTrue(before - 1000 * MS < parts.time < datetime.now(timezone.utc) + 1000 * MS)
+
+    def test_the_callers_time(self):
+        gen = sleet.Generator(machine=9, clock="manual", layout="discord")
+        self.assertRaises(sleet.ClockError, gen.next)
+        gen.set_time(TIME)
+        self.assertEqual(gen.layout.decode(gen.next()).time, TIME)
+        tokyo = (TIME + 1999 * US).astimezone(timezone(timedelta(hours=9)))
+        self.assertEqual(gen.layout.decode(gen.next_at(tokyo)).time, TIME + MS)
+        self.assertEqual(gen.layout.decode(gen.next_at(1714465417900_000000)).time, TIME + 8 * MS)
+        with self.raises(sleet.InvalidError, "no time zone"):
+            gen.next_at(datetime(2025, 1, 1))
+        with self.raises(sleet.InvalidError, "out of range"):
+            gen.next_at(datetime.max.replace(tzinfo=timezone.utc))
+        self.assertRaises(TypeError, gen.next_at, time.time())
+        with self.raises(sleet.InvalidError, 'clock="manual"'):
+            self.open().set_time(TIME)
+
+    def test_a_full_tick(self):
+        gen = self.open(**NARROW, tick="1h", timeout=0)
+        self.assertIn(None, [gen.try_next() for _ in range(9)])
+        self.assertRaises(sleet.WouldWaitError, gen.batch, 9)
+
+    def test_a_manual_keeper(self):
+        gen = self.open(keeper="manual", window=10 * MS)
+        time.sleep(0.05)
+        self.assertRaises(sleet.LeaseError, gen.next)
+        self.assertIsInstance(gen.maintain(), timedelta)
+        self.assertRaises(sleet.InvalidError, self.open(machine=8).maintain)
+
+    def test_reports(self):
+        gen = self.open(window=timedelta(seconds=1.5), cpus=sorted(os.sched_getaffinity(0))[:1])
+        found = gen.describe()
+        self.assertEqual((found["machine"], found["lanes"], found["share"]), (9, 1, "off"))
+        self.assertEqual(found["window_ns"], 1500000000)
+        found = gen.stats()
+        self.assertEqual((found["claims"], found["stalled"], found["last_error"]), (1, False, ""))
+        self.assertRegex(gen.metrics(), r"(?s)^# HELP sleet_.*\d\n$")
+
+    def test_wrong_arguments(self):
+        gen = self.open()
+        for wrong in (-1, 2**63):
+            for call in (gen.next_after, sleet.decode, sleet.format):
+                with self.raises(ValueError, f"{wrong} is no ID"):
+                    call(wrong)
+        self.assertRaises(TypeError, sleet.decode, float(ID))
+        self.assertRaises(sleet.InvalidError, gen.batch, -1)
+        self.assertRaises(TypeError, gen.batch, "3")
+        self.assertRaises(MemoryError, gen.batch, 2**62)
+
+    def test_calls_leak_nothing(self):
+        gen = self.open()
+
+        def blocks_after(rounds):
+            for _ in range(rounds):
+                gen.batch(3), gen.stats(), gen.describe(), gen.metrics(), gen.next_after(ID)
+                sleet.parse(sleet.format(gen.next())), sleet.id_range(TIME, TIME + MS)
+                self.assertRaises(sleet.Error, sleet.decode, -1)
+            gc.collect()
+            return sys.getallocatedblocks()
+
+        before = blocks_after(200)
+        self.assertLess(blocks_after(1000) - before, 500)
+
+
+class Opening(Case):
+    def test_errors_carry_the_librarys_message(self):
+        for options, text in [
+            ({"machine": 32}, "machine=32: expected a number from 0 to 31"),
+            ({"machine": True}, "machine=True"),
+            ({"timeout": 1.5}, "with a unit"),
+            ({"machne": 3}, "machne"),
+            ({"label": "a\0 machine=3"}, "NUL"),
+            ({"machine=3 label": "a"}, "no option's name"),
+            ({"epoch": datetime(2020, 1, 1)}, "no time zone"),
+        ]:
+            with self.subTest(options), self.raises(sleet.InvalidError, text):
+                self.open(**options)
+        self.assertRaises(TypeError, self.open, label=b"bytes")
+        with self.raises(sleet.RegistryError, "/dev/null/registry"):
+            self.open(registry="/dev/null/registry")
+
+    def test_each_code_has_its_class(self):
+        header = Path(os.environ["SLEET_SOURCE"], "core/include/sleet.h").read_text()
+        codes = {int(code) for code in re.findall(r"SLEET_E\w+ = (-\d+)", header)}
+        self.assertEqual({each.code for each in sleet.Error.__subclasses__()}, codes)
+        error = pickle.loads(pickle.dumps(sleet.BusyError("held")))
+        self.assertEqual((error.code, str(error)), (-3, "held"))
+
+    def test_a_value_stays_one_value(self):
+        registry = self.registry / os.fsdecode(b"it's \\ \xff' machine='3")
+        found = self.open(registry=registry, label="", datacenter=None).describe()
+        self.assertEqual((found["registry"], found["machine"]), (str(registry.resolve()), 9))
+
+    def test_leaving_the_block_or_dropping_it_frees_the_machine_id(self):
+        with self.open() as gen:
+            with self.raises(sleet.BusyError, str(os.getpid())):
+                self.open()
+            self.assertFalse(gen.closed)
+        sleet.Generator(machine=9, registry=self.registry)
+        self.open()
+
+    def test_a_closed_generator_raises(self):
+        gen = self.open()
+        gen.close()
+        self.assertTrue(gen.closed)
+        calls = [gen.next, gen.try_next, gen.maintain, gen.stats, gen.describe, gen.metrics]
+        calls += [lambda f=f: f(1) for f in (gen.batch, gen.next_after, gen.next_at, gen.set_time)]
+        for call in calls + [sleet.Generator.__new__(sleet.Generator).next]:
+            with self.raises(sleet.InvalidError, "closed"):
+                call()
+        with self.raises(sleet.InvalidError, "only once"):
+            gen.__init__(machine=9)
+
+    def test_it_cannot_be_copied(self):
+        gen = self.open()
+        for duplicate in (pickle.dumps, copy.copy, copy.deepcopy):
+            with self.raises(TypeError, 'share="host"'):
+                duplicate(gen)
+
+    def test_the_stub_names_what_the_extension_has(self):
+        native = sleet._native
+        stub = ast.parse(Path(native.__file__).with_name("_native.pyi").read_text())
+        (generator,) = [node for node in stub.body if isinstance(node, ast.ClassDef)]
+        for tree, real in ((stub, native), (generator, native.Generator)):
+            named = {node.name for node in tree.body if hasattr(node, "name")}
+            found = {name for name in vars(real) if not name.startswith("__")} - {"version"}
+            self.assertEqual({name for name in named if not name.startswith("__")}, found)
+
+
+class Reading(Case):
+    def test_published_ids(self):
+        self.assertEqual(sleet.decode(ID), sleet.Parts(TIME, 27, 12, 2))
+        found = sleet.decode(175928847299117063, layout="discord")
+        self.assertEqual(found.time.isoformat(), "2016-04-30T11:18:25.796000+00:00")
+        found = sleet.decode(7102577116159582209, epoch=datetime.fromtimestamp(0, timezone.utc))
+        self.assertEqual(found.time.isoformat(), "2023-08-30T09:05:43.994000+00:00")
+        with self.raises(sleet.InvalidError, "more bits"):
+            sleet.decode(ID, layout="time:41,sequence:4")
+
+    def test_ranges(self):
+        tick = range(ID >> 22 << 22, (ID >> 22) + 1 << 22)
+        self.assertEqual(sleet.id_range(TIME - 999 * US, TIME + US), tick)
+        self.assertEqual(sleet.id_range(TIME + US, TIME + MS), range(0))
+        ends = [end.replace(tzinfo=timezone.utc) for end in (datetime.min, datetime.max)]
+        self.assertEqual(sleet.id_range(*ends), range(2**63))
+        self.assertRaises(sleet.InvalidError, sleet.id_range, TIME + US, TIME)
+
+    def test_text_and_shards(self):
+        self.assertEqual(sleet.format(38390726480144748, "base32"), "0123456789ABC")
+        self.assertEqual(sleet.parse("npL6MjP8Qfc", form="base58"), 2**63 - 1)
+        self.assertRaises(sleet.InvalidError, sleet.parse, "1.2316E+18")
+        with self.raises(sleet.InvalidError, "form='base64': expected decimal"):
+            sleet.format(ID, "base64")
+        printed = subprocess.check_output(["sleet", "shard", "--shards", "1000", str(ID)])
+        self.assertEqual(sleet.shard(ID, 1000), int(printed.split()[-1]))
+        self.assertRaises(sleet.InvalidError, sleet.shard, ID, 0)
+
+
+class Threads(Case):
+    def setUp(self):
+        super().setUp()
+        # A thread now runs until it lets go of the GIL by itself.
+        self.addCleanup(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(1000)
+
+    def start(self, call):
+        """Returns once `call` has let go of the GIL. The list gets its result."""
+        results = []
+        thread = threading.Thread(target=lambda: results.append(call()))
+        thread.start()
+        self.addCleanup(thread.join)
+        return thread, results
+
+    def test_a_waiting_call_lets_other_threads_run(self):
+        gen = self.open(**NARROW, tick="20ms")
+        for call in (gen.next, lambda: gen.batch(3), lambda: gen.next_after(0)):
+            others_ran = []
+
+            def mint_until_others_run():
+                deadline = time.monotonic() + 20
+                while not others_ran and time.monotonic() < deadline:
+                    call()
+                return bool(others_ran)
+
+            thread, results = self.start(mint_until_others_run)
+            others_ran.append(True)
+            thread.join()
+            self.assertEqual(results, [True])
+
+    def test_close_lets_a_waiting_call_end(self):
+        gen = self.open(timeout="1m")
+        ahead = gen.next() + (300 << 22)
+        thread, results = self.start(lambda: gen.next_after(ahead))
+        gen.close()
+        reopened = self.open().next()
+        thread.join()
+        self.assert_rising([ahead, results[0], reopened])
+
+    def test_close_ends_a_batch(self):
+        gen = self.open(**NARROW)
+        thread, results = self.start(lambda: self.assertRaises(sleet.Error, gen.batch, 10**6))
+        gen.close()
+        thread.join()
+        self.assertEqual(len(results), 1)
+
+    def test_a_child_closes_while_its_parents_thread_waits(self):
+        gen = self.open(timeout="1m")
+        ahead = gen.next() + (300 << 22)
+        self.start(lambda: gen.next_after(ahead))
+        self.assert_in_child(gen.close)
+
+    def test_a_signal_ends_a_long_batch(self):
+        gen = self.open()
+        self.addCleanup(signal.signal, signal.SIGALRM, signal.getsignal(signal.SIGALRM))
+        signal.signal(signal.SIGALRM, lambda *_: gen.close())
+        signal.setitimer(signal.ITIMER_REAL, 0.02)
+        with self.raises(sleet.InvalidError, "closed"):
+            gen.batch(10**7)
+
+    def test_threads_share_a_generator(self):
+        gen = self.open()
+        started = [self.start(lambda: gen.batch(30000)) for _ in range(4)]
+        for thread, results in started:
+            thread.join()
+            self.assert_rising(results[0])
+        self.assertEqual(len({id for _, results in started for id in results[0]}), 120000)
+
+
+inherited = None
+
+
+def mint_inherited(count):
+    return os.getpid(), inherited.batch(count)
+
+
+def mint_afresh(options):
+    with sleet.Generator(**options) as gen:
+        return os.getpid(), gen.batch(20000)
+
+
+class Processes(Case):
+    def test_a_child_cannot_use_a_private_generator(self):
+        gen = self.open()
+
+        def check():
+            with self.raises(sleet.ForkedError, 'share="host"'):
+                gen.next()
+
+        self.assert_in_child(check)
+
+    def assert_unique(self, gen, work):
+        ids = gen.batch(20000)
+        results = work.get(60)
+        ids += [id for _, batch in results for id in batch]
+        self.assertEqual(len({pid for pid, _ in results}), len(results))
+        self.assertEqual(len(set(ids)), 20000 * (len(results) + 1))
+        self.assertEqual({id >> 12 & 1023 for id in ids}, {9})
+
+    def test_forked_workers_inherit_a_shared_generator(self):
+        global inherited
+        inherited = self.open(share="host")
+        self.addCleanup(Path(inherited.describe()["share"]).unlink, missing_ok=True)
+        with multiprocessing.get_context("fork").Pool(4, maxtasksperchild=1) as pool:
+            self.assert_unique(inherited, pool.map_async(mint_inherited, [20000] * 8, 1))
+
+    def test_spawned_workers_open_their_own(self):
+        share = Path(os.environ["SLEET_TEST_SEGMENTS"], "spawn")
+        options = {"machine": 9, "registry": self.registry, "share": share}
+        gen = self.open(**options)
+        with multiprocessing.get_context("spawn").Pool(2, maxtasksperchild=1) as pool:
+            self.assert_unique(gen, pool.map_async(mint_afresh, [options] * 2, 1))
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# The Python package, installed with pip.
+# shellcheck source=tests/support/script.sh
+source "$SLEET_SOURCE/tests/support/script.sh"
+# shellcheck source=tests/bindings/install.sh
+source "$SLEET_SOURCE/tests/bindings/install.sh"
+
+install_library
+install_python
+export SLEET_TEST_SEGMENTS=$segments
+
+test_the_package() {
+    python3 -X dev -W error "$SLEET_SOURCE/tests/bindings/python_test.py"
+}
+
+test_it_is_built_on_the_stable_abi() {
+    contains "$stage"/venv/lib/*/site-packages/sleet-*.dist-info/WHEEL "Tag: cp39-abi3-"
+    run 0 python3 -c 'import sleet; print(sleet._native.__file__, sleet.__version__)'
+    contains out "_native.abi3.so $(pkg-config --modversion sleet)"
+}
+
+test_a_missing_library_says_what_to_set() {
+    PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$PWD run 1 python3 "$stage/source/bindings/python/setup.py"
+    contains err "set PKG_CONFIG_PATH"
+}
+
+test_the_examples() {
+    example python python 1 >page.py
+    run 0 python3 page.py
+    contains out +00:00
+    run 0 python3 "$SLEET_SOURCE/docs/examples/mint.py" machine=7
+    equal "$(sort -u out | wc -l) $(($(head -1 out) >> 12 & 1023))" "5 7"
+    run 1 python3 "$SLEET_SOURCE/docs/examples/mint.py" machine=99
+    contains err "machine=99: expected a number from 0 to 31"
+}
+
+test_mypy_finds_the_installed_types() {
+    example python python 1 >page.py
+    echo 'wrong: str = sleet.Generator(machine=9).batch(2)[0]' >>page.py
+    run 1 python3 -m mypy --strict --cache-dir /dev/null page.py
+    contains out '(expression has type "int", variable has type "str")'
+    contains out "Found 1 error"
+}
+
+stop_gunicorn() {
+    [[ -z ${segment:-} ]] || rm -f "$segment"
+    kill "$master" && wait "$master"
+}
+
+test_gunicorn_with_preload_and_recycled_workers() {
+    example python python 2 >app.py
+    echo 'print(ids.describe()["share"], file=open("segment", "w"), flush=True)' >>app.py
+    bash -c "exec $(example python sh 2)" 2>log &
+    master=$!
+    trap stop_gunicorn EXIT
+    eventually grep -qs "Booting worker" log
+    segment=$(<segment)
+
+    curl --no-progress-meter --fail --noproxy '*' --parallel --parallel-max 8 \
+        --unix-socket app.sock 'http://localhost/[1-120]' >ids
+    equal "$(sort -u ids | wc -l)" 120
+    equal "$(while read -r id; do echo $((id >> 12 & 1023)); done <ids | sort -u)" 9
+    (($(grep -c "Booting worker" log) >= 12)) || fail "workers were not recycled: $(<log)"
+    lacks log Traceback
+}
+
+run_tests
