@@ -81,7 +81,7 @@ repeat() {
 generators='sleet[a-z0-9_]*|cas|cas_counter|mutex|peer_[a-z0-9_]*|counter'
 
 step_cost() {
-    repeat cost '^warm/' $long
+    repeat cost '^warm/' $medium
     repeat cost-burst "^burst/($generators)/" $short
 }
 

@@ -154,7 +154,8 @@ static const struct flag {
 static const char guide[] =
     "Benchmarks are named FAMILY/SUBJECT/threads:N. Their counters are the results, in\n"
     "nanoseconds unless the name says otherwise. Those that need more CPUs are left out.\n"
-    "Where the subject is `all`, the subjects take turns, and counters are SUBJECT.NAME.\n\n"
+    "Where the subject is `all`, the subjects take turns, in heats of up to four sleet\n"
+    "generators, and counters are SUBJECT.NAME.\n\n"
     "Families:\n"
     "  warm                  warm calls\n"
     "  cold_KIB, cold_idle   a call in a fresh tick, after reading memory or idling\n"

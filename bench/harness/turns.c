@@ -1,13 +1,15 @@
 #include "turns.h"
 
+#include "cpus.h"
 #include "samples.h"
 #include "team.h"
 #include "timer.h"
 
+#include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { ROUNDS_MAX = 1 << 15 };
+enum { ROUNDS_MAX = 1 << 15, OTHERS_IN_HEAT = 3, HEATS_MAX = 128 };
 
 bench_player *bench_turns_add(bench_turns *turns, const bench_subject *subject, const char *name,
                               bench_turn *turn)
@@ -17,6 +19,41 @@ bench_player *bench_turns_add(bench_turns *turns, const bench_subject *subject, 
     if (name)
         snprintf(player->subject.name, sizeof player->subject.name, "%s", name);
     return player;
+}
+
+/* Returns how many heats there are. */
+static size_t select_heat(bench_turns *turns, size_t number)
+{
+    size_t kept = 1, others = 0;
+    for (size_t i = 1; i < turns->count; i++)
+        if (!(turns->players[i].subject.kind & BENCH_LIBRARY) ||
+            others++ / OTHERS_IN_HEAT == number)
+            turns->players[kept++] = turns->players[i];
+    turns->count = kept;
+    return (others + OTHERS_IN_HEAT - 1) / OTHERS_IN_HEAT;
+}
+
+void bench_turns_begin(bench_turns *turns, const bench_heat *heat)
+{
+    heat->add_players(turns);
+    select_heat(turns, heat->number);
+}
+
+void bench_add_heats(const char *family, void (*add_players)(bench_turns *turns),
+                     bench_function *measure, const void *details)
+{
+    static bench_heat heats[HEATS_MAX];
+    static size_t used;
+    bench_turns turns = {0};
+    add_players(&turns);
+    for (size_t number = 0, count = select_heat(&turns, 0); number < count; number++) {
+        if (used == HEATS_MAX)
+            errx(2, "there are too many subjects for %s", family);
+        heats[used] = (bench_heat){add_players, details, number};
+        char name[96];
+        snprintf(name, sizeof name, "%s/all/threads:1/heat:%zu", family, number + 1);
+        bench_register(name, BENCH_ONCE, measure, &heats[used++]);
+    }
 }
 
 static int64_t take_turns(const bench_worker *worker)
@@ -44,7 +81,10 @@ static int64_t take_turns(const bench_worker *worker)
 
 static bool open_player(bench_player *player, bench_run *run, bench_layout layout)
 {
-    if (!bench_generator_open(&player->generator, run, &player->subject, layout, player->extra))
+    char extra[32] = "";
+    if (player->guest)
+        snprintf(extra, sizeof extra, "cpus=%u", bench_cpu(1));
+    if (!bench_generator_open(&player->generator, run, &player->subject, layout, extra))
         return false;
     player->samples = bench_samples_allocate(ROUNDS_MAX);
     if (player->samples)

@@ -17,7 +17,7 @@ struct bench_player {
     bench_generator generator;
     bench_subject subject;
     bench_turn *turn;
-    char extra[32]; /* options */
+    bool guest; /* only another CPU has a lane */
     int64_t *samples;
     double p50_ns, p90_ns;
 };
@@ -32,6 +32,21 @@ typedef struct {
 /* Adds a player, under the subject's own name if `name` is NULL. */
 bench_player *bench_turns_add(bench_turns *turns, const bench_subject *subject, const char *name,
                               bench_turn *turn);
+
+/* A process's fifth generator finds its threads' caches by a slower way. So the library's players
+ * are split into heats of four: the first player is in each, and so are all the other subjects. */
+typedef struct {
+    void (*add_players)(bench_turns *turns);
+    const void *details;
+    size_t number;
+} bench_heat;
+
+/* Registers FAMILY/all/threads:1/heat:N for each heat. `measure` is given its bench_heat. */
+void bench_add_heats(const char *family, void (*add_players)(bench_turns *turns),
+                     bench_function *measure, const void *details);
+
+/* Adds the players of this heat. */
+void bench_turns_begin(bench_turns *turns, const bench_heat *heat);
 
 /* Opens every player, takes turns for --duration, and fills in the percentiles. A call that waits
  * fails the run. False after bench_fail. */

@@ -109,22 +109,25 @@ static int64_t take_warmed_turn(const bench_player *player, const void *work)
     return call_cold(&player->generator, work, true);
 }
 
-/* Returns the player that shows the timer's own cost. */
-static const bench_player *add_players(bench_turns *turns)
+/* The last shows the timer's own cost. */
+static void add_players(bench_turns *turns)
 {
-    for (size_t i = 0; i < bench_given.subject_count; i++)
+    const bench_subject *ours = bench_subject_named("sleet");
+    bench_turns_add(turns, ours, NULL, take_turn);
+    bench_turns_add(turns, ours, "sleet_twin", take_turn);
+    bench_turns_add(turns, ours, "sleet_warmed", take_warmed_turn);
+    for (size_t i = 1; i < bench_given.subject_count; i++)
         if (bench_given.subjects[i].kind & (BENCH_SLEET | BENCH_MEMBER | BENCH_PEER))
             bench_turns_add(turns, &bench_given.subjects[i], NULL, take_turn);
-    bench_turns_add(turns, bench_subject_named("sleet"), "sleet_twin", take_turn);
-    bench_turns_add(turns, bench_subject_named("sleet"), "sleet_warmed", take_warmed_turn);
     bench_turns_add(turns, bench_subject_named("cas"), NULL, take_turn);
     bench_turns_add(turns, bench_subject_named("cas_counter"), NULL, take_turn);
-    return bench_turns_add(turns, bench_subject_named("empty"), NULL, take_turn);
+    bench_turns_add(turns, bench_subject_named("empty"), NULL, take_turn);
 }
 
-static void measure(bench_run *run, const void *pattern)
+static void measure(bench_run *run, const void *argument)
 {
-    other_work work = *(const other_work *)pattern;
+    const bench_heat *heat = argument;
+    other_work work = *(const other_work *)heat->details;
     size_t bytes = work.bytes;
     char *memory =
         mmap(NULL, bytes + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -138,7 +141,8 @@ static void measure(bench_run *run, const void *pattern)
 
     work.memory = memory;
     bench_turns turns = {.context = &work};
-    const bench_player *timer = add_players(&turns);
+    bench_turns_begin(&turns, heat);
+    const bench_player *timer = &turns.players[turns.count - 1];
     if (bench_turns_run(&turns, run, BENCH_STANDARD)) {
         for (const bench_player *player = turns.players; player < timer; player++) {
             bench_count_for(run, player, "p50", player->p50_ns - timer->p50_ns);
@@ -153,13 +157,13 @@ static void measure(bench_run *run, const void *pattern)
 void bench_add_cold(void)
 {
     static const other_work works[] = {
-        {"cold_0/all/threads:1", .bytes = 0},
-        {"cold_256/all/threads:1", .bytes = 256 << 10},
-        {"cold_1024/all/threads:1", .bytes = 1024 << 10},
-        {"cold_4096/all/threads:1", .bytes = 4096 << 10},
+        {"cold_0", .bytes = 0},
+        {"cold_256", .bytes = 256 << 10},
+        {"cold_1024", .bytes = 1024 << 10},
+        {"cold_4096", .bytes = 4096 << 10},
         /* Here it is the host that empties the cache, if it will. */
-        {"cold_idle/all/threads:1", .idle_ns = BENCH_MS_NS * 9 / 10},
+        {"cold_idle", .idle_ns = BENCH_MS_NS * 9 / 10},
     };
     for (size_t i = 0; i < sizeof works / sizeof *works; i++)
-        bench_register(works[i].name, BENCH_ONCE, measure, &works[i]);
+        bench_add_heats(works[i].name, add_players, measure, &works[i]);
 }

@@ -5,8 +5,6 @@
 #include "harness/timer.h"
 #include "harness/turns.h"
 
-#include <stdio.h>
-
 enum { CALLS = 4096, WARM_UP_CALLS = 64, BATCH = 256 };
 
 static int64_t call(const bench_player *player, const void *context)
@@ -56,21 +54,23 @@ static int64_t call_in_batches(const bench_player *player, const void *context)
     return count < 0 ? count : SLEET_EAGAIN;
 }
 
-static void measure(bench_run *run, const void *unused)
+static void add_players(bench_turns *turns)
 {
-    (void)unused;
-    bench_turns turns = {0};
     for (size_t i = 0; i < bench_given.subject_count; i++)
         if (!bench_given.subjects[i].alias)
-            bench_turns_add(&turns, &bench_given.subjects[i], NULL, call);
+            bench_turns_add(turns, &bench_given.subjects[i], NULL, call);
     const bench_subject *ours = bench_subject_named("sleet");
-    bench_turns_add(&turns, ours, "sleet_twin", call);
-    bench_turns_add(&turns, ours, "sleet_batch", call_in_batches);
-    bench_turns_add(&turns, ours, "sleet_at", call_at);
-    if (bench_cpu_count() > 1) {
-        bench_player *guest = bench_turns_add(&turns, ours, "sleet_guest", call);
-        snprintf(guest->extra, sizeof guest->extra, "cpus=%u", bench_cpu(1));
-    }
+    bench_turns_add(turns, ours, "sleet_twin", call);
+    bench_turns_add(turns, ours, "sleet_batch", call_in_batches);
+    bench_turns_add(turns, ours, "sleet_at", call_at);
+    if (bench_cpu_count() > 1)
+        bench_turns_add(turns, ours, "sleet_guest", call)->guest = true;
+}
+
+static void measure(bench_run *run, const void *heat)
+{
+    bench_turns turns = {0};
+    bench_turns_begin(&turns, heat);
     if (!bench_turns_run(&turns, run, BENCH_WIDE))
         return;
     for (size_t i = 0; i < turns.count; i++)
@@ -79,5 +79,5 @@ static void measure(bench_run *run, const void *unused)
 
 void bench_add_warm(void)
 {
-    bench_register("warm/all/threads:1", BENCH_ONCE, measure, NULL);
+    bench_add_heats("warm", add_players, measure, NULL);
 }

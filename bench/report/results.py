@@ -2,7 +2,7 @@
 
 import json
 import statistics
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,7 @@ class Run:
     counters: dict[str, float]
     label: str = ""
     failure: str = ""
+    beside: dict[str, dict[str, float]] = field(default_factory=dict)  # those it took turns with
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,14 @@ class Results:
 
     def ratio(self, family: str, subject: str, other: str, counter: str) -> float:
         """For subjects that took turns: the median of the ratios within each repetition."""
-        pairs = zip(self.values(family, subject, counter), self.values(family, other, counter))
-        return statistics.median(divide(*pair) for pair in pairs)
+        ratios = [
+            divide(run.counters[counter], run.beside[other][counter])
+            for run in self.good(family)
+            if run.subject == subject and counter in run.beside.get(other, {})
+        ]
+        if not ratios:
+            raise NotMeasured(f"{family}/{subject} beside {other}")
+        return statistics.median(ratios)
 
     def label(self, family: str, subject: str) -> str:
         return next((run.label for run in self.good(family) if run.subject == subject), "")
@@ -89,7 +96,7 @@ def runs_of(source: str, entry: dict[str, Any]) -> list[Run]:
     failure = entry.get("error_message", "")
     count = int(threads.removeprefix("threads:"))
     return [
-        Run(source, family, owner, count, own, entry.get("label", ""), failure)
+        Run(source, family, owner, count, own, entry.get("label", ""), failure, counters)
         for owner, own in counters.items()
         if owner != "all" or failure
     ]

@@ -45,6 +45,9 @@ test_subjects_take_turns() {
     contains out '"sleet_at.ns_per_id":'
     contains out '"sleet_warmed.p50":'
     lacks out floor
+    # A fifth generator would be slower than its twin.
+    awk '/"name":/ { open = 0 } /"sleet.*\.(ns_per_id|p50)":/ && ++open > 4 { exit 1 }' out ||
+        fail "more than four generators took turns"
 }
 
 # A lower bound, which no load on the host can break.

@@ -37,6 +37,10 @@ class Verdicts(unittest.TestCase):
         runs = warm(sleet=12, counter=10) + warm(sleet=15, counter=30) + warm(sleet=24, counter=20)
         self.assertEqual(judge("`sleet_next` over", runs), ("1.20×", "missed"))
 
+    def test_a_subject_is_compared_only_within_its_own_heat(self) -> None:
+        runs = warm(sleet=99, counter=99) + warm(sleet=10, counter=10, sleet_at=4)
+        self.assertEqual(judge("`sleet_next_at` over", runs), ("0.40×", "met"))
+
     def test_the_fastest_peer_counts(self) -> None:
         runs = warm(sleet=10, sleet_at=5, peer_slow=90, peer_quick=30)
         self.assertEqual(judge("Fastest peer", runs), ("6.00×", "met"))
