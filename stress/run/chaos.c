@@ -232,7 +232,9 @@ void chaos_work(stress_chaos *chaos, int64_t now_ns)
     }
     chaos->has_gathered |= minting == seats;
     bool shares = settings_of(chaos)->shares;
-    if (is_over || now_ns < chaos->next_fault_ns || (shares && !chaos->has_gathered))
+    /* Nothing could go on if every keeper were killed before its disk has answered. */
+    bool must_wait = shares && (!chaos->has_gathered || chaos->crew->arena->is_at_fence);
+    if (is_over || now_ns < chaos->next_fault_ns || must_wait)
         return;
     inflict_fault(chaos);
     if (shares && seats > SHARED_SEATS_MAX)

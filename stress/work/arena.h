@@ -64,6 +64,7 @@ typedef struct {
 
     /* With `share`: the latest that any member has seen. */
     APART _Atomic int64_t keeper_pid;
+    _Atomic bool is_at_fence;
     _Atomic int64_t keeper_takeovers;
     _Atomic int64_t shared_steps_seen;
     char segment[PATH_MAX]; /* written once, by the first seat */

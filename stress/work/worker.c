@@ -175,6 +175,7 @@ static void read_statistics(worker *self)
     uint64_t steps = statistics.steps_back + statistics.steps_forward;
     if (self->settings->shares) {
         self->arena->keeper_pid = statistics.keeper_pid;
+        self->arena->is_at_fence = statistics.fence_ns == 0;
         raise_to(&self->arena->keeper_takeovers, statistics.takeovers);
         raise_to(&self->arena->shared_steps_seen, steps);
         return;
