@@ -110,6 +110,34 @@ static void an_unfinished_migration_admits_nobody_until_run_again(void **state)
     sleet_close(rig_open("machine=1 " NEW STEPPED));
 }
 
+static void the_next_layout_is_named_once_the_migration_is_finished(void **state)
+{
+    (void)state;
+    char options[128] = "stale";
+    sleet_registry *registry = sleet_registry_open("", NULL);
+    assert_int_equal(sleet_registry_next_layout(registry, options, sizeof options, NULL), 0);
+    assert_string_equal(options, "");
+
+    sleet_layout *to = sleet_layout_open("epoch=0", NULL);
+    assert_int_equal(sleet_registry_migrate(registry, to, rig_wall_ms() + 60000, NULL), 0);
+    sleet_layout_close(to);
+    static const char expected[] =
+        "layout=time:41,datacenter:5,machine:5,sequence:12 epoch=0 tick=1ms";
+    assert_int_equal(sleet_registry_next_layout(registry, NULL, 0, NULL), sizeof expected - 1);
+    assert_int_equal(sleet_registry_next_layout(registry, options, sizeof options, NULL),
+                     sizeof expected - 1);
+    assert_string_equal(options, expected);
+
+    FILE *history = fopen(rig_path("layout"), "w");
+    assert_non_null(history);
+    fputs("sleet registry 1\nlayout t41d5m5s12-1288834974657-1 from 0\n"
+          "layout t41d5m5s12-0-1 from 3000000000000\npending 7\nend\n",
+          history);
+    fclose(history);
+    assert_int_equal(sleet_registry_next_layout(registry, options, sizeof options, NULL), 0);
+    sleet_registry_close(registry);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -117,6 +145,7 @@ int main(void)
         rig_test(what_could_repeat_an_id_is_refused),
         rig_test(a_mark_that_slips_past_the_cut_over_undoes_it),
         rig_test(an_unfinished_migration_admits_nobody_until_run_again),
+        rig_test(the_next_layout_is_named_once_the_migration_is_finished),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
