@@ -1,0 +1,75 @@
+# One server on each node, which shares its machine ID with the node's pods: see member.yaml.
+# It needs role.yaml, a Secret named sleet-token with the key `token`, and Kubernetes 1.30.
+#
+# Pods can share memory only through a hostPath, which Pod Security allows at the level
+# `privileged` alone. Nothing here runs as root, so each node must make the directory, on tmpfs,
+# with this line in /etc/tmpfiles.d/sleet.conf:
+#   d /run/sleet 0700 65532 65532
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: sleet-node}
+spec:
+  selector:
+    matchLabels: {app: sleet-node}
+  template:
+    metadata:
+      labels: {app: sleet-node}
+    spec:
+      serviceAccountName: sleet
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        fsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: sleet-server
+          image: sleet # any image with the package installed
+          command: [sleet-server]
+          args:
+            - --http=0.0.0.0:7070
+            - --resp=0.0.0.0:7379
+            - --token-file=/etc/sleet/token
+            - --registry=kubernetes://$(POD_NAMESPACE)/ids
+            - --datacenter=auto
+            - --machine=auto
+            - --workers=1
+            - --share=/run/sleet
+          env:
+            - name: POD_NAMESPACE
+              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+          ports:
+            - {name: http, containerPort: 7070}
+            - {name: resp, containerPort: 7379}
+          # No liveness probe: a restart does not mend a registry, and the server resumes by itself.
+          readinessProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 2
+          lifecycle:
+            preStop: {sleep: {seconds: 5}} # until the Service has stopped sending connections
+          # No limit on CPU: throttling would hold up the keeper too.
+          resources:
+            requests: {cpu: 100m, memory: 64Mi}
+            limits: {memory: 256Mi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: token, mountPath: /etc/sleet, readOnly: true}
+            - {name: lanes, mountPath: /run/sleet}
+      volumes:
+        - name: token
+          secret: {secretName: sleet-token, defaultMode: 0440}
+        - name: lanes
+          hostPath: {path: /run/sleet, type: Directory}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: sleet-node}
+spec:
+  selector: {app: sleet-node}
+  internalTrafficPolicy: Local
+  ports:
+    - {name: http, port: 7070, targetPort: http}
+    - {name: resp, port: 7379, targetPort: resp}

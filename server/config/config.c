@@ -1,0 +1,270 @@
+#include "config/config.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "common/report.h"
+#include "config/file.h"
+
+const char *const protocol_names[PROTOCOL_COUNT] = {"http", "resp"};
+
+const cli_flag config_flags[] = {
+    {"config", 0, "FILE", "read settings from this file"},
+    {"check", 0, NULL, "check the settings and exit; nothing is claimed"},
+    {"http", 0, "ADDRESS", "serve HTTP here"},
+    {"resp", 0, "ADDRESS", "serve the Redis protocol here"},
+    {"socket-mode", 0, "OCTAL", "the permissions of unix: sockets (default: by the umask)"},
+    {"token-file", 0, "FILE", "ask clients for the token in this file, as a bearer token or AUTH"},
+    {"allow-anonymous", 0, NULL, "serve an address beyond loopback without a token"},
+    {"workers", 0, "N", "event loops (default: one for each CPU, up to 4)"},
+    {"max-batch", 0, "N", "the most IDs for one request (default: 10000)"},
+    {"max-connections", 0, "N", "the most connections at a time (default: 16384)"},
+    {"idle-timeout", 0, "DURATION|off",
+     "close a connection that has made no whole request for this long (default: 5m)"},
+    {0},
+};
+
+typedef struct {
+    const cli_arguments *arguments;
+    config_file file;
+} sources;
+
+static const char *value_of(const sources *from, const char *name)
+{
+    const char *flag = cli_value(from->arguments, name);
+    const config_pair *pair = config_file_find(&from->file, name);
+    return flag || !pair ? flag : pair->value;
+}
+
+static int refuse(const sources *from, const char *name, const char *why)
+{
+    const char *flag = cli_value(from->arguments, name);
+    if (flag)
+        return cli_fail(CLI_USAGE, "--%s %.128s: %s", name, flag, why);
+    const config_pair *pair = config_file_find(&from->file, name);
+    return cli_fail(CLI_USAGE, "%s:%d: %s=%.128s: %s", from->file.path, pair->line, name,
+                    pair->value, why);
+}
+
+static bool is_setting(const char *name)
+{
+    for (const cli_flag *flag = config_flags; flag->name; flag++)
+        if (config_same_name(name, flag->name))
+            return strcmp(flag->name, "config") != 0 && strcmp(flag->name, "check") != 0;
+    const sleet_option *option;
+    for (size_t i = 0; (option = sleet_option_at(i)); i++)
+        if (config_same_name(name, option->name))
+            return true;
+    return false;
+}
+
+static int read_file(sources *from)
+{
+    const char *path = cli_value(from->arguments, "config");
+    if (path && config_file_read(&from->file, path) != CLI_OK)
+        return CLI_USAGE;
+    for (const config_pair *pair = from->file.pairs; pair < from->file.pairs + from->file.count;
+         pair++)
+        if (!is_setting(pair->name))
+            return cli_fail(CLI_USAGE, "%s:%d: unknown setting '%.64s'; see sleet-server --help",
+                            path, pair->line, pair->name);
+    return CLI_OK;
+}
+
+/* Leaves `number` alone if the setting is absent. */
+static int read_number(const sources *from, const char *name, int base, int64_t lowest,
+                       int64_t highest, int64_t *number)
+{
+    const char *text = value_of(from, name);
+    if (!text)
+        return CLI_OK;
+    char *end, why[80];
+    *number = strtoll(text, &end, base);
+    if (end != text && !*end && *number >= lowest && *number <= highest)
+        return CLI_OK;
+    snprintf(why, sizeof why,
+             base == 8 ? "expected an octal number from %" PRIo64 " to %" PRIo64
+                       : "expected a whole number from %" PRId64 " to %" PRId64,
+             lowest, highest);
+    return refuse(from, name, why);
+}
+
+/* As the library spells durations. Negative if it is none. */
+static int64_t duration_ms(const char *text)
+{
+    static const struct {
+        const char *name;
+        double ms;
+    } units[] = {{"ns", 1e-6}, {"us", 1e-3}, {"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"h", 3600e3}};
+    char *unit;
+    double count = strtod(text, &unit);
+    if (unit == text || unit != text + strspn(text, "0123456789."))
+        return -1;
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++)
+        if (strcmp(unit, units[i].name) == 0 && count * units[i].ms <= 1000 * 3600e3)
+            return (int64_t)(count * units[i].ms + 0.999);
+    return count == 0 && !*unit ? 0 : -1;
+}
+
+static int read_idle_timeout(server_config *config, const sources *from)
+{
+    const char *text = value_of(from, "idle-timeout");
+    text = text ? text : "5m";
+    config->idle_timeout_ms = strcmp(text, "off") == 0 ? INT64_MAX : duration_ms(text);
+    if (config->idle_timeout_ms <= 0)
+        return refuse(from, "idle-timeout", "expected off, or a duration up to 1000h, such as 30s");
+    return CLI_OK;
+}
+
+/* Clients must never get the descriptors that the registry and a reload need. */
+static int fit_descriptors(server_config *config, const sources *from)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    int64_t reserve = 64 + 8 * config->workers, machines = 1;
+    if (read_number(from, "machines", 10, 1, INT32_MAX, &machines) != CLI_OK)
+        return CLI_USAGE;
+    reserve += machines;
+    if (limit.rlim_cur < (rlim_t)(config->max_connections + reserve)) {
+        limit.rlim_cur = limit.rlim_max;
+        if (setrlimit(RLIMIT_NOFILE, &limit) != 0)
+            getrlimit(RLIMIT_NOFILE, &limit);
+    }
+    int64_t room = (int64_t)limit.rlim_cur - reserve;
+    if (room < 1)
+        return cli_fail(CLI_FAILED, "the limit on open files must be above %" PRId64, reserve);
+    if (room < config->max_connections) {
+        cli_say("the limit on open files lowers max-connections to %" PRId64, room);
+        config->max_connections = room;
+    }
+    return CLI_OK;
+}
+
+static int read_limits(server_config *config, const sources *from)
+{
+    cpu_set_t cpus;
+    int64_t workers = 4, mode = -1;
+    if (sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) < workers)
+        workers = CPU_COUNT(&cpus);
+    config->max_batch = 10000;
+    config->max_connections = 16384;
+    if (read_number(from, "workers", 10, 1, WORKERS_MAX, &workers) ||
+        read_number(from, "socket-mode", 8, 0, 0777, &mode) ||
+        read_number(from, "max-batch", 10, 1, 100000, &config->max_batch) ||
+        read_number(from, "max-connections", 10, 1, 1000000, &config->max_connections))
+        return CLI_USAGE;
+    config->workers = (int)workers;
+    config->has_workers = value_of(from, "workers");
+    config->socket_mode = (int)mode;
+    return read_idle_timeout(config, from);
+}
+
+static int read_access(server_config *config, const sources *from)
+{
+    const char *token_file = value_of(from, "token-file");
+    if (token_file && config_token_read(token_file, config->token, sizeof config->token) != CLI_OK)
+        return CLI_USAGE;
+    const char *anonymous = value_of(from, "allow-anonymous");
+    bool allowed = anonymous && (!*anonymous || strcmp(anonymous, "true") == 0);
+    if (anonymous && !allowed && strcmp(anonymous, "false") != 0)
+        return refuse(from, "allow-anonymous", "expected true or false");
+
+    bool listens = false;
+    for (int kind = 0; kind < PROTOCOL_COUNT; kind++) {
+        const char *name = protocol_names[kind], *text = value_of(from, name);
+        const char *why = text ? address_resolve(&config->addresses[kind], text) : NULL;
+        if (why)
+            return refuse(from, name, why);
+        if (!token_file && !allowed && !address_is_local(&config->addresses[kind]))
+            return refuse(from, name,
+                          "other hosts can reach this address; give --token-file, or "
+                          "--allow-anonymous to serve anyone");
+        listens |= text != NULL;
+    }
+    return listens ? CLI_OK : cli_fail(CLI_USAGE, "nowhere to listen: give --http, --resp or both");
+}
+
+static int join_options(server_config *config, const sources *from)
+{
+    const char *variable = getenv("SLEET_REGISTRY");
+    bool has_registry = value_of(from, "registry") || (variable && *variable);
+    config->has_identity = has_registry || value_of(from, "machine");
+    config->has_open_timeout = value_of(from, "open_timeout");
+
+    const sleet_option *option;
+    for (size_t i = 0; (option = sleet_option_at(i)); i++) {
+        const char *value = value_of(from, option->name);
+        /* The defaults of the other commands. */
+        if (!value && strcmp(option->name, "machine") == 0)
+            value = "auto";
+        if (!has_registry && strcmp(option->name, "registry") == 0)
+            value = "local";
+        if (value && cli_append_option(config->options, option->name, value) != CLI_OK)
+            return CLI_USAGE;
+    }
+    return CLI_OK;
+}
+
+static int read_options(server_config *config, const sources *from)
+{
+    static const char *const automatic[] = {"clock", "keeper"};
+    for (size_t i = 0; i < sizeof automatic / sizeof *automatic; i++) {
+        const char *value = value_of(from, automatic[i]);
+        if (value && strcmp(value, "manual") == 0)
+            return refuse(from, automatic[i], "a server has no caller to do this by hand");
+    }
+    if (join_options(config, from) != CLI_OK)
+        return CLI_USAGE;
+
+    sleet_error error;
+    sleet *plan = sleet_inspect(config->options, &error);
+    if (!plan)
+        return cli_fail_with(&error);
+    sleet_description description;
+    sleet_describe(plan, &description, sizeof description);
+    config->has_remote_registry = *description.registry != '/' && strchr(description.registry, ':');
+    config->timeout_ms = (description.timeout_ns + 999999) / 1000000;
+    config->tick_ms = sleet_layout_describe(sleet_layout_of(plan))->tick_ms;
+    sleet_close(plan);
+
+    const char *after = value_of(from, "after");
+    config->after = after && strcmp(after, "none") != 0 ? strtoll(after, NULL, 10) : -1;
+    return CLI_OK;
+}
+
+int config_load(server_config *config, const cli_arguments *arguments)
+{
+    memset(config, 0, sizeof *config);
+    sources *from = calloc(1, sizeof *from);
+    if (!from)
+        return cli_fail(CLI_FAILED, "cannot read the settings: %s", strerror(errno));
+    from->arguments = arguments;
+    int status = read_file(from);
+    if (status == CLI_OK)
+        status = read_access(config, from);
+    if (status == CLI_OK)
+        status = read_limits(config, from);
+    if (status == CLI_OK)
+        status = read_options(config, from);
+    if (status == CLI_OK)
+        status = fit_descriptors(config, from);
+    free(from);
+    return status;
+}
+
+const char *config_fixed_change(const server_config *old, const server_config *fresh)
+{
+    for (int kind = 0; kind < PROTOCOL_COUNT; kind++) {
+        const server_address *was = &old->addresses[kind], *is = &fresh->addresses[kind];
+        /* A name may have come to mean loopback, while the socket still faces the world. */
+        if (strcmp(was->text, is->text) != 0 || address_is_local(was) != address_is_local(is))
+            return protocol_names[kind];
+    }
+    if (old->socket_mode != fresh->socket_mode)
+        return "socket-mode";
+    return fresh->has_workers && old->workers != fresh->workers ? "workers" : NULL;
+}

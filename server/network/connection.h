@@ -1,0 +1,54 @@
+/* One client's socket. All of this runs on its worker's thread, between worker_enter and
+ * worker_leave, and any call may free the connection. */
+#ifndef SERVER_CONNECTION_H
+#define SERVER_CONNECTION_H
+
+#include <sys/queue.h>
+
+#include "protocol/session.h"
+
+enum {
+    UNREAD_MAX = 256 * 1024, /* of replies that the kernel has no room for; then reading stops */
+    UNREAD_PATIENCE_MS = 2000,
+    WORKER_UNREAD_MAX = 64 * 1024 * 1024,
+    LINGER_MS = 1000,
+};
+
+typedef enum {
+    CONNECTION_READING,
+    CONNECTION_PARKED,    /* its first request waits for IDs */
+    CONNECTION_WRITING,   /* it must take its replies before anything else happens */
+    CONNECTION_LINGERING, /* closing with unread input would reset it, and lose the last reply */
+    CONNECTION_STATES
+} connection_state;
+
+typedef struct connection {
+    TAILQ_ENTRY(connection) link;
+    struct worker *worker;
+    connection_state state;
+    int64_t since_ms; /* its last progress */
+    int descriptor;
+    protocol_kind kind;
+    struct event *on_readable, *on_writable;
+    bool reads, writes;     /* which of the two are added */
+    struct evbuffer *input; /* what is not yet answered */
+    size_t unread_bytes;    /* as counted in the worker's sum */
+    session session;
+} connection;
+
+TAILQ_HEAD(connection_queue, connection);
+
+void connection_open(struct worker *owner, int descriptor, protocol_kind kind);
+
+/* Tries a parked request again. Returns false if the connection is parked once more. */
+bool connection_resume(connection *self);
+
+/* It has been too long in its state. */
+void connection_expire(connection *self);
+
+/* The server stops: answers what has arrived, and closes. */
+void connection_finish(connection *self);
+
+void connection_close(connection *self);
+
+#endif

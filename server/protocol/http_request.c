@@ -1,0 +1,123 @@
+#include "protocol/http_request.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+typedef struct {
+    http_request *request;
+    span target;
+    span field;
+    double json_weight, text_weight; /* of those that Accept names outright */
+    bool complete;
+} reading;
+
+static double weight_of(span parameters)
+{
+    while (parameters.length) {
+        span value = span_split(&parameters, ';');
+        char digits[8] = "";
+        if (span_spells(span_split(&value, '='), "q")) {
+            memcpy(digits, value.start, value.length < sizeof digits ? value.length : 7);
+            return strtod(digits, NULL);
+        }
+    }
+    return 1;
+}
+
+static void read_accept(reading *state, span list)
+{
+    while (list.length) {
+        span parameters = span_split(&list, ',');
+        span type = span_split(&parameters, ';');
+        if (span_spells(type, "application/json"))
+            state->json_weight = weight_of(parameters);
+        else if (span_spells(type, "text/plain"))
+            state->text_weight = weight_of(parameters);
+    }
+}
+
+static int on_url(http_parser *parser, const char *at, size_t length)
+{
+    ((reading *)parser->data)->target = (span){at, length};
+    return 0;
+}
+
+static int on_field(http_parser *parser, const char *at, size_t length)
+{
+    ((reading *)parser->data)->field = (span){at, length};
+    return 0;
+}
+
+static int on_value(http_parser *parser, const char *at, size_t length)
+{
+    reading *state = parser->data;
+    span value = {at, length};
+    if (span_spells(state->field, "accept"))
+        read_accept(state, value);
+    else if (span_spells(state->field, "authorization") &&
+             span_spells(span_split(&value, ' '), "bearer"))
+        state->request->bearer_token = span_split(&value, '\n');
+    else if (span_spells(state->field, "transfer-encoding"))
+        state->request->has_body = true;
+    return 0;
+}
+
+static int on_head(http_parser *parser)
+{
+    http_request *request = ((reading *)parser->data)->request;
+    request->has_body |= parser->content_length != 0 && parser->content_length != ULLONG_MAX;
+    request->keep_alive = http_should_keep_alive(parser);
+    return 2; /* "stop here": no body is ever read */
+}
+
+static int on_end(http_parser *parser)
+{
+    ((reading *)parser->data)->complete = true;
+    return 0;
+}
+
+static span part_of(span target, const struct http_parser_url *url,
+                    enum http_parser_url_fields field)
+{
+    if (!(url->field_set & 1U << field))
+        return (span){"", 0};
+    return (span){target.start + url->field_data[field].off, url->field_data[field].len};
+}
+
+ssize_t http_request_parse(http_request *request, const char *data, size_t length)
+{
+    static const http_parser_settings callbacks = {
+        .on_url = on_url,
+        .on_header_field = on_field,
+        .on_header_value = on_value,
+        .on_headers_complete = on_head,
+        .on_message_complete = on_end,
+    };
+    *request = (http_request){.method = HTTP_GET, .bearer_token = {"", 0}};
+    reading state = {.request = request};
+    http_parser parser;
+    http_parser_init(&parser, HTTP_REQUEST);
+    parser.data = &state;
+    size_t used = http_parser_execute(&parser, &callbacks, data, length);
+    if (HTTP_PARSER_ERRNO(&parser) != HPE_OK) {
+        request->fault = http_errno_description(HTTP_PARSER_ERRNO(&parser));
+        return -1;
+    }
+    if (!state.complete)
+        return 0;
+
+    struct http_parser_url url;
+    http_parser_url_init(&url);
+    if (parser.http_major != 1)
+        request->fault = "only HTTP/1.0 and 1.1 are served";
+    else if (http_parser_parse_url(state.target.start, state.target.length, 0, &url) != 0)
+        request->fault = "invalid URL";
+    if (request->fault)
+        return -1;
+    request->method = parser.method;
+    request->is_1_0 = parser.http_minor == 0;
+    request->path = part_of(state.target, &url, UF_PATH);
+    request->query = part_of(state.target, &url, UF_QUERY);
+    request->wants_json = state.json_weight > 0 && state.json_weight >= state.text_weight;
+    return (ssize_t)used;
+}

@@ -1,0 +1,144 @@
+#include "protocol/session.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void drop_ids(batch *taken)
+{
+    if (taken->ids != &taken->first)
+        free(taken->ids);
+    taken->ids = NULL;
+    taken->count = 0;
+    taken->parked = false;
+}
+
+ssize_t session_answer(session *client, protocol_kind kind, const char *data, size_t length)
+{
+    length = length < REQUEST_MAX ? length : REQUEST_MAX;
+    ssize_t used = (kind == PROTOCOL_HTTP ? http_answer : resp_answer)(client, data, length);
+    if (used > 0) {
+        count_up(client->context->counters,
+                 kind == PROTOCOL_HTTP ? COUNT_HTTP_REQUESTS : COUNT_RESP_REQUESTS, 1);
+        drop_ids(&client->batch);
+    }
+    return used;
+}
+
+void session_end(session *client)
+{
+    drop_ids(&client->batch);
+    free(client->transaction);
+    client->transaction = NULL;
+}
+
+int64_t session_change_patience_ms(const server_config *config)
+{
+    /* A short `timeout` is no wish that reloads fail; and opening waits for a tick to pass. */
+    return (config->timeout_ms > 2000 ? config->timeout_ms : 2000) + 2 * config->tick_ms;
+}
+
+const char *session_trouble(const sleet_statistics *statistics)
+{
+    if (statistics->stalled)
+        return "the wall clock has stepped further than max_skew";
+    return *statistics->last_error ? statistics->last_error : "the registry is slow to answer";
+}
+
+/* Returns 0 once the batch is full, or what stands in the way. */
+static int fill(session *client, size_t count)
+{
+    context *shared = client->context;
+    batch *taken = &client->batch;
+    sleet *gen = shared->service->gen;
+    while (taken->count < count) {
+        int64_t id = gen ? sleet_try_next(gen) : SLEET_EAGAIN;
+        if (id < 0)
+            return (int)id;
+        shared->highest_id = id;
+        /* Not before the first ID, so that a crowd of parked requests takes no memory. */
+        if (!taken->ids)
+            taken->ids = count == 1 ? &taken->first : malloc(count * sizeof id);
+        if (!taken->ids)
+            return SLEET_EIO;
+        taken->ids[taken->count++] = id;
+    }
+    return 0;
+}
+
+static void explain(context *shared, int code)
+{
+    const service *now = shared->service;
+    const char *cause = sleet_strerror(code);
+    sleet_statistics statistics;
+    if (!now->gen)
+        cause = *now->outage ? now->outage : "the generator is being replaced";
+    else if (code != SLEET_EEXHAUSTED &&
+             sleet_stats(now->gen, &statistics, sizeof statistics) == 0 &&
+             (statistics.stalled || statistics.fence_ns == 0))
+        cause = session_trouble(&statistics);
+    else if (code == SLEET_EAGAIN)
+        cause = "IDs are asked for faster than the layout gives them; see machines and timeout";
+    snprintf(shared->reason, sizeof shared->reason, "cannot mint: %s", cause);
+    /* It may quote a path, and must stay one line of valid text in every protocol. */
+    for (char *letter = shared->reason; *letter; letter++)
+        if (*letter < ' ' || *letter > '~')
+            *letter = '?';
+}
+
+mint_result session_mint(session *client, size_t count, int64_t patience_ms)
+{
+    context *shared = client->context;
+    const service *now = shared->service;
+    batch *taken = &client->batch;
+    bool queues = shared->others_wait && patience_ms > 0;
+    int code = queues ? SLEET_EAGAIN : fill(client, count);
+    if (code == 0) {
+        count_up(shared->counters, COUNT_IDS, count);
+        taken->since_ms = 0;
+        taken->saw_change = false;
+        return MINT_DONE;
+    }
+
+    /* After a failure the time stays, so that the requests pipelined behind do not each wait. */
+    if (!taken->since_ms)
+        taken->since_ms = shared->now_ms;
+    taken->saw_change |= code == SLEET_EEXHAUSTED || (!now->gen && !*now->outage);
+    taken->deadline_ms =
+        taken->since_ms +
+        (taken->saw_change ? session_change_patience_ms(&now->config) : patience_ms);
+    if (shared->now_ms < taken->deadline_ms) {
+        count_up(shared->counters, COUNT_PARKED, !taken->parked);
+        taken->parked = true;
+        return MINT_PARKED;
+    }
+    count_up(shared->counters, COUNT_UNAVAILABLE, 1);
+    explain(shared, code);
+    return MINT_FAILED;
+}
+
+bool session_token_matches(const session *client, const char *given, size_t length)
+{
+    const char *token = client->context->service->config.token;
+    if (length > TOKEN_MAX)
+        return false;
+    /* The buffer is zeros past the token, so neither its length nor its bytes steer the loop. */
+    volatile unsigned difference = (unsigned char)token[length];
+    for (size_t i = 0; i < length; i++)
+        difference |= (unsigned char)(token[i] ^ given[i]) | (unsigned)!given[i];
+    return difference == 0;
+}
+
+size_t session_read_count(session *client, const char *text, size_t length)
+{
+    context *shared = client->context;
+    int64_t most = shared->service->config.max_batch, count = 0;
+    for (size_t i = 0; i < length && count <= most; i++)
+        count = text[i] >= '0' && text[i] <= '9' ? count * 10 + text[i] - '0' : most + 1;
+    if (count >= 1 && count <= most)
+        return (size_t)count;
+    snprintf(shared->reason, sizeof shared->reason,
+             "n must be a whole number from 1 to %" PRId64 " (max-batch)", most);
+    return 0;
+}

@@ -1,0 +1,257 @@
+/* The old generator and the new cannot overlap: they may want one machine ID, and the new one's
+ * `after` is known only when the old has minted its last. So a change goes: publish "no generator",
+ * wait for the grace period, close, open, publish. Workers park requests meanwhile. */
+#include "service/supervisor.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <systemd/sd-daemon.h>
+#include <time.h>
+
+#include "common/report.h"
+#include "protocol/session.h"
+
+enum { STEP_MS = 100, RETRY_MS = 500 };
+
+typedef struct {
+    char text[CLI_OPTIONS_SIZE + 512];
+} option_string;
+
+static int64_t wall_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static void publish(supervisor *self, sleet *gen, const char *outage)
+{
+    service *next = &self->services[self->published ^= 1];
+    next->config = self->config;
+    next->gen = gen;
+    snprintf(next->outage, sizeof next->outage, "%s", outage);
+    self->highest_id = service_publish(next);
+}
+
+static option_string options_of(const server_config *config, const layout_options *layout)
+{
+    option_string options;
+    snprintf(options.text, sizeof options.text, "%s %s", config->options, layout->text);
+    return options;
+}
+
+/* Moves `layout` on to the one that the registry has after it. Returns 1, 0 if none, or a code. */
+static int find_next_layout(const server_config *config, layout_options *layout, sleet_error *error)
+{
+    sleet_error why;
+    layout_options next;
+    sleet_registry *registry = sleet_registry_open(options_of(config, layout).text, &why);
+    if (!registry && why.code == SLEET_EINVAL) /* registry=none */
+        return 0;
+    int length = registry ? sleet_registry_next_layout(registry, next.text, sizeof next.text, &why)
+                          : why.code;
+    sleet_registry_close(registry);
+    if (length < 0)
+        *error = why;
+    if (length > 0)
+        *layout = next;
+    return length > 0 ? 1 : length;
+}
+
+/* Opens with the first layout from `layout` on whose time is not over. `extra` is more options. */
+static sleet *open_generator(const supervisor *self, const server_config *config,
+                             layout_options *layout, const char *extra, sleet_error *error)
+{
+    for (;;) {
+        option_string options = options_of(config, layout);
+        size_t used = strlen(options.text);
+        char after[32] = "";
+        if (self->highest_id > 0 && self->highest_id > config->after)
+            snprintf(after, sizeof after, "after=%" PRId64, self->highest_id);
+        snprintf(options.text + used, sizeof options.text - used, " %s %s", after, extra);
+        sleet *gen = sleet_open(options.text, error);
+        if (gen || error->code != SLEET_EEXHAUSTED || find_next_layout(config, layout, error) <= 0)
+            return gen;
+    }
+}
+
+static void serve_with(supervisor *self, sleet *gen)
+{
+    const sleet_layout_info *layout = sleet_layout_describe(sleet_layout_of(gen));
+    sleet_description is;
+    sleet_describe(gen, &is, sizeof is);
+    self->gen = gen;
+    self->config.tick_ms = layout->tick_ms;
+    self->announced = self->failing = false;
+    publish(self, gen, "");
+    cli_say("minting as datacenter=%" PRId64 " machine=%" PRId64 " in %s%s%s", is.datacenter,
+            is.machine, is.registry, *self->layout.text ? ", which has moved on to " : "",
+            self->layout.text);
+    sd_notifyf(0, "STATUS=minting as datacenter=%" PRId64 " machine=%" PRId64, is.datacenter,
+               is.machine);
+}
+
+static void close_generator(supervisor *self)
+{
+    if (!self->gen)
+        return;
+    publish(self, NULL, "");
+    sleet_close(self->gen);
+    self->gen = NULL;
+}
+
+static void reopen(supervisor *self)
+{
+    sleet_error error;
+    sleet *gen = open_generator(self, &self->config, &self->layout, "", &error);
+    if (gen) {
+        serve_with(self, gen);
+        return;
+    }
+    if (!*self->services[self->published].outage) {
+        cli_say("cannot mint, and will keep trying: %s", error.message);
+        sd_notify(0, "STATUS=cannot open the generator");
+    }
+    publish(self, NULL, error.message);
+}
+
+int supervisor_open(supervisor *self, const cli_arguments *arguments, const server_config *config)
+{
+    self->arguments = arguments;
+    self->config = *config;
+    if (!config->has_identity)
+        cli_say("neither machine nor registry is given, so IDs are unique only among this user's "
+                "generators on this host");
+    sleet_error error;
+    sleet *gen = open_generator(self, config, &self->layout, "", &error);
+    if (!gen)
+        return cli_fail_with(&error);
+    serve_with(self, gen);
+    return CLI_OK;
+}
+
+/* Settings that the new layout cannot take should be heard of before the cut-over. */
+static void announce_cut_over(supervisor *self, int64_t remaining_ms)
+{
+    int64_t cut_over_ms = wall_ms() + remaining_ms;
+    const sleet_layout_info *info = sleet_layout_describe(sleet_layout_of(self->gen));
+    sleet_error error;
+    layout_options next = self->layout;
+    if (self->announced || info->end_ms - cut_over_ms < 24 * 3600 * 1000)
+        return;
+    self->announced = true;
+    if (find_next_layout(&self->config, &next, &error) <= 0)
+        return;
+    cli_say("the registry moves to %s in %" PRId64 " s", next.text, remaining_ms / 1000);
+    sleet *plan = sleet_inspect(options_of(&self->config, &next).text, &error);
+    if (!plan)
+        cli_say("minting will stop then, unless the settings are changed: %s", error.message);
+    sleet_close(plan);
+}
+
+static void log_health(supervisor *self, const sleet_statistics *now)
+{
+    bool failing = now->stalled || now->fence_ns == 0;
+    if (failing != self->failing)
+        cli_say("minting has %s%s", failing ? "stopped: " : "resumed",
+                failing ? session_trouble(now) : "");
+    self->failing = failing;
+}
+
+int64_t supervisor_step(supervisor *self)
+{
+    if (!self->gen) {
+        reopen(self);
+        return self->gen ? 0 : RETRY_MS;
+    }
+    sleet_statistics now;
+    if (sleet_stats(self->gen, &now, sizeof now) != 0)
+        return STEP_MS;
+    announce_cut_over(self, now.remaining_ms);
+    if (now.remaining_ms > 0 || sleet_try_next(self->gen) != SLEET_EEXHAUSTED) {
+        log_health(self, &now);
+        return now.remaining_ms < STEP_MS ? now.remaining_ms + 1 : STEP_MS;
+    }
+    close_generator(self);
+    /* If this fails, opening finds the old layout exhausted and looks again. */
+    find_next_layout(&self->config, &self->layout, &(sleet_error){0});
+    reopen(self);
+    return self->gen ? 0 : RETRY_MS;
+}
+
+/* Moves `layout` past the cut-overs that are over. Returns 0 or a code. */
+static int pass_cut_overs(const server_config *config, layout_options *layout, sleet_error *error)
+{
+    for (;;) {
+        int64_t from_ms, until_ms;
+        sleet_registry *registry = sleet_registry_open(options_of(config, layout).text, error);
+        if (!registry)
+            return error->code;
+        int status = sleet_registry_span(registry, &from_ms, &until_ms, error);
+        sleet_registry_close(registry);
+        if (status != 0 || until_ms > wall_ms())
+            return status;
+        status = find_next_layout(config, layout, error);
+        if (status <= 0)
+            return status;
+    }
+}
+
+static int replace_generator(supervisor *self, const server_config *fresh)
+{
+    /* This also tries a remote registry while the old generator still serves, as a wrong address
+     * takes seconds to fail. A directory need not exist yet. */
+    sleet_error error;
+    layout_options layout = {""};
+    if (pass_cut_overs(fresh, &layout, &error) != 0 && fresh->has_remote_registry)
+        return cli_fail_with(&error);
+
+    /* Half of the parked requests' patience is kept for going back to the old settings. */
+    char limit[48] = "";
+    if (self->gen && !fresh->has_open_timeout)
+        snprintf(limit, sizeof limit, "open_timeout=%" PRId64 "ms",
+                 session_change_patience_ms(&self->config) / 2 + fresh->tick_ms);
+    close_generator(self);
+    sleet *gen = open_generator(self, fresh, &layout, limit, &error);
+    if (!gen) {
+        cli_say("%s", error.message);
+        reopen(self);
+        return CLI_FAILED;
+    }
+    self->config = *fresh;
+    self->layout = layout;
+    serve_with(self, gen);
+    return CLI_OK;
+}
+
+static int reload(supervisor *self)
+{
+    server_config fresh;
+    if (config_load(&fresh, self->arguments) != CLI_OK)
+        return CLI_FAILED;
+    const char *fixed = config_fixed_change(&self->config, &fresh);
+    if (fixed)
+        return cli_fail(CLI_FAILED, "a change of %s needs a restart", fixed);
+    fresh.workers = self->config.workers;
+    if (!self->gen || strcmp(fresh.options, self->config.options) != 0)
+        return replace_generator(self, &fresh);
+    fresh.tick_ms = self->config.tick_ms;
+    self->config = fresh;
+    publish(self, self->gen, "");
+    return CLI_OK;
+}
+
+void supervisor_reload(supervisor *self)
+{
+    sd_notify(0, "RELOADING=1");
+    bool done = reload(self) == CLI_OK;
+    count_up(&counter_sets[COUNTERS_OF_SUPERVISOR], done ? COUNT_RELOADS : COUNT_RELOAD_FAILURES,
+             1);
+    cli_say(done ? "reloaded" : "not reloaded: the old settings stay");
+    sd_notify(0, "READY=1");
+}
+
+void supervisor_close(supervisor *self)
+{
+    close_generator(self);
+}

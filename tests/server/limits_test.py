@@ -1,0 +1,118 @@
+"""Each limit refuses, and the other clients go on."""
+import random
+import resource
+import select
+import time
+import unittest
+
+from support import WIDE, Case, Load, command, eventually, get
+
+
+class Limits(Case):
+    def test_request_size(self):
+        server = self.start()
+        for size, fits in (16384, True), (16385, False):
+            padding = "x" * (size - len(get("/id", "X: ")))
+            status, body = server.http().get("/id", f"X: {padding}")
+            self.assertEqual((status, "16384 bytes" in body), (200, False) if fits else (431, True))
+            key = "x" * (size - len(command("INCR", "x" * 10000)) + 10000)
+            self.assertEqual(isinstance(server.resp().call("INCR", key), int), fits)
+        for start in b"*2\r\n$4\r\nINCR\r\n$1000000000\r\n", b"*2000000000\r\n", b"x" * 20000:
+            client = server.resp().send(start)
+            self.assert_refused(client.reply(), "at most 16384 bytes")
+            self.assertTrue(client.ended())
+
+    def test_connections(self):
+        server = self.start("--max-connections", 3)
+        self.assertEqual(server.metric("connections"), 1)
+        held = [server.resp(), server.resp()]
+        self.assertEqual([client.call("PING") for client in held], ["PONG"] * 2)
+        self.assert_refused(server.resp().reply(), "max number of clients reached")
+        self.assertEqual(server.http().response()[0], 503)
+        self.assertEqual(server.metric('refused_total{reason="connections"}'), 2)
+        held[0].close()
+        eventually(lambda: server.metric("connections") == 2)
+        self.assertEqual(server.resp().call("PING"), "PONG")
+
+    def test_clients_cannot_take_the_last_descriptors(self):
+        self.write("conf", "timeout=30s machine=1")
+        server = self.start("--config", "conf", "--workers", 1, preexec_fn=lambda:
+                            resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100)))
+        self.assertIn("lowers max-connections to 27", server.log)
+        clients = [server.resp() for _ in range(120)]
+        self.assert_refused(clients[-1].reply(), "max number")
+        self.write("conf", "timeout=30s machine=2")
+        self.assertIn("machine=2", server.reload())
+        self.assertIsInstance(clients[0].call("INCR", "k"), int)
+
+    def test_idle_time(self):
+        server = self.start("--idle-timeout", "1s")
+        silent, dripping, busy = server.resp(), server.http(), server.resp()
+        dripping.send(b"GET /id HTTP/1.1\r\nX: ")
+
+        def dropped():
+            self.assertEqual(busy.call("PING"), "PONG")
+            try:
+                return select.select([dripping.send(b"x").socket], [], [], 0.05)[0]
+            except ConnectionError:
+                return True
+        eventually(dropped)
+        self.assertTrue(silent.ended())
+        self.assertEqual(busy.call("PING"), "PONG")
+        self.assertEqual(server.metric('refused_total{reason="idle"}'), 2)
+
+    def test_a_client_that_never_reads_or_sends_nonsense(self):
+        server = self.start("--workers", 1, "--layout", WIDE, "--resp", "unix:r")
+        other, chance = server.resp(), random.Random(15)
+        server.resp().send(command("SLEET.NEXT", 10000) * 500)
+        server.http(receive_buffer=4096).send(get("/ids?n=10000") * 500)
+        for _ in range(20):
+            server.connect(chance.choice(["http", "resp"])).send(chance.randbytes(3000))
+        ids = []
+        eventually(lambda: ids.append(other.call("INCR", "k")) or
+                   server.metric('refused_total{reason="unread"}') == 2)
+        self.assert_rising(ids)
+        self.assertLess(server.metric("ids_total"), 1000000)
+
+    def test_unread_replies_are_bounded_in_all(self):
+        server = self.start("--workers", 1, "--layout", WIDE, "--resp", "unix:r",
+                            "--max-batch", 100000)
+        clients = [server.resp().send(command("SLEET.NEXT", 100000)) for _ in range(32)]
+        eventually(lambda: server.metric("ids_total") == 3200000)
+        self.assertIn(server.metric('refused_total{reason="unread"}'), range(1, 32))
+        for client in clients:
+            client.close()
+
+    def test_a_slow_reader_is_kept(self):
+        client = self.start("--resp", "unix:r").resp().send(command("SLEET.NEXT", 10000) * 5)
+        ids = []
+        for _ in range(5):
+            time.sleep(0.1)
+            ids += client.reply()
+        self.assert_rising(ids, 50000)
+
+    def test_a_full_tick_parks_only_those_that_mint(self):
+        server = self.start("--workers", 1, "--layout", "time:41,machine:2,sequence:2",
+                            "--tick", "20ms", "--cpus", 0, "--order", "strict")
+        greedy, modest = server.resp().send(command("SLEET.NEXT", 200)), server.resp()
+        eventually(lambda: server.metric("parked_total") == 1)
+        self.assertEqual(modest.call("PING"), "PONG")
+        between = modest.call("INCR", "k")
+        ids = greedy.reply()
+        self.assert_rising(ids, 200)
+        self.assertLess(between, int(ids[-1]))
+
+    def test_a_request_waits_up_to_timeout(self):
+        server = self.start("--layout", "time:41,machine:2,sequence:2", "--timeout", "100ms")
+        client, started = server.resp(), time.monotonic()
+        self.assert_refused(client.call("SLEET.NEXT", 10000), "faster than the layout gives")
+        self.assertGreater(time.monotonic() - started, 0.098)
+        self.assertEqual(server.http().get("/ids?n=10000")[0], 503)
+        self.assertEqual(client.call("PING"), "PONG")
+
+    def test_several_workers(self):
+        with Load(self, self.start("--workers", 3)) as load:
+            eventually(lambda: load.faults or sum(map(len, load.ids)) > 30000)
+
+
+unittest.main()
