@@ -104,6 +104,10 @@ static int start(sleet *gen, sleet_error *error)
                                  .holds_locks = !operations || !operations->leased};
     sleet_keeper_start(&gen->keeper, own_floor_ms(gen));
     status = sleet_keeper_admit(&gen->keeper, error);
+    /* A shared segment's floor knows nothing of one member's `after`, or of its earlier life. */
+    if (gen->options.share)
+        gen->minter.start_above = sleet_larger((uint64_t)sleet_max(gen->options.after, 0),
+                                               sleet_lanes_last_id(&gen->minter.lanes));
     return status != 0 ? status : start_threads(gen, error);
 }
 

@@ -175,7 +175,9 @@ int sleet_keeper_admit(sleet_keeper *keeper, sleet_error *error)
         if (keeping &&
             (!state.has_claim || (failing && !open && (!state.snapshot.fence.mark || !wait_ns))))
             return refuse_wait(keeper, SLEET_EIO, error);
-        if (status != 0 || (wait_ns == 0 && (open || keeping)))
+        bool stalled =
+            state.has_claim && state.timeline.stall != SLEET_RUNNING; /* calls will tell */
+        if (status != 0 || (wait_ns == 0 && (open || keeping || stalled)))
             return status;
         if (wait_ns == 0 && left_ns <= 0)
             return refuse_wait(keeper, SLEET_ELEASE, error);

@@ -261,7 +261,9 @@ void sleet_lease_release(sleet_keeper *keeper)
     /* An open that was refused leaves the registry as it found it. */
     int64_t mark_ms = SLEET_KEEP_MARK;
     if (!keeper->segment->path && state.asked_ms > state.found_ms) {
-        int64_t tick = sleet_max(sleet_lanes_last_tick(keeper->lanes), state.snapshot.fence.floor);
+        uint64_t last_used =
+            sleet_lanes_last_id(keeper->lanes) >> keeper->lanes->geometry.time_shift;
+        int64_t tick = sleet_max((int64_t)last_used, state.snapshot.fence.floor);
         int64_t tick_ms = tick ? sleet_layout_tick_start_ms(sleet_keeper_layout(keeper), tick) : 0;
         mark_ms = sleet_max(tick_ms, state.found_ms);
     }

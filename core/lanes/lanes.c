@@ -1,13 +1,13 @@
 #include "lanes/lanes.h"
 
-int64_t sleet_lanes_last_tick(const sleet_lanes *lanes)
+uint64_t sleet_lanes_last_id(const sleet_lanes *lanes)
 {
     uint64_t highest = sleet_arch_load(&lanes->shared->lane.word);
     for (uint32_t cpu = 0; cpu < lanes->cpu_limit; cpu++) {
         uint64_t word = sleet_arch_load(&sleet_lane_of(lanes, cpu)->word);
         highest = sleet_larger(highest, word == SLEET_WORD_NO_LANE ? 0 : word);
     }
-    return (int64_t)(highest >> lanes->geometry.time_shift);
+    return highest;
 }
 
 void sleet_lanes_count(const sleet_lanes *lanes, uint64_t *borrows, uint64_t *waits)

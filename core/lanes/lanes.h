@@ -23,7 +23,7 @@ typedef struct {
     uint64_t span;            /* it holds for so many counts from there */
     uint64_t ticks_per_count; /* times 2^64 */
     uint64_t counts_per_ms;
-    uint64_t checksum; /* the sum of the others */
+    uint64_t checksum; /* of the others */
 } sleet_tick_scale;
 
 /* Every CPU has one, also a CPU with no lane. 128 bytes, as cores fetch cache lines in pairs. */
@@ -82,8 +82,8 @@ SLEET_INLINE bool sleet_commit_id(const sleet_lanes *lanes, sleet_commit commit,
                                    : sleet_arch_cas(place, word, id);
 }
 
-/* The last tick minted in, or 0. Exact once no thread is minting. */
-int64_t sleet_lanes_last_tick(const sleet_lanes *lanes);
+/* The highest word: no ID that was returned before the call is larger. */
+uint64_t sleet_lanes_last_id(const sleet_lanes *lanes);
 
 void sleet_lanes_count(const sleet_lanes *lanes, uint64_t *borrows, uint64_t *waits);
 

@@ -14,10 +14,13 @@
 
 #include "lanes/lanes.h"
 
+/* A plain sum would miss a mix of two scales whose `count` and `span` end at one count, as most do.
+ */
 SLEET_INLINE uint64_t sleet_tick_scale_sum(const sleet_tick_scale *scale)
 {
-    return scale->limit + scale->tick + scale->count + scale->span + scale->ticks_per_count +
-           scale->counts_per_ms;
+    return scale->limit + scale->count + __builtin_bswap64(scale->span) +
+           scale->tick * UINT32_C(0x6a09e667) + scale->ticks_per_count +
+           (scale->counts_per_ms << 20);
 }
 
 /* The lane's first ID in the tick of `count`, or 0 if the scale does not vouch for one. *lasts more

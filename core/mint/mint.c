@@ -20,10 +20,18 @@
 /* `cache` is the distance of this thread's cache from the thread pointer. */
 #define AT(field) (cache + (ptrdiff_t)offsetof(sleet_thread_cache, field))
 
-SLEET_INLINE bool is_same_tick(ptrdiff_t cache, sleet_commit commit, sleet_reading here)
+/* The cache may still be about an earlier generator, which may even have had the same segment. */
+SLEET_INLINE bool is_current(const sleet_minter *minter, ptrdiff_t cache)
+{
+    return sleet_arch_thread_load(AT(serial)) == minter->serial;
+}
+
+SLEET_INLINE bool is_same_tick(const sleet_minter *minter, ptrdiff_t cache, sleet_commit commit,
+                               sleet_reading here)
 {
     return sleet_cached_count(commit, here) - sleet_arch_thread_load(AT(count)) <
-           sleet_arch_thread_load(AT(lasts));
+               sleet_arch_thread_load(AT(lasts)) &&
+           is_current(minter, cache);
 }
 
 /* Needs no fence: the commit succeeds only on a word that holds a real ID, and keeps to its block.
@@ -52,7 +60,7 @@ SLEET_INLINE bool step_by_scale(const sleet_minter *minter, ptrdiff_t cache, sle
     *id = word < first ? first : word + lanes->geometry.step;
     if (SLEET_UNLIKELY(!first || (*id != first && !(*id & lanes->geometry.step_mask)) ||
                        *id <= sleet_larger(sleet_arch_thread_load(AT(last)), after) ||
-                       sleet_arch_thread_load(AT(serial)) != minter->serial ||
+                       !is_current(minter, cache) ||
                        !sleet_commit_id(lanes, commit, here.cpu, word, *id)))
         return false;
     sleet_arch_thread_store(AT(last), *id);
@@ -67,7 +75,7 @@ SLEET_OUT_OF_LINE int64_t mint_off_lane(sleet_minter *minter, ptrdiff_t cache, s
                                         bool may_wait)
 {
     uint64_t id;
-    if (is_same_tick(cache, SLEET_BY_SHARED_WORD, here) &&
+    if (is_same_tick(minter, cache, SLEET_BY_SHARED_WORD, here) &&
         step_on(&minter->lanes, cache, SLEET_BY_SHARED_WORD, here.cpu, &id))
         return (int64_t)id;
     return sleet_mint_slowly(minter, (sleet_request){.at_ns = SLEET_NOW, .may_wait = may_wait});
@@ -108,7 +116,7 @@ SLEET_INLINE int64_t mint(sleet_minter *minter, ptrdiff_t cache, sleet_commit co
                           sleet_reading here, bool may_wait)
 {
     uint64_t id;
-    if (SLEET_LIKELY(is_same_tick(cache, commit, here) &&
+    if (SLEET_LIKELY(is_same_tick(minter, cache, commit, here) &&
                      step_on(&minter->lanes, cache, commit, here.cpu, &id)))
         return (int64_t)id;
     return commit == SLEET_BY_RSEQ ? mint_in_new_tick(minter, cache, here, may_wait)
@@ -181,12 +189,12 @@ int64_t sleet_next_after(sleet *gen, int64_t after)
     return sleet_mint_slowly(minter, (sleet_request){(uint64_t)after, SLEET_NOW, true});
 }
 
-/* Whether a time, which is never negative here, is no later than the tick of the thread's last ID.
+/* Whether a time is no later than the tick of the thread's last ID, and not negative.
  */
 SLEET_INLINE bool is_reached(const sleet_minter *minter, ptrdiff_t cache, int64_t unix_ns)
 {
     uint64_t tick = sleet_arch_thread_load(AT(last)) >> minter->lanes.geometry.time_shift;
-    return tick && sleet_arch_thread_load(AT(serial)) == minter->serial &&
+    return tick && is_current(minter, cache) &&
            (uint64_t)unix_ns < (uint64_t)minter->epoch_ns + (tick + 1) * (uint64_t)minter->tick_ns;
 }
 

@@ -28,6 +28,7 @@ typedef struct sleet_minter {
     int64_t epoch_ns;
     int64_t tick_ns;
     uint64_t tick_reciprocal; /* UINT64_MAX / tick_ns */
+    uint64_t start_above;     /* every ID of this generator exceeds it */
     unsigned cache_index;
     bool uses_counter;
     const sleet_latch *latch;     /* NULL with clock=manual */

@@ -13,16 +13,21 @@ typedef struct {
 } call;
 
 /* The first tick that could serve the call. A time that is ahead is waited for, never borrowed. */
-static int64_t earliest_tick(const sleet_minter *minter, const call *own, const sleet_fence *fence)
+static int64_t earliest_tick(const sleet_minter *minter, const call *own,
+                             const sleet_moment *moment)
 {
+    const sleet_fence *fence = &moment->fence;
     int64_t tick = sleet_max(fence->floor, own->waiter.full_tick) + 1;
-    if (own->request.after > own->cache->last)
-        tick = sleet_max(tick, (int64_t)(own->request.after >> minter->lanes.geometry.time_shift));
+    uint64_t foreign = sleet_larger(own->request.after, minter->start_above);
+    if (foreign > own->cache->last || own->cache->last == minter->start_above)
+        tick = sleet_max(tick, (int64_t)(foreign >> minter->lanes.geometry.time_shift));
     if (own->request.at_ns == SLEET_NOW)
         return tick;
     const sleet_layout *layout = &minter->options->layout;
     int64_t given = sleet_layout_tick_at(layout, own->request.at_ns / SLEET_MS_NS);
-    return sleet_max(sleet_max(tick, fence->since), sleet_min(given, layout->last_tick));
+    /* While the layout lasts, a time beyond its end is a wrong time like any other. */
+    given = sleet_min(given, layout->last_tick + (moment->tick >= layout->last_tick));
+    return sleet_max(sleet_max(tick, fence->since), given);
 }
 
 /* Takes up to run->count IDs, or else waits if need be and leaves run->count 0. Gives 0 or a code.
@@ -39,7 +44,7 @@ static int attempt(sleet_minter *minter, call *own, sleet_run *run)
     else /* the clock has reached the thread's last ID, which may be all that there is to know */
         sleet_read_fence(minter, (int64_t)(last >> minter->lanes.geometry.time_shift), &moment);
 
-    int64_t earliest = earliest_tick(minter, own, &moment.fence);
+    int64_t earliest = earliest_tick(minter, own, &moment);
     int64_t tick = by_clock ? moment.tick : earliest;
     run->count = 0;
     if (moment.fence.refusal || moment.tick < earliest || tick > moment.fence.mark) {

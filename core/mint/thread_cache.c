@@ -71,10 +71,8 @@ int sleet_prepare_thread(sleet_minter *minter, sleet_thread_cache **cache)
     if (!own && (!allocate_caches() || !(own = sleet_thread_cache_find(minter))))
         return SLEET_EIO;
     if (SLEET_UNLIKELY(own->serial != minter->serial)) {
-        /* A shared segment's floor knows nothing of one member's `after`. */
-        uint64_t last = own->serial == (minter->serial | FORKED)
-                            ? own->last
-                            : (uint64_t)sleet_max(minter->options->after, 0);
+
+        uint64_t last = own->serial == (minter->serial | FORKED) ? own->last : minter->start_above;
         *own = (sleet_thread_cache){.last = last, .serial = minter->serial};
     }
     *cache = own;

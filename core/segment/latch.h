@@ -10,7 +10,10 @@
 
 #include "base/common.h"
 
-enum { SLEET_LATCH_COPIES = 16, SLEET_LATCH_WORDS = 96 };
+#ifndef SLEET_LATCH_COPIES /* the simulation has fewer, so that they run out */
+#define SLEET_LATCH_COPIES 16
+#endif
+enum { SLEET_LATCH_WORDS = 96 };
 
 typedef struct {
     _Alignas(128) uint64_t word; /* the sequence number times SLEET_LATCH_COPIES, plus the copy */

@@ -7,11 +7,10 @@
 #include "journal.h"
 #include "ledger.h"
 #include "punctuality.h"
-#include "reclamation.h"
 
 enum { BATCH_MAX = 300, POINTS_MAX = 200000 };
 
-static const char *const names[] = {"next", "try_next", "next_after", "next_batch"};
+static const char *const names[] = {"next", "try_next", "next_after", "next_batch", "next_at"};
 
 int64_t calls_draw_foreign_id(int64_t wall_ns)
 {
@@ -24,22 +23,29 @@ int64_t calls_draw_foreign_id(int64_t wall_ns)
 static int64_t draw_id_to_exceed(const life *current)
 {
     if (scenario.phase != PHASE_FAULTS || chance_one_in(2))
-        return current->highest_id;
+        return current->lineage->highest_id;
     int64_t ticks_ahead = chance_one_in(10) ? chance_spread(1, 100) : chance_between(-1, 0);
     return calls_draw_foreign_id(clocks_wall_ns() + ticks_ahead * scenario.tick_ms * SLEET_MS_NS);
 }
 
-/* Each code needs its cause. A tick that stays full for a whole timeout counts as the clock's. */
+/* Mostly of a backlog, or just now. */
+static int64_t draw_time_ns(void)
+{
+    if (scenario.phase != PHASE_FAULTS)
+        return clocks_wall_ns();
+    int64_t ns = chance_spread(1, 2 * scenario.window_ns);
+    return clocks_wall_ns() + (chance_one_in(10) ? ns : -ns);
+}
+
+/* Each code needs its cause. */
 static void check_refusal(const call *made, int64_t code)
 {
-    const unsigned fence_faults = FAULTS_THAT_HOLD_THE_KEEPER | FAULT_STEP_FORWARD | FAULT_COUNTER |
-                                  FAULT_REVOCATION | FAULT_DISK_ERROR;
     bool may_stall = scenario.max_skew_ns && clocks_last_step_ns() >= 0;
     if (code == SLEET_EAGAIN)
         REACHED(CALL_AGAIN);
     else if (code == SLEET_ECLOCK && (made->kind != CALL_TRY_NEXT || may_stall))
         REACHED(CALL_CLOCK);
-    else if (code == SLEET_ELEASE && (scenario.faults & fence_faults || may_stall))
+    else if (code == SLEET_ELEASE && (scenario.faults & FAULTS_THAT_CLOSE_THE_FENCE || may_stall))
         REACHED(CALL_LEASE);
     else if (code == SLEET_EEXHAUSTED && scenario.runs_out)
         REACHED(CALL_EXHAUSTED);
@@ -47,18 +53,19 @@ static void check_refusal(const call *made, int64_t code)
         FAIL("sleet_%s without cause: %s", names[made->kind], sleet_strerror((int)code));
 }
 
-/* Whatever the faults, a pinned thread that gets as far as its lane is turned away only at the end
+/* Whatever the faults, a pinned thread that is not ahead of its lane is turned away only at the end
  * of a block. With one machine ID, the sequence shows that. */
 static void check_share(const call *made)
 {
     const sleet_description *description = &this_task->process->life->description;
-    if (made->kind != CALL_TRY_NEXT || !made->lane_word || !this_task->pinned ||
+    if (made->kind != CALL_TRY_NEXT || !made->word_at_loan || !this_task->pinned ||
         description->machines > 1)
         return;
     REACHED(BLOCK_USED_UP);
-    int64_t sequence = scenario_field(made->lane_word, SLEET_FIELD_SEQUENCE);
+    int64_t sequence = scenario_field(made->word_at_loan, SLEET_FIELD_SEQUENCE);
     REQUIRE((sequence + 1) % description->block == 0,
-            "share: a pinned thread is refused, though its lane is at %" PRId64, made->lane_word);
+            "share: a pinned thread is refused, though its lane is at %" PRId64,
+            made->word_at_loan);
 }
 
 static void count_branches(const call *made, int64_t id)
@@ -67,18 +74,19 @@ static void count_branches(const call *made, int64_t id)
         REACHED(GUEST);
     if (made->kind == CALL_NEXT_BATCH)
         return;
-    if (made->snapshots_read == 0)
-        REACHED(QUICK);
+    if (!made->latch_word)
+        journal->counts[made->read_scale ? EVENT_SCALED : EVENT_QUICK]++;
     if (made->borrowed_tick && made->borrowed_tick < scenario_field(id, SLEET_FIELD_TIME))
         REACHED(SPARE_DROPPED);
 }
 
 /* Returns how many IDs it wrote, or the code. */
-static int64_t invoke(sleet *gen, call_kind kind, int64_t after, int64_t *ids)
+static int64_t invoke(sleet *gen, call_kind kind, int64_t after, int64_t at_ns, int64_t *ids)
 {
     if (kind != CALL_NEXT_BATCH) {
         *ids = kind == CALL_NEXT       ? sleet_next(gen)
                : kind == CALL_TRY_NEXT ? sleet_try_next(gen)
+               : kind == CALL_NEXT_AT  ? sleet_next_at(gen, at_ns)
                                        : sleet_next_after(gen, after);
         return *ids < 0 ? *ids : 1;
     }
@@ -103,14 +111,14 @@ int64_t calls_make(call_kind kind)
     task *self = this_task;
     life *current = self->process->life;
     int64_t after = kind == CALL_NEXT_AFTER ? draw_id_to_exceed(current) : 0;
-    int64_t highest_before = current->highest_id;
+    int64_t at_ns = kind == CALL_NEXT_AT ? draw_time_ns() : 0;
+    int64_t highest_before = current->lineage->highest_id;
     call made = {.kind = kind, .interrupted = self->call, .start_ns = tasks_now_ns};
     int64_t ids[BATCH_MAX + 1];
 
     self->call = &made;
-    int64_t count = invoke(current->gen, kind, after, ids);
+    int64_t count = invoke(current->gen, kind, after, at_ns, ids);
     self->call = made.interrupted;
-    reclamation_notice_reader();
 
     journal_digest(count);
     if (count < 0) {
@@ -126,7 +134,7 @@ int64_t calls_make(call_kind kind)
         require_above(ids[i], i ? ids[i - 1] : current->after, i ? "batch order" : "option after");
     }
     /* A later tick than that may belong to a later claim, of another machine ID. */
-    REQUIRE(!made.snapshots_read || scenario_field(last, SLEET_FIELD_TIME) <= made.mark,
+    REQUIRE(!made.latch_word || scenario_field(last, SLEET_FIELD_TIME) <= made.mark,
             "fence: %" PRId64 " is past the mark of the snapshot that its call read", last);
     require_above(ids[0], after, "sleet_next_after");
     if (strcmp(current->description.order, "strict") == 0)
@@ -136,8 +144,13 @@ int64_t calls_make(call_kind kind)
         self->warm_for = current;
         self->last_id = last;
     }
-    current->highest_id = sleet_max(current->highest_id, last);
-    punctuality_check(highest_before, ids[0], last, made.start_ns);
+    current->lineage->highest_id = sleet_max(current->lineage->highest_id, last);
+    if (kind == CALL_NEXT_AT && !scenario.runs_out)
+        require_above((scenario_tick_start_ms(last) + scenario.tick_ms) * SLEET_MS_NS, at_ns,
+                      "sleet_next_at");
+    /* A thread may finish its tick whatever the clock does, and sleet_next_at need read none. */
+    if (kind != CALL_NEXT_AT || made.latch_word)
+        punctuality_check(highest_before, kind == CALL_NEXT_AT ? 0 : ids[0], last, made.start_ns);
     count_branches(&made, last);
     return last;
 }
@@ -145,7 +158,8 @@ int64_t calls_make(call_kind kind)
 int64_t calls_make_any(void)
 {
     return calls_make((call_kind)CHANCE_PICK(CALL_NEXT, CALL_NEXT, CALL_NEXT, CALL_TRY_NEXT,
-                                             CALL_TRY_NEXT, CALL_NEXT_AFTER, CALL_NEXT_BATCH));
+                                             CALL_TRY_NEXT, CALL_NEXT_AFTER, CALL_NEXT_BATCH,
+                                             CALL_NEXT_AT));
 }
 
 void calls_handle_signal(void)
@@ -165,13 +179,22 @@ void calls_count_point(void)
 
 void calls_count_load(const uint64_t *word)
 {
-    task *self = this_task;
-    if (!self->call || !scenario_has_lane(self->cpu) ||
-        word != &sleet_cell_of(&self->process->life->gen->lanes, self->cpu)->word)
+    call *made = this_task->call;
+    if (!made || !scenario_has_lane(this_task->cpu))
         return;
-    self->call->lane_word = (int64_t)*word;
-    if (scenario_field(self->call->lane_word, SLEET_FIELD_TIME) > self->call->mark)
-        REACHED(PERMIT_STALE);
+    const sleet_minter *minter = &this_task->process->life->gen->minter;
+    const sleet_lane_state *lane = sleet_lane_of(&minter->lanes, this_task->cpu);
+    made->read_scale |= word == &lane->scale.limit;
+    if (word == &minter->lanes.shared->spares && minter->lanes.commit != SLEET_BY_SHARED_WORD)
+        made->word_at_loan =
+            sleet_thread_cache_find(minter)->last <= (uint64_t)made->lane_word && !made->interrupted
+                ? made->lane_word
+                : 0;
+    if (word != &lane->word)
+        return;
+    made->lane_word = (int64_t)*word;
+    if (made->latch_word && scenario_field(made->lane_word, SLEET_FIELD_TIME) > made->mark)
+        REACHED(FENCE_STALE);
 }
 
 void calls_count_wait(int64_t ns)
@@ -180,7 +203,6 @@ void calls_count_wait(int64_t ns)
     if (!made)
         return;
     REQUIRE(made->kind != CALL_TRY_NEXT, "sleet_try_next waits");
-    REQUIRE(made->interrupted || reclamation_depth() == 0, "a call waits in a read section");
     made->points = 0;
     made->waited_ns += ns;
     REQUIRE(made->waited_ns <= this_task->process->life->timeout_ns,

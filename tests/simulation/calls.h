@@ -1,21 +1,31 @@
-/* Makes the four minting calls, and holds each to its contract. */
+/* Makes the minting calls, and holds each to its contract. */
 #ifndef SIMULATION_CALLS_H
 #define SIMULATION_CALLS_H
 
 #include "process.h"
 
-typedef enum { CALL_NEXT, CALL_TRY_NEXT, CALL_NEXT_AFTER, CALL_NEXT_BATCH, CALL_KINDS } call_kind;
+typedef enum {
+    CALL_NEXT,
+    CALL_TRY_NEXT,
+    CALL_NEXT_AFTER,
+    CALL_NEXT_BATCH,
+    CALL_NEXT_AT,
+    CALL_KINDS
+} call_kind;
 
 typedef struct call {
     call_kind kind;
     struct call *interrupted; /* set in a signal handler */
     int64_t start_ns;         /* in true time */
     int64_t waited_ns;
-    int points; /* since it last waited */
-    int snapshots_read;
-    int64_t mark; /* of the last of those */
+    int points;          /* since it last waited */
+    bool is_reading;     /* a snapshot */
+    uint64_t latch_word; /* when it last looked, or 0 */
+    int64_t mark;        /* at that time */
+    bool read_scale;
     int64_t borrowed_tick;
-    int64_t lane_word; /* of the thread's CPU, if it has loaded that since the last snapshot */
+    int64_t lane_word;    /* of the thread's CPU, as it last loaded that */
+    int64_t word_at_loan; /* the same, when it last went for a spare with its lane ahead of it */
 } call;
 
 /* On this thread's process's generator. These return the last ID, or the code. */

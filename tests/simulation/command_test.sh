@@ -20,10 +20,10 @@ test_other_seeds_give_other_runs() {
 
 test_a_seed_runs_alone_as_it_does_after_others() {
     run 0 sleet-simulation --seed 41 --seeds 2 --trace
-    sed -E "s/sleet-simulation-.{6}//" err >both
+    sed -E "s/sleet-simulation-.{6}|segment-.*//g" err >both
     run 0 sleet-simulation --seed 42 --trace
     contains err "the faults stop"
-    sed -E "s/sleet-simulation-.{6}//" err >alone
+    sed -E "s/sleet-simulation-.{6}|segment-.*//g" err >alone
     tail -n "$(wc -l <alone)" both | cmp - alone
 }
 

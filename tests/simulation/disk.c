@@ -21,6 +21,8 @@ struct disk_file {
     image cached, durable;
     bool dirty[BLOCKS];
     bool name_is_durable;
+
+    int failed_syncs;
 };
 
 static disk_file *named[NAMES_MAX];
@@ -82,6 +84,20 @@ claim *disk_claim(const disk_file *file, life *holder)
     return ledger_add_claim(holder, file->machine, mark_in(file, &file->cached));
 }
 
+claim *disk_last_claim(const disk_file *file, const life *holder)
+{
+    claim *last = holder->lineage->claims;
+    while (last && last->machine != file->machine)
+        last = last->earlier;
+    REQUIRE(last, "claim: a member joins one that its segment never made");
+    return last;
+}
+
+int disk_failed_syncs(const disk_file *file)
+{
+    return file->failed_syncs;
+}
+
 void disk_write(disk_file *file, const void *bytes, size_t size, size_t offset)
 {
     REQUIRE(size > 0 && offset + size <= sizeof file->cached.bytes, "a stray write");
@@ -111,6 +127,7 @@ void disk_sync(disk_file *file, claim *writer)
 
 void disk_fail_sync(disk_file *file)
 {
+    file->failed_syncs++;
     for (size_t block = 0; block < BLOCKS; block++)
         file->dirty[block] = file->dirty[block] && chance_one_in(2);
     disk_sync(file, NULL);

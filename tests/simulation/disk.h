@@ -23,9 +23,13 @@ bool disk_has_both_copies_unsynced(const disk_file *file);
 
 /* As Linux does: it may or may not have written the pages, and takes them for clean. */
 void disk_fail_sync(disk_file *file);
+int disk_failed_syncs(const disk_file *file);
 
 /* If the file is a machine ID's record, a claim with its mark as the floor; otherwise NULL. */
 claim *disk_claim(const disk_file *file, life *holder);
+
+/* That the holder's segment made of this record's machine ID. */
+claim *disk_last_claim(const disk_file *file, const life *holder);
 
 /* Whether its name still leads to it. */
 bool disk_is_current(const disk_file *file);

@@ -53,10 +53,13 @@ static void check_shares(const sleet_description *description)
     int first = (int)chance_between(0, scenario.lanes - 1);
     await_tick(EDGE_NS); /* the last batch may have run into this one */
     await_tick(EDGE_NS);
-    require_share(scenario_cpu_of_lane(first), (1 + description->spares) * description->block,
-                  "the first thread");
+    bool strict = strcmp(description->order, "strict") == 0;
+    bool is_guest =
+        !strict && !description->assured_per_second; /* it cannot use the lanes' commit */
+    require_share(scenario_cpu_of_lane(first),
+                  (!is_guest + description->spares) * description->block, "the first thread");
     require_share(scenario_guest_cpu(), 0, "a late guest");
-    if (strcmp(description->order, "strict") == 0)
+    if (strict || is_guest)
         return;
     for (int i = 1; i < sleet_min(scenario.lanes, 4); i++) {
         require_share(scenario_cpu_of_lane((first + i) % scenario.lanes), description->block,

@@ -8,10 +8,11 @@
 #include "journal.h"
 #include "process.h"
 #include "scenario.h"
+#include "segments.h"
 
 #define HOUR_NS (3600 * SLEET_SECOND_NS)
 
-/* A crashed generator keeps its seat in the one real process, which has SLEET_GENERATORS_MAX. */
+/* A crashed generator keeps its place in the one real process, which has SLEET_GENERATORS_MAX. */
 enum { CRASHES_MAX = SLEET_GENERATORS_MAX - 2 * PROCESSES_MAX - 1 };
 
 static int crashes;
@@ -127,6 +128,7 @@ static void cut_power(void)
         process_crash(&processes[i]);
     disk_cut_power();
     clocks_boot();
+    segments_boot();
     if (scenario_allows(FAULT_STEP_BACK) && chance_one_in(2))
         step_back();
 }
@@ -161,6 +163,7 @@ void faults_strike(unsigned kinds)
         {FAULT_POWER_CUT, cut_power},
         {FAULT_REVOCATION, revoke_claim},
         {FAULT_DISK_ERROR, break_disk},
+        {FAULT_SEGMENT, segments_upset},
     };
     void (*chosen)(void) = NULL;
     for (size_t i = 0, allowed = 0; i < SLEET_COUNT(table); i++)

@@ -9,7 +9,8 @@
 static struct {
     int64_t durable_mark_ms;
     int64_t last_used_ms;
-    const life *last_claimant;
+    const lineage *last_claimant;
+    int claims, last_to_extend;
 } machines[MACHINE_LIMIT];
 
 /* Open addressing. No ID is 0. */
@@ -52,9 +53,12 @@ claim *ledger_add_claim(life *holder, int64_t machine, int64_t floor_ms)
         REACHED(CLAIMED_AGAIN);
     claim *fresh = malloc(sizeof *fresh);
     REQUIRE(fresh, "no room for a claim");
-    *fresh = (claim){.machine = machine, .floor_ms = floor_ms, .earlier = holder->claims};
-    machines[machine].last_claimant = holder;
-    return holder->claims = fresh;
+    *fresh = (claim){.machine = machine,
+                     .floor_ms = floor_ms,
+                     .number = ++machines[machine].claims,
+                     .earlier = holder->lineage->claims};
+    machines[machine].last_claimant = holder->lineage;
+    return holder->lineage->claims = fresh;
 }
 
 void ledger_set_durable_mark(int64_t machine, int64_t mark_ms, claim *writer)
@@ -70,13 +74,18 @@ void ledger_set_durable_mark(int64_t machine, int64_t mark_ms, claim *writer)
     REQUIRE(mark_ms >= writer->floor_ms,
             "fence: the mark of machine %" PRId64 " fell to %" PRId64 ", below the floor %" PRId64,
             machine, mark_ms, writer->floor_ms);
+    REQUIRE(writer->number >= machines[machine].last_to_extend,
+            "claim: one of machine %" PRId64 " goes on after a later one has raised the mark",
+            machine);
+    if (mark_ms > writer->floor_ms)
+        machines[machine].last_to_extend = writer->number;
     writer->mark_ms = sleet_max(writer->mark_ms, mark_ms);
 }
 
 /* Any of its claims will do: a thread can be stopped for as long as it takes to lose one. */
 static bool is_within_a_claim(const life *minter, int64_t machine, int64_t time_ms)
 {
-    for (const claim *held = minter->claims; held; held = held->earlier)
+    for (const claim *held = minter->lineage->claims; held; held = held->earlier)
         if (held->machine == machine && held->floor_ms < time_ms && time_ms <= held->mark_ms)
             return true;
     return false;
@@ -98,10 +107,9 @@ void ledger_enter(const life *minter, int64_t id)
             " of machine %" PRId64,
             id, time_ms, machines[machine].durable_mark_ms, machine);
     REQUIRE(is_within_a_claim(minter, machine, time_ms),
-            "fence: %" PRId64 " of %" PRId64 " lies in none of its generator's claims", id,
-            time_ms);
+            "fence: %" PRId64 " of %" PRId64 " lies in none of its segment's claims", id, time_ms);
 
     machines[machine].last_used_ms = sleet_max(machines[machine].last_used_ms, time_ms);
-    if (machines[machine].last_claimant != minter)
+    if (machines[machine].last_claimant != minter->lineage)
         REACHED(DISPLACED);
 }

@@ -11,6 +11,7 @@ typedef struct claim {
     int64_t machine;
     int64_t floor_ms; /* the mark that it found */
     int64_t mark_ms;  /* the highest that it has made durable */
+    int number;       /* later claims have higher ones */
     struct claim *earlier;
 } claim;
 

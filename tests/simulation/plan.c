@@ -18,7 +18,7 @@ __attribute__((format(printf, 2, 3))) static void add(life *plan, const char *fo
 }
 
 /* From the first few machine IDs, so that rivals and successors want the same ones. */
-static void add_machines(life *plan)
+static void add_identity(life *plan)
 {
     int64_t count = sleet_min(1 << scenario.bits[SLEET_FIELD_MACHINE], 4);
     int64_t machines = chance_one_in(3) ? chance_between(1, sleet_min(count, 3)) : 1;
@@ -27,6 +27,20 @@ static void add_machines(life *plan)
         add(plan, " machine=auto");
     else
         add(plan, " machine=%" PRId64, chance_between(0, sleet_min(count - machines, 1)));
+    add(plan, "%s", chance_one_in(5) ? " order=strict" : "");
+    add(plan, "%s", chance_one_in(10) ? " clock=kernel" : "");
+}
+
+static void add_membership(life *plan)
+{
+    static life usual;
+    if (!*usual.options)
+        add_identity(&usual);
+    add(plan, " share=%s", scenario.scratch);
+    if (chance_one_in(8))
+        add_identity(plan);
+    else
+        add(plan, "%s", usual.options);
 }
 
 static void add_limits(life *plan)
@@ -50,13 +64,12 @@ static void add_limits(life *plan)
 life plan_draw(void)
 {
     life plan = {.manual = chance_one_in(5)};
+    plan.shares = scenario.shares && !chance_one_in(6);
     add(&plan, "registry='%s' layout=%s epoch=%" PRId64 " tick=%" PRId64 "ms", scenario.registry,
         scenario.fields, scenario.epoch_ms, scenario.tick_ms);
-    add_machines(&plan);
+    (plan.shares ? add_membership : add_identity)(&plan);
     add_limits(&plan);
     add(&plan, "%s", plan.manual ? " keeper=manual" : "");
-    add(&plan, "%s", chance_one_in(5) ? " order=strict" : "");
     add(&plan, "%s", chance_one_in(3) ? " commit=cas" : "");
-    add(&plan, "%s", chance_one_in(10) ? " clock=kernel" : "");
     return plan;
 }

@@ -4,23 +4,15 @@
 #include "chance.h"
 #include "faults.h"
 #include "journal.h"
-#include "reclamation.h"
 #include "scenario.h"
+#include "segments.h"
 
 enum { STRIKE_ODDS = 20000 };
 
-static void let_others_run(int64_t ns)
-{
-    held_snapshots held;
-    reclamation_remember(&held);
-    task_sleep(ns);
-    reclamation_check(&held);
-}
-
-/* Reclamation and the change of claims are tested only by readers that stop for rounds on end. */
+/* The latch and the change of claims are tested only by readers that stop for rounds on end. */
 static bool stalls_reader(void)
 {
-    return scenario.stalls_readers && reclamation_depth() > 0 &&
+    return scenario.stalls_readers && segments_is_reading() &&
            chance_one_in(sleet_min(scenario.stall_odds / 4, 100));
 }
 
@@ -28,7 +20,7 @@ static void stall(int64_t shortest_ns)
 {
     REACHED(STALL);
     this_task->interruptions++;
-    let_others_run(faults_draw_delay_ns(shortest_ns));
+    task_sleep(faults_draw_delay_ns(shortest_ns));
 }
 
 static void disturb(task *self)
@@ -56,13 +48,12 @@ void point_pass(void)
     static const task *last_on_cpu[CPU_LIMIT];
     task *self = this_task;
     tasks_now_ns += scenario.point_ns;
-    reclamation_notice_reader();
     calls_count_point();
 
     if (scenario.phase == PHASE_FAULTS)
         disturb(self);
     if (chance_one_in(scenario.switch_odds))
-        let_others_run(chance_between(0, 8 * scenario.point_ns));
+        task_sleep(chance_between(0, 8 * scenario.point_ns));
     self->interruptions += last_on_cpu[self->cpu] != self;
     last_on_cpu[self->cpu] = self;
 }
@@ -72,13 +63,13 @@ void point_pass_at_disk(void)
     point_pass();
     if (chance_one_in(scenario.disk_odds))
         faults_strike(FAULT_CRASH | FAULT_POWER_CUT | FAULT_REVOCATION);
+    segments_tempt_fate();
 }
 
 int64_t point_sleep(int64_t ns)
 {
     int64_t start_ns = tasks_now_ns;
-    reclamation_notice_reader();
     calls_count_wait(ns);
-    let_others_run(ns + chance_between(1, 50 * scenario.point_ns));
+    task_sleep(ns + chance_between(1, 50 * scenario.point_ns));
     return tasks_now_ns - start_ns;
 }

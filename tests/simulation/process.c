@@ -71,6 +71,11 @@ static void count_refusal(const sleet_error *error)
         REACHED(OPEN_CLOCK);
     else if (error->code == SLEET_EIO && scenario.faults & (FAULT_DISK_ERROR | FAULT_REVOCATION))
         REACHED(OPEN_IO);
+    else if (error->code == SLEET_EINVAL && strstr(error->message, "its members have"))
+        REACHED(OPEN_DISAGREES);
+    else if (error->code == SLEET_ELEASE || error->code == SLEET_EIO)
+        REQUIRE(scenario.shares && scenario.faults & FAULTS_THAT_CLOSE_THE_FENCE, "sleet_open: %s",
+                error->message);
     else
         REQUIRE(error->code == SLEET_EEXHAUSTED && scenario.runs_out, "sleet_open: %s",
                 error->message);
@@ -107,6 +112,10 @@ int process_open(const life *plan, sleet_error *error)
     REQUIRE(sleet_describe(gen, &fresh->description, sizeof fresh->description) == 0,
             "sleet_describe failed");
     count_opening(&fresh->description);
+    sleet_statistics statistics;
+    REQUIRE(sleet_stats(gen, &statistics, sizeof statistics) == 0, "sleet_stats failed");
+    if (fresh->lineage->highest_id && statistics.claims == 1)
+        journal->counts[statistics.keeping ? EVENT_RESUMED : EVENT_JOINED]++;
     fresh->gen = gen;
     if (fresh->manual)
         fresh->keeper = task_start(own, scenario_draw_cpu(), maintain);

@@ -5,11 +5,20 @@
 #include "scenario.h"
 #include "tasks.h"
 
+/* What the checks have seen of one segment, through all the generators that have mapped it. */
+typedef struct lineage {
+    ino_t inode; /* of its file, or 0 */
+    int64_t highest_id;
+    struct claim *claims;
+    struct lineage *earlier;
+} lineage;
+
 /* One generator, from the call that opens it to its close or crash. */
 typedef struct life {
     sleet *gen; /* NULL while it opens */
     char options[512];
     bool manual;
+    bool shares;
     int64_t timeout_ns;
     int64_t after;
     sleet_description description;
@@ -17,10 +26,9 @@ typedef struct life {
     int callers;
     bool closing;
 
-    /* What the checks have seen. */
-    int64_t highest_id;
-    struct claim *claims;
-    const sleet_snapshot *first_snapshot, *last_snapshot;
+    /* Once it has mapped a segment. */
+    const sleet_segment_start *segment;
+    lineage *lineage;
 } life;
 
 typedef struct process {

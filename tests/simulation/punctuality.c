@@ -13,7 +13,8 @@
 #define BUSY_ERROR_NS SLEET_MS_NS
 #define WILD_ERROR_NS (500 * SLEET_MS_NS)
 
-/* A keeper that nothing holds up has seen a step by then. */
+/* A keeper that nothing holds up has seen a step by then; a takeover takes less than a window more.
+ */
 #define NOTICE_NS (110 * SLEET_MS_NS)
 
 static void require_within(int64_t error_ns, int64_t bound_ns, const char *which_way)
@@ -27,7 +28,9 @@ void punctuality_check(int64_t earlier, int64_t first, int64_t last, int64_t sta
     int64_t wall_at_start_ns = clocks_wall_ns() - (tasks_now_ns - start_ns);
     int64_t ahead_ns = scenario_tick_start_ms(last) * SLEET_MS_NS - clocks_wall_ns();
     int64_t behind_ns =
-        wall_at_start_ns - (scenario_tick_start_ms(first) + scenario.tick_ms) * SLEET_MS_NS;
+        !first
+            ? 0
+            : wall_at_start_ns - (scenario_tick_start_ms(first) + scenario.tick_ms) * SLEET_MS_NS;
     if (scenario.phase == PHASE_EXAMINATION) {
         require_within(ahead_ns, QUIET_ERROR_NS, "ahead after recovery");
         require_within(behind_ns, QUIET_ERROR_NS, "behind after recovery");
@@ -39,15 +42,16 @@ void punctuality_check(int64_t earlier, int64_t first, int64_t last, int64_t sta
                    "ahead of all that the wall clock has shown");
     if (wild)
         return;
-    /* A keeper that is stopped as it publishes a slower course leaves readers on the faster one. */
-    if (earlier && !(scenario.faults & (FAULT_STALL | FAULT_FREEZE | FAULT_SUSPEND))) {
+    /* A keeper that is stopped as it publishes a slower map leaves readers on the faster one. */
+    if (earlier && first && !(scenario.faults & (FAULT_STALL | FAULT_FREEZE | FAULT_SUSPEND))) {
         int64_t back_ms = scenario_tick_start_ms(earlier) - scenario_tick_start_ms(first);
         require_within(back_ms * SLEET_MS_NS, scenario.tick_ms * SLEET_MS_NS,
                        "before an earlier one");
     }
     bool stepped = clocks_last_step_ns() >= 0;
-    bool noticed = !(scenario.faults & FAULTS_THAT_HOLD_THE_KEEPER) &&
-                   start_ns > clocks_last_step_ns() + NOTICE_NS;
+    bool noticed =
+        !(scenario.faults & FAULTS_THAT_HOLD_THE_KEEPER) &&
+        start_ns > clocks_last_step_ns() + NOTICE_NS + (scenario.shares ? scenario.window_ns : 0);
     bool only_back = scenario.phase == PHASE_FAULTS && !(scenario.faults & FAULT_STEP_FORWARD);
     if (!stepped || noticed || only_back)
         require_within(behind_ns, BUSY_ERROR_NS, "behind the wall clock");

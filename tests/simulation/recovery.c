@@ -76,6 +76,8 @@ static void open_twice(void)
         return;
     }
     REQUIRE(status == 0, "recovery: sleet_open: %s", error.message);
+    if (plan.shares) /* an old segment's time may be ahead, and its counter unknown */
+        task_sleep(SLEET_SECOND_NS + 10 * clocks_set_back_ns());
     process_close();
     int64_t start_ns = tasks_now_ns;
     REQUIRE(process_open(&plan, &error) == 0, "recovery: sleet_open: %s", error.message);

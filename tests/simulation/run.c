@@ -13,6 +13,7 @@
 #include "journal.h"
 #include "process.h"
 #include "recovery.h"
+#include "segments.h"
 
 enum { REAL_SECONDS_MAX = 120 };
 
@@ -33,13 +34,11 @@ static void direct(void)
 
 static _Noreturn void simulate(uint64_t seed, const char *scratch)
 {
-    static char registry[64];
-    snprintf(registry, sizeof registry, "%s/registry", scratch);
     alarm(REAL_SECONDS_MAX);
-    urcu_bp_has_sys_membarrier = 0; /* there is one real thread, and no reason to interrupt it */
     chance_seed(seed);
-    scenario_draw(registry);
+    scenario_draw(scratch);
     clocks_boot();
+    segments_boot();
     TRACE("%d processes of %d threads on %d lanes; faults %#x", scenario.processes,
           scenario.threads, scenario.lanes, scenario.faults);
     task_start(NULL, 0, direct);
@@ -67,11 +66,9 @@ static bool await_run(pid_t child)
 
 bool run_seed(uint64_t seed)
 {
-    char in_memory[] = "/dev/shm/sleet-simulation-XXXXXX";
-    char on_disk[] = "/tmp/sleet-simulation-XXXXXX";
-    const char *scratch = mkdtemp(in_memory);
-    if (!scratch && !(scratch = mkdtemp(on_disk))) {
-        perror("cannot make a scratch directory");
+    char scratch[] = "/dev/shm/sleet-simulation-XXXXXX"; /* segments need tmpfs */
+    if (!mkdtemp(scratch)) {
+        perror("cannot make a scratch directory in /dev/shm");
         return false;
     }
     pid_t child = fork();

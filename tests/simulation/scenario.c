@@ -81,9 +81,11 @@ static void draw_faults(void)
     scenario.disk_odds = chance_spread(10, 200);
 }
 
-void scenario_draw(const char *registry)
+void scenario_draw(const char *scratch)
 {
-    scenario.registry = registry;
+    scenario.scratch = scratch;
+    snprintf(scenario.registry, sizeof scenario.registry, "%s/registry", scratch);
+    snprintf(scenario.boot_id_path, sizeof scenario.boot_id_path, "%s/boot_id", scratch);
     scenario.window_ns = CHANCE_PICK(10, 40, 40, 200, 200, 200, 1000, 2000) * SLEET_MS_NS;
     scenario.duration_ns = scenario.window_ns * chance_between(3, 16);
     if (chance_one_in(5))
@@ -92,6 +94,9 @@ void scenario_draw(const char *registry)
     draw_layout();
     draw_faults();
     scenario.processes = (int)CHANCE_PICK(1, 1, 2, 2, PROCESSES_MAX);
+    scenario.shares = chance_one_in(2);
+    if (scenario.shares)
+        scenario.processes = (int)chance_between(2, PROCESSES_MAX);
     scenario.threads = chance_one_in(40) ? scenario.lanes : (int)chance_between(1, 8);
     if (scenario.threads > 8)
         scenario.busy_lanes = scenario.lanes;

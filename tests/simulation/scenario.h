@@ -26,15 +26,21 @@ enum {
     FAULT_STALL = 1 << 11,
     FAULT_MIGRATION = 1 << 12,
     FAULT_SIGNAL = 1 << 13,
-    FAULT_KINDS = 14,
+    /* And this strikes at an instant too. */
+    FAULT_SEGMENT = 1 << 14,
+    FAULT_KINDS = 15,
 
-    FAULTS_THAT_HOLD_THE_KEEPER = FAULT_SUSPEND | FAULT_FREEZE | FAULT_DISK_DELAY | FAULT_STALL
+    FAULTS_THAT_HOLD_THE_KEEPER = FAULT_SUSPEND | FAULT_FREEZE | FAULT_DISK_DELAY | FAULT_STALL,
+    FAULTS_THAT_CLOSE_THE_FENCE = FAULTS_THAT_HOLD_THE_KEEPER | FAULT_STEP_FORWARD | FAULT_COUNTER |
+                                  FAULT_REVOCATION | FAULT_DISK_ERROR
 };
 
 typedef enum { PHASE_FAULTS, PHASE_RECOVERY, PHASE_EXAMINATION } run_phase;
 
 typedef struct {
-    const char *registry;
+    const char *scratch; /* holds the segments and these two */
+    char registry[64];
+    char boot_id_path[64];
     char fields[96];
     /* By sleet_role, and worked out here, so that the checks do not lean on the library's. */
     int shift[SLEET_ROLES];
@@ -51,6 +57,7 @@ typedef struct {
     bool has_guests;
     bool has_rseq;
 
+    bool shares; /* most generators do, and most of those with the same options */
     int processes;
     int threads; /* in each */
     int64_t window_ns;
@@ -71,7 +78,7 @@ typedef struct {
 
 extern run_scenario scenario;
 
-void scenario_draw(const char *registry);
+void scenario_draw(const char *scratch);
 
 /* Whether one of these faults may strike now. */
 bool scenario_allows(unsigned faults);

@@ -27,21 +27,15 @@ static void end(task *ending)
         index++;
     living[index] = living[--living_count];
     ending->ended = true;
-    if (ending->reader) /* all simulated processes share the library's one list of readers */
-        ending->reader->ctr = 0;
     if (ending->joiner)
         task_wake(ending->joiner);
 }
 
 static void swap_thread_locals(task *from, const task *to)
 {
-    if (from) {
-        memcpy(from->seats, sleet_seats, sizeof from->seats);
-        from->enrolled_reader = sleet_enrolled_reader;
-    }
-    memcpy(sleet_seats, to->seats, sizeof to->seats);
-    sleet_enrolled_reader = to->enrolled_reader;
-    URCU_TLS(urcu_bp_reader) = to->reader;
+    if (from)
+        memcpy(from->caches, sleet_static_caches, sizeof from->caches);
+    memcpy(sleet_static_caches, to->caches, sizeof to->caches);
 }
 
 /* Jumps, because swapcontext makes a system call each time. */
@@ -104,8 +98,8 @@ task *task_start(struct process *process, uint32_t cpu, void (*run)(void))
 {
     static int started_count;
     task *fresh = malloc(sizeof *fresh);
-    char *stack =
-        mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     REQUIRE(fresh && stack != MAP_FAILED && living_count < TASKS_MAX, "no room for a thread");
     *fresh = (task){
         .number = started_count++,

@@ -7,9 +7,6 @@
 
 #include "api/generator.h"
 
-/* A read section of the thread's own, and one of a signal handler's. */
-enum { READ_DEPTH_MAX = 2 };
-
 typedef struct task {
     int number;
     struct process *process; /* NULL for the director, which no fault touches */
@@ -19,8 +16,9 @@ typedef struct task {
     struct call *call;      /* the innermost minting call under way */
     struct life *warm_for;  /* the generator that it last minted from */
     int64_t last_id;
-    const sleet_snapshot *reading[READ_DEPTH_MAX];
-    struct urcu_bp_reader *reader;
+    void *context; /* of a thread of the library's */
+    bool is_napping;
+    void *specific; /* its thread-specific data */
 
     /* For tasks.c alone. */
     void (*run)(void);
@@ -30,8 +28,7 @@ typedef struct task {
     char *stack;
     ucontext_t start;
     sigjmp_buf resume;
-    sleet_seat seats[SLEET_GENERATORS_MAX];
-    struct urcu_bp_reader *enrolled_reader;
+    char caches[sizeof sleet_static_caches];
 } task;
 
 /* True time since the run began. No clock that the library can read shows it. */

@@ -1,4 +1,5 @@
 /* The simulated CPU, in the place of a folder of arch/. */
+#include "generic/thread.h"
 #include "seams/instructions.h"
 
 static inline uint64_t sleet_arch_counter(void)
@@ -64,6 +65,19 @@ static inline void sleet_arch_increment(uint64_t *word)
 static inline bool sleet_arch_cas(uint64_t *word, uint64_t expected, uint64_t desired)
 {
     return instruction_swap(word, expected, desired);
+}
+
+/* One thread runs at a time, so all is in order. */
+static inline void sleet_arch_acquire(void)
+{
+}
+
+static inline void sleet_arch_release(void)
+{
+}
+
+static inline void sleet_arch_barrier(void)
+{
 }
 
 static inline void sleet_arch_relax(void)

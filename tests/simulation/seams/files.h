@@ -7,7 +7,7 @@
 /* What the kernel does for a process that has died. */
 void files_close_all(const process *owner);
 
-/* Whether it has a record open that it has written a mark to, and that is still in its place. */
+/* Whether it has a record locked that is still in its place. */
 bool files_holds_claim(const process *owner);
 
 #endif

@@ -7,6 +7,7 @@
 #include "journal.h"
 #include "point.h"
 #include "scenario.h"
+#include "segments.h"
 #include "tasks.h"
 
 bool instruction_has_rseq(void)
@@ -28,14 +29,18 @@ uint32_t instruction_cpu(void)
 
 uint64_t instruction_load(const uint64_t *word)
 {
-    point_pass();
+    if (segments_is_point(word, true))
+        point_pass();
+    segments_note_load(word);
     calls_count_load(word);
     return *word;
 }
 
 void instruction_store(uint64_t *word, uint64_t value)
 {
-    point_pass();
+    if (segments_is_point(word, false))
+        point_pass();
+    segments_note_store(word);
     *word = value;
 }
 
@@ -49,7 +54,9 @@ static bool holds(const uint64_t *word, uint64_t expected)
 /* The point after it lies between the commit and the thread's note of its last ID. */
 static void commit(uint64_t *word, uint64_t desired)
 {
-    REQUIRE(desired > *word, "words only rise: %" PRIu64 " replaces %" PRIu64, desired, *word);
+    /* But for the freeing of a dead writer's copy. */
+    REQUIRE(desired > *word || desired == 0, "words only rise: %" PRIu64 " replaces %" PRIu64,
+            desired, *word);
     *word = desired;
     point_pass();
 }
@@ -57,6 +64,9 @@ static void commit(uint64_t *word, uint64_t desired)
 bool instruction_swap(uint64_t *word, uint64_t expected, uint64_t desired)
 {
     point_pass();
+    if (!this_task->call)
+        segments_tempt_fate();
+    segments_note_cas(word, *word == expected, desired);
     if (!holds(word, expected))
         return false;
     commit(word, desired);

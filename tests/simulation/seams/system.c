@@ -1,4 +1,4 @@
-/* In the place of core/clock/system.c. */
+/* In the place of core/base/system_clock.c. */
 #include "base/system_clock.h"
 
 #include <stdio.h>
@@ -18,7 +18,7 @@ int64_t sleet_boot_ns(void)
     return clocks_boot_ns();
 }
 
-/* As system.h asks, little of a stop counts against a timeout. */
+/* As system_clock.h asks, little of a stop counts against a timeout. */
 int64_t sleet_sleep_ns(int64_t ns)
 {
     return sleet_min(point_sleep(ns), ns + 50 * SLEET_MS_NS);

@@ -1,53 +1,61 @@
-/* In the place of core/keeper/thread.c, and of liburcu's registry of threads. */
-#include "keeper/thread.h"
-
-#include <stdlib.h>
+/* In the place of core/base/thread.c, and of libc's thread-specific data. */
+#include "base/thread.h"
 
 #include "journal.h"
 #include "process.h"
 
-/* The keeper that the process has just asked a thread for. */
-static sleet_keeper_thread *starting[PROCESSES_MAX];
-
-static void keep(void)
+static task *task_of(const sleet_thread *thread)
 {
-    sleet_keeper_thread *thread = starting[process_number(this_task->process)];
-    REQUIRE(sleet_reader_enrol(), "no room for a reader");
-    while (!thread->stopping) {
-        int64_t due_ns = sleet_keeper_step(thread->keeper);
-        if (!thread->stopping)
-            task_sleep(due_ns);
-    }
+    return (task *)thread->id; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-int sleet_keeper_thread_start(sleet_keeper_thread *thread, sleet_keeper *keeper, int64_t cpu,
-                              sleet_error *error)
+static void run(void)
 {
-    (void)cpu, (void)error;
-    process *own = this_task->process;
-    thread->keeper = keeper;
-    starting[process_number(own)] = thread;
-    own->life->keeper = task_start(own, scenario_draw_cpu(), keep);
+    const sleet_thread *thread = this_task->context;
+    thread->body(thread->context);
+}
+
+int sleet_thread_start(sleet_thread *thread, sleet_error *error)
+{
+    (void)error;
+    task *fresh = task_start(this_task->process, scenario_draw_cpu(), run);
+    fresh->context = thread;
+    thread->id = (pthread_t)fresh;
+    thread->stopping = 0;
+    thread->running = true;
     return 0;
 }
 
-void sleet_keeper_thread_stop(sleet_keeper_thread *thread)
+bool sleet_thread_nap(sleet_thread *thread, int64_t ns)
 {
-    if (!thread->keeper)
-        return;
-    task *keeper = this_task->process->life->keeper;
-    thread->stopping = 1;
-    task_wake(keeper);
-    task_join(keeper);
-    thread->keeper = NULL;
+    this_task->is_napping = true;
+    if (!thread->stopping)
+        task_sleep(ns);
+    this_task->is_napping = false;
+    return !thread->stopping;
 }
 
-void __wrap_urcu_bp_register_thread(void)
+void sleet_thread_stop(sleet_thread *thread)
 {
-    if (this_task->reader)
+    if (!thread->running)
         return;
-    struct urcu_bp_reader *reader = aligned_alloc(_Alignof(struct urcu_bp_reader), sizeof *reader);
-    REQUIRE(reader, "no room for a reader");
-    memset(reader, 0, sizeof *reader);
-    URCU_TLS(urcu_bp_reader) = this_task->reader = reader;
+    thread->stopping = 1;
+    if (task_of(thread)->is_napping)
+        task_wake(task_of(thread));
+    task_join(task_of(thread));
+    thread->running = false;
+}
+
+/* The library has one key. */
+void *__wrap_pthread_getspecific(pthread_key_t key)
+{
+    (void)key;
+    return this_task->specific;
+}
+
+int __wrap_pthread_setspecific(pthread_key_t key, const void *value)
+{
+    (void)key;
+    this_task->specific = (void *)value;
+    return 0;
 }

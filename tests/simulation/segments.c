@@ -1,0 +1,168 @@
+#include "segments.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "calls.h"
+#include "chance.h"
+#include "faults.h"
+#include "journal.h"
+
+enum { MIDDLE = offsetof(sleet_snapshot, fence.mark) / 8 };
+
+void segments_note_mapping(void *start, int file)
+{
+    static lineage *known;
+    life *own = this_task->process->life;
+    struct stat status = {0};
+    REQUIRE(file < 0 || fstat(file, &status) == 0, "cannot look at a segment");
+    own->segment = start;
+    for (own->lineage = known; own->lineage; own->lineage = own->lineage->earlier)
+        if (file >= 0 && own->lineage->inode == status.st_ino)
+            return;
+    own->lineage = malloc(sizeof *own->lineage);
+    REQUIRE(own->lineage, "no room for a segment");
+    *own->lineage = (lineage){.inode = status.st_ino, .earlier = known};
+    known = own->lineage;
+}
+
+static const sleet_latch *own_latch(void)
+{
+    const life *own = this_task->process ? this_task->process->life : NULL;
+    return own && own->segment ? &own->segment->latch : NULL;
+}
+
+/* Its index among all the copies' words, or -1. */
+static ptrdiff_t place_in_copies(const sleet_latch *latch, const uint64_t *word)
+{
+    uintptr_t offset = (uintptr_t)word - (uintptr_t)(latch ? latch->copies : NULL);
+    return latch && offset < sizeof latch->copies ? (ptrdiff_t)(offset / 8) : -1;
+}
+
+static sleet_keeper_state published(const sleet_latch *latch)
+{
+    sleet_keeper_state state;
+    memcpy(&state, latch->copies[latch->word % SLEET_LATCH_COPIES], sizeof state);
+    return state;
+}
+
+bool segments_is_point(const uint64_t *word, bool is_load)
+{
+    ptrdiff_t place = place_in_copies(own_latch(), word);
+    if (place < 0 && is_load && own_latch()) {
+        const sleet_segment_start *start = this_task->process->life->segment;
+        uintptr_t offset = (uintptr_t)word - (uintptr_t)start - start->header.lanes_offset;
+        size_t field = offset % start->header.stride;
+        if (offset < start->header.table_offset - start->header.lanes_offset)
+            return field <= offsetof(sleet_lane_state, scale.limit) ||
+                   field == offsetof(sleet_lane_state, scale.count) ||
+                   field >= offsetof(sleet_lane_state, sub_id);
+    }
+    return place < 0 || place % SLEET_LATCH_WORDS == MIDDLE;
+}
+
+bool segments_is_reading(void)
+{
+    return this_task->call && this_task->call->is_reading;
+}
+
+void segments_note_load(const uint64_t *word)
+{
+    const sleet_latch *latch = own_latch();
+    call *made = this_task->call;
+    if (!made || !latch)
+        return;
+    if (place_in_copies(latch, word) >= 0) {
+        made->is_reading = true;
+    } else if (word == &latch->word) {
+        if (made->is_reading && made->latch_word != *word)
+            REACHED(SNAPSHOT_OUTLIVED);
+        made->is_reading = false;
+        made->latch_word = *word;
+        made->mark = published(latch).snapshot.fence.mark;
+    }
+}
+
+void segments_note_store(const uint64_t *word)
+{
+    const sleet_latch *latch = own_latch();
+    ptrdiff_t place = place_in_copies(latch, word);
+    REQUIRE(place < 0 || (uint64_t)place / SLEET_LATCH_WORDS != latch->word % SLEET_LATCH_COPIES,
+            "latch: the published copy is written to");
+}
+
+void segments_tempt_fate(void)
+{
+    if (this_task->process->life->shares && chance_one_in(4 * scenario.disk_odds))
+        faults_strike(FAULT_FREEZE | FAULT_CRASH);
+}
+
+bool segments_is_replaced(void)
+{
+    const life *own = this_task->process->life;
+    return own->gen && published(own_latch()).keeper != own->gen->segment.member;
+}
+
+void segments_note_cas(const uint64_t *word, bool succeeds, uint64_t desired)
+{
+    const sleet_latch *latch = own_latch();
+    if (desired == 0)
+        REACHED(COPY_FREED);
+    if (!latch || word != &latch->word)
+        return;
+    if (!succeeds) {
+        if (segments_is_replaced())
+            REACHED(LATE_PUBLISH);
+        return;
+    }
+    sleet_keeper_state before = published(latch), after;
+    memcpy(&after, latch->copies[desired % SLEET_LATCH_COPIES], sizeof after);
+    REQUIRE(after.snapshot.fence.mark >= before.snapshot.fence.mark &&
+                after.snapshot.fence.floor >= before.snapshot.fence.floor,
+            "latch: the published fence falls");
+    if (before.keeper && after.keeper && after.keeper != before.keeper)
+        REACHED(TAKEOVER);
+    if (before.claims && after.claims > before.claims && !this_task->process->life->gen)
+        REACHED(OLD_SEGMENT_CLAIMED);
+}
+
+static void replace_by_copy(const char *path)
+{
+    static char bytes[1 << 20];
+    FILE *stream = fopen(path, "rb");
+    REQUIRE(stream, "cannot open %s", path);
+    size_t size = fread(bytes, 1, sizeof bytes, stream);
+    REQUIRE(fclose(stream) == 0 && unlink(path) == 0 && (stream = fopen(path, "wb")) &&
+                fwrite(bytes, 1, size, stream) == size && fclose(stream) == 0,
+            "cannot copy %s", path);
+}
+
+void segments_upset(void)
+{
+    char pattern[PATH_MAX];
+    snprintf(pattern, sizeof pattern, "%s/segment-*", scenario.scratch);
+    glob_t found;
+    if (glob(pattern, 0, NULL, &found) != 0)
+        return;
+    REACHED(SEGMENT_UPSET);
+    bool copies = chance_one_in(2);
+    TRACE("the segments are %s", copies ? "replaced by copies" : "deleted");
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        if (copies)
+            replace_by_copy(found.gl_pathv[i]);
+        else
+            unlink(found.gl_pathv[i]);
+    }
+    globfree(&found);
+}
+
+void segments_boot(void)
+{
+    static int boots;
+    FILE *stream = fopen(scenario.boot_id_path, "w");
+    REQUIRE(stream && fprintf(stream, "boot-%d\n", ++boots) > 0 && fclose(stream) == 0,
+            "cannot write the boot ID");
+}
