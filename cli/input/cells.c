@@ -1,13 +1,11 @@
 #include "cells.h"
 
-#include <ctype.h>
-
 /* The length of the separator that stands here, or 0. */
-static size_t separator_at(const input_cells *cells, const char *at)
+static inline size_t separator_at(const input_cells *cells, const char *at)
 {
     if (cells->separator == '|' && cells->rest.end - at >= 3 && memcmp(at, u8"\u2502", 3) == 0)
         return 3;
-    return cells->separator == ' ' ? isblank((unsigned char)*at) != 0 : *at == cells->separator;
+    return *at == cells->separator || (*at == '\t' && cells->separator == ' ');
 }
 
 /* Just past the closing quote, or NULL. Two quotes in a row stand for one. */

@@ -29,19 +29,20 @@ static size_t read_bytes(input_encoding *encoding, void *bytes, size_t size)
 }
 
 /* Not gzread, which waits for a full buffer even of a plain stream. */
-static size_t unpack_bytes(input_encoding *encoding, void *bytes, size_t size)
+static size_t next_bytes(input_encoding *encoding, void *bytes, size_t size)
 {
+    if (!encoding->is_gzip)
+        return encoding->ended ? 0 : read_bytes(encoding, bytes, size);
     z_stream *gzip = &encoding->gzip;
     gzip->next_out = bytes;
     gzip->avail_out = (uInt)size;
     while (gzip->avail_out == size && !encoding->ended) {
         int status = inflate(gzip, Z_NO_FLUSH);
-        if (status == Z_BUF_ERROR) {
-            gzip->next_in = encoding->packed;
+        gzip->next_in = status == Z_BUF_ERROR ? encoding->packed : gzip->next_in;
+        if (status == Z_BUF_ERROR)
             gzip->avail_in = (uInt)read_bytes(encoding, encoding->packed, INPUT_BLOCK_SIZE);
-        } else if (status != Z_OK) {
+        else if (status != Z_OK)
             encoding->ended = status != Z_STREAM_END || inflateReset(gzip) != Z_OK;
-        }
     }
     if (encoding->ended && !encoding->fault && gzip->total_in + gzip->avail_in > 0)
         encoding->fault = "this gzip file is damaged or cut short";
@@ -50,8 +51,8 @@ static size_t unpack_bytes(input_encoding *encoding, void *bytes, size_t size)
 
 static void fill_block(input_encoding *encoding)
 {
-    encoding->held += (encoding->is_gzip ? unpack_bytes : read_bytes)(
-        encoding, encoding->block + encoding->held, INPUT_BLOCK_SIZE - encoding->held);
+    size_t held = encoding->held;
+    encoding->held += next_bytes(encoding, encoding->block + held, INPUT_BLOCK_SIZE - held);
 }
 
 static void recognise(input_encoding *encoding)
@@ -85,17 +86,12 @@ static void recognise(input_encoding *encoding)
     encoding->recognised = true;
 }
 
-static size_t empty_block(input_encoding *encoding, char *text)
+static size_t convert_block(input_encoding *encoding, char *text)
 {
     char *from = encoding->block, *to = text;
     size_t room = INPUT_TEXT_SIZE;
-    if (!encoding->is_utf16) {
-        to = mempcpy(text, from, encoding->held);
-        encoding->held = 0;
-    }
     /* A message that was cut to a length may hold half an emoji. */
-    while (encoding->held && iconv(encoding->utf16, &from, &encoding->held, &to, &room) != 0 &&
-           errno == EILSEQ)
+    while (iconv(encoding->utf16, &from, &encoding->held, &to, &room) != 0 && errno == EILSEQ)
         *to++ = '?', room--, from += 2, encoding->held -= 2;
     memmove(encoding->block, from, encoding->held);
     return (size_t)(to - text);
@@ -105,8 +101,13 @@ ssize_t input_read_text(input_encoding *encoding, char text[INPUT_TEXT_SIZE])
 {
     if (!encoding->recognised)
         recognise(encoding);
-    size_t length = 0;
-    while (!encoding->fault && (length = empty_block(encoding, text)) == 0 && !encoding->ended)
+    size_t length = encoding->held;
+    if (!encoding->is_utf16) {
+        memcpy(text, encoding->block, length);
+        encoding->held = 0;
+        length = length ? length : next_bytes(encoding, text, INPUT_BLOCK_SIZE);
+    }
+    while (encoding->is_utf16 && (length = convert_block(encoding, text)) == 0 && !encoding->ended)
         fill_block(encoding);
     if (!encoding->fault && length == 0 && encoding->held)
         encoding->fault = "this UTF-16 text ends in the middle of a character";

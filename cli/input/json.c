@@ -47,8 +47,7 @@ static int release(input_json *json)
 static int refuse_path(input_json *json)
 {
     return input_refuse(&json->error,
-                        "there is no key '%.64s' with an ID; --column names the key, "
-                        "or a path such as data.id",
+                        "there is no key '%.64s' with an ID; --column takes a path such as data.id",
                         json->levels->path);
 }
 
@@ -209,10 +208,9 @@ int input_read_json(input_reading *reading, input_text line)
         yajl_free_error(json->parser, fault);
         return refuse_syntax(reading, copy.text);
     }
+    bool must_end = !lines->cut && reading->json_lines && reading->settings->skip_bad;
     if (lines->cut || json->top > json->levels)
-        return !lines->cut && reading->json_lines && reading->settings->skip_bad
-                   ? refuse_syntax(reading, "the end is missing")
-                   : 0;
+        return must_end ? refuse_syntax(reading, "the end is missing") : 0;
     reading->json_lines |= reading->json_start == lines->number && reading->any_id;
     reading->json_start = 0;
     json->after_comma = false;

@@ -4,18 +4,18 @@
 #include "common/report.h"
 #include "reading.h"
 
-int input_deliver(input_reading *reading, int64_t id, uint64_t number, const sleet_error *error)
+inline int input_deliver(input_reading *reading, int64_t id, uint64_t number,
+                         const sleet_error *error)
 {
     if (id >= 0) {
         reading->any_id = true;
         return reading->sink->visit(id, number, reading->sink->context) ? 0 : INPUT_FAILED;
     }
-    input_say(reading->lines, number, "%s", error->message);
+    bool skips = reading->settings->skip_bad;
+    input_say(reading->lines, number, "%s%s", error->message,
+              skips ? "" : " (--match finds IDs in other text; --skip-bad goes on)");
     input_count(&reading->bad, number);
-    if (reading->settings->skip_bad)
-        return 0;
-    return cli_fail(INPUT_FAILED, "--match REGEX picks IDs out of other text, and --skip-bad goes "
-                                  "on past unreadable lines");
+    return skips ? 0 : INPUT_FAILED;
 }
 
 static int read_matches(input_reading *reading, input_text line)
@@ -23,14 +23,14 @@ static int read_matches(input_reading *reading, input_text line)
     uint64_t number = reading->lines->number;
     size_t offset = 0;
     int status = 0;
-    for (input_text value;
-         !status && input_next_match(reading->settings->match, line, &offset, &value);) {
+    sleet_error error;
+    input_text value;
+    while (!status && input_next_match(reading->settings->match, line, &offset, &value)) {
         if ((value.start > line.start && isdigit((unsigned char)value.start[-1])) ||
             (value.end < line.end && isdigit((unsigned char)*value.end)))
             input_count(&reading->partial, number);
-        sleet_error error;
-        status =
-            input_deliver(reading, input_parse(value, reading->settings, &error), number, &error);
+        int64_t id = input_parse(value, reading->settings, &error);
+        status = input_deliver(reading, id, number, &error);
     }
     if (offset == 0)
         input_count(&reading->unmatched, number);
@@ -52,8 +52,7 @@ static int64_t parse_row(input_reading *reading, input_text row, sleet_error *er
     if (width < reading->column)
         return input_refuse(error, "the row ends before column %zu", reading->column);
     if (input_length(value) == 0)
-        return input_refuse(error, "column %zu, which should hold the ID, is empty",
-                            reading->column);
+        return input_refuse(error, "the ID's cell, in column %zu, is empty", reading->column);
     int64_t id = input_parse(value, reading->settings, error);
     reading->width = reading->width ? reading->width : width;
 
@@ -91,12 +90,10 @@ static int read_row(input_reading *reading, input_text row)
 static int read_line(input_reading *reading, input_text line)
 {
     uint64_t number = reading->lines->number;
-    sleet_error error;
+    static const sleet_error too_long = {.message = "too long: a line may have 1 MiB"};
     bool is_json = input_starts_json(reading, line);
     if (reading->lines->cut && !is_json)
-        return input_deliver(
-            reading, input_refuse(&error, "too long: a line may have %d bytes", INPUT_LINE_MAX),
-            number, &error);
+        return input_deliver(reading, INPUT_FAILED, number, &too_long);
     if (input_is_blank(line))
         return 0;
     if (reading->settings->match)
@@ -113,20 +110,34 @@ static int read_line(input_reading *reading, input_text line)
     return is_json ? input_read_json(reading, text) : read_row(reading, line);
 }
 
+/* Most files are a bare ID on each line, as long as the last, whose end then needs no search.
+ * Returns 1 if the line is no bare ID. */
+static int read_bare_ids(input_reading *reading, const char *first, size_t length)
+{
+    input_lines *lines = reading->lines;
+    for (const char *at = first;; at += length + 1) {
+        int64_t id = sleet_parse(at, length, reading->settings->form, NULL);
+        if (id < 0 || id > reading->settings->highest)
+            return at == first;
+        lines->number += at != first;
+        lines->start = (size_t)(at - lines->buffer) + length + 1;
+        if (input_deliver(reading, id, lines->number, NULL) != 0)
+            return INPUT_FAILED;
+        if (lines->any_return || lines->end - lines->start <= length || at[2 * length + 1] != '\n')
+            return 0;
+    }
+}
+
 static int read_next(input_reading *reading)
 {
     input_text line;
     bool is_rest = reading->lines->cut;
     int status = input_next_line(reading->lines, &line);
-    if (status != 0)
+    /* In a form with letters, the header might pass for an ID. */
+    if (status != 0 || (reading->kind == INPUT_LIST && !is_rest &&
+                        input_length(line) != input_length(reading->header) &&
+                        (status = read_bare_ids(reading, line.start, input_length(line))) <= 0))
         return status;
-    /* Most files are a bare ID on each line. In a form with letters, so might the header be. */
-    size_t length = input_length(line);
-    if (reading->kind == INPUT_LIST && !is_rest && length != input_length(reading->header)) {
-        int64_t id = sleet_parse(line.start, length, reading->settings->form, NULL);
-        if (id >= 0 && id <= reading->settings->highest)
-            return input_deliver(reading, id, reading->lines->number, NULL);
-    }
     if (reading->json_start)
         return input_read_json(reading, line);
     return is_rest ? 0 : read_line(reading, line);

@@ -40,7 +40,6 @@ static inline void input_count(input_tally *tally, uint64_t number)
 /* Hands on an ID; or, if it is negative, names its line as unreadable. */
 int input_deliver(input_reading *reading, int64_t id, uint64_t number, const sleet_error *error);
 
-/* Sets the message, and has a negative value. */
 #define input_refuse(error, ...) \
     (snprintf((error)->message, sizeof(error)->message, __VA_ARGS__), INPUT_FAILED)
 

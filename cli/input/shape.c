@@ -114,10 +114,10 @@ int input_refuse_line(input_reading *reading, uint64_t number, input_text line)
     while (*at && (found = survey_line(reading, line, *at)).width < 2 && !found.in_quotes)
         at++;
     if (found.in_quotes)
-        return input_fail(reading->lines, number, "a quote is left open above the first ID");
-    if (!settings->position && found.fitting > 1)
         return input_fail(reading->lines, number,
-                          "%zu columns could hold the IDs; choose one with --column",
+                          "a quote is left open above the first ID; try --column NAME");
+    if (!settings->position && found.fitting > 1)
+        return input_fail(reading->lines, number, "%zu columns could hold the IDs; give --column",
                           found.fitting);
 
     sleet_error error = {.message = "no ID was found"};
@@ -125,10 +125,8 @@ int input_refuse_line(input_reading *reading, uint64_t number, input_text line)
         value = input_cell_at(line, *at, settings->position ? settings->position : found.candidate);
     if (input_length(value) > 0)
         input_parse(value, settings, &error);
-    else if (settings->position)
-        (void)input_refuse(&error, "there is nothing in column %zu", settings->position);
     else
-        (void)input_refuse(&error, "nothing in '%s' looks like an ID; try --column or --layout",
+        (void)input_refuse(&error, "nothing in '%s' looks like an ID; check --column and --layout",
                            input_excerpt_of(line).text);
     return input_deliver(reading, INPUT_FAILED, number, &error);
 }
@@ -148,19 +146,15 @@ static int settle(input_reading *reading, input_text line, bool is_json)
 {
     const input_lines *lines = reading->lines;
     reading->kind = is_json ? INPUT_JSON : reading->separator ? INPUT_TABLE : INPUT_LIST;
-    if (reading->titles.count == 1)
-        input_say(lines, reading->titles.first, "skipped as a header or title: '%s'",
-                  reading->first_title.text);
-    else if (reading->titles.count > 1)
+    if (reading->titles.count > 0)
         input_say(lines, reading->titles.first,
-                  "skipped as a title and header, down to line %" PRIu64 ": '%s'",
-                  reading->titles.last, reading->first_title.text);
+                  "skipped as a header or title: '%s' (%" PRIu64 " in all)",
+                  reading->first_title.text, reading->titles.count);
     /* In the forms that have letters, many words are IDs. */
     input_text value = input_unwrap_line(line);
     if (reading->kind == INPUT_LIST && !reading->column && input_length(value) > 1 &&
         input_has_only((input_text){value.start + 1, value.end}, "abcdefghijklmnopqrstuvwxyz"))
-        input_say(lines, lines->number,
-                  "'%s' is read as an ID; if it is a header, name it with --column",
+        input_say(lines, lines->number, "'%s' is read as an ID; if it is a header, give --column",
                   input_excerpt_of(value).text);
     if (reading->kind != INPUT_TABLE)
         return 0;
@@ -188,8 +182,7 @@ static int settle(input_reading *reading, input_text line, bool is_json)
         !has_id(reading, line, reading->separator, found.candidate))
         return 0;
     return input_fail(lines, lines->number,
-                      "column %zu is named id, but column %zu looks more like IDs; choose one with "
-                      "--column",
+                      "column %zu is named id, but column %zu looks more like IDs; give --column",
                       reading->column, found.candidate);
 }
 

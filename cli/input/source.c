@@ -45,9 +45,8 @@ int input_settings_from(const cli_arguments *arguments, const sleet_layout *layo
                                                    : cli_form(arguments, "from", &settings->form);
 }
 
-static bool hear(int64_t id, uint64_t line, void *context)
+static bool hear(int64_t id, __attribute__((unused)) uint64_t line, void *context)
 {
-    (void)line;
     listener *self = context;
     output_watch(&self->doubts, id);
     self->visit(id, self->context);

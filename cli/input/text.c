@@ -1,6 +1,5 @@
 #include "text.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
 /* No-break spaces, the ideographic and zero-width spaces, direction marks, a byte-order mark. */
@@ -19,13 +18,13 @@ input_excerpt input_excerpt_of(input_text text)
 }
 
 /* How many bytes of padding stand at one end. */
-static size_t padding(input_text text, bool at_end)
+static inline size_t padding(input_text text, bool at_end)
 {
     if (text.start == text.end)
         return 0;
     unsigned char outermost = (unsigned char)(at_end ? text.end[-1] : text.start[0]);
     if (outermost < 0x80)
-        return isspace(outermost) ? 1 : 0;
+        return outermost == ' ' || (outermost >= '\t' && outermost <= '\r');
     for (const char *const *invisible = invisibles; *invisible; invisible++) {
         size_t length = strlen(*invisible);
         if (length <= input_length(text) &&

@@ -69,7 +69,7 @@ output_doubts output_doubts_of(const char *name, const sleet_layout *layout, int
     return (output_doubts){.name = name, .old_below = is_mature ? lowest : 0};
 }
 
-void output_watch(output_doubts *doubts, int64_t id)
+void output_examine(output_doubts *doubts, int64_t id)
 {
     if (id < doubts->old_below && ++doubts->old <= OLD_NAMED_MAX)
         cli_say("%s: %" PRId64 " is so small that it is probably older than the layout, and then "

@@ -23,6 +23,7 @@ typedef struct {
     uint64_t run;
     uint64_t run_shortest; /* those that show it, by zeros in place of their last digits */
     int64_t previous;
+    unsigned passed;
     bool any_sound;
     bool long_run;
     bool rounded;
@@ -31,7 +32,16 @@ typedef struct {
 /* `layout` may be NULL. Numbers below `lowest` are unlike its IDs. */
 output_doubts output_doubts_of(const char *name, const sleet_layout *layout, int64_t lowest);
 
-void output_watch(output_doubts *doubts, int64_t id);
+void output_examine(output_doubts *doubts, int64_t id);
+
+/* Call with each ID. Most need no closer look. */
+static inline void output_watch(output_doubts *doubts, int64_t id)
+{
+    /* Once a file has shown a sound ID, only a run of rounded ones can tell. So look at a few. */
+    if (id < doubts->old_below || doubts->run > 0 || !doubts->any_sound ||
+        ++doubts->passed % 16 == 0)
+        output_examine(doubts, id);
+}
 
 /* Reports what is likely. Returns whether the IDs may have been through a double, likely or not. */
 bool output_report_doubts(const output_doubts *doubts);

@@ -87,7 +87,7 @@ test_ids_in_the_shortest_form_of_a_double_get_a_warning() {
     run 1 sleet verify rounded
     contains err "rounded: IDs end in zeros as if rounded by a double"
     contains err "of the duplicates may be false"
-    run 0 sleet decode --file <(cat sound && uniq rounded && cat sound)
+    run 0 sleet decode --file <(cat sound rounded sound)
     contains err "rounded by a double"
     run 0 sleet convert 1785223470585920000 890399407000784000 890399407000785000
     contains err spreadsheet

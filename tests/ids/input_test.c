@@ -92,6 +92,7 @@ static void lists_are_read(void **state)
         {A "\r\n" B "\r\n", A "@1 " B "@2 "},
         {A "\r" B, A "@1 " B "@2 "},
         {"5", "5@1 "},
+        {"123\n456\n7\n8\n\n90\n12\n", "123@1 456@2 7@3 8@4 90@6 12@7 "},
         {MARK A "\n" MARK B "\n", A "@1 " B "@2 "},
         {"\n \t\n  " A " \n\n\t" B "\xc2\xa0\n\n", A "@3 " B "@5 "},
         {"\"" A "\",\n'" B "';\n=\"7\"\n'8\n", A "@1 " B "@2 7@3 8@4 "},
@@ -99,7 +100,7 @@ static void lists_are_read(void **state)
         {"id\n", "", "holds no IDs"},
         {"Tweet ID\n" A "\n", A "@2 ", "line 1: skipped as a header or title: 'Tweet ID'"},
         {"Tweet ID\n" A "\n", A "@2 ", "line 1: skipped", "tweet id"},
-        {"2024 export\n\nSorted by id\n" A "\n", A "@4 ", "down to line 3: '2024 export'"},
+        {"2024 export\n\nSorted by id\n" A "\n", A "@4 ", "'2024 export' (2 in all)"},
         {"id\n" A "\n" MARK "id\n" B "\n", A "@2 " B "@4 ", "line 3: skipped as a rule"},
         {"```text\n" A "\n```\n", A "@2 ", "line 1: skipped as a rule"},
         {"  id  \n------\n " A "\n(1 row)\n", A "@3 ", "line 2: skipped as a rule, a footer"},
@@ -144,7 +145,7 @@ static void tables_are_read(void **state)
         {"user,ID\nann," A "\n,,\nbob," B ",\n", A "@2 " B "@4 ", "from column 2"},
         {"cost;id\n1,5;" A "\n", A "@2 ", "from column 2"},
         {"note\tid\na, b; c\t" A "\n", A "@2 ", "from column 2"},
-        {"sep=~\nuser~id\nann~" A "\n", A "@3 ", "down to line 2"},
+        {"sep=~\nuser~id\nann~" A "\n", A "@3 ", "'sep=~' (2 in all)"},
         {"| user | id |\n|---|---|\n| ann | " A " |\n", A "@3 ", "line 2: skipped"},
         {MARK "\"a,b\", \"id\"\n\"say \"\"hi\"\", go\", \"" A "\"\n", A "@2 ", "from column 2"},
         {"note,id\n\"one\n5,6\n\"," A "\nx," B "\n", A "@2 " B "@5 ", "line 3: read as part of"},
@@ -170,9 +171,9 @@ static void doubtful_tables_are_refused(void **state)
         {"a,b\nann,1.2316E+18\n", "failed", "line 2: '1.2316E+18' is not an ID"},
         {"a,b\n2024-01-02,n/a\n", "failed", "line 2: nothing in '2024-01-02,n/a' looks like an ID"},
         {"a,b\nann," A "\n", "failed", "no header names a column 'c'; found 'a,b'", "c"},
-        {A ",x\n", "failed", "line 1: there is nothing in column 3", "3"},
+        {A ",x\n", "failed", "looks like an ID; check --column", "3"},
         {"id,tweet\n1," A "\n", "failed", "line 2: column 1 is named id, but column 2 looks"},
-        {"user,id\nann,\n", "failed", "line 2: column 2, which should hold the ID, is empty"},
+        {"user,id\nann,\n", "failed", "line 2: the ID's cell, in column 2, is empty"},
         {"user,id\nann\n", "failed", "line 2: the row ends before column 2"},
         {"cost,id\n1,5," A "\n", "failed", "line 2: the row has 3 cells, not 2"},
         {"id,user\n890,399,407,ann\n", "failed", "line 2: the row has 4 cells, not 2"},
@@ -357,7 +358,7 @@ static void limits_are_exact(void **state)
     assert_string_equal(read_long_file("1\n", ' ', INPUT_LINE_MAX - 1, "2\n3").ids, "1@1 2@2 3@3 ");
     outcome result = read_long_file("1\n", ' ', INPUT_LINE_MAX, "2\n3");
     assert_string_equal(result.ids, "1@1 failed");
-    assert_contains(result.messages, "line 2: too long: a line may have 1048576 bytes");
+    assert_contains(result.messages, "line 2: too long: a line may have 1 MiB");
 
     result = read_long_file("id,note\n1,\"", '\n', INPUT_LINE_MAX + 1, "\"\n");
     assert_contains(result.messages, "line 2: a quote is left open");
