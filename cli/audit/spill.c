@@ -17,21 +17,31 @@ static bool fail(const audit_spill *spill, const char *action, int cause)
                     action, spill->directory, strerror(cause), sizeof(audit_record));
 }
 
-static bool create(audit_spill *spill)
+const char *audit_temporary_directory(const char *given)
+{
+    const char *directory = given ? given : getenv("TMPDIR");
+    return directory && *directory ? directory : "/tmp";
+}
+
+int audit_temporary_file(const char *directory)
 {
     char path[PATH_MAX];
-    if (snprintf(path, sizeof path, "%s/sleet-XXXXXX", spill->directory) >= (int)sizeof path)
-        return fail(spill, "create", ENAMETOOLONG);
-    spill->descriptor = mkostemp(path, O_CLOEXEC);
-    if (spill->descriptor < 0 || unlink(path) != 0)
-        return fail(spill, "create", errno);
-    return true;
+    if (snprintf(path, sizeof path, "%s/sleet-XXXXXX", directory) >= (int)sizeof path) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0)
+        unlink(path);
+    return descriptor;
 }
 
 bool audit_spill_write(audit_spill *spill, const audit_record *records, size_t count)
 {
-    if (spill->descriptor < 0 && !create(spill))
-        return false;
+    if (spill->descriptor < 0)
+        spill->descriptor = audit_temporary_file(spill->directory);
+    if (spill->descriptor < 0)
+        return fail(spill, "create", errno);
     size_t size = count * sizeof *records;
     for (size_t done = 0; done < size;) {
         ssize_t written = write(spill->descriptor, (const char *)records + done, size - done);

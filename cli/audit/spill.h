@@ -6,6 +6,12 @@
 
 #include "runs.h"
 
+/* The one given, else $TMPDIR, else /tmp. */
+const char *audit_temporary_directory(const char *given);
+
+/* Its descriptor, or -1 with errno set. */
+int audit_temporary_file(const char *directory);
+
 /* Starts as a directory and a descriptor of -1. The first write makes the file. */
 typedef struct {
     const char *directory;

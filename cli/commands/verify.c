@@ -1,20 +1,12 @@
 /* sleet verify: finds duplicates in files of IDs. */
-#include <stdlib.h>
-
 #include "audit/audit.h"
+#include "audit/spill.h"
 #include "common/report.h"
 #include "input/layout.h"
 #include "input/source.h"
 
 /* With the tables and buffers around it, the default stays under 512 MB. */
 enum { DEFAULT_MEMORY_MIB = 384, MEMORY_MIB_MAX = 1024 * 1024, DEFAULT_PLACES = 10 };
-
-static const char *temporary_directory(const cli_arguments *arguments)
-{
-    const char *directory = cli_value(arguments, "temporary-directory");
-    directory = directory ? directory : getenv("TMPDIR");
-    return directory && *directory ? directory : "/tmp";
-}
 
 static int verify(const cli_arguments *arguments, const sleet_layout *layout)
 {
@@ -32,7 +24,8 @@ static int verify(const cli_arguments *arguments, const sleet_layout *layout)
         .layout = layout,
         .input = input,
         .memory = (size_t)memory_mib << 20,
-        .temporary_directory = temporary_directory(arguments),
+        .temporary_directory =
+            audit_temporary_directory(cli_value(arguments, "temporary-directory")),
         .places_max = cli_value(arguments, "all") ? UINT64_MAX : DEFAULT_PLACES,
         .json = cli_value(arguments, "json"),
         .quiet = cli_value(arguments, "quiet"),

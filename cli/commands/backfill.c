@@ -1,0 +1,149 @@
+/* sleet backfill: IDs for rows that already have a time. It sorts the times, replays them through a
+ * generator on a manual clock, takes that stretch from the registry, and only then prints. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "audit/radix.h"
+#include "audit/spill.h"
+#include "backfill/claim.h"
+#include "backfill/table.h"
+#include "common/arguments.h"
+#include "common/report.h"
+#include "input/lines.h"
+#include "output/fields.h"
+
+typedef struct {
+    sleet *gen;
+    sleet_registry *registry;
+    sleet_form form;
+    backfill_table table;
+    void *scratch;
+} job;
+
+static bool is_given(const char *value, const char *but)
+{
+    return value && *value && strcmp(value, but) != 0;
+}
+
+static int check_usage(const cli_arguments *arguments)
+{
+    const char *registry = cli_value(arguments, "registry");
+    const char *datacenter = cli_value(arguments, "datacenter");
+    const char *append = cli_value(arguments, "append");
+    if (!is_given(registry ? registry : getenv("SLEET_REGISTRY"), "none"))
+        return cli_fail(CLI_USAGE, "name the registry of your live generators, in --registry or "
+                                   "$SLEET_REGISTRY: only it can keep these IDs apart from theirs");
+    if (!is_given(cli_value(arguments, "machine"), "auto") ||
+        (datacenter && !is_given(datacenter, "auto")))
+        return cli_fail(CLI_USAGE, "give the machine ID by number, as in --machine 31");
+    if (is_given(cli_value(arguments, "machines"), "1"))
+        return cli_fail(CLI_USAGE, "--machines: a back-fill uses one machine ID");
+    return append && !*append ? cli_fail(CLI_USAGE, "--append needs the new column's name")
+                              : CLI_OK;
+}
+
+static int open_generator(job *work, const cli_arguments *arguments)
+{
+    static const char *const passed[] = {"layout", "epoch", "tick", "datacenter", "machine"};
+    char options[CLI_OPTIONS_SIZE] = "clock=manual ";
+    for (size_t i = 0; i < sizeof passed / sizeof *passed; i++) {
+        const char *value = cli_value(arguments, passed[i]);
+        if (value && cli_append_option(options, passed[i], value))
+            return CLI_USAGE;
+    }
+    sleet_error error;
+    backfill_span *span = &work->table.span;
+    if (!(work->gen = sleet_open(options, &error)) ||
+        !(work->registry = sleet_registry_open(arguments->options, &error)) ||
+        sleet_registry_span(work->registry, &span->from_ms, &span->until_ms, &error) != 0)
+        return cli_fail_with(&error);
+    return CLI_OK;
+}
+
+static int read_table(backfill_table *table, const cli_arguments *arguments)
+{
+    int64_t position = 0;
+    table->column = cli_value(arguments, "column");
+    if (table->column && input_has_only(input_text_of(table->column), "-0123456789") &&
+        cli_number(arguments, "column", 1, INPUT_LINE_MAX, &position))
+        return CLI_USAGE;
+    table->position = (size_t)position;
+
+    table->append = cli_value(arguments, "append");
+    const char *directory = audit_temporary_directory(cli_value(arguments, "temporary-directory"));
+    int descriptor = table->append ? audit_temporary_file(directory) : -1;
+    if (table->append && (descriptor < 0 || !(table->copy = fdopen(descriptor, "w+"))))
+        return cli_fail(CLI_FAILED, "cannot create a temporary file in %s: %s", directory,
+                        strerror(errno));
+
+    for (int i = 0; i < arguments->operand_count || i == 0; i++)
+        if (!backfill_read(table, arguments->operand_count ? arguments->operands[i] : "-"))
+            return CLI_FAILED;
+    return CLI_OK;
+}
+
+static int fill(job *work)
+{
+    backfill_table *table = &work->table;
+    if (table->count == 0)
+        return backfill_print(table, NULL, work->form) ? CLI_OK : CLI_FAILED;
+    if (!(work->scratch = malloc(table->count * sizeof *table->rows)))
+        return cli_fail(CLI_FAILED, "out of memory for %zu rows", table->count);
+    const backfill_row *sorted =
+        radix_sort(table->rows, work->scratch, table->count, sizeof *sorted);
+    int64_t *ids = sorted == work->scratch ? (void *)table->rows : work->scratch;
+
+    const sleet_layout *layout = sleet_layout_of(work->gen);
+    int64_t id = 0;
+    for (size_t i = 0; i < table->count && id >= 0; i++)
+        id = ids[sorted[i].index] = sleet_next_at(work->gen, sorted[i].unix_ns);
+    if (id < 0 && id != SLEET_EEXHAUSTED)
+        return cli_fail(CLI_FAILED, "%s", sleet_strerror((int)id));
+    sleet_parts last;
+    if (sleet_decode(layout, id, &last) != 0 || last.unix_ms >= table->span.until_ms)
+        return cli_fail(CLI_FAILED, "so many rows spill past %s, where the layout's time ends",
+                        output_time(table->span.until_ms).text);
+
+    int status = backfill_claim(work->registry, layout, ids[sorted->index], id);
+    return status != CLI_OK || backfill_print(table, ids, work->form) ? status : CLI_FAILED;
+}
+
+static int run(const cli_arguments *arguments)
+{
+    job work = {.form = SLEET_FORM_DECIMAL};
+    int status = cli_form(arguments, "format", &work.form);
+    status = status ? status : check_usage(arguments);
+    status = status ? status : open_generator(&work, arguments);
+    status = status ? status : read_table(&work.table, arguments);
+    status = status ? status : fill(&work);
+    free(work.scratch);
+    backfill_free(&work.table);
+    sleet_registry_close(work.registry);
+    sleet_close(work.gen);
+    return status;
+}
+
+const cli_command cli_backfill_command = {
+    .name = "sleet backfill",
+    .operands = "--machine N [FILE...]",
+    .summary = "make IDs for old rows from their times",
+    .details =
+        "Reads times, one a line or from --column, and prints one ID a line in the same order.\n"
+        "IDs rise with time, and equal times rise in the input's order. A time is RFC 3339, a\n"
+        "date or Unix ms; with no zone it is UTC. - or no FILE is standard input.\n"
+        "\n"
+        "--registry or $SLEET_REGISTRY must name the registry of the live generators. The machine\n"
+        "ID, --machine N in --datacenter or 0, must be free or reserved, with its mark before the\n"
+        "earliest time. The mark is raised past the last ID before any is printed.\n",
+    .flags =
+        (const cli_flag[]){
+            {"column", 'c', "NAME|N", "the column that holds the times, counted from 1"},
+            {"append", 0, "NAME", "print the table with the IDs as a last column of this name"},
+            {"format", 0, "FORM", "decimal (default), padded, hex, base32, base58 or base62"},
+            {"temporary-directory", 'T', "DIR",
+             "where --append keeps the table (default: $TMPDIR, else /tmp)"},
+            {0},
+        },
+    .scope = SLEET_SCOPE_LAYOUT | SLEET_SCOPE_REGISTRY,
+    .run = run,
+};

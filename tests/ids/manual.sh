@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# The examples of docs/ids.md and docs/replay.md, as they stand there.
+# shellcheck source=tests/support/script.sh
+source "$SLEET_SOURCE/tests/support/script.sh"
+
+docs=$SLEET_SOURCE/docs
+
+# blocks LANGUAGE PAGE
+blocks() {
+    sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/ { /^\`\`\`/ !p }" "$docs/$2"
+}
+
+test_sessions_print_what_the_pages_show() {
+    local line
+    printf '%s\n' 1785223470585921538 890399407000784896 >host-1.txt
+    printf 'user,id\n\nann,890399407000784896\n' >host-2.csv
+    { blocks console ids.md && blocks console replay.md; } >shown
+    contains shown "| sleet backfill"
+    grep '^[$] ' shown | while read -r line; do
+        echo "$line"
+        bash -c "${line:2}" </dev/null 2>>err || true
+    done | diff shown -
+}
+
+test_the_unit_test_passes_and_the_page_quotes_it() {
+    run 0 example_fake_clock
+    blocks c replay.md >quoted
+    equal "$(sed 's/^ *//' "$docs/examples/fake_clock.c" | grep -xFf quoted)" "$(<quoted)"
+}
+
+test_postgresql() {
+    command -v "${PG_CONFIG:-pg_config}" >/dev/null || skip "PostgreSQL is not installed"
+    # shellcheck source=tests/bindings/postgresql.sh
+    source "$SLEET_SOURCE/tests/bindings/postgresql.sh"
+    trap postgresql_stop EXIT
+    postgresql_start "timezone = 'Asia/Kathmandu'"
+    psql -qc "CREATE TABLE orders (number bigint PRIMARY KEY, created timestamptz, id bigint UNIQUE);
+        INSERT INTO orders SELECT n, timestamptz '2021-03-04 00:00+00' +
+            (n * 7919 % 1000) * interval '400 microseconds' + n % 3 * interval '100 days'
+        FROM generate_series(1, 6000) n"
+    sleet nodes --reserve 28-31 --label backfill
+    run 0 bash -e <(blocks sh replay.md)
+    equal "$(psql -Atc "SELECT count(*) FROM (SELECT *, row_number() OVER (ORDER BY id) =
+            row_number() OVER (ORDER BY created, number) AS in_place FROM orders) ranked
+        WHERE in_place AND id >> 12 & 1023 = 30 AND
+            (id >> 22) + 1288834974657 = floor(extract(epoch FROM created) * 1000)")" 6000
+
+    psql -qf "$docs/examples/shard.sql"
+    equal "$(psql -Atc 'SELECT sleet_shard(id, 2147483647) FROM orders ORDER BY id' | cksum)" \
+        "$(psql -Atc 'SELECT id FROM orders ORDER BY id' | sleet shard --shards 2147483647 | cksum)"
+}
+
+run_tests
