@@ -139,6 +139,7 @@ static void stop_life(stress_chaos *chaos, int seat)
 static void restart_life(stress_chaos *chaos, int seat)
 {
     chaos->counts.restarts += !atomic_exchange(&chaos->crew->arena->seats[seat].should_leave, true);
+    arena_ring(&chaos->crew->arena->seats[seat]);
 }
 
 static void step_clock(stress_chaos *chaos, int seat)
@@ -176,6 +177,7 @@ static void strike_member(stress_chaos *chaos, int seat, chaos_fault fault)
     chaos->seats[seat].pending = fault;
     chaos->crew->arena->seats[seat].is_sprinting = false;
     chaos->crew->arena->seats[seat].should_sprint = true;
+    arena_ring(&chaos->crew->arena->seats[seat]);
 }
 
 static void strike_sprinter(stress_chaos *chaos, int seat)

@@ -101,6 +101,7 @@ void crew_order_fork(stress_crew *crew, int seat, int parent)
     crew->members[seat].parent = parent;
     crew->members[parent].is_forking = true;
     crew->arena->seats[parent].fork_into = seat;
+    arena_ring(&crew->arena->seats[parent]);
 }
 
 void crew_kill(stress_crew *crew, int seat)

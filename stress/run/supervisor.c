@@ -112,8 +112,11 @@ static void end_if_due(stress_run *run, int64_t now_ns)
     bool is_due = signals > 0 || run->crew.failure.code || run->judge.ids >= run->settings->ids ||
                   run->chaos.counts.cycles >= run->settings->cycles ||
                   run->chaos.counts.kills >= run->settings->kills;
-    if (is_due && now_ns < run->arena->end_ns)
-        run->arena->end_ns = now_ns;
+    if (!is_due || now_ns >= run->arena->end_ns)
+        return;
+    run->arena->end_ns = now_ns;
+    for (int seat = 0; seat < run->settings->processes; seat++)
+        arena_ring(&run->arena->seats[seat]);
 }
 
 typedef struct {
@@ -197,7 +200,8 @@ void supervisor_run(stress_run *run)
             show_progress(run, now_ns);
         }
         if (!judge_work(&run->judge, arena_unix_ms(run->arena, now_ns)))
-            stopwatch_sleep(settings->chaos ? CHAOS_LOOK_NS : LOOK_NS);
+            stopwatch_sleep(settings->chaos ? CHAOS_LOOK_NS * (1 + settings->processes / 200)
+                                            : LOOK_NS);
     }
     if (shows_progress)
         fputs("\r\033[K", stderr);

@@ -1,6 +1,9 @@
 #include "arena.h"
 
+#include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "stopwatch.h"
@@ -47,6 +50,17 @@ shared_arena *arena_create(const stress_settings *settings)
 void arena_destroy(shared_arena *arena)
 {
     munmap(arena, arena->size);
+}
+
+void arena_await_order(shared_seat *seat, int64_t longest_ns)
+{
+    struct timespec longest = {longest_ns / SECOND, longest_ns % SECOND};
+    syscall(SYS_futex, &seat->doorbell, FUTEX_WAIT, 0, &longest);
+}
+
+void arena_ring(shared_seat *seat)
+{
+    syscall(SYS_futex, &seat->doorbell, FUTEX_WAKE, INT_MAX);
 }
 
 int64_t arena_unix_ms(const shared_arena *arena, int64_t stopwatch_reading_ns)

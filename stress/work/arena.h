@@ -34,6 +34,7 @@ typedef struct {
     _Atomic bool should_leave;
     _Atomic bool should_sprint; /* to mint flat out, so that a fault lands inside a call */
     _Atomic int fork_into;      /* a seat, or -1 */
+    uint32_t doorbell;          /* a futex, whose value stays 0 */
 
     /* From the life that forked this one. */
     pid_t forked_pid; /* negative errno if the fork failed */
@@ -74,6 +75,11 @@ typedef struct {
 /* NULL, with errno set, on failure. */
 shared_arena *arena_create(const stress_settings *settings);
 void arena_destroy(shared_arena *arena);
+
+/* Sleeps until the supervisor rings with a new order. A ring just before the sleep is missed, and
+ * its order then waits for `longest_ns`. */
+void arena_await_order(shared_seat *seat, int64_t longest_ns);
+void arena_ring(shared_seat *seat);
 
 /* Unix time by the harness's own clock. */
 int64_t arena_unix_ms(const shared_arena *arena, int64_t stopwatch_reading_ns);

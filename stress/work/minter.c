@@ -10,7 +10,7 @@ enum { IDS_PER_READING = 128 };
 
 /* A sleep ends late by tens of microseconds, so a thread with a CPU to itself spins this long. */
 #define SPIN_NS (500 * MICROSECOND)
-#define LONGEST_SLEEP_NS (10 * MILLISECOND)
+#define LONGEST_SLEEP_NS (200 * MILLISECOND)
 #define CATCH_UP_NS SECOND
 
 typedef struct {
@@ -76,7 +76,10 @@ static inline int64_t call(minter *self, call_kind kind)
 
 static void note_error(minter *self, call_kind kind, int64_t code)
 {
-    if (code == SLEET_EAGAIN && kind == CALL_TRY) {
+    /* A member that is stopped in the middle of a write holds up the mark. Waiting would do, but a
+     * try at the fence is told of the registry. */
+    bool is_held_up = code == SLEET_ELEASE && self->settings->chaos && self->settings->shares;
+    if (kind == CALL_TRY && (code == SLEET_EAGAIN || is_held_up)) {
         self->shared->refusals++;
         return;
     }
@@ -146,8 +149,11 @@ static int64_t wait_until(minter *self, int64_t due_ns)
     int64_t now_ns;
     while ((now_ns = stopwatch_ns()) < due_ns && !is_over(self, now_ns)) {
         int64_t idle_ns = due_ns - now_ns - (shares_cpu ? 0 : SPIN_NS);
+        int64_t left_ns = self->task.arena->end_ns - now_ns;
+        idle_ns = left_ns < idle_ns ? left_ns : idle_ns;
         if (idle_ns > 0 && !self->task.seat->should_sprint)
-            stopwatch_sleep(idle_ns < LONGEST_SLEEP_NS ? idle_ns : LONGEST_SLEEP_NS);
+            arena_await_order(self->task.seat,
+                              idle_ns < LONGEST_SLEEP_NS ? idle_ns : LONGEST_SLEEP_NS);
         else
             sprint_if_asked(self);
     }

@@ -246,7 +246,7 @@ static int attend(worker *self)
     /* Members see the same statistics, so the more there are, the less often each need look. */
     int64_t nap_ns = MILLISECOND;
     if (settings->shares && !migrates && !settings->manual_keeper)
-        nap_ns *= 1 + settings->processes / 8;
+        nap_ns *= 1 + settings->processes / 2;
     while ((migrates || settings->chaos || settings->manual_keeper) && any_is_minting(self)) {
         int64_t now_ns = stopwatch_ns();
         if (now_ns >= maintain_ns)
@@ -258,7 +258,7 @@ static int attend(worker *self)
         int seat = atomic_exchange(&self->seat->fork_into, NO_SEAT);
         if (seat != NO_SEAT && fork_into(self, &self->arena->seats[seat]))
             return seat;
-        stopwatch_sleep(nap_ns);
+        arena_await_order(self->seat, nap_ns);
     }
     for (int64_t i = 0; i < settings->threads; i++)
         pthread_join(self->threads[i], NULL);

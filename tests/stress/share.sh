@@ -5,6 +5,8 @@ source "$SLEET_SOURCE/tests/stress/common.sh"
 
 segments=$(mktemp -d /dev/shm/sleet-test-XXXXXX)
 trap 'rm -rf "$segments"' EXIT
+# The windows are short, so the registries are kept off a disk that other work may slow.
+export TMPDIR=$segments
 
 test_members_outlive_each_other_and_their_keepers() {
     local share
