@@ -9,7 +9,7 @@ sleet_require(sleet_curl libcurl>=7.68 libcurl4-openssl-dev libcurl-devel ${way_
 sleet_require(sleet_jansson jansson>=2.12 libjansson-dev jansson-devel ${way_out})
 
 file(GLOB sources CONFIGURE_DEPENDS common/*.c http/*.c)
-add_library(sleet_module_base STATIC ${sources} ../base/error.c ../base/descriptor.c ../base/fork.c)
+add_library(sleet_module_base STATIC ${sources} ../base/error.c)
 target_include_directories(sleet_module_base PUBLIC .. ../include)
 target_link_libraries(sleet_module_base PUBLIC
     PkgConfig::sleet_curl PkgConfig::sleet_jansson Threads::Threads)

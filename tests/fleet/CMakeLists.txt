@@ -15,26 +15,49 @@ if(SLEET_BUILD_COMMANDS)
     sleet_add_test(doctor doctor_test.c LIBRARIES sleet_cli_parts)
 endif()
 
+if(NOT TARGET sleet_module_base)
+    return()
+endif()
+
+add_executable(fleet_holder support/holder.c)
+target_link_libraries(fleet_holder PRIVATE sleet::sleet Threads::Threads)
+
+# The Kubernetes tests use it too. Each program brings its kind of server: see support/cluster.h.
+file(GLOB suites CONFIGURE_DEPENDS common/*.c)
+add_library(sleet_fleet_support STATIC ${suites}
+    support/cluster.c support/detour.c support/holders.c support/hosts.c support/proxy.c
+    support/stores.c ../../core/base/descriptor.c ../../core/base/fork.c)
+target_link_libraries(sleet_fleet_support PUBLIC sleet_test_support sleet::sleet sleet_module_base)
+target_compile_definitions(sleet_fleet_support PRIVATE HOLDER_PROGRAM="$<TARGET_FILE:fleet_holder>")
+add_dependencies(sleet_fleet_support fleet_holder)
+
 if(NOT TARGET sleet_etcd)
     return()
 endif()
 
-add_library(sleet_fleet_support STATIC support/cluster.c support/proxy.c)
-target_link_libraries(sleet_fleet_support PUBLIC sleet_test_support)
-target_compile_definitions(sleet_fleet_support PRIVATE
+add_library(sleet_etcd_support OBJECT support/etcd.c)
+target_link_libraries(sleet_etcd_support PUBLIC sleet_fleet_support)
+target_compile_definitions(sleet_etcd_support PRIVATE
     ETCD_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/etcd.sh")
+add_dependencies(sleet_etcd_support sleet_etcd)
 
-foreach(name format store network)
-    sleet_add_test(etcd_${name} ${name}_test.c support/stores.c
-                   LIBRARIES sleet_etcd_objects sleet_fleet_support)
+foreach(name format store network guest)
+    sleet_add_test(etcd_${name} ${name}_test.c LIBRARIES sleet_etcd_support sleet_etcd_objects)
 endforeach()
+if(SLEET_SANITIZE)
+    target_compile_definitions(test_etcd_guest PRIVATE SLEET_SANITIZED)
+endif()
 
-add_executable(fleet_holder support/holder.c)
-target_link_libraries(fleet_holder PRIVATE sleet::sleet Threads::Threads)
-sleet_add_test(etcd_faults faults_test.c support/holders.c LIBRARIES sleet_fleet_support)
-target_compile_definitions(test_etcd_faults PRIVATE HOLDER_PROGRAM="$<TARGET_FILE:fleet_holder>")
-add_dependencies(test_etcd_faults fleet_holder sleet_etcd)
+# One program in several parts, since each mostly sleeps.
+add_executable(test_etcd_faults faults_test.c)
+target_link_libraries(test_etcd_faults PRIVATE sleet_etcd_support sleet_etcd_objects)
+foreach(part common sharing *leader* *outage* *storm*)
+    string(REPLACE "*" "" name etcd_faults_${part})
+    add_test(NAME ${name} COMMAND test_etcd_faults ${part})
+    sleet_schedule_test(${name})
+    sleet_label_fleet(${name})
+endforeach()
 
 sleet_add_script_test(etcd_access access_test.sh)
 sleet_add_script_test(operations_etcd commands_test.sh etcd)
-sleet_label_fleet(etcd_store etcd_network etcd_faults etcd_access operations_etcd)
+sleet_label_fleet(etcd_store etcd_network etcd_guest etcd_access operations_etcd)

@@ -133,6 +133,49 @@ test_an_unreachable_etcd_fails_each_command() {
     contains out "etcdctl endpoint health"
 }
 
+# The server comes back with a certificate of another authority, whose file has taken the old one's.
+test_a_replaced_ca_file_is_used() {
+    make_certificate server /O=first -addext subjectAltName=IP:127.0.0.1
+    start_etcd --cert-file "$PWD/server.pem" --key-file "$PWD/server.key"
+    export SLEET_REGISTRY=etcds://$endpoint/ids
+    hold --etcd-ca server.pem --window 4s
+    etcd_script kill etcd 0
+    make_certificate server /O=second -addext subjectAltName=IP:127.0.0.1
+    etcd_script revive etcd 0
+    eventually nodes_show ".mark_ms > $(date +%s%3N) + 4000" --etcd-ca server.pem
+    let_go
+}
+
+test_a_full_etcd_fails_the_doctor_and_recovers_as_the_manual_says() {
+    start_etcd --quota-backend-bytes $((2 << 20))
+    export SLEET_REGISTRY=etcd://$endpoint/ids ETCDCTL_API=3 ETCDCTL_ENDPOINTS=$endpoint
+    run 0 sleet next --machine 9
+    mv out before
+    while head -c 400000 /dev/zero | tr '\0' x | etcdctl put filler >/dev/null 2>&1; do :; done
+    run 1 sleet next --machine 9
+    contains err "database space exceeded"
+    run 1 sleet doctor --rate 1
+    contains out NOSPACE
+
+    example etcd "A full etcd" >recover.sh
+    run 0 bash -e recover.sh
+    run 0 sleet doctor --rate 1
+    lacks out NOSPACE
+    run 0 sleet next --machine 9
+    (($(<out) > $(<before)))
+}
+
+test_the_manuals_user_may_mint_and_run_the_doctor() {
+    start_etcd
+    export ETCDCTL_API=3 ETCDCTL_ENDPOINTS=$endpoint SLEET_REGISTRY=etcd://$endpoint/sleet
+    echo s3cret >password
+    run 0 etcdctl user add root:root
+    run 0 etcdctl auth enable
+    example etcd Authentication >user.sh
+    ETCDCTL_USER=root:root run 0 bash -e user.sh
+    run 0 sleet doctor --rate 1 --etcd-user sleet --etcd-password-file password
+}
+
 test_too_many_machines_are_refused() {
     start_etcd
     run 0 sleet next --registry "etcd://$endpoint/ids" --layout tsid --machines 127

@@ -25,7 +25,7 @@ static void assert_refused(const sleet_store_settings *settings, int code, const
 {
     sleet_store *store;
     sleet_error error;
-    assert_int_equal(etcd.open(settings, &store, &error), code);
+    assert_int_equal(tested->open(settings, &store, &error), code);
     assert_contains(error.message, cause);
     assert_null(strstr(error.message, "hunter2"));
 }

@@ -4,15 +4,6 @@
 #include <signal.h>
 #include <time.h>
 
-#include "base/descriptor.h"
-
-http_guard sleet_http_guard(const sleet_store_settings *settings)
-{
-    (void)settings;
-    return (http_guard){.plug_standard = sleet_plug_standard,
-                        .unplug_standard = sleet_unplug_standard};
-}
-
 static bool has_broken_pipe(void)
 {
     sigset_t pending;

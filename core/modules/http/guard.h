@@ -13,8 +13,6 @@ typedef struct {
     bool had_broken_pipe;
 } http_guard;
 
-http_guard sleet_http_guard(const sleet_store_settings *settings);
-
 /* They do not nest. */
 void sleet_http_enter(http_guard *guard);
 void sleet_http_leave(const http_guard *guard);

@@ -12,6 +12,7 @@ typedef struct {
     _Atomic int64_t minted;
     _Atomic int64_t last_id;
     _Atomic int64_t refusals;    /* of any kind, since the first ID */
+    _Atomic int64_t fenced;      /* those of them with SLEET_ELEASE */
     _Atomic int64_t last_result; /* 0 after an ID, or the code of the last open or mint */
     _Atomic int64_t claims;
     _Atomic int64_t registry_errors;

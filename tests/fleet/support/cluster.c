@@ -8,19 +8,36 @@
 #include <time.h>
 #include <unistd.h>
 
+enum { NO_SERVER = 77 };
+
 int cluster_ports[CLUSTER_MEMBERS_MAX];
+int cluster_members;
+const char *cluster_directory;
+const char *cluster_ca;
 
-static const char *directory;
-
-static char *run_script(const char *action, const char *first, const char *second)
+static const char *decimal(int number)
 {
-    static char output[1 << 16];
+    static char text[16];
+    snprintf(text, sizeof text, "%d", number);
+    return text;
+}
+
+char *cluster_script(const char *const *arguments)
+{
+    if (!cluster_directory) {
+        cluster_directory = test_directory();
+        assert_int_equal(setenv("SLEET_TEST_OWNER", decimal(getpid()), 1), 0);
+    }
+    const char *words[16] = {"bash", cluster_words.script, *arguments, cluster_directory};
+    for (size_t i = 1; arguments[i]; i++)
+        words[3 + i] = arguments[i];
+
+    static char output[1 << 20];
     int ends[2];
     assert_int_equal(pipe2(ends, O_CLOEXEC), 0);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    const char *words[] = {"bash", ETCD_SCRIPT, action, directory, first, second, NULL};
     pid_t child;
     assert_int_equal(posix_spawnp(&child, "bash", &actions, NULL, (char **)words, environ), 0);
     posix_spawn_file_actions_destroy(&actions);
@@ -33,61 +50,28 @@ static char *run_script(const char *action, const char *first, const char *secon
     close(ends[0]);
     int status;
     assert_int_equal(waitpid(child, &status, 0), child);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == NO_SERVER) {
+        printf("[  SKIPPED ] this test's server is not installed\n");
+        exit(NO_SERVER);
+    }
     assert_int_equal(status, 0);
     return output;
 }
 
-static const char *decimal(int number)
+int cluster_stop(int failures)
 {
-    static char text[16];
-    snprintf(text, sizeof text, "%d", number);
-    return text;
-}
-
-void cluster_start(int members)
-{
-    directory = test_directory();
-    assert_int_equal(setenv("SLEET_TEST_OWNER", decimal(getpid()), 1), 0);
-    char *endpoints = run_script("start", decimal(members), NULL);
-    for (int i = 0; i < members; i++)
-        cluster_ports[i] = (int)strtol(strchr(endpoints, ':') + 1, &endpoints, 10);
-}
-
-int cluster_stop(void **state)
-{
-    (void)state;
-    run_script("stop", NULL, NULL);
-    return 0;
-}
-
-int cluster_leader(void)
-{
-    return (int)strtol(run_script("leader", NULL, NULL), NULL, 10);
+    cluster_script((const char *[]){"stop", NULL});
+    return failures != 0;
 }
 
 void cluster_kill(int member)
 {
-    run_script("kill", decimal(member), NULL);
+    cluster_script((const char *[]){"kill", decimal(member), NULL});
 }
 
 void cluster_revive(int member)
 {
-    run_script("revive", decimal(member), NULL);
-}
-
-const char *cluster_call(const char *path, const char *json)
-{
-    return run_script("call", path, json);
-}
-
-const char *cluster_address(const int *ports, int count, const char *prefix)
-{
-    static char address[512];
-    char *end = stpcpy(address, "etcd://");
-    for (int i = 0; i < count; i++)
-        end += sprintf(end, "%s127.0.0.1:%d", i ? "," : "", ports[i]);
-    sprintf(end, "/%s", prefix);
-    return address;
+    cluster_script((const char *[]){"revive", decimal(member), NULL});
 }
 
 int64_t test_monotonic_ms(void)

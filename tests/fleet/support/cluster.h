@@ -1,27 +1,49 @@
-/* A real etcd for a test program, by way of etcd.sh. */
+/* A real server for a test program: etcd.c or the Kubernetes tests' apiserver.c says which. */
 #ifndef TEST_CLUSTER_H
 #define TEST_CLUSTER_H
 
+#include "registry/store.h"
 #include "support/support.h"
 
-enum { CLUSTER_MEMBERS_MAX = 3 };
+enum { CLUSTER_MEMBERS_MAX = 3, CLUSTER_OPTIONS_MAX = 3 };
 
 extern int cluster_ports[CLUSTER_MEMBERS_MAX];
+extern int cluster_members;
+extern const char *cluster_directory;
+extern const char *cluster_ca; /* NULL unless the members speak TLS */
 
-void cluster_start(int members);
+/* Runs the server's script with an action and its arguments, up to a NULL. The output lasts until
+ * the next call. Ends the program as skipped if there is no such server. */
+char *cluster_script(const char *const *arguments);
 
-/* Has the shape of a cmocka group's teardown. */
-int cluster_stop(void **state);
+/* Returns the program's exit status. */
+int cluster_stop(int failures);
 
-int cluster_leader(void);
 void cluster_kill(int member);
 void cluster_revive(int member);
 
-/* Posts to etcd's JSON API without the module's help. The reply lasts until the next call. */
-const char *cluster_call(const char *path, const char *json);
+/* ---- What each kind of server defines -------------------------------------------------------- */
 
-/* "etcd://127.0.0.1:PORT,.../PREFIX". It lasts until the next call. */
-const char *cluster_address(const int *ports, int count, const char *prefix);
+extern const sleet_store_operations *const tested;
+
+typedef struct {
+    const char *script;
+    /* Texts that only these requests hold: */
+    const char *write;
+    const char *grant;  /* a claim's first change */
+    const char *revoke; /* a release's last */
+} cluster_vocabulary;
+
+extern const cluster_vocabulary cluster_words;
+
+void cluster_start(int members);
+
+/* A registry's address, then any options that it needs, all apart by spaces. The ports are the
+ * members' own or proxies'. It lasts until the thread's next call. */
+const char *cluster_address(const int *ports, int count, const char *prefix_name);
+
+/* The claims that the server keeps alive: in etcd those of any registry, else of the latest. */
+int lease_count(void);
 
 int64_t test_monotonic_ms(void);
 

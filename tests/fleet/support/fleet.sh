@@ -28,3 +28,10 @@ let_go() {
     exec {held}<&-
     wait "$holder" || fail "the generator ended with $?: $(<held.err)"
 }
+
+# example PAGE HEADING: prints the first shell block under that heading of docs/PAGE.md.
+example() {
+    awk -v heading="## $2" '$0 == heading { found = 1 } inside && /^```/ { exit }
+        inside { print } found && /^```sh/ { inside = 1 } END { exit !inside }' \
+        "$SLEET_SOURCE/docs/$1.md"
+}

@@ -51,6 +51,7 @@ static void mint_burst(sleet *gen, board_generator *report, int output)
         report->last_id = ids[count - 1];
     report->minted += count;
     report->refusals += result < 0 && report->minted > 0;
+    report->fenced += result == SLEET_ELEASE && report->minted > 0;
     report->last_result = result < 0 ? result : 0;
 }
 

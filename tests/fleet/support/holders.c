@@ -93,6 +93,8 @@ void holder_await_id(const test_holder *holder)
 /* A slot is an ID less its sequence: one tick of one machine ID. */
 static int64_t slots[1 << 21];
 static size_t slot_count;
+static int64_t shared_ids[1 << 22];
+static size_t shared_count;
 
 static int64_t collect_slots(const test_holder *holder, int generator)
 {
@@ -104,8 +106,10 @@ static int64_t collect_slots(const test_holder *holder, int generator)
     for (int64_t id, last = 0; fread(&id, sizeof id, 1, file) == 1; last = id, count++) {
         if (id <= last)
             fail_msg("%" PRId64 " came after %" PRId64, id, last);
-        assert_true(slot_count < COUNT(slots));
-        if (id >> SEQUENCE_BITS != last >> SEQUENCE_BITS)
+        assert_true(slot_count < COUNT(slots) && shared_count < COUNT(shared_ids));
+        if (strstr(holder->board->options, "share="))
+            shared_ids[shared_count++] = id;
+        else if (id >> SEQUENCE_BITS != last >> SEQUENCE_BITS)
             slots[slot_count++] = id >> SEQUENCE_BITS;
     }
     fclose(file);
@@ -113,17 +117,31 @@ static int64_t collect_slots(const test_holder *holder, int generator)
     return count;
 }
 
+static void add_shared_slots(void)
+{
+    test_sort(shared_ids, shared_count);
+    for (size_t i = 0; i < shared_count; i++) {
+        int64_t id = shared_ids[i], last = i ? shared_ids[i - 1] : 0;
+        if (id == last)
+            fail_msg("two members minted %" PRId64, id);
+        assert_true(slot_count < COUNT(slots));
+        if (id >> SEQUENCE_BITS != last >> SEQUENCE_BITS)
+            slots[slot_count++] = id >> SEQUENCE_BITS;
+    }
+}
+
 void holders_check(void)
 {
     for (size_t i = 0; i < holder_count; i++)
         holders[i].board->stop = true;
     int64_t ids = 0;
-    slot_count = 0;
+    slot_count = shared_count = 0;
     for (size_t i = 0; i < holder_count; i++) {
         holder_stop(&holders[i]);
         for (int generator = 0; generator < holders[i].board->generator_count; generator++)
             ids += collect_slots(&holders[i], generator);
     }
+    add_shared_slots();
     test_sort(slots, slot_count);
     for (size_t i = 1; i < slot_count; i++)
         if (slots[i] == slots[i - 1])

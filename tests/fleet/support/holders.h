@@ -29,7 +29,8 @@ void holder_kill(test_holder *holder);
 void holder_await_id(const test_holder *holder);
 
 /* Stops the holders. Then checks that each generator's IDs rise, and that no two generators minted
- * with one machine ID in one tick, which rules out duplicates and near misses alike. */
+ * with one machine ID in one tick, which rules out duplicates and near misses alike. Those
+ * with `share` count as one, and have no ID in common. */
 void holders_check(void);
 
 /* As a cmocka teardown: kills what a failed test left running. */

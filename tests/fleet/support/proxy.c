@@ -1,18 +1,20 @@
 #include "proxy.h"
 
 #include <arpa/inet.h>
+#include <curl/curl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "support/support.h"
+#include "cluster.h"
 
 enum { MESSAGE_MAX = 1 << 20, POLL_MS = 20 };
 
 struct test_proxy {
-    int etcd_port, port, listener;
+    int server_port, port, listener;
     pthread_t acceptor;
     atomic_bool closing;
 
@@ -20,7 +22,7 @@ struct test_proxy {
     pthread_cond_t connection_ended;
     int connections, requests, faults;
     proxy_fault fault, trap_first, trap_rest;
-    const char *trap_text, *answer;
+    const char *trap_text, *trap_answer, *answer;
     char *held;
 };
 
@@ -55,6 +57,8 @@ static bool is_whole(const char *message)
 {
     const char *body = strstr(message, "\r\n\r\n");
     const char *length = strstr(message, "Content-Length:");
+    if (body && strncmp(message, "GET ", strlen("GET ")) == 0)
+        return true;
     if (!body || !length)
         return body && strstr(body, "\r\n0\r\n") && strstr(strstr(body, "\r\n0\r\n"), "\r\n\r\n");
     return strlen(body + 4) >= strtoul(length + strlen("Content-Length:"), NULL, 10);
@@ -74,15 +78,47 @@ static bool send_text(int socket, const char *text)
     return send(socket, text, strlen(text), MSG_NOSIGNAL) == (ssize_t)strlen(text);
 }
 
-static bool ask_etcd(test_proxy *proxy, const char *request, char *reply)
+/* False once the proxy has closed. */
+static bool await(test_proxy *proxy, CURL *upstream, short event)
 {
-    struct sockaddr_in etcd = loopback(proxy->etcd_port);
-    int upstream = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (upstream < 0)
-        return false;
-    bool answered = connect(upstream, (struct sockaddr *)&etcd, sizeof etcd) == 0 &&
-                    send_text(upstream, request) && receive_message(proxy, upstream, reply);
-    close(upstream);
+    curl_socket_t socket = CURL_SOCKET_BAD;
+    curl_easy_getinfo(upstream, CURLINFO_ACTIVESOCKET, &socket);
+    poll(&(struct pollfd){socket, event, 0}, 1, POLL_MS);
+    return !proxy->closing;
+}
+
+static bool converse(test_proxy *proxy, CURL *upstream, const char *request, char *reply)
+{
+    for (size_t sent = 0; *request; request += sent) {
+        CURLcode code = curl_easy_send(upstream, request, strlen(request), &sent);
+        if (code != CURLE_OK && (code != CURLE_AGAIN || !await(proxy, upstream, POLLOUT)))
+            return false;
+    }
+    *reply = '\0';
+    for (size_t length = 0, got = 0; !is_whole(reply); reply[length += got] = '\0') {
+        CURLcode code = curl_easy_recv(upstream, reply + length, MESSAGE_MAX - 1 - length, &got);
+        if (code == CURLE_OK ? got == 0 : code != CURLE_AGAIN || !await(proxy, upstream, POLLIN))
+            return false;
+    }
+    return true;
+}
+
+/* libcurl only makes the connection, with TLS if the server speaks that. */
+static bool ask_server(test_proxy *proxy, const char *request, char *reply)
+{
+    char url[64];
+    snprintf(url, sizeof url, "%s://127.0.0.1:%d", cluster_ca ? "https" : "http",
+             proxy->server_port);
+    CURL *upstream = curl_easy_init();
+    curl_easy_setopt(upstream, CURLOPT_URL, url);
+    curl_easy_setopt(upstream, CURLOPT_CONNECT_ONLY, 1L);
+    curl_easy_setopt(upstream, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(upstream, CURLOPT_PROXY, "");
+    curl_easy_setopt(upstream, CURLOPT_SSL_ENABLE_ALPN, 0L);
+    curl_easy_setopt(upstream, CURLOPT_CAINFO, cluster_ca);
+    bool answered =
+        curl_easy_perform(upstream) == CURLE_OK && converse(proxy, upstream, request, reply);
+    curl_easy_cleanup(upstream);
     return answered;
 }
 
@@ -99,7 +135,7 @@ static proxy_fault choose_fault(test_proxy *proxy, const char *request, const ch
         proxy->held = strdup(request);
     proxy->requests++;
     proxy->faults += fault != PROXY_PASS;
-    *answer = proxy->answer;
+    *answer = fault == PROXY_ANSWER ? proxy->trap_answer : proxy->answer;
     pthread_mutex_unlock(&proxy->lock);
     return fault;
 }
@@ -115,7 +151,8 @@ static bool serve_request(connection *client)
     if (fault == PROXY_REFUSE)
         return false;
     bool arrives = fault != PROXY_BLACK_HOLE && fault != PROXY_HOLD;
-    if ((arrives && !ask_etcd(proxy, client->request, client->reply)) || fault == PROXY_LOSE_REPLY)
+    if ((arrives && !ask_server(proxy, client->request, client->reply)) ||
+        fault == PROXY_LOSE_REPLY)
         return false;
     if (fault == PROXY_SLOW)
         test_sleep_ms(PROXY_SLOW_MS);
@@ -183,12 +220,13 @@ static void bind_own_port(test_proxy *proxy)
     fail_msg("no free port");
 }
 
-test_proxy *proxy_open(int etcd_port)
+test_proxy *proxy_open(int server_port)
 {
     test_proxy *proxy = calloc(1, sizeof *proxy);
     if (!proxy)
         abort();
-    proxy->etcd_port = etcd_port;
+    assert_int_equal(curl_global_init(CURL_GLOBAL_DEFAULT), CURLE_OK);
+    proxy->server_port = server_port;
     pthread_mutex_init(&proxy->lock, NULL);
     pthread_cond_init(&proxy->connection_ended, NULL);
     proxy->listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -250,6 +288,14 @@ void proxy_answer(test_proxy *proxy, const char *response)
     pthread_mutex_unlock(&proxy->lock);
 }
 
+void proxy_trap_answer(test_proxy *proxy, const char *text, const char *response)
+{
+    pthread_mutex_lock(&proxy->lock);
+    proxy->trap_answer = response;
+    pthread_mutex_unlock(&proxy->lock);
+    proxy_trap(proxy, text, PROXY_ANSWER);
+}
+
 void proxy_deliver(test_proxy *proxy)
 {
     static char reply[MESSAGE_MAX];
@@ -257,7 +303,7 @@ void proxy_deliver(test_proxy *proxy)
     char *request = proxy->held;
     proxy->held = NULL;
     pthread_mutex_unlock(&proxy->lock);
-    bool delivered = request && ask_etcd(proxy, request, reply);
+    bool delivered = request && ask_server(proxy, request, reply);
     free(request);
     assert_true(delivered);
 }

@@ -3,31 +3,47 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "modules/etcd/wire.h"
+#include "base/descriptor.h"
 
-sleet_error last_error;
-sleet_node last_obstacle;
+_Thread_local sleet_error last_error;
+_Thread_local sleet_node last_obstacle;
 char prefix[32];
+static unsigned prefix_count;
 
 int new_prefix(void **state)
 {
     (void)state;
-    static int count;
-    snprintf(prefix, sizeof prefix, "test%d", count++);
+    snprintf(prefix, sizeof prefix, "test%u", ++prefix_count);
     return 0;
 }
 
 sleet_store_settings settings_for(const char *address, int64_t window_ms)
 {
-    return (sleet_store_settings){
-        .address = address, .layout_key = "", .window_ns = window_ms * 1000000};
+    return (sleet_store_settings){.address = address,
+                                  .layout_key = "",
+                                  .window_ns = window_ms * 1000000,
+                                  .plug_standard = sleet_plug_standard,
+                                  .unplug_standard = sleet_unplug_standard};
 }
 
 sleet_store *open_at(const int *ports, int count, int64_t window_ms)
 {
-    sleet_store_settings settings = settings_for(cluster_address(ports, count, prefix), window_ms);
+    return open_address(cluster_address(ports, count, prefix), window_ms);
+}
+
+sleet_store *open_address(const char *address, int64_t window_ms)
+{
+    char text[1024], *rest = text;
+    snprintf(text, sizeof text, "%s", address);
+    sleet_store_settings settings = settings_for(strsep(&rest, " "), window_ms);
+    sleet_given_option options[CLUSTER_OPTIONS_MAX + 1] = {0};
+    for (int i = 0; rest && i < CLUSTER_OPTIONS_MAX; i++) {
+        options[i].name = strsep(&rest, "=");
+        options[i].value = strsep(&rest, " ");
+    }
+    settings.options = options;
     sleet_store *store = NULL;
-    if (etcd.open(&settings, &store, &last_error) != 0)
+    if (tested->open(&settings, &store, &last_error) != 0)
         fail_msg("%s", last_error.message);
     return store;
 }
@@ -51,13 +67,38 @@ int64_t claim(sleet_store *store, int64_t machine, int64_t machines)
 {
     int64_t mark_ms = -100;
     sleet_claim wanted = {.first = node_for(machine), .machines = machines};
-    int status = etcd.claim(store, &wanted, &mark_ms, &last_obstacle, &last_error);
+    int status = tested->claim(store, &wanted, &mark_ms, &last_obstacle, &last_error);
+    return status == 0 ? mark_ms : status;
+}
+
+static sleet_claim shared_claim(int64_t machine, int64_t machines, int number)
+{
+    sleet_claim wanted = {.first = node_for(machine), .machines = machines};
+    wanted.nonce = (int64_t)(test_random(&(uint64_t){100 * prefix_count + (uint64_t)number}) >> 1);
+    snprintf(wanted.first.share, sizeof wanted.first.share, SHARED_DIRECTORY);
+    return wanted;
+}
+
+int64_t share(sleet_store *store, int64_t machine, int64_t machines, int number)
+{
+    int64_t mark_ms = -100;
+    sleet_claim wanted = shared_claim(machine, machines, number);
+    int status = tested->claim(store, &wanted, &mark_ms, &last_obstacle, &last_error);
+    return status == 0 ? mark_ms : status;
+}
+
+int64_t join(sleet_store *store, int64_t machine, int64_t machines, int number)
+{
+    int64_t mark_ms = -100;
+    sleet_claim wanted = shared_claim(machine, machines, number);
+    wanted.first.pid = JOINER_PID;
+    int status = tested->join(store, &wanted, &mark_ms, &last_error);
     return status == 0 ? mark_ms : status;
 }
 
 int extend(sleet_store *store, int64_t mark_ms)
 {
-    return etcd.extend(store, mark_ms, &last_error);
+    return tested->extend(store, mark_ms, &last_error);
 }
 
 int reserve(sleet_store *store, int64_t machine, sleet_node_state state, int64_t mark_ms)
@@ -65,13 +106,37 @@ int reserve(sleet_store *store, int64_t machine, sleet_node_state state, int64_t
     sleet_node node = node_for(machine);
     node.state = state;
     node.mark_ms = mark_ms;
-    return etcd.reserve(store, 0, &node, &last_obstacle, &last_error);
+    return tested->reserve(store, 0, &node, &last_obstacle, &last_error);
+}
+
+int backfill(sleet_store *store, int64_t machine, int64_t below_ms, int64_t mark_ms)
+{
+    sleet_node node = {.datacenter = 3, .machine = machine, .mark_ms = mark_ms};
+    return tested->backfill(store, 0, &node, below_ms, &last_obstacle, &last_error);
+}
+
+static char findings_text[2048];
+
+static void add_finding(const sleet_registry_finding *finding, void *context)
+{
+    (void)context;
+    size_t length = strlen(findings_text);
+    snprintf(findings_text + length, sizeof findings_text - length, "%s: %s -> %s\n",
+             finding->fails ? "fails" : "warns", finding->text, finding->remedy);
+}
+
+const char *findings(sleet_store *store)
+{
+    *findings_text = '\0';
+    if (tested->check(store, 0, add_finding, NULL, &last_error) != 0)
+        fail_msg("%s", last_error.message);
+    return findings_text;
 }
 
 void finish(sleet_store *store)
 {
-    etcd.release(store, SLEET_KEEP_MARK);
-    etcd.close(store);
+    tested->release(store, SLEET_KEEP_MARK);
+    tested->close(store);
 }
 
 static void keep_if_wanted(const sleet_node *node, void *context)
@@ -85,29 +150,7 @@ sleet_node node_at(int64_t machine)
 {
     sleet_node wanted_and_found[] = {{.machine = machine}, {.machine = -1}};
     sleet_store *store = open_direct();
-    assert_int_equal(etcd.list(store, 0, keep_if_wanted, wanted_and_found, NULL), 0);
-    etcd.close(store);
+    assert_int_equal(tested->list(store, 0, keep_if_wanted, wanted_and_found, NULL), 0);
+    tested->close(store);
     return wanted_and_found[1];
-}
-
-int lease_count(void)
-{
-    const char *reply = cluster_call("lease/leases", "{}");
-    assert_contains(reply, "header");
-    int count = 0;
-    while ((reply = strstr(reply + 1, "\"ID\"")))
-        count++;
-    return count;
-}
-
-void overwrite(const char *key, const char *value)
-{
-    char full[256];
-    snprintf(full, sizeof full, "/%s/%s", prefix, key);
-    json_t *request = json_pack("{s:o,s:o*}", "key", sleet_etcd_bytes(full), "value",
-                                value ? sleet_etcd_bytes(value) : NULL);
-    char *text = json_dumps(request, 0);
-    assert_contains(cluster_call(value ? "kv/put" : "kv/deleterange", text), "header");
-    free(text);
-    json_decref(request);
 }

@@ -1,0 +1,196 @@
+/* A store against store.h's contract for private claims, on a sound network. */
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "fleet/support/proxy.h"
+#include "fleet/support/stores.h"
+#include "suites.h"
+
+static void the_next_claim_sees_the_mark(void **state)
+{
+    (void)state;
+    sleet_store *first = open_direct(), *second = open_direct();
+    assert_int_equal(claim(first, 9, 1), 0);
+    assert_int_equal(extend(first, 5000), 0);
+    assert_int_equal(claim(second, 9, 1), SLEET_EBUSY);
+    assert_int_equal(last_obstacle.state, SLEET_NODE_HELD);
+    assert_int_equal(last_obstacle.machine, 9);
+    assert_int_equal(last_obstacle.mark_ms, 5000);
+    assert_int_equal(last_obstacle.pid, 42);
+    assert_string_equal(last_obstacle.label, "a \"label\"\n\xff% mark=1");
+
+    tested->release(first, SLEET_KEEP_MARK);
+    assert_int_equal(claim(second, 9, 1), 5000);
+    assert_int_equal(extend(second, 9000), 0);
+    tested->release(second, 6000);
+    assert_int_equal(claim(first, 9, 1), 6000);
+    finish(first);
+    finish(second);
+    assert_int_equal(lease_count(), 0);
+}
+
+static void takes_all_machines_or_none(void **state)
+{
+    (void)state;
+    sleet_store *one = open_direct(), *many = open_direct();
+    assert_int_equal(claim(one, 126, 1), 0);
+    assert_int_equal(extend(one, 7000), 0);
+    assert_int_equal(claim(many, 0, 127), SLEET_EBUSY);
+    assert_int_equal(last_obstacle.machine, 126);
+    assert_int_equal(node_at(0).machine, -1);
+    assert_int_equal(claim(many, 0, 126), 0);
+    tested->release(many, SLEET_KEEP_MARK);
+    finish(one);
+
+    assert_int_equal(claim(many, 0, 128), SLEET_EINVAL);
+    assert_contains(last_error.message, "at most 127");
+    assert_int_equal(claim(many, 0, 127), 7000);
+    assert_int_equal(node_at(0).mark_ms, 0);
+    assert_int_equal(extend(many, 8000), 0);
+    assert_int_equal(node_at(0).mark_ms, 8000);
+    assert_int_equal(node_at(126).mark_ms, 8000);
+    assert_int_equal(node_at(127).machine, -1);
+    finish(many);
+}
+
+static void a_lease_ends_and_its_holder_writes_no_more(void **state)
+{
+    (void)state;
+    sleet_store *late = open_at(cluster_ports, 1, 2000), *closing = open_at(cluster_ports, 1, 2000);
+    assert_int_equal(claim(late, 9, 1), 0);
+    assert_int_equal(claim(closing, 10, 1), 0);
+    sleet_store *heir = open_direct();
+    assert_eventually(claim(heir, 9, 2) == 0);
+    /* The heir has not written yet, so only the check of the claim stops these. */
+    tested->release(closing, 1000);
+    assert_int_equal(extend(late, 1000), SLEET_ELEASE);
+    assert_int_equal(node_at(9).mark_ms, 0);
+    assert_int_equal(node_at(10).mark_ms, 0);
+    assert_int_equal(extend(heir, 9000), 0);
+    finish(heir);
+    assert_eventually(claim(late, 9, 1) == 9000);
+    finish(late);
+    finish(closing);
+}
+
+static void reserves_and_never_lowers(void **state)
+{
+    (void)state;
+    sleet_store *holder = open_direct(), *operator_store = open_direct();
+    assert_int_equal(claim(holder, 9, 1), 0);
+    assert_int_equal(extend(holder, 5000), 0);
+    assert_int_equal(reserve(operator_store, 9, SLEET_NODE_RESERVED, 0), SLEET_EBUSY);
+    tested->release(holder, SLEET_KEEP_MARK);
+
+    assert_int_equal(reserve(operator_store, 9, SLEET_NODE_RESERVED, 0), 0);
+    assert_int_equal(claim(holder, 8, 2), SLEET_EBUSY);
+    assert_int_equal(last_obstacle.state, SLEET_NODE_RESERVED);
+    assert_string_equal(last_obstacle.host, "host");
+    assert_int_equal(reserve(operator_store, 9, SLEET_NODE_FREE, 4000), 0);
+    assert_int_equal(node_at(9).mark_ms, 5000);
+    assert_string_equal(node_at(9).host, "");
+    assert_int_equal(reserve(operator_store, 9, SLEET_NODE_FREE, 6000), 0);
+    assert_int_equal(claim(holder, 9, 1), 6000);
+    finish(holder);
+    finish(operator_store);
+}
+
+static void swaps_the_charter_only_as_expected(void **state)
+{
+    (void)state;
+    char text[SLEET_CHARTER_SIZE] = "?", longest[SLEET_CHARTER_SIZE];
+    snprintf(longest, sizeof longest, "%0*d\n", SLEET_CHARTER_SIZE - 2, 0);
+    sleet_store *store = open_direct();
+    assert_int_equal(tested->read_charter(store, text, NULL), 0);
+    assert_string_equal(text, "");
+    assert_int_equal(tested->swap_charter(store, "one\n", "two\n", NULL), SLEET_EAGAIN);
+    assert_int_equal(tested->swap_charter(store, "", "one\n", NULL), 0);
+    assert_int_equal(tested->swap_charter(store, "", "one\n", NULL), SLEET_EAGAIN);
+    assert_int_equal(tested->swap_charter(store, "one\n", longest, NULL), 0);
+    assert_int_equal(tested->read_charter(store, text, NULL), 0);
+    assert_string_equal(text, longest);
+    finish(store);
+}
+
+static void a_forked_child_leaves_the_claim_alone(void **state)
+{
+    (void)state;
+    sleet_store *store = open_direct();
+    assert_int_equal(claim(store, 9, 1), 0);
+    pid_t child = fork();
+    if (child == 0) {
+        tested->abandon(store);
+        sleet_store *own = open_direct();
+        bool fine = claim(own, 9, 1) == SLEET_EBUSY && claim(own, 10, 1) == 0;
+        finish(own);
+        _exit(!fine);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    assert_int_equal(extend(store, 5000), 0);
+    finish(store);
+}
+
+static void backfills_a_span_once_and_keeps_a_reservation(void **state)
+{
+    (void)state;
+    sleet_store *holder = open_direct(), *store = open_direct();
+    assert_int_equal(backfill(store, 9, 1000, 2000), 0);
+    assert_int_equal(backfill(store, 9, 1000, 2000), SLEET_EBUSY);
+    assert_int_equal(backfill(store, 9, 2000, 3000), SLEET_EBUSY);
+    assert_int_equal(last_obstacle.state, SLEET_NODE_FREE);
+    assert_int_equal(last_obstacle.machine, 9);
+    assert_int_equal(last_obstacle.mark_ms, 2000);
+
+    assert_int_equal(claim(holder, 9, 1), 2000);
+    assert_int_equal(backfill(store, 9, 2001, 3000), SLEET_EBUSY);
+    assert_int_equal(last_obstacle.state, SLEET_NODE_HELD);
+    finish(holder);
+
+    assert_int_equal(reserve(store, 9, SLEET_NODE_RESERVED, 0), 0);
+    assert_int_equal(backfill(store, 9, 2001, 3000), 0);
+    sleet_node node = node_at(9);
+    assert_int_equal(node.state, SLEET_NODE_RESERVED);
+    assert_int_equal(node.pid, 42);
+    assert_int_equal(node.mark_ms, 3000);
+    finish(store);
+}
+
+static void identify(sleet_store *store, char identity[SLEET_IDENTITY_SIZE])
+{
+    assert_int_equal(tested->identify(store, identity, &last_error), 0);
+    char charter[SLEET_CHARTER_SIZE];
+    assert_int_equal(tested->read_charter(store, charter, NULL), 0);
+    assert_string_equal(charter, "");
+    tested->close(store);
+}
+
+static void knows_a_registry_by_any_address(void **state)
+{
+    char direct[SLEET_IDENTITY_SIZE], other[SLEET_IDENTITY_SIZE];
+    identify(open_direct(), direct);
+    test_proxy *proxy = proxy_open(cluster_ports[0]);
+    identify(open_at((int[]){proxy_port(proxy)}, 1, 60000), other);
+    proxy_close(proxy);
+    assert_string_equal(direct, other);
+    new_prefix(state);
+    identify(open_direct(), other);
+    assert_string_not_equal(direct, other);
+}
+
+int run_contract(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(the_next_claim_sees_the_mark, new_prefix),
+        cmocka_unit_test_setup(takes_all_machines_or_none, new_prefix),
+        cmocka_unit_test_setup(a_lease_ends_and_its_holder_writes_no_more, new_prefix),
+        cmocka_unit_test_setup(reserves_and_never_lowers, new_prefix),
+        cmocka_unit_test_setup(swaps_the_charter_only_as_expected, new_prefix),
+        cmocka_unit_test_setup(a_forked_child_leaves_the_claim_alone, new_prefix),
+        cmocka_unit_test_setup(backfills_a_span_once_and_keeps_a_reservation, new_prefix),
+        cmocka_unit_test_setup(knows_a_registry_by_any_address, new_prefix),
+    };
+    return cmocka_run_group_tests_name("contract", tests, NULL, NULL);
+}

@@ -1,0 +1,128 @@
+#!/usr/bin/env bash
+# The commands on a Kubernetes registry, set up as docs/kubernetes.md says.
+# shellcheck source=tests/fleet/support/fleet.sh
+source "$SLEET_SOURCE/tests/fleet/support/fleet.sh"
+
+hash "${SLEET_TEST_APISERVER:-kube-apiserver}" kubectl 2>/dev/null ||
+    skip "no kube-apiserver or kubectl: see scripts/test-kubernetes-tools.sh"
+
+apiserver() {
+    bash "$SLEET_SOURCE/tests/kubernetes/apiserver.sh" "$1" "$cluster" "${@:2}"
+}
+
+cluster=$(mktemp -d)
+trap 'apiserver stop; rm -rf "$cluster"' EXIT
+apiserver start >/dev/null
+url=$(<"$cluster/url")
+
+# Both commands are told the server and its files, so a pod's own cluster is never reached.
+export KUBERNETES_SERVICE_HOST=127.0.0.1 KUBERNETES_SERVICE_PORT=${url##*:}
+export KUBECONFIG=$cluster/kubeconfig KUBECACHEDIR=$cluster/cache KUBERC=off
+jq -n --arg server "$url" --arg ca "$cluster/ca.pem" --arg token "$cluster/admin.token" '{
+    apiVersion: "v1", kind: "Config", "current-context": "test",
+    clusters: [{name: "test", cluster: {$server, "certificate-authority": $ca}}],
+    users: [{name: "test", user: {tokenFile: $token}}],
+    contexts: [{name: "test", context: {cluster: "test", user: "test"}}]}' >"$KUBECONFIG"
+
+token=$cluster/sleet.token
+# use_registry [NAMESPACE/NAME]: from now on, `sleet` gets the flags for it.
+use_registry() {
+    local name=${FUNCNAME[1]//_/-}
+    export SLEET_REGISTRY=kubernetes://${1:-sleet/${name:0:30}x}
+    mkdir -p bin
+    printf '#!/bin/sh\nexec %q "$@" --kubernetes-server %q --kubernetes-ca %q %s %q\n' \
+        "$SLEET_BUILD/bin/sleet" "$url" "$cluster/ca.pem" --kubernetes-token-file "$token" >bin/sleet
+    chmod +x bin/sleet
+    PATH=$PWD/bin:$PATH
+}
+
+test_the_manuals_role_is_enough_and_a_missing_one_is_named() {
+    kubectl create namespace shop >/dev/null
+    kubectl -n shop create serviceaccount orders >/dev/null
+    token=$PWD/token
+    kubectl -n shop create token orders >"$token"
+    use_registry shop/ids
+    run 1 sleet next
+    contains err "does not let this account get leases"
+    local role
+    role=$(sed 's/.*Role: //' err)
+    run 1 sleet doctor --rate 1
+    contains out "$role"
+
+    example kubernetes "Setting up" >setup.sh
+    contains setup.sh "$role"
+    run 0 bash -e setup.sh
+    eventually sleet next
+    run 0 sleet doctor --rate 1
+    example kubernetes "Looking at it" >look.sh
+    run 0 bash -e look.sh
+    contains out ids.charter
+
+    example kubernetes "Deleting a registry" >delete.sh
+    run 0 bash -e delete.sh
+    equal "$(kubectl -n shop get leases -o name)" ""
+}
+
+test_the_pods_variables_name_the_server() {
+    run 0 sleet next --registry kubernetes://sleet/pod --kubernetes-ca "$cluster/ca.pem" \
+        --kubernetes-token-file "$token"
+}
+
+test_a_missing_namespace_and_a_wrong_authority_are_named() {
+    token=$cluster/admin.token use_registry absent/ids
+    run 1 sleet next
+    contains err 'namespaces "absent" not found'
+    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /O=stranger \
+        -keyout stranger.key -out stranger.pem 2>/dev/null
+    run 1 "$SLEET_BUILD/bin/sleet" next --kubernetes-server "$url" --kubernetes-ca stranger.pem \
+        --kubernetes-token-file "$token"
+    contains err certificate
+}
+
+test_nodes_shows_holders_and_auto_passes_over_reservations() {
+    use_registry
+    local small=(--layout "time:41,machine:2,sequence:6")
+    run 0 sleet nodes "${small[@]}" --reserve 0 --label $'caf\xc3\xa9 "\xff'
+    hold "${small[@]}" --machine 1 --machines 2 --label orders
+    run 0 sleet nodes "${small[@]}" --json
+    equal "$(jq -r '"\(.machine) \(.state) \(.label)"' out | paste -s -d ,)" \
+        $'0 reserved caf\xc3\xa9 "\xef\xbf\xbd,1 held orders,2 held orders'
+    run 0 sleet next "${small[@]}"
+    equal $(($(<out) >> 6 & 3)) 3
+    run 1 sleet nodes "${small[@]}" --reserve 2
+    contains err "held by pid $holder"
+    let_go
+    run 0 sleet nodes "${small[@]}" --free 0
+    run 0 sleet next "${small[@]}" --machine 0 --machines 4
+}
+
+test_migrate_moves_to_the_new_layout() {
+    use_registry
+    run 0 sleet next
+    run 2 sleet next --epoch 2005-01-01
+    run 0 sleet migrate --to-epoch 2005-01-01 --at $(($(date +%s%3N) + 5000)) --apply --json
+    mv out plan
+    run 0 sleet next --epoch 2005-01-01 --open-timeout 30s
+    (($(<out) >= $(jq -r .lowest_new_id plan)))
+    run 1 sleet next
+    contains err "moved to another layout"
+}
+
+test_backfill_takes_a_span_once() {
+    use_registry
+    run 0 sleet nodes --reserve 5
+    echo 2021-03-04 >times.txt
+    run 0 sleet backfill --machine 5 times.txt
+    equal $((($(<out) >> 22) + 1288834974657)) 1614816000000
+    run 1 sleet backfill --machine 5 times.txt
+    nodes_show '.machine == 5 and .state == "reserved" and .mark_ms >= 1614816000000' >/dev/null
+}
+
+test_the_stored_sample_opens() {
+    kubectl -n sleet create -f "$SLEET_SOURCE/tests/kubernetes/leases-v1.json" >/dev/null
+    use_registry sleet/ids
+    nodes_show '.machine == 9 and .state == "free" and .mark_ms == 1767225610000' >/dev/null
+    run 0 sleet next --datacenter 3 --machine 9 --machines 2
+}
+
+run_tests
