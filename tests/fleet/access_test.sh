@@ -141,7 +141,7 @@ test_a_replaced_ca_file_is_used() {
     hold --etcd-ca server.pem --window 4s
     etcd_script kill etcd 0
     make_certificate server /O=second -addext subjectAltName=IP:127.0.0.1
-    etcd_script revive etcd 0
+    (exec {held}<&- && etcd_script revive etcd 0) # or it would keep the pipe open
     eventually nodes_show ".mark_ms > $(date +%s%3N) + 4000" --etcd-ca server.pem
     let_go
 }
