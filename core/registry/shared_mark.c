@@ -5,7 +5,11 @@
  *
  * A power cut tears one copy at most: a holder changes a copy only while the other still has the
  * very bytes that this holder has written and synced. If it has not, the holder first writes that
- * other copy again as it is, which cannot tear, and syncs. */
+ * other copy again as it is, which cannot tear, and syncs.
+ *
+ * Holders that overlap would spoil each other's synced copy for ever if each insisted on writing
+ * its own name. So one that meets another takes any copy that has its mark, and syncs it as it is.
+ */
 #include "registry/shared_mark.h"
 
 #include <stdatomic.h>
@@ -21,8 +25,14 @@ enum { STEPS_MAX = 32 };
 typedef struct {
     int index;
     unsigned char bytes[SLEET_COPY_SIZE];
-    bool is_change; /* rather than the same bytes again */
+    bool counts; /* once synced, the copy is done */
 } copy_write;
+
+typedef struct {
+    int steps;
+    bool contended;
+    bool done[2]; /* the copy has the mark durably */
+} progress;
 
 static int set_write_lock(const sleet_record_file *file, short type, sleet_error *error)
 {
@@ -44,53 +54,61 @@ static int take_write_lock(const sleet_record_file *file, sleet_error *error)
     return status;
 }
 
-/* Under the lock. `done` tells which copies have the mark durably. */
-static int plan_write(const sleet_record_file *file, bool done[2], copy_write *write,
+/* Under the lock. */
+static int plan_write(const sleet_record_file *file, progress *so_far, copy_write *write,
                       sleet_error *error)
 {
     static atomic_uint serial;
-    unsigned char bytes[SLEET_RECORD_FILE_SIZE];
+    unsigned char bytes[SLEET_RECORD_FILE_SIZE] = {0};
     ssize_t size = sleet_file_read(&file->file, bytes, sizeof bytes);
     if (size < 0)
         return sleet_folder_fail(file->folder, file->name, "read", error);
+    const unsigned char *copies[2] = {bytes, bytes + SLEET_COPY_DISTANCE};
 
-    sleet_record record = file->record;
     int64_t marks[2];
+    bool has_mark[2];
     for (int index = 0; index < 2; index++) {
         sleet_record found;
         bool intact = sleet_record_decode_copy(bytes, (size_t)size, index, &found);
         marks[index] = intact ? found.node.mark_ms : -1;
-        record.node.mark_ms = sleet_max(record.node.mark_ms, marks[index]);
+        has_mark[index] = marks[index] >= file->record.node.mark_ms;
         /* Another holder may have torn it, and mended it from the other copy. */
-        done[index] &= marks[index] >= file->record.node.mark_ms;
+        so_far->done[index] &= has_mark[index];
     }
     /* Our own mark will not mend it: another holder may have confirmed a higher one. */
     if (marks[0] < 0 && marks[1] < 0)
         return sleet_record_file_refuse(file, "is damaged: neither copy matches its checksum",
                                         error);
 
-    /* The copy to rely on while the other changes. */
-    int anchor = done[0] != done[1] ? done[1] : file->synced_index;
-    if (marks[anchor] < 0)
-        anchor = !anchor;
-    const unsigned char *anchor_bytes = bytes + (size_t)anchor * SLEET_COPY_DISTANCE;
-    write->is_change =
-        anchor == file->synced_index && memcmp(anchor_bytes, file->synced, SLEET_COPY_SIZE) == 0;
-    write->index = write->is_change ? !anchor : anchor;
-    record.serial = atomic_fetch_add(&serial, 1) + 1;
-    if (write->is_change)
+    /* The anchor is the copy to rely on while the other changes. */
+    int anchor = file->synced_index, other = !anchor;
+    bool anchored =
+        marks[anchor] >= 0 && memcmp(copies[anchor], file->synced, SLEET_COPY_SIZE) == 0;
+    so_far->contended |= !anchored && so_far->steps > 0;
+    if (anchored && !so_far->done[other] && !(so_far->contended && has_mark[other])) {
+        sleet_record record = file->record;
+        record.node.mark_ms = sleet_max(record.node.mark_ms, sleet_max(marks[0], marks[1]));
+        record.serial = atomic_fetch_add(&serial, 1) + 1;
+        *write = (copy_write){.index = other, .counts = true};
         sleet_record_encode(&record, write->bytes);
-    else
-        memcpy(write->bytes, anchor_bytes, SLEET_COPY_SIZE);
+        return 0;
+    }
+
+    /* The higher copy makes the better anchor: then every change raises the lower. */
+    int index = marks[1] > marks[0];
+    if (so_far->done[index] && has_mark[!index])
+        index = !index;
+    *write = (copy_write){.index = index, .counts = so_far->contended && has_mark[index]};
+    memcpy(write->bytes, copies[index], SLEET_COPY_SIZE);
     return 0;
 }
 
-static int step(sleet_record_file *file, bool done[2], sleet_error *error)
+static int step(sleet_record_file *file, progress *so_far, sleet_error *error)
 {
     if (take_write_lock(file, error) != 0)
         return SLEET_EIO;
-    copy_write write;
-    int status = plan_write(file, done, &write, error);
+    copy_write write = {0};
+    int status = plan_write(file, so_far, &write, error);
     if (status == 0 && !sleet_file_write(&file->file, write.bytes, sizeof write.bytes,
                                          (off_t)write.index * SLEET_COPY_DISTANCE))
         status = sleet_folder_fail(file->folder, file->name, "write", error);
@@ -102,17 +120,16 @@ static int step(sleet_record_file *file, bool done[2], sleet_error *error)
 
     file->synced_index = write.index;
     memcpy(file->synced, write.bytes, sizeof file->synced);
-    done[write.index] |= write.is_change;
+    so_far->done[write.index] |= write.counts;
     return 0;
 }
 
 int sleet_shared_mark_raise(sleet_record_file *file, sleet_error *error)
 {
-    bool done[2] = {false, false};
-    for (int steps = 0; steps < STEPS_MAX; steps++) {
-        if (step(file, done, error) != 0)
+    for (progress so_far = {0}; so_far.steps < STEPS_MAX; so_far.steps++) {
+        if (step(file, &so_far, error) != 0)
             return SLEET_EIO;
-        if (done[0] && done[1])
+        if (so_far.done[0] && so_far.done[1])
             return 0;
     }
     return sleet_fail(error, SLEET_EIO, "%.150s/%s is written by too many members at once",

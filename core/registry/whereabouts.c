@@ -114,9 +114,12 @@ sleet_whereabouts sleet_locate(sleet_view *view, const char *path, int descripto
 
 uint64_t sleet_birth_ns(int descriptor)
 {
+#ifdef STATX_BTIME
     struct statx status;
-    if (statx(descriptor, "", AT_EMPTY_PATH, STATX_BTIME, &status) != 0 ||
-        !(status.stx_mask & STATX_BTIME))
-        return 0;
-    return (uint64_t)status.stx_btime.tv_sec * SLEET_SECOND_NS + status.stx_btime.tv_nsec;
+    if (statx(descriptor, "", AT_EMPTY_PATH, STATX_BTIME, &status) == 0 &&
+        status.stx_mask & STATX_BTIME)
+        return (uint64_t)status.stx_btime.tv_sec * SLEET_SECOND_NS + status.stx_btime.tv_nsec;
+#endif
+    (void)descriptor;
+    return 0;
 }

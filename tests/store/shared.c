@@ -411,6 +411,25 @@ static void a_copy_that_another_tore_and_mended_is_written_again(void **state)
     }
 }
 
+static int overtakings;
+
+static bool be_overtaken(void)
+{
+    at_sync = NULL;
+    assert_int_equal(directory.extend(holders[1], 600 + overtakings++, NULL), 0);
+    at_sync = be_overtaken;
+    return true;
+}
+
+static void a_holder_that_is_overtaken_at_every_sync_finishes(void **state)
+{
+    (void)state;
+    share_among(2);
+    at_sync = be_overtaken;
+    assert_int_equal(directory.extend(holders[0], 500, NULL), 0);
+    assert_in_range(overtakings, 2, 3);
+}
+
 static uint64_t seed;
 static unsigned char durable[SLEET_RECORD_FILE_SIZE];
 static bool extending[HOLDERS];
@@ -505,6 +524,7 @@ int main(void)
         store_test(a_holder_stopped_before_its_write_is_not_overtaken),
         store_test(a_mark_that_is_lost_is_not_guessed),
         store_test(a_copy_that_another_tore_and_mended_is_written_again),
+        store_test(a_holder_that_is_overtaken_at_every_sync_finishes),
         store_test(holders_that_overlap_and_fail_keep_a_safe_copy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
