@@ -10,6 +10,7 @@ enum { VERSION = 1, NOTE_VERSION = 1, RESERVED_FLAG = 1, SHARED_FLAG = 2, TEXT_S
 enum {
     AT_VERSION = 8,
     AT_FLAGS = 12,
+    AT_SERIAL = 14, /* ahead of all else that changes, so that even part of a write has it */
     AT_DATACENTER = 16,
     AT_MACHINE = 24,
     AT_MARK = 32,
@@ -18,7 +19,6 @@ enum {
     AT_LAYOUT = 56,
     AT_HOST = AT_LAYOUT + TEXT_SIZE,
     AT_LABEL = AT_HOST + TEXT_SIZE,
-    AT_SERIAL = AT_LABEL + TEXT_SIZE,
     AT_CHECKSUM = SLEET_COPY_SIZE - 4
 };
 
@@ -67,7 +67,7 @@ void sleet_record_encode(const sleet_record *record, unsigned char copy[SLEET_CO
     memset(copy, 0, SLEET_COPY_SIZE);
     memcpy(copy, MAGIC, AT_VERSION);
     put_number(copy + AT_VERSION, 4, VERSION);
-    put_number(copy + AT_FLAGS, 4,
+    put_number(copy + AT_FLAGS, 2,
                (node->state == SLEET_NODE_RESERVED ? RESERVED_FLAG : 0) |
                    (record->shared ? SHARED_FLAG : 0));
     put_number(copy + AT_DATACENTER, 8, node->datacenter);
@@ -78,7 +78,7 @@ void sleet_record_encode(const sleet_record *record, unsigned char copy[SLEET_CO
     copy_text(copy + AT_LAYOUT, record->layout_key);
     copy_text(copy + AT_HOST, node->host);
     copy_text(copy + AT_LABEL, node->label);
-    put_number(copy + AT_SERIAL, 4, record->serial);
+    put_number(copy + AT_SERIAL, 2, record->serial);
     put_number(copy + AT_CHECKSUM, 4, sleet_record_checksum(copy, AT_CHECKSUM));
 }
 
@@ -90,7 +90,7 @@ static bool is_intact(const unsigned char *copy, const char *magic)
 
 static void decode_copy(const unsigned char *copy, sleet_record *record)
 {
-    bool reserved = get_number(copy + AT_FLAGS, 4) & RESERVED_FLAG;
+    bool reserved = get_number(copy + AT_FLAGS, 2) & RESERVED_FLAG;
     *record = (sleet_record){.node = {
                                  .state = reserved ? SLEET_NODE_RESERVED : SLEET_NODE_FREE,
                                  .datacenter = get_number(copy + AT_DATACENTER, 8),
@@ -99,8 +99,8 @@ static void decode_copy(const unsigned char *copy, sleet_record *record)
                                  .since_ms = get_number(copy + AT_SINCE, 8),
                                  .pid = get_number(copy + AT_PID, 8),
                              }};
-    record->shared = get_number(copy + AT_FLAGS, 4) & SHARED_FLAG;
-    record->serial = (uint32_t)get_number(copy + AT_SERIAL, 4);
+    record->shared = get_number(copy + AT_FLAGS, 2) & SHARED_FLAG;
+    record->serial = (uint16_t)get_number(copy + AT_SERIAL, 2);
     copy_text(record->layout_key, copy + AT_LAYOUT);
     copy_text(record->node.host, copy + AT_HOST);
     copy_text(record->node.label, copy + AT_LABEL);

@@ -88,7 +88,7 @@ static int plan_write(const sleet_record_file *file, progress *so_far, copy_writ
     if (anchored && !so_far->done[other] && !(so_far->contended && has_mark[other])) {
         sleet_record record = file->record;
         record.node.mark_ms = sleet_max(record.node.mark_ms, sleet_max(marks[0], marks[1]));
-        record.serial = atomic_fetch_add(&serial, 1) + 1;
+        record.serial = (uint16_t)(atomic_fetch_add(&serial, 1) + 1);
         *write = (copy_write){.index = other, .counts = true};
         sleet_record_encode(&record, write->bytes);
         return 0;

@@ -303,6 +303,12 @@ static void the_stored_sample_is_joined_and_is_what_is_written(void **state)
     assert_string_equal(listed().share, "/dev/shm/pool");
     sleet_note_encode(&(sleet_note){0x0123456789abcdef, "/dev/shm/pool"}, note);
     assert_memory_equal(note, sample + SLEET_NOTE_OFFSET, sizeof note);
+    sleet_record record;
+    unsigned char copy[SLEET_COPY_SIZE];
+    assert_true(sleet_record_decode_copy(sample, sizeof sample, 0, &record));
+    assert_true(record.shared && record.serial == 2);
+    sleet_record_encode(&record, copy);
+    assert_memory_equal(copy, sample, sizeof copy);
 
     for (int at = SLEET_NOTE_OFFSET; at < SLEET_NOTE_OFFSET + SLEET_NOTE_SIZE; at++) {
         sample[at] ^= 1;
@@ -373,25 +379,26 @@ static void a_mark_that_is_lost_is_not_guessed(void **state)
     assert_int_equal(directory.extend(holders[1], 500, NULL), SLEET_ELEASE);
 }
 
-static int writes_so_far;
-
-/* The first is of the copy that the holder relies on. */
-static bool tear_the_second(void)
+static bool always(void)
 {
-    return ++writes_so_far == 2;
+    return true;
 }
 
-static bool fail_after_the_third(void)
+static bool never(void)
 {
-    return writes_so_far != 3;
+    return false;
 }
 
-static bool spoil_the_copy_just_written(void)
+static bool spoil_the_first_change(void)
 {
-    tears = tear_the_second;
-    at_sync = fail_after_the_third;
-    for (int i = 0; i < 2; i++)
-        assert_int_equal(directory.extend(holders[1], 600, NULL), SLEET_EIO);
+    if (listed().mark_ms < 900)
+        return true;
+    tears = always;
+    assert_int_equal(directory.extend(holders[1], 600, NULL), SLEET_EIO);
+    tears = NULL;
+    at_sync = never;
+    assert_int_equal(directory.extend(holders[1], 600, NULL), SLEET_EIO);
+    assert_int_equal(listed().mark_ms, 600);
     at_sync = NULL;
     return true;
 }
@@ -400,7 +407,8 @@ static void a_copy_that_another_tore_and_mended_is_written_again(void **state)
 {
     (void)state;
     share_among(2);
-    at_sync = spoil_the_copy_just_written;
+    assert_int_equal(directory.extend(holders[1], 500, NULL), 0);
+    at_sync = spoil_the_first_change;
     assert_int_equal(directory.extend(holders[0], 900, NULL), 0);
     unsigned char bytes[SLEET_RECORD_FILE_SIZE];
     load(record_path, bytes);
