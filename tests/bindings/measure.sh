@@ -15,7 +15,7 @@ wide=time:41,machine:2,sequence:20
 install_python
 cd "$stage"
 
-# table TITLE UNIT: from lines of "name|value". The ratios are to the first name.
+# table TITLE UNIT: from lines of "name|value". A ratio is to the first name's value in that turn.
 table() {
     python3 -c '
 import statistics, sys
@@ -23,11 +23,12 @@ turns = {}
 for line in sys.stdin:
     name, value = line.rsplit("|", 1)
     turns.setdefault(name, []).append(float(value))
-print(f"\n| {sys.argv[1]} | {sys.argv[2]} | ratio | turns ranged over |\n|---|---|---|---|")
-base = statistics.median(next(iter(turns.values())))
+print(f"\n| {sys.argv[1]} | {sys.argv[2]} | ratio | range of ratios |\n|---|---|---|---|")
+base = next(iter(turns.values()))
 for name, values in turns.items():
-    median = statistics.median(values)
-    print(f"| {name} | {median:,.1f} | {median / base:.2f} | {min(values):,.1f} to {max(values):,.1f} |")
+    ratios = [value / other for value, other in zip(values, base)]
+    print(f"| {name} | {statistics.median(values):,.1f} | {statistics.median(ratios):.2f}",
+          f"| {min(ratios):.2f} to {max(ratios):.2f} |")
 ' "$@"
 }
 
@@ -58,17 +59,28 @@ million_calls() {
     done
 }
 
+insert() {
+    sql 'TRUNCATE "bigserial", "sleet"'
+    pgbench --no-vacuum --protocol=prepared --client=4 --jobs=2 --time=1 "$@"
+}
+
 inserts() {
     local table
-    for _ in {1..13}; do
-        for table in serials ids; do
-            sql "TRUNCATE $table"
-            echo "INSERT INTO $table (item) VALUES ('anvil')" >insert.sql
-            echo -n "$table|"
-            pgbench --no-vacuum --protocol=prepared --client=4 --jobs=2 --time=1 --file=insert.sql |
-                awk '/^tps/ {print $3}'
+    for _ in {1..6}; do
+        for table in bigserial sleet sleet bigserial; do
+            insert --file=$table | awk -v name=$table '/^tps/ {print name "|" $3}'
         done
-    done | sed 's/^serials/bigserial/; s/^ids/sleet.next_id()/'
+    done
+}
+
+# Each transaction picks one of the two at random, so both meet the same noise.
+mixed_inserts() {
+    for _ in {1..7}; do
+        rm -f mixed.*
+        insert --file=bigserial --file=sleet --log --log-prefix=mixed >/dev/null
+        awk '{sum[$4] += $3; count[$4]++}
+             END {print "bigserial|" sum[0] / count[0]; print "sleet|" sum[1] / count[1]}' mixed.*
+    done
 }
 
 first_calls() {
@@ -91,7 +103,11 @@ postgresql_control stop
 
 # With commits that wait for no disk, the key has its largest share of an insert's cost.
 start_server "machine=1" "shared_buffers = 128MB" "synchronous_commit = off" "autovacuum = off"
-sql 'CREATE SEQUENCE plain' 'CREATE TABLE serials (id bigserial PRIMARY KEY, item text)' \
-    'CREATE TABLE ids (id bigint PRIMARY KEY DEFAULT sleet.next_id(), item text)'
+sql 'CREATE SEQUENCE plain' 'CREATE TABLE "bigserial" (id bigserial PRIMARY KEY, item text)' \
+    'CREATE TABLE "sleet" (id bigint PRIMARY KEY DEFAULT sleet.next_id(), item text)'
+for name in bigserial sleet; do
+    echo "INSERT INTO \"$name\" (item) VALUES ('anvil')" >$name
+done
 inserts | table "pgbench, 4 clients" "inserts a second"
+mixed_inserts | table "pgbench, both in one run" "µs an insert"
 first_calls | table "a connection's first call" "ms"

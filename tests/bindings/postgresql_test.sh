@@ -40,6 +40,12 @@ mark_has_passed() {
     [[ $(sleet nodes --json | jq -rs 'flatten[0].mark') > $1 ]]
 }
 
+# session_gets FILE PATTERN [COLUMNS]: has the session on descriptor 3 mint once more.
+session_gets() {
+    echo "SELECT ${3:-} sleet.next_id();" >&3
+    grep -qs -- "$2" "$1"
+}
+
 no_duplicates() {
     equal "$(sql 'SELECT count(*) > 0, count(*) - count(DISTINCT id) FROM t')" "t|0"
 }
@@ -204,6 +210,32 @@ test_a_wait_can_be_cancelled_and_ends_at_the_timeout() {
     start_server "$options timeout=50ms"
     refuses "$query" "sleet: no ID is available without waiting" "HINT:  Try again"
     refuses 'SELECT sleet.id_time(1::bigint << 40)' "more bits than the layout"
+}
+
+# limit_writes BYTES: with 0, every write to a file fails in the worker and the session's backend.
+limit_writes() {
+    local process
+    for process in "$(keeper)" "$(head -1 ids)"; do
+        as_server prlimit --pid="$process" --fsize="$1:"
+    done
+}
+
+test_a_failing_registry_is_named_and_ids_come_again_with_it() {
+    begin
+    start_server "machine=9 window=100ms timeout=100ms"
+    mkfifo queries
+    psql --quiet --no-align --tuples-only --file=queries >ids 2>errors &
+    exec 3>queries
+    echo 'SELECT pg_backend_pid();' >&3
+    eventually session_gets ids '[0-9]\{18\}'
+    limit_writes 0
+    eventually session_gets errors "mark cannot be extended: .*File too large"
+    contains errors 'HINT:  Check the registry with "sleet doctor"'
+    limit_writes 1000000000
+    eventually session_gets ids '^again' "'again', "
+    exec 3>&-
+    wait $!
+    sed 's/again|//' ids | sort --check --numeric-sort --unique
 }
 
 test_wrong_settings_say_what_to_set() {
