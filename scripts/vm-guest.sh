@@ -83,14 +83,15 @@ start() {
     ) &
 }
 
-# finish COMMIT
+# finish COMMIT [LANES]
 finish() {
     status=0
     wait $! || status=$?
     awk '/^ / { minted += ($4 != 0); next } /./ && !/^process / { print }
-        END { print "threads that minted", minted + 0 }' /tmp/report
+        END { if (minted) print "threads that minted", minted }' /tmp/report
     [ $status = 0 ] || give_up "sleet-stress failed"
-    grep -q "commit $1, lanes $served," /tmp/report || give_up "expected $1 and $served lanes"
+    lanes=${2:-$served}
+    grep -q "commit $1, lanes $lanes," /tmp/report || give_up "expected $1 and $lanes lanes"
 }
 
 # disturbed_run COMMIT PROCESSES THREADS PLACEMENT
@@ -119,6 +120,13 @@ stress() {
     disturbed_run "$1" 2 4 migrating
 }
 
+# Members are killed and stopped at random. Every CPU gets a lane, whatever the members' cpuset.
+share() {
+    start rseq --share host --processes $((4 * cpus)) --kills $((20 * sleet_rounds)) \
+        --threads 1 --rate 2 --window 10s --open-timeout 300s --tolerance 6000
+    finish rseq "$cpus"
+}
+
 run_tests() {
     failed=
     for program in /tests/*; do
@@ -133,6 +141,7 @@ for part in $(echo "${sleet_parts:?}" | tr , ' '); do
     case $part in
     tests) run_tests ;;
     rseq | cas) stress "$part" ;;
+    share) share ;;
     esac
 done
 echo "guest: all runs passed"
