@@ -25,8 +25,7 @@ plant_seeds() {
 need build fuzz
 directory=build/fuzz
 targets=fuzzers build $directory -DCMAKE_C_COMPILER=clang -DSLEET_BUILD_FUZZERS=ON \
-    -DSLEET_SANITIZE=address,undefined -DSLEET_BUILD_BENCH=OFF -DSLEET_BUILD_ETCD=OFF \
-    -DSLEET_BUILD_SERVER=OFF
+    -DSLEET_SANITIZE=address,undefined -DSLEET_BUILD_BENCH=OFF -DSLEET_BUILD_ETCD=OFF
 
 for name in "${names[@]}"; do
     corpus=$directory/corpus/$name log=$directory/$name.log

@@ -10,7 +10,7 @@ export LD_LIBRARY_PATH=$SLEET_BUILD/lib
 
 # released SCRIPT [ARGUMENT]
 released() {
-    SLEET_SOURCE=$release SLEET_BUILD=$programs SLEET_TEST_FILTER='' bash "$release/tests/$1" "${@:2}"
+    SLEET_SOURCE=$release SLEET_BUILD=$programs SLEET_TEST_FILTER='' bash "$@"
 }
 
 test_this_library_is_loaded() {
@@ -19,21 +19,25 @@ test_this_library_is_loaded() {
 }
 
 test_minting() {
-    released core/commands.sh
+    # The one intended change of output: above 32 lanes, sleet info lists them only with --lanes.
+    local change=
+    [[ $programs != "$SLEET_BUILD" ]] || change='/core:96/s/run 0 sleet info$/& --lanes/'
+    sed "$change" "$release/tests/core/commands.sh" >commands.sh
+    released "$PWD/commands.sh"
 }
 
 test_reading_ids() {
-    released ids/commands.sh
+    released "$release/tests/ids/commands.sh"
 }
 
 test_operating_a_directory() {
-    released fleet/commands_test.sh directory
+    released "$release/tests/fleet/commands_test.sh" directory
 }
 
 # The commands are the same for every registry, and only the library differs.
 if [[ $1 == library ]]; then
     test_operating_etcd() {
-        released fleet/commands_test.sh etcd
+        released "$release/tests/fleet/commands_test.sh" etcd
     }
 fi
 
