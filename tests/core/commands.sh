@@ -164,6 +164,11 @@ test_info_json() {
         '["kernel","cas",64,16,3088000]'
 }
 
+test_a_manual_clock_gets_neither_auto_nor_a_registry() {
+    SLEET_REGISTRY='' run 0 sleet info --json --clock manual
+    equal "$(jq -c '[.clock, .registry]' out)" '["manual","none"]'
+}
+
 test_without_rseq_the_commit_is_cas() {
     export GLIBC_TUNABLES=glibc.pthread.rseq=0
     equal "$(sleet info --json | jq -r .commit)" cas

@@ -251,6 +251,7 @@ test_doctor_names_what_keeps_it_from_its_machine_id() {
     hold --machine 9 --label orders
     run 0 sleet doctor --rate 1 --machine 8 --machines 2
     grep -qE "^warning +claim +datacenter=0 machine=9 is held by pid $holder on $HOSTNAME \(orders\)" out
+    [[ -z $endpoints ]] || grep -qE '^warning +health +etcd has not been compacted.* [0-9]+ days' out
     run 0 sleet doctor --rate 1 --machine 9 --datacenter 1 --json
     equal "$(status_of claim)" ""
     run 0 sleet doctor --rate 1 --machines 23 --json

@@ -72,8 +72,7 @@ test_a_members_failed_call_is_no_refusal() {
 }
 
 test_a_child_that_does_not_go_on_above_its_parent_is_caught() {
-    # Under ThreadSanitizer, children do not mint.
-    [[ $SLEET_SANITIZE != *thread* ]] || return 0
+    [[ $SLEET_SANITIZE != *thread* ]] || skip "under ThreadSanitizer, children do not mint"
     planted 1 replay_after_fork "${few[@]}"
     contains err "did not get an ID above the forking thread's last"
 }
