@@ -9,6 +9,7 @@ import os
 import pathlib
 import re
 import resource
+import signal
 import socket
 import statistics
 import subprocess
@@ -88,12 +89,17 @@ def run_client(command: str) -> str:
     return subprocess.check_output(["taskset", "-c", str(CLIENT_CPU), *command.split()], text=True)
 
 
-def redis_benchmark(requests: int, pipeline: int) -> Client:
+def redis_benchmark(pipeline: int) -> Client:
+    """It takes a count and no duration, so each run asks for a second's worth at the last rate."""
+    rates: dict[int, float] = {}
+
     def client(port: int) -> tuple[float, float, float]:
+        requests = int(rates.get(port, 0) // (50 * pipeline) + 20) * 50 * pipeline
         text = run_client(f"redis-benchmark -p {port} -t incr -c 50 -n {requests} -P {pipeline} "
                           "--csv")
         row = next(csv.DictReader(text.splitlines()))
-        return requests, float(row["rps"]), float(row["p99_latency_ms"])
+        rates[port] = float(row["rps"])
+        return requests, rates[port], float(row["p99_latency_ms"])
     return client
 
 
@@ -114,6 +120,8 @@ def measure(server: Server, client: Client) -> Result:
 
 
 def compare(title: str, ours: Server, theirs: Server, client: Client) -> None:
+    for server in ours, theirs:  # to warm up
+        client(server.port)
     rounds = [[measure(server, client) for server in (ours, theirs)[::turn]][::turn]
               for turn in ((1, -1) * ROUNDS)[:ROUNDS]]
     mine, other = (Result(*(statistics.median(column) for column in zip(*side)))
@@ -124,15 +132,14 @@ def compare(title: str, ours: Server, theirs: Server, client: Client) -> None:
           f"| {mine.cpu_us:.2f} / {other.cpu_us:.2f} |", flush=True)
 
 
-def rates() -> None:
+def compare_rates() -> None:
     print("| sleet / the other | requests a second | ratio (range) | p99, ms "
           "| server's CPU a request, µs |\n|---|---|---|---|---|")
     with serving("redis-server ./config", 'bind 127.0.0.1\nport PORT\nsave ""\n') as redis:
         with sleet("--resp 127.0.0.1:PORT") as ours:
-            compare("`INCR`, redis-server", ours, redis, redis_benchmark(100000, 1))
+            compare("`INCR`, redis-server", ours, redis, redis_benchmark(1))
         with sleet(f"--resp 127.0.0.1:PORT --layout {WIDE}") as ours:
-            compare("The same, pipelined by 64, wide layout", ours, redis,
-                    redis_benchmark(1920000, 64))
+            compare("The same, pipelined by 64, wide layout", ours, redis, redis_benchmark(64))
     with serving("nginx -p . -c config -e stderr", NGINX) as nginx:
         with sleet("--http 127.0.0.1:PORT") as ours:
             compare("`GET /id`, nginx with a fixed string", ours, nginx, wrk)
@@ -175,6 +182,7 @@ def soak(seconds: int) -> None:
           f"{samples[-1]:.1f} at the end.")
 
 
+signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are ended
 if len(sys.argv) == 1:
-    rates()
+    compare_rates()
 soak(int(sys.argv[1]) if sys.argv[1:] else 5)

@@ -217,6 +217,12 @@ void connection_expire(connection *self)
     }
 }
 
+void connection_press(connection *self)
+{
+    if (unread(self))
+        move_to_back(self, CONNECTION_WRITING);
+}
+
 void connection_finish(connection *self)
 {
     if (evbuffer_get_length(self->input) || has_more_input(self))

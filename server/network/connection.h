@@ -46,6 +46,9 @@ bool connection_resume(connection *self);
 /* It has been too long in its state. */
 void connection_expire(connection *self);
 
+/* Memory is getting short: unread replies must be taken now, however few they are. */
+void connection_press(connection *self);
+
 /* The server stops: answers what has arrived, and closes. */
 void connection_finish(connection *self);
 

@@ -25,6 +25,8 @@ void worker_enter(worker *self)
     self->context.service = service_enter();
     self->context.now_ms = monotonic_ms();
     self->context.others_wait = !TAILQ_EMPTY(&self->queues[CONNECTION_PARKED]);
+    if (!self->context.others_wait)
+        self->flowing_ms = self->context.now_ms;
 }
 
 static bool has_connections(const worker *self)
@@ -38,9 +40,11 @@ static bool has_connections(const worker *self)
 void worker_leave(worker *self)
 {
     service_leave(self->number, self->context.highest_id);
-    const connection *first = TAILQ_FIRST(&self->queues[CONNECTION_PARKED]);
-    if (first && !self->retry_armed) {
-        bool lasting = self->context.now_ms - first->since_ms > LONG_WAIT_MS;
+    if (!TAILQ_EMPTY(&self->queues[CONNECTION_PARKED]) && !self->retry_armed) {
+        if (self->context.highest_id != self->flowing_id)
+            self->flowing_ms = self->context.now_ms;
+        self->flowing_id = self->context.highest_id;
+        bool lasting = self->context.now_ms - self->flowing_ms > LONG_WAIT_MS;
         struct itimerspec once = {.it_value.tv_nsec = lasting ? RETRY_LATER_NS : RETRY_SOON_NS};
         self->retry_armed = timerfd_settime(self->retry_timer, 0, &once, NULL) == 0;
     }
@@ -101,6 +105,8 @@ static void on_sweep(evutil_socket_t none, short events, void *argument)
     worker *self = argument;
     worker_enter(self);
     expire_queue(self, CONNECTION_READING, self->context.service->config.idle_timeout_ms);
+    if (self->unread_bytes > WORKER_UNREAD_MAX / 2)
+        visit_queue(self, CONNECTION_READING, connection_press);
     expire_queue(self, CONNECTION_WRITING, UNREAD_PATIENCE_MS);
     expire_queue(self, CONNECTION_LINGERING, LINGER_MS);
     if (self->context.stopping && self->context.now_ms > self->stop_by_ms)

@@ -16,7 +16,8 @@ typedef struct worker {
     int retry_timer; /* a timerfd: libevent's own timers are coarser than a tick */
     bool retry_armed;
     struct event *on_inbox, *on_retry, *on_sweep;
-    int64_t expired_ms; /* when the parked requests' deadlines were last looked at */
+    int64_t expired_ms;             /* when the parked requests' deadlines were last looked at */
+    int64_t flowing_ms, flowing_id; /* when nobody waited or an ID came; and which */
     int64_t stop_by_ms;
 
     context context;

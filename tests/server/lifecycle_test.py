@@ -66,6 +66,13 @@ class Reload(Configured):
         self.assertEqual({number >> 12 & 31 for number in load.all}, {9})
         self.assertEqual(server.metric('reloads_total{result="failed"}'), 7)
 
+    def test_a_registry_out_of_reach_is_tried_before_the_generator_closes(self):
+        server = self.start_with("machine=9")
+        with socket.socket() as deaf:
+            deaf.bind(("127.0.0.1", 0))
+            self.configure(f"machine=9 registry=etcd://127.0.0.1:{deaf.getsockname()[1]}/ids")
+            self.assertRegex(server.reload(), r"^.*etcd.*\n.*not reloaded.*\n$")
+
     def test_when_the_old_settings_fail_too(self):
         self.write("conf", "machine=9 timeout=50ms")
         server = self.start("--config", "conf")

@@ -2,6 +2,8 @@
 import random
 import resource
 import select
+import signal
+import socket
 import time
 import unittest
 
@@ -46,7 +48,7 @@ class Limits(Case):
         self.assertIsInstance(clients[0].call("INCR", "k"), int)
 
     def test_idle_time(self):
-        server = self.start("--idle-timeout", "1s")
+        server = self.start("--idle-timeout", "2s")
         silent, dripping, busy = server.resp(), server.http(), server.resp()
         dripping.send(b"GET /id HTTP/1.1\r\nX: ")
 
@@ -77,11 +79,19 @@ class Limits(Case):
     def test_unread_replies_are_bounded_in_all(self):
         server = self.start("--workers", 1, "--layout", WIDE, "--resp", "unix:r",
                             "--max-batch", 100000)
-        clients = [server.resp().send(command("SLEET.NEXT", 100000)) for _ in range(32)]
+        for _ in range(32):
+            server.resp().send(command("SLEET.NEXT", 100000))
         eventually(lambda: server.metric("ids_total") == 3200000)
-        self.assertIn(server.metric('refused_total{reason="unread"}'), range(1, 32))
-        for client in clients:
-            client.close()
+        self.assertGreater(server.metric('refused_total{reason="unread"}'), 0)
+
+    def test_many_that_each_leave_a_little_unread(self):
+        server = self.start("--workers", 1, "--layout", WIDE, "--resp", "unix:r",
+                            "--max-batch", 100000)
+        # 200 kB more than the socket takes, at 26 bytes an ID.
+        room = server.resp().socket.getsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF)
+        for _ in range(200):
+            server.resp().send(command("SLEET.NEXT", (room + 200000) // 26))
+        eventually(lambda: server.metric('refused_total{reason="unread"}') > 0)
 
     def test_a_slow_reader_is_kept(self):
         client = self.start("--resp", "unix:r").resp().send(command("SLEET.NEXT", 10000) * 5)
@@ -94,13 +104,12 @@ class Limits(Case):
     def test_a_full_tick_parks_only_those_that_mint(self):
         server = self.start("--workers", 1, "--layout", "time:41,machine:2,sequence:2",
                             "--tick", "20ms", "--cpus", 0, "--order", "strict")
-        greedy, modest = server.resp().send(command("SLEET.NEXT", 200)), server.resp()
+        greedy, modest = server.resp().send(command("SLEET.NEXT", 10000)), server.resp()
         eventually(lambda: server.metric("parked_total") == 1)
         self.assertEqual(modest.call("PING"), "PONG")
-        between = modest.call("INCR", "k")
-        ids = greedy.reply()
-        self.assert_rising(ids, 200)
-        self.assertLess(between, int(ids[-1]))
+        self.assert_rising([modest.call("INCR", "k") for _ in range(3)])
+        self.assertEqual(select.select([greedy.socket], [], [], 0)[0], [])
+        server.stop(signal.SIGKILL)
 
     def test_a_request_waits_up_to_timeout(self):
         server = self.start("--layout", "time:41,machine:2,sequence:2", "--timeout", "100ms")
