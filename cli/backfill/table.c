@@ -171,7 +171,7 @@ static int add_row(backfill_table *table, int64_t unix_ns)
         table->rows = rows;
         table->capacity = capacity;
     }
-    table->rows[table->count] = (backfill_row){unix_ns, table->count};
+    table->rows[table->count] = (backfill_row){.unix_ns = unix_ns, .index = table->count};
     table->count++;
     return 0;
 }
@@ -187,9 +187,8 @@ static bool repeats_header(const reading *file, input_text row)
 static int read_row(reading *file, input_text row, uint64_t number)
 {
     backfill_table *table = file->table;
-    row_parts parts = {1, 1, input_unwrap_line(row)};
-    if (table->column || table->append)
-        parts = split(row, file->separator, file->column);
+    row_parts parts = table->column || table->append ? split(row, file->separator, file->column)
+                                                     : (row_parts){1, 1, input_unwrap_line(row)};
 
     sleet_error error;
     backfill_time time;
@@ -223,7 +222,7 @@ static int read_line(reading *file, input_text line)
         return input_fail(file->lines, number, "too long: a line may have 1 MiB");
     /* In a list, an empty line is how a database prints a missing time. */
     if (input_is_blank(line)) {
-        bool is_harmless = file->width > 1 && (file->table->append || input_length(line) == 0);
+        bool is_harmless = file->width > 1 && (file->table->append || input_has_only(line, " "));
         file->blank = file->blank || is_harmless ? file->blank : number;
         return 0;
     }

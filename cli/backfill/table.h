@@ -8,7 +8,10 @@
 #include "times.h"
 
 typedef struct {
-    int64_t unix_ns;
+    union {
+        int64_t unix_ns;
+        int64_t id; /* takes its place */
+    };
     size_t index; /* in the input */
 } backfill_row;
 

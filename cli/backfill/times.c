@@ -79,7 +79,8 @@ bool backfill_parse_time(input_text text, backfill_span *span, backfill_time *ti
                       "is ambiguous: it may start with the day, the month or the year; ",
                       "export dates as 2021-03-04");
     const char *spelling = given;
-    if (is_date && digits == 4 && given[5 + count_digits(given + 5)] == given[4]) {
+    bool is_canonical = length >= MINUTES_END && given[7] == '-' && given[13] == ':';
+    if (is_date && digits == 4 && given[5 + count_digits(given + 5)] == given[4] && !is_canonical) {
         respell(given, spelled);
         spelling = spelled;
     }

@@ -75,6 +75,10 @@ static int read_table(backfill_table *table, const cli_arguments *arguments)
     if (table->append && (descriptor < 0 || !(table->copy = fdopen(descriptor, "w+"))))
         return cli_fail(CLI_FAILED, "cannot create a temporary file in %s: %s", directory,
                         strerror(errno));
+    static char buffers[2][1 << 16];
+    setvbuf(stdout, buffers[0], _IOFBF, sizeof *buffers);
+    if (table->copy)
+        setvbuf(table->copy, buffers[1], _IOFBF, sizeof *buffers);
 
     for (int i = 0; i < arguments->operand_count || i == 0; i++)
         if (!backfill_read(table, arguments->operand_count ? arguments->operands[i] : "-"))
@@ -89,14 +93,12 @@ static int fill(job *work)
         return backfill_print(table, NULL, work->form) ? CLI_OK : CLI_FAILED;
     if (!(work->scratch = malloc(table->count * sizeof *table->rows)))
         return cli_fail(CLI_FAILED, "out of memory for %zu rows", table->count);
-    const backfill_row *sorted =
-        radix_sort(table->rows, work->scratch, table->count, sizeof *sorted);
-    int64_t *ids = sorted == work->scratch ? (void *)table->rows : work->scratch;
+    backfill_row *sorted = radix_sort(table->rows, work->scratch, table->count, sizeof *sorted);
 
     const sleet_layout *layout = sleet_layout_of(work->gen);
     int64_t id = 0;
     for (size_t i = 0; i < table->count && id >= 0; i++)
-        id = ids[sorted[i].index] = sleet_next_at(work->gen, sorted[i].unix_ns);
+        id = sorted[i].id = sleet_next_at(work->gen, sorted[i].unix_ns);
     if (id < 0 && id != SLEET_EEXHAUSTED)
         return cli_fail(CLI_FAILED, "%s", sleet_strerror((int)id));
     sleet_parts last;
@@ -104,7 +106,11 @@ static int fill(job *work)
         return cli_fail(CLI_FAILED, "so many rows spill past %s, where the layout's time ends",
                         output_time(table->span.until_ms).text);
 
-    int status = backfill_claim(work->registry, layout, ids[sorted->index], id);
+    /* A loop of its own, so that its cache misses overlap. */
+    int64_t *ids = sorted == work->scratch ? (void *)table->rows : work->scratch;
+    for (size_t i = 0; i < table->count; i++)
+        ids[sorted[i].index] = sorted[i].id;
+    int status = backfill_claim(work->registry, layout, sorted->id, id);
     return status != CLI_OK || backfill_print(table, ids, work->form) ? status : CLI_FAILED;
 }
 

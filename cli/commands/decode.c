@@ -20,7 +20,8 @@ typedef struct {
     bool hinted;
 } decoder;
 
-/* A row is put together by hand: printf would take most of the time. */
+/* A row is put together by hand: it holds nothing to escape, and printf or Jansson would take most
+ * of the time. */
 typedef struct {
     char text[320];
     char *end;

@@ -40,7 +40,9 @@ bool input_next_cell(input_cells *cells, input_text *cell)
     cells->in_quotes = !unquoted;
 
     const char *at = unquoted ? unquoted : end;
-    while (at < end && !separator_at(cells, at))
+    if (cells->separator != ' ' && cells->separator != '|')
+        at = memchr(at, cells->separator, (size_t)(end - at));
+    for (at = at ? at : end; at < end && !separator_at(cells, at);)
         at++;
     *cell = input_unwrap((input_text){start, at});
     cells->stray = quoted && unquoted && input_length(input_trim((input_text){unquoted, at})) > 0;

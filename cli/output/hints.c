@@ -83,7 +83,12 @@ void output_examine(output_doubts *doubts, int64_t id)
         return;
     }
     doubts->long_run |= ++doubts->run >= LONG_RUN;
-    doubts->run_shortest += id != doubts->previous && (rounding_of(id) > 0 || id % 1000 == 0);
+    /* The shortest form has 17 digits at most, so past those it always ends in a zero. */
+    bool is_long = id >= 100000000000000000;
+    if (is_long && id % 10 != 0)
+        doubts->run_shortest = 0;
+    else if (id != doubts->previous && (rounding_of(id) > 0 || (is_long && id % 1000 == 0)))
+        doubts->run_shortest++;
     doubts->rounded |= doubts->run_shortest >= SHORTEST_IN_RUN;
     doubts->previous = id;
 }

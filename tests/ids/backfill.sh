@@ -107,7 +107,7 @@ test_append_leaves_the_cells_as_they_were() {
 test_a_column_may_be_given_by_number() {
     run 0 sleet backfill --machine 1 --column 2 --append id --format hex <<<$'a, b\t2021-03-04'
     equal "$(<out)" $'a, b\t2021-03-04\t'"$(sleet compose 2021-03-04 --machine 1 --format hex)"
-    run 0 sleet backfill --machine 2 --column 2 <<<$'n|at\n-+--\n1|2021-03-04\n(1 row)'
+    run 0 sleet backfill --machine 2 --column 2 <<<$'n|at\n-+--\n \n1|2021-03-04\n(1 row)'
     equal "$(decoded)" 2021-03-04T00:00:00.000Z/0
     contains err "line 1: read as a header"
     run 0 sleet backfill --machine 3 --column at --append id <<<n,at

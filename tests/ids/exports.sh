@@ -98,7 +98,9 @@ test_ids_in_the_shortest_form_of_a_double_get_a_warning() {
 test_exact_doubles_get_a_warning_only_beside_duplicates() {
     run 1 sleet verify "$exports/rounded-by-double.txt"
     contains err "6 of the duplicates may be false: the IDs may have been rounded by a double"
-    run 0 sleet verify <(uniq "$exports/rounded-by-double.txt")
+    # A quiet generator: each ID is the first of its tick, and one in 125 ends in 000.
+    for ((tick = 0; tick < 3000; tick++)); do echo $((1724551110973591552 + (tick << 22))); done >quiet
+    run 0 sleet verify quiet
     equal "$(<err)" ""
 }
 

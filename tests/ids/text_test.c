@@ -43,6 +43,9 @@ static void known_ids_have_known_text(void **state)
         }
     }
     assert_int_equal(parse("0123456789ABC", SLEET_FORM_BASE32, NULL), 38390726480144748);
+    assert_int_equal(parse("0123-4567-89ABC", SLEET_FORM_BASE32, NULL), 38390726480144748);
+    assert_int_equal(parse("-5", SLEET_FORM_BASE32, NULL), SLEET_EINVAL);
+    assert_int_equal(parse("01-23", SLEET_FORM_HEX, NULL), SLEET_EINVAL);
 }
 
 static void check_against_printf(int64_t id)
