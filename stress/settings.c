@@ -91,11 +91,12 @@ static int read_max_p99(const cli_arguments *arguments, int64_t *limit_ns)
         return CLI_OK;
     char *unit;
     double value = strtod(text, &unit);
-    for (size_t i = 0; i < sizeof units / sizeof *units; i++, value *= 1000) {
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
         if (strcmp(unit, units[i]) == 0 && value >= 1 && value <= 3600e9) {
             *limit_ns = (int64_t)(value + 0.5);
             return CLI_OK;
         }
+        value *= 1000;
     }
     return cli_fail(CLI_USAGE, "--max-p99 %.64s: expected 1ns to 3600s, with ns, us, ms or s",
                     text);

@@ -174,7 +174,7 @@ static int take_flag(const flag_table *table, const cli_command *command, int co
     int length = (int)strcspn(word, "=");
     /* getopt_long takes any prefix of a name, with which a new flag could break an old script. */
     if (word[1] == '-' &&
-        (flag < FIRST_NAME || (int)strlen(table->names[flag - FIRST_NAME].name) != length - 2))
+        (flag < FIRST_NAME || (int)strlen(table->spellings[flag - FIRST_NAME]) != length - 2))
         return cli_fail(CLI_USAGE, "unknown flag %.*s; see %s --help", length, word, command->name);
     if (flag < 0 || !table->places[flag])
         return cli_fail(CLI_USAGE, "unknown flag -%c; see %s --help", flag, command->name);

@@ -239,8 +239,9 @@ void chaos_work(stress_chaos *chaos, int64_t now_ns)
     if (is_over || now_ns < chaos->next_fault_ns || must_wait)
         return;
     inflict_fault(chaos);
-    if (shares && seats > SHARED_SEATS_MAX)
-        seats = SHARED_SEATS_MAX;
+    int64_t pace = settings_of(chaos)->processes;
+    if (shares && pace > SHARED_SEATS_MAX)
+        pace = SHARED_SEATS_MAX;
     chaos->next_fault_ns =
-        now_ns + random_below(&chaos->random, 2 * INTERVAL_US) * MICROSECOND / seats;
+        now_ns + random_below(&chaos->random, 2 * INTERVAL_US) * MICROSECOND / pace;
 }

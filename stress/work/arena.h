@@ -54,7 +54,7 @@ typedef struct {
 } shared_seat;
 
 typedef struct {
-    const stress_settings *settings;
+    APART const stress_settings *settings; /* aligned, as the seats lie right behind */
     pid_t supervisor;
     int64_t to_wall_ns;       /* fixed at the start */
     _Atomic int64_t start_ns; /* 0 until all threads are ready */
@@ -63,13 +63,14 @@ typedef struct {
     shared_thread *threads; /* seat by seat */
     size_t size;
 
-    /* With `share`: the latest that any member has seen. */
-    APART _Atomic int64_t keeper_pid;
+    /* With `share`. The name is written once, by the first seat. It also keeps the rest, which is
+     * the latest that any member has seen, away from the lines that minting reads. */
+    char segment[PATH_MAX];
+    _Atomic bool has_segment;
     _Atomic bool is_at_fence;
+    _Atomic int64_t keeper_pid;
     _Atomic int64_t keeper_takeovers;
     _Atomic int64_t shared_steps_seen;
-    char segment[PATH_MAX]; /* written once, by the first seat */
-    _Atomic bool has_segment;
 } shared_arena;
 
 /* NULL, with errno set, on failure. */

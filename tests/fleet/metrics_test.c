@@ -8,6 +8,8 @@
 
 #include "support/support.h"
 
+enum { GENERATORS = 5 };
+
 static int64_t step_s;
 static char text[1 << 16];
 
@@ -112,7 +114,7 @@ static size_t count_distinct_series(void)
 static void generators_with_one_machine_id_share_a_page(void **state)
 {
     (void)state;
-    sleet *gens[] = {
+    sleet *gens[GENERATORS] = {
         open_generator(test_directory(), ""),
         open_generator(test_directory(), ""),
         open_generator("none", ""),
@@ -122,7 +124,7 @@ static void generators_with_one_machine_id_share_a_page(void **state)
     assert_true(sleet_metrics(gens[0], text, sizeof text) > 0);
     size_t each = count_distinct_series();
     assert_true(each > 5);
-    for (size_t count = 1; count <= COUNT(gens); count++) {
+    for (size_t count = 1; count <= GENERATORS; count++) {
         int length = sleet_metrics_of(gens, count, text, sizeof text);
         assert_int_equal(length, strlen(text));
         assert_int_equal(count_distinct_series(), count * each);
@@ -132,14 +134,14 @@ static void generators_with_one_machine_id_share_a_page(void **state)
     assert_true(count_distinct_series() >= each);
     assert_int_equal(sleet_metrics_of((sleet *[]){gens[0], NULL}, 2, text, sizeof text),
                      SLEET_EINVAL);
-    for (size_t i = 0; i < COUNT(gens); i++)
+    for (size_t i = 0; i < GENERATORS; i++)
         sleet_close(gens[i]);
 }
 
 static int print_metrics(char **options, size_t count)
 {
-    sleet *gens[8];
-    if (count > COUNT(gens))
+    sleet *gens[GENERATORS];
+    if (count > GENERATORS)
         return 2;
     for (size_t i = 0; i < count; i++)
         gens[i] = sleet_open(options[i], NULL);

@@ -46,6 +46,7 @@ test_members_can_be_measured_with_no_faults() {
 }
 
 # Each is cut short, given a share directory of this test's, and excused from its speed.
+# shellcheck disable=SC2016 # the backquotes are Markdown's
 test_the_commands_of_the_manual() {
     local line more count=0
     while read -r line; do
