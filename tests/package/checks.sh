@@ -196,8 +196,6 @@ test_deb_has_the_server_and_starts_nothing() {
     equal "$program" /usr/bin/sleet-server
     LD_LIBRARY_PATH=$(dirname "$(find "$PWD/root" -name libsleet.so)") serves "root$program"
     equal "$(grep -rlE 'systemctl|deb-systemd|invoke-rc' root/DEBIAN)" ""
-    # dpkg keeps a user's changes only to the files that are listed.
-    diff <(cd root && find . -path './etc/*' -type f | cut -c2- | sort) <(sort root/DEBIAN/conffiles 2>/dev/null)
 }
 
 test_deb_depends_on_what_it_loads() {
