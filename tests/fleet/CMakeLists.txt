@@ -29,7 +29,6 @@ add_library(sleet_fleet_support STATIC ${suites}
     support/stores.c ../../core/base/descriptor.c ../../core/base/fork.c)
 target_link_libraries(sleet_fleet_support PUBLIC sleet_test_support sleet::sleet sleet_module_base)
 target_compile_definitions(sleet_fleet_support PRIVATE HOLDER_PROGRAM="$<TARGET_FILE:fleet_holder>")
-add_dependencies(sleet_fleet_support fleet_holder)
 
 if(NOT TARGET sleet_etcd)
     return()
@@ -39,7 +38,6 @@ add_library(sleet_etcd_support OBJECT support/etcd.c)
 target_link_libraries(sleet_etcd_support PUBLIC sleet_fleet_support)
 target_compile_definitions(sleet_etcd_support PRIVATE
     ETCD_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/etcd.sh")
-add_dependencies(sleet_etcd_support sleet_etcd)
 
 foreach(name format store network guest)
     sleet_add_test(etcd_${name} ${name}_test.c LIBRARIES sleet_etcd_support sleet_etcd_objects)
@@ -51,6 +49,7 @@ endif()
 # One program in several parts, since each mostly sleeps.
 add_executable(test_etcd_faults faults_test.c)
 target_link_libraries(test_etcd_faults PRIVATE sleet_etcd_support sleet_etcd_objects)
+add_dependencies(test_etcd_faults sleet_etcd fleet_holder)
 foreach(part common sharing *leader* *outage* *storm*)
     string(REPLACE "*" "" name etcd_faults_${part})
     add_test(NAME ${name} COMMAND test_etcd_faults ${part})

@@ -87,6 +87,13 @@ test_user_and_password() {
     SLEET_ETCD_PASSWORD=overruled run 0 sleet next --etcd-user sleet --etcd-password-file password
     SLEET_ETCD_PASSWORD=$password run 0 sleet nodes --etcd-user sleet
 
+    printf '\xef\xbb\xbf%s\n' "$password" >password
+    run 1 sleet next --etcd-user sleet --etcd-password-file password
+    contains err "byte-order mark"
+    printf '%s\n\n' "$password" >password
+    run 1 sleet next --etcd-user sleet --etcd-password-file password
+    contains err "white space"
+
     SLEET_ETCD_PASSWORD=s3cret-but-wrong run 1 sleet doctor --etcd-user sleet
     contains out "wrong user or password"
     lacks out s3cret
@@ -179,6 +186,9 @@ test_the_manuals_user_may_mint_and_run_the_doctor() {
 test_too_many_machines_are_refused() {
     start_etcd
     run 0 sleet next --registry "etcd://$endpoint/ids" --layout tsid --machines 127
+    segments=$(mktemp -d -p /dev/shm)
+    trap 'etcd_script stop etcd; rm -rf "$segments"' EXIT
+    run 0 sleet next --registry "etcd://$endpoint/ids" --layout tsid --machines 127 --share "$segments"
     run 2 sleet next --registry "etcd://$endpoint/ids" --layout tsid --machines 128
     contains err "at most 127"
 }

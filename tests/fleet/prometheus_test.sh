@@ -24,6 +24,12 @@ test_the_rules_and_the_manual_name_real_metrics() {
     diff real documented
 }
 
+test_promtool_accepts_one_page_for_generators_with_one_machine_id() {
+    "$metrics" "machine=1 registry=a" "machine=1 registry=b" "machine=1 layout=discord registry=c" >page
+    equal "$(grep -c '^sleet_claims_total' page)" 3
+    run 0 promtool check metrics <page
+}
+
 test_the_alerts_fire_and_keep_quiet() {
     run 0 promtool check rules "$rules"
     run 0 promtool test rules "$SLEET_SOURCE/tests/fleet/alerts_test.yml"

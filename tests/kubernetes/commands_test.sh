@@ -63,9 +63,18 @@ test_the_manuals_role_is_enough_and_a_missing_one_is_named() {
     equal "$(kubectl -n shop get leases -o name)" ""
 }
 
-test_the_pods_variables_name_the_server() {
-    run 0 sleet next --registry kubernetes://sleet/pod --kubernetes-ca "$cluster/ca.pem" \
-        --kubernetes-token-file "$token"
+# In a mount namespace of its own, whose service account is this server's.
+test_a_pod_needs_no_option() {
+    local inside=(unshare --map-root-user --mount sh -ec)
+    "${inside[@]}" 'mount -t tmpfs pod /var/run' || skip "no mount namespace can be made here"
+    # shellcheck disable=SC2016 # for the inner shell
+    run 0 "${inside[@]}" 'mount -t tmpfs pod /var/run
+        account=/var/run/secrets/kubernetes.io/serviceaccount
+        mkdir -p $account
+        cp "$0/ca.pem" $account/ca.crt
+        cp "$0/sleet.token" $account/token
+        sleet next --registry kubernetes://sleet/pod' "$cluster"
+    run 0 kubectl -n sleet get lease pod.charter
 }
 
 test_a_missing_namespace_and_a_wrong_authority_are_named() {

@@ -49,13 +49,23 @@ static int post(etcd_client *client, const char *path, const json_t *request, et
     return sleet_http_ask_json(&client->http, post, request, error);
 }
 
+/* Editors add these unseen, but they may as well be part of a password. */
+static const char *wrong_password(const char *password)
+{
+    if (strncmp(password, "\xef\xbb\xbf", 3) == 0)
+        return "wrong user or password; the password starts with a byte-order mark";
+    if (*password && (strchr(" \t", *password) || strchr(" \t\r\n", strchr(password, '\0')[-1])))
+        return "wrong user or password; the password starts or ends with white space";
+    return "wrong user or password";
+}
+
 static int refused(const etcd_client *client, const char *reason, sleet_error *error)
 {
     if (strstr(reason, "user name is empty"))
         reason = "it asks for a user: set etcd_user, and etcd_password_file or "
                  "$SLEET_ETCD_PASSWORD";
     else if (strstr(reason, "authentication failed"))
-        reason = "wrong user or password";
+        reason = wrong_password(client->credentials.password);
     else if (strstr(reason, "permission denied"))
         reason = "permission denied: the user needs a role that may read and write the prefix";
     else if (strstr(reason, "too many operations"))
