@@ -72,7 +72,7 @@ static bool listen_at(acceptor *self, const endpoint *point, protocol_kind kind,
 
 int acceptor_listen(acceptor *self, const server_config *config)
 {
-    for (int kind = 0; kind < PROTOCOL_COUNT; kind++) {
+    for (protocol_kind kind = 0; kind < PROTOCOL_COUNT; kind++) {
         const server_address *address = &config->addresses[kind];
         int absent = 0;
         for (int i = 0; i < address->count; i++) {

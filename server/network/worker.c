@@ -31,7 +31,7 @@ void worker_enter(worker *self)
 
 static bool has_connections(const worker *self)
 {
-    for (int state = 0; state < CONNECTION_STATES; state++)
+    for (connection_state state = 0; state < CONNECTION_STATES; state++)
         if (!TAILQ_EMPTY(&self->queues[state]))
             return true;
     return false;
@@ -110,7 +110,7 @@ static void on_sweep(evutil_socket_t none, short events, void *argument)
     expire_queue(self, CONNECTION_WRITING, UNREAD_PATIENCE_MS);
     expire_queue(self, CONNECTION_LINGERING, LINGER_MS);
     if (self->context.stopping && self->context.now_ms > self->stop_by_ms)
-        for (int state = 0; state < CONNECTION_STATES; state++)
+        for (connection_state state = 0; state < CONNECTION_STATES; state++)
             visit_queue(self, state, connection_close);
     worker_leave(self);
 }
@@ -197,7 +197,7 @@ worker *worker_start(int number)
     self->number = number;
     self->inbox[0] = self->inbox[1] = self->retry_timer = -1;
     self->context.counters = &counter_sets[number];
-    for (int state = 0; state < CONNECTION_STATES; state++)
+    for (connection_state state = 0; state < CONNECTION_STATES; state++)
         TAILQ_INIT(&self->queues[state]);
     int cause = prepare(self) ? pthread_create(&self->thread, NULL, run, self) : errno;
     if (cause == 0 && self->on_sweep)
