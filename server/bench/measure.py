@@ -1,7 +1,7 @@
 """What server/bench.sh runs. Each server has one thread on one CPU, and its client another CPU.
 
 The two servers of a row take turns, and a figure is the median of the rounds. A client can be the
-slower side, so the servers' own CPU time for a request is shown too.
+slower side, so each side's CPU time for a request is shown too.
 """
 import contextlib
 import csv
@@ -42,6 +42,7 @@ class Result(NamedTuple):
     rate: float
     p99_ms: float
     cpu_us: float
+    client_cpu_us: float
 
 
 # Given a port, it returns the requests made, their rate and their p99.
@@ -85,6 +86,11 @@ def cpu_ns(pid: int) -> int:
                for task in os.listdir(f"/proc/{pid}/task"))
 
 
+def clients_cpu_s() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def run_client(command: str) -> str:
     return subprocess.check_output(["taskset", "-c", str(CLIENT_CPU), *command.split()], text=True)
 
@@ -114,9 +120,10 @@ def wrk(port: int) -> tuple[float, float, float]:
 
 
 def measure(server: Server, client: Client) -> Result:
-    before_ns = cpu_ns(server.pid)
+    before_ns, client_before_s = cpu_ns(server.pid), clients_cpu_s()
     requests, rate, p99_ms = client(server.port)
-    return Result(rate, p99_ms, (cpu_ns(server.pid) - before_ns) / requests / 1000)
+    return Result(rate, p99_ms, (cpu_ns(server.pid) - before_ns) / requests / 1000,
+                  (clients_cpu_s() - client_before_s) / requests * 1e6)
 
 
 def compare(title: str, ours: Server, theirs: Server, client: Client) -> None:
@@ -129,12 +136,13 @@ def compare(title: str, ours: Server, theirs: Server, client: Client) -> None:
     ratios = [first.rate / second.rate for first, second in rounds]
     print(f"| {title} | {mine.rate:,.0f} / {other.rate:,.0f} | {statistics.median(ratios):.2f} "
           f"({min(ratios):.2f} to {max(ratios):.2f}) | {mine.p99_ms:.2f} / {other.p99_ms:.2f} "
-          f"| {mine.cpu_us:.2f} / {other.cpu_us:.2f} |", flush=True)
+          f"| {mine.cpu_us:.2f} / {other.cpu_us:.2f} "
+          f"| {mine.client_cpu_us:.2f} / {other.client_cpu_us:.2f} |", flush=True)
 
 
 def compare_rates() -> None:
     print("| sleet / the other | requests a second | ratio (range) | p99, ms "
-          "| server's CPU a request, µs |\n|---|---|---|---|---|")
+          "| server's CPU a request, µs | client's |\n|---|---|---|---|---|---|")
     with serving("redis-server ./config", 'bind 127.0.0.1\nport PORT\nsave ""\n') as redis:
         with sleet("--resp 127.0.0.1:PORT") as ours:
             compare("`INCR`, redis-server", ours, redis, redis_benchmark(1))
