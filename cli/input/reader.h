@@ -8,12 +8,12 @@
 #include "lines.h"
 
 typedef struct {
-    sleet_form form;
     int64_t lowest;       /* a power of ten, below which a number is more likely something else */
     int64_t highest;      /* that the layout can hold */
     const char *column;   /* a name, a JSON path, or NULL */
     size_t position;      /* the column counted from 1, where it was given as a number; else 0 */
     const regex_t *match; /* or NULL */
+    sleet_form form;
     bool skip_bad;
 } input_settings;
 

@@ -5,7 +5,7 @@ source "$SLEET_SOURCE/tests/support/script.sh"
 
 # The time and sequence of each ID in the file out.
 decoded() {
-    sleet decode --csv "$@" <out | awk -F, 'NR > 1 { print $2 "/" $NF }' | xargs
+    sleet decode --csv <out | awk -F, 'NR > 1 { print $2 "/" $NF }' | xargs
 }
 
 mark_of() {
@@ -28,15 +28,15 @@ test_ids_rise_with_time_and_keep_the_inputs_order() {
 }
 
 test_shuffled_times_agree_with_a_stable_sort() {
-    awk 'BEGIN { srand(1); for (i = 0; i < 20000; i++) printf "16%05d000000\n", rand() * 5000 }' >times
-    run 0 sleet backfill --machine 9 times
-    paste times out | sort --stable -k1,1n | cut -f2 | sort --check --numeric-sort --unique
-    equal "$(sleet decode --csv <out | tail -n +2 | cut -d, -f3 | cksum)" "$(cksum <times)"
+    awk 'BEGIN { srand(1); for (i = 0; i < 20000; i++) printf "16%05d000000\n", rand() * 5000 }' >rows
+    run 0 sleet backfill --machine 9 rows
+    paste rows out | sort --stable -k1,1n | cut -f2 | sort --check --numeric-sort --unique
+    equal "$(sleet decode --csv <out | tail -n +2 | cut -d, -f3 | cksum)" "$(cksum <rows)"
 }
 
 test_equal_times_spill_into_the_next_ticks() {
-    { echo 2021-03-04T00:00:00.010Z && head -n 100000 <(yes 2021-03-04); } >times
-    run 0 sleet backfill --machine 9 times
+    { echo 2021-03-04T00:00:00.010Z && head -n 100000 <(yes 2021-03-04); } >rows
+    run 0 sleet backfill --machine 9 rows
     { tail -n +2 out && head -1 out; } | sort --check --numeric-sort --unique
     equal "$(head -1 out)" "$(sleet compose 2021-03-04T00:00:00.024Z --machine 9 --sequence 1696)"
     equal "$(mark_of 9)" 2021-03-04T00:00:00.024Z
@@ -90,8 +90,8 @@ test_a_doubtful_table_is_refused() {
     refused "a column 'n' already" --column at --append n <<<$'n,at\n1,2021-03-05'
     refused "not those of the first file" --column at --append id <(echo a,b,at) <(echo b,a,at)
     refused "cannot create a temporary file" --append id -T missing <<<2021-03-05
-    head -n 1000 <(yes 2021-03-04) >times
-    (ulimit -f 4 && refused "cannot copy the table" --append id times)
+    head -n 1000 <(yes 2021-03-04) >rows
+    (ulimit -f 4 && refused "cannot copy the table" --append id rows)
 }
 
 test_append_leaves_the_cells_as_they_were() {
@@ -174,15 +174,15 @@ test_of_runs_side_by_side_one_gets_the_machine_id() {
 }
 
 test_a_killed_run_can_be_made_again_on_another_machine_id() {
-    head -n 50000 <(yes 2021-03-04) >times
+    head -n 50000 <(yes 2021-03-04) >rows
     mkfifo ids
-    sleet backfill --machine 9 times >ids &
+    sleet backfill --machine 9 rows >ids &
     exec 3<ids
     head -n 1 <&3 >first
     kill -KILL $!
     wait $! 2>/dev/null || true
-    run 1 sleet backfill --machine 9 times
-    run 0 sleet backfill --machine "$(sed -n 's/.*would do: \([0-9]*\).*/\1/p' err)" times
+    run 1 sleet backfill --machine 9 rows
+    run 0 sleet backfill --machine "$(sed -n 's/.*would do: \([0-9]*\).*/\1/p' err)" rows
     mv out second
     run 0 sleet verify first second
 }

@@ -24,8 +24,8 @@ typedef struct {
     const char *message; /* part of standard error; NULL if that must be empty */
     const char *column;
     sleet_form form;
-    const char *match;
     bool skip_bad;
+    const char *match;
 } example;
 
 static bool note_id(int64_t id, uint64_t line, void *ids)
@@ -256,7 +256,7 @@ static void what_database_shells_print_is_passed_over(void **state)
         "Time: 1204.5 ms (00:01.205)",
         "Run Time: real 0.001 user 0.0 sys 0.0",
         "Elapsed: 00:00:00.01",
-        "mysql> select a, id, b from t where id > " A ";",
+        "mysql> select a, id, b from t where id > 890399407000784896;",
         "shop=# \\q",
         "MariaDB [shop]> exit",
         "sqlite>",
