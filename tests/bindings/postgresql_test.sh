@@ -285,16 +285,37 @@ start_standby() {
     postgresql_control start
 }
 
-test_a_promoted_standby_takes_another_machine_id() {
-    begin
-    start_server machine=auto
-    equal "$(machine)" 0
-    start_standby machine=auto
+# promotes_to_another_machine_id OPTIONS
+promotes_to_another_machine_id() {
+    local first second
+    start_server "$1"
+    first=$(machine)
+    start_standby "$1"
     refuses 'SELECT sleet.next_id()' "during recovery" "HINT:  Connect to the primary"
     holds "SELECT sleet.id_time(0) < now()"
     ! keeper || fail "a standby runs the worker"
     postgresql_control promote
-    equal "$(machine) $(PGHOST=$primary machine)" "1 0"
+    second=$(machine)
+    ((second != first)) || fail "both mint as machine $first"
+    equal "$(PGHOST=$primary machine)" "$first"
+    equal "$(sql "SELECT count(*) FROM pg_ls_dir('/proc/self/task') WHERE sleet.next_id() > 0")" 1
+}
+
+test_a_promoted_standby_takes_another_machine_id() {
+    begin
+    promotes_to_another_machine_id machine=auto
+}
+
+test_a_promoted_standby_takes_another_machine_id_from_etcd() {
+    local etcd=$SLEET_SOURCE/tests/fleet/etcd.sh modules=("$SLEET_BUILD"/lib/*etcd*.so*) address
+    [[ -e ${modules[0]} ]] || skip "the etcd module is not built"
+    cp -P "${modules[@]}" "$(pkg-config --variable=libdir sleet)"
+    PATH=$PATH:$SLEET_SOURCE/build/tools/bin
+    begin
+    trap 'postgresql_stop; bash "$SLEET_SOURCE/tests/fleet/etcd.sh" stop "$PWD/etcd"' EXIT
+    mkdir etcd
+    address=$(bash "$etcd" start "$PWD/etcd")
+    promotes_to_another_machine_id "machine=auto registry=etcd://$address/sleet"
 }
 
 test_a_promoted_standby_waits_for_a_fixed_machine_id() {
