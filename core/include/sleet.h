@@ -1,8 +1,8 @@
 /* sleet: Snowflake IDs, minted inside your process, one lane per CPU.
  *
  * Unless its comment says otherwise, a function may be called from any thread at any time, but not
- * from a signal handler. Functions that return int give 0 or a negative SLEET_E code. An `error`
- * argument may be NULL.
+ * from a signal handler. None is a cancellation point, prints or exits. Functions that return int
+ * give 0 or a negative SLEET_E code. An `error` argument may be NULL.
  *
  * A function that takes a struct and its `size` fills as much of it as the caller knows of, so
  * those structs can gain fields at their end. So can the structs that the library hands out by
@@ -21,22 +21,39 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-/* ---- Errors ---------------------------------------------------------------------------------- */
+/* ---- Errors and versions --------------------------------------------------------------------- */
 
 enum {
-    SLEET_EINVAL = -1,     /* a wrong option or argument */
-    SLEET_EAGAIN = -2,     /* the call would have to wait */
-    SLEET_EBUSY = -3,      /* the machine ID is held, or none is free */
-    SLEET_ECLOCK = -4,     /* the clock is behind the IDs, stands still, or stepped past max_skew */
-    SLEET_ELEASE = -5,     /* the mark cannot be extended */
-    SLEET_EFORKED = -6,    /* the generator belongs to the parent process */
-    SLEET_EEXHAUSTED = -7, /* the layout's time bits are used up, or its cut-over has passed */
-    SLEET_EIO = -8         /* the registry or the system failed */
+    /* A wrong option or argument, or a registry that serves another layout. The message says what
+     * is allowed. Do not delete a registry to get past this. */
+    SLEET_EINVAL = -1,
+    /* The call would have to wait, or the tick was still full at the end of `timeout`. Call again;
+     * if it is frequent, own more `machines`. */
+    SLEET_EAGAIN = -2,
+    /* The machine ID is held or reserved, or none is free: `sleet nodes` names the holders. Stop
+     * one, take another ID, or `share` it. Or the process has 32 generators open. */
+    SLEET_EBUSY = -3,
+    /* The clock stands still, has stepped past `max_skew`, or is too far behind the mark, a
+     * cut-over, or an ID or time that you gave. Correct the clock, wait, or use another machine ID:
+     * no command lowers a mark. To accept a step forward, open the generator again. */
+    SLEET_ECLOCK = -4,
+    /* The mark cannot be extended, or the claim is lost. Mend the registry and keep the generator:
+     * minting resumes by itself. With keeper=manual, call sleet_maintain. */
+    SLEET_ELEASE = -5,
+    /* The generator belongs to the parent process. Open it with `share`; or close it in the child,
+     * and open another. */
+    SLEET_EFORKED = -6,
+    /* The layout's time bits are used up, or its cut-over has passed. Open a generator with the new
+     * layout: see `sleet migrate`. */
+    SLEET_EEXHAUSTED = -7,
+    /* The registry cannot be reached, read or written, a record is damaged, a module is missing, or
+     * memory ran out. Mend what the message names, or run `sleet doctor` with the same options. */
+    SLEET_EIO = -8
 };
 
 typedef struct {
     int code;
-    char message[256];
+    char message[256]; /* one line that names the cause */
 } sleet_error;
 
 /* A fixed sentence for any code. Safe in a signal handler. */
@@ -45,29 +62,50 @@ const char *sleet_strerror(int code);
 /* The version of the library that is loaded; SLEET_VERSION is that of the header. */
 const char *sleet_version(void);
 
-/* ---- Minting --------------------------------------------------------------------------------- */
+/* ---- Opening a generator --------------------------------------------------------------------- */
 
 typedef struct sleet sleet;
 
-/* Opens a generator from options such as "datacenter=3 machine=9". NULL on failure. */
+/* Opens a generator from options such as "datacenter=3 machine=9": see sleet-options(7). It claims
+ * the machine ID, waits up to `open_timeout` for the clock to pass every ID that an earlier holder
+ * can have minted, and starts the keeper. One generator serves all threads. NULL on failure, with
+ * SLEET_EINVAL, SLEET_EBUSY, SLEET_ECLOCK, SLEET_EEXHAUSTED or SLEET_EIO in `error`. */
 sleet *sleet_open(const char *options, sleet_error *error);
 
-/* Must not overlap any other call on `gen`. A forked child may close its parent's generator. */
+/* Frees `gen`, which may be NULL. Without `share`, it lowers the mark, so that a restart need not
+ * wait, and frees the machine ID. Must not overlap any other call on `gen`. A forked child may
+ * close its parent's generator, which leaves the parent's claim alone. */
 void sleet_close(sleet *gen);
 
-/* An ID, or a negative code. Waits at most `timeout`. On a warm thread, this and the next four
- * calls are safe in a signal handler. In a forked child they give SLEET_EFORKED, unless the
- * generator has the option `share`: then the child's first call counts as a thread's first. */
+/* ---- Minting --------------------------------------------------------------------------------- */
+
+/* A thread is warm after its first call on a generator, which may take a lock and allocate. From
+ * then on, minting does neither, makes a system call only to wait, and is safe in a signal handler.
+ * A handler's ID has no promised order against the call that it interrupted.
+ *
+ * In a forked child these calls give SLEET_EFORKED, unless the generator has the option `share`:
+ * then the child's first call counts as a thread's first.
+ *
+ * Minting may also give SLEET_EAGAIN, SLEET_ECLOCK, SLEET_ELEASE or SLEET_EEXHAUSTED, and a first
+ * call SLEET_EIO; `last_error` from sleet_stats may tell more. A NULL pointer, or a negative ID or
+ * time, gives SLEET_EINVAL. */
+
+/* An ID above all that this thread has had from `gen`, or a negative code. If the tick has none
+ * left, it waits for the next, and in all for at most `timeout`. */
 int64_t sleet_next(sleet *gen);
 
-/* Never waits: SLEET_EAGAIN instead. */
+/* Never waits: SLEET_EAGAIN instead, when the tick is full, the keeper is late or the mark lies
+ * ahead. */
 int64_t sleet_try_next(sleet *gen);
 
 /* Writes up to `n` rising IDs and returns how many, or a negative code if none. The count is short
- * only after an error, or once the call's waits add up to `timeout`. */
+ * only after an error, or once the call's waits add up to `timeout`: call again for the rest, or
+ * for the cause. */
 int64_t sleet_next_batch(sleet *gen, int64_t *ids, size_t n);
 
-/* An ID above `id` too, which may come from any generator with this layout. */
+/* An ID above `id` too, which may come from any generator with this layout. If that one's clock is
+ * ahead, the call waits. After a fresh ID of a higher machine number, it waits for the next
+ * tick. */
 int64_t sleet_next_after(sleet *gen, int64_t id);
 
 /* An ID for an event that already has a timestamp. It reads no clock while `unix_ns` stays in the
@@ -85,11 +123,12 @@ int sleet_set_time(sleet *gen, int64_t unix_ns);
 int sleet_warm(sleet *gen);
 
 /* Pins this thread to a CPU number, and warms it. SLEET_EINVAL, with errno set, if the system does
- * not permit that; the thread can still mint. */
+ * not permit that; the thread can still mint. Not safe in a signal handler. */
 int sleet_pin(sleet *gen, unsigned cpu);
 
 /* With keeper=manual: does the keeper's work, which may wait for the registry, and returns the
- * nanoseconds until it is next due. A failing registry shows in sleet_stats and at the fence. */
+ * nanoseconds until it is next due, or a negative code. A failing registry shows in sleet_stats and
+ * at the fence. Not safe in a signal handler. */
 int64_t sleet_maintain(sleet *gen);
 
 /* ---- Looking at a generator ------------------------------------------------------------------ */
@@ -147,22 +186,24 @@ typedef struct {
  * gives SLEET_EINVAL. */
 sleet *sleet_inspect(const char *options, sleet_error *error);
 
+/* What was claimed and chosen. SLEET_EFORKED for a parent's generator without `share`. */
 int sleet_describe(sleet *gen, sleet_description *description, size_t size);
 
 /* The lane with this sub-ID, or NULL past the last. */
 const sleet_lane *sleet_lane_at(const sleet *gen, size_t sub_id);
 
+/* The generator's health. SLEET_EFORKED as above, and SLEET_EINVAL after sleet_inspect. */
 int sleet_stats(sleet *gen, sleet_statistics *statistics, size_t size);
 
 /* The statistics in Prometheus text format. Returns the length that the text needs, as snprintf
- * does, or a negative code. */
+ * does, or a negative code. `text` may be NULL if `size` is 0. */
 int sleet_metrics(sleet *gen, char *text, size_t size);
 
 /* The same for 1 to 1,024 generators, as one page. Where a datacenter and machine come again, the
  * label `generator` counts them from 2, so that no series does. */
 int sleet_metrics_of(sleet *const *gens, size_t count, char *text, size_t size);
 
-/* ---- Options --------------------------------------------------------------------------------- */
+/* ---- The table of options -------------------------------------------------------------------- */
 
 enum { SLEET_SCOPE_LAYOUT = 1, SLEET_SCOPE_REGISTRY = 2, SLEET_SCOPE_GENERATOR = 4 };
 
@@ -213,26 +254,30 @@ typedef struct {
     int64_t sequence;
 } sleet_parts;
 
-/* Takes the same options as sleet_open, and uses `layout`, `epoch` and `tick`. NULL on failure. */
+/* Takes the same options as sleet_open, and uses `layout`, `epoch` and `tick`; none gives
+ * Twitter's. NULL on failure. A layout never changes, so threads may share it. Closing takes NULL
+ * too. */
 sleet_layout *sleet_layout_open(const char *options, sleet_error *error);
 void sleet_layout_close(sleet_layout *layout);
 
-/* Lasts until the generator is closed. */
+/* Lasts until the generator is closed, and is not to be closed itself. */
 const sleet_layout *sleet_layout_of(const sleet *gen);
 
+/* Lasts as long as the layout. */
 const sleet_layout_info *sleet_layout_describe(const sleet_layout *layout);
 
 /* The fields from high to low; NULL past the last. */
 const sleet_field *sleet_field_at(const sleet_layout *layout, size_t index);
 
-/* SLEET_EINVAL for a negative ID, or one with bits above the layout's. */
+/* Takes an ID apart. SLEET_EINVAL for a negative ID, or one with bits above the layout's. */
 int sleet_decode(const sleet_layout *layout, int64_t id, sleet_parts *parts);
 
 /* The ID with these parts, or a negative code. Nothing makes it unique. */
 int64_t sleet_compose(const sleet_layout *layout, const sleet_parts *parts, sleet_error *error);
 
-/* The lowest and the highest ID whose tick starts at a time from_ms <= t < to_ms. The span is
- * cut to the layout's; SLEET_EINVAL if it then holds no ID. */
+/* The lowest and the highest ID whose tick starts at a time from_ms <= t < to_ms. Ranges that meet
+ * share no ID and miss none. The span is cut to the layout's; SLEET_EINVAL if it then holds no
+ * ID. */
 int sleet_range(const sleet_layout *layout, int64_t from_ms, int64_t to_ms, int64_t *lowest,
                 int64_t *highest, sleet_error *error);
 
@@ -240,7 +285,7 @@ int sleet_range(const sleet_layout *layout, int64_t from_ms, int64_t to_ms, int6
  * ID never changes. */
 int32_t sleet_shard(int64_t id, int32_t shards);
 
-/* ---- Text ------------------------------------------------------------------------------------ */
+/* ---- IDs and times as text ------------------------------------------------------------------- */
 
 typedef enum {
     SLEET_FORM_DECIMAL,
@@ -257,11 +302,11 @@ typedef enum {
 /* "decimal", "padded", "hex", "base32", "base58" or "base62"; NULL past the last. */
 const char *sleet_form_name(sleet_form form);
 
-/* Writes the ID and a NUL. Returns the length, or SLEET_EINVAL if it is negative or does not fit.
- */
+/* Writes the ID and a NUL. Returns the length, or SLEET_EINVAL if the ID is negative or does not
+ * fit. */
 int sleet_format(int64_t id, sleet_form form, char *text, size_t size);
 
-/* The ID that exactly these `length` bytes spell, or a negative code. */
+/* The ID that exactly these `length` bytes spell, or a negative code. They need no NUL. */
 int64_t sleet_parse(const char *text, size_t length, sleet_form form, sleet_error *error);
 
 /* Writes RFC 3339 in UTC, with milliseconds. Returns the length, or a negative code. */
@@ -309,20 +354,23 @@ typedef struct {
     int64_t lowest_new_id;  /* that any new generator can mint from then on */
 } sleet_migration;
 
-/* Takes the same options as sleet_open. Claims nothing and changes nothing. NULL on failure. */
+/* Takes the same options as sleet_open, but not registry=none. Claims nothing and changes nothing.
+ * NULL on failure. Closing takes NULL too. Any call on a registry may give SLEET_EIO. */
 sleet_registry *sleet_registry_open(const char *options, sleet_error *error);
 void sleet_registry_close(sleet_registry *registry);
 
-/* Calls `visit` for each machine ID that has a record, in rising order. */
+/* Calls `visit` for each machine ID that has a record, in rising order. The node lasts for that
+ * call. */
 int sleet_registry_list(sleet_registry *registry,
                         void (*visit)(const sleet_node *node, void *context), void *context,
                         sleet_error *error);
 
-/* Keeps a free machine ID from every sleet generator, under the registry's `label` option. */
+/* Keeps a free machine ID from every sleet generator, under the registry's `label` option.
+ * SLEET_EBUSY if it is taken. */
 int sleet_registry_reserve(sleet_registry *registry, int64_t datacenter, int64_t machine,
                            sleet_error *error);
 
-/* Ends a reservation, and raises the mark to the present. */
+/* Ends a reservation, and raises the mark to the present. Stop the other generator first. */
 int sleet_registry_unreserve(sleet_registry *registry, int64_t datacenter, int64_t machine,
                              sleet_error *error);
 
@@ -350,11 +398,18 @@ int sleet_registry_backfill(sleet_registry *registry, int64_t datacenter, int64_
                             int64_t first_ms, int64_t last_ms, sleet_error *error);
 
 /* Works out a move between layouts. SLEET_EINVAL, with `plan` filled where it can be, unless every
- * new ID is larger than every old one. */
+ * new ID is larger than every old one: give the new layout an earlier epoch, or more bits below its
+ * time field. */
 int sleet_migration_plan(const sleet_layout *from, const sleet_layout *to, int64_t cut_over_ms,
                          sleet_migration *plan, size_t size, sleet_error *error);
 
-/* Has the registry stop its layout's generators at the cut-over, and admit those of `to`. */
+/* Has the registry stop its layout's generators at the cut-over, and admit those of `to`. Repeating
+ * it does no harm, and is needed after SLEET_EIO: one that failed halfway may stop the old layout
+ * without admitting the new.
+ *
+ * SLEET_EINVAL if the plan fails, or the cut-over is not in the future or differs from a recorded
+ * one, or the registry has had `to` before, or 16 layouts in all. SLEET_EBUSY if a mark lies beyond
+ * the cut-over, another migration is under way, or `to` has a local registry in use already. */
 int sleet_registry_migrate(sleet_registry *registry, const sleet_layout *to, int64_t cut_over_ms,
                            sleet_error *error);
 

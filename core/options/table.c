@@ -186,42 +186,74 @@ enum {
     GENERATOR = SLEET_SCOPE_GENERATOR
 };
 
+/* The manual has each row with the comment above it: after a change, run ./dev docs. */
 /* clang-format off */
 const sleet_option_row sleet_option_table[] = {
     {{"datacenter", "N|auto", "0", "the datacenter ID", GENERATOR},
      read_datacenter, AT(datacenter)},
+    /* A layout with no such field needs none. In the library, `auto` needs the registry to be
+     * named, by the option or by `$SLEET_REGISTRY`: containers that each took it from a private
+     * directory would all get machine 0. */
     {{"machine", "N|auto", "must be given", "the machine ID; auto takes a free one", GENERATOR},
      read_machine, AT(machine)},
+    /* Up to 1,024, or 127 with etcd or Kubernetes. Each adds 4,096 IDs a millisecond in the
+     * standard layout. */
     {{"machines", "N", "1", "how many consecutive machine IDs to own", GENERATOR},
      read_machines, AT(machines)},
+    /* Fewer lanes have larger shares. Threads on other CPUs mint too, with no assured share. */
     {{"cpus", "LIST", "all that the cgroup allows", "the CPUs that get a lane, such as 2,3,8-11", GENERATOR},
      read_cpus, AT(cpus)},
+    /* With `thread`, different threads' IDs are ordered by tick. With `strict`, every ID exceeds
+     * all that were returned before the call began, and all threads contend for one word. */
     {{"order", "thread|strict", "thread", "whose IDs rise: each thread's, or all threads' together", GENERATOR},
      read_choice, AT(order)},
+    /* The presets are `twitter`, `discord`, `sonyflake`, `instagram`, `mastodon`, `tsid` and
+     * `baidu`. Fields go from high to low: `time`, then `sequence` and up to two that name the
+     * node. They have Twitter's epoch and tick unless you give others. A registry serves one
+     * layout, epoch and tick, and refuses others. */
     {{"layout", "NAME|FIELDS", "twitter", "a preset, or fields such as time:41,machine:2,sequence:20", LAYOUT},
      read_text, AT(layout_text)},
+    /* It must be in the past. A number that looks like seconds is refused. */
     {{"epoch", "TIME", "the layout's", "when time starts, in Unix ms or RFC 3339", LAYOUT},
      read_epoch, AT(epoch_ms)},
+    /* Whole milliseconds, from `1ms` to `1h`. */
     {{"tick", "DURATION", "the layout's", "what the time field counts", LAYOUT},
      read_tick, AT(tick_ms)},
+    /* It hands out machine IDs and keeps a mark for each: no ID of that machine bears a later time.
+     * `etcds://` is etcd over TLS. A directory whose relative name has a colon needs `./` before
+     * it, so that a mistyped address cannot become a private directory. */
     {{"registry", "WHERE", "$SLEET_REGISTRY, else local", SLEET_REGISTRY_CHOICES, REGISTRY},
      read_text, AT(registry)},
+    /* Up to 63 bytes. */
     {{"label", "TEXT", "none", "what the registry shows beside the holder's host and process", REGISTRY},
      read_label, AT(label)},
+    /* From `10ms` to `1h`. Minting rides out a registry that is away for half of it. After a crash,
+     * the same machine ID waits for up to all of it, unless it has `share`. */
     {{"window", "DURATION", "2s, or 10s with etcd or kubernetes", "how far ahead the mark is written", GENERATOR},
      read_window, AT(window_ns)},
+    /* A wait that is known to be longer fails at once. */
     {{"timeout", "DURATION", "2s", "the longest that a minting call waits", GENERATOR},
      read_duration, AT(timeout_ns)},
     {{"open_timeout", "DURATION", "window + 3s", "the longest that opening waits for a mark or a lease", GENERATOR},
      read_duration, AT(open_timeout_ns)},
+    /* Opening waits for its tick to pass; with `share`, the first call does. */
     {{"after", "ID", "none", "an ID that all new ones must exceed", GENERATOR},
      read_after, AT(after)},
+    /* A larger step back stalls minting until the wall clock has caught up. A larger step forward
+     * stalls it until the clock is back, or the generator is opened again. The keeper looks ten
+     * times a second, and a thread may finish the tick that it is in. A stalled call ends in
+     * `SLEET_ECLOCK`. Less than `1ms` counts as `1ms`. */
     {{"max_skew", "DURATION|off", "off", "stop minting when the wall clock steps further than this", GENERATOR},
      read_max_skew, AT(max_skew_ns)},
+    /* `auto` takes the counter where the kernel trusts it; elsewhere `tsc` is refused. `manual` is
+     * for tests and replay: it claims nothing, and so protects against no other generator. */
     {{"clock", "auto|tsc|kernel|manual", "auto", "the cycle counter, clock_gettime, or the times that the caller gives", GENERATOR},
      read_choice, AT(clock)},
+    /* `auto` takes a restartable sequence where it can, else a locked compare-and-swap. Use `cas`
+     * to single-step in a debugger, which restarts a restartable sequence for ever. */
     {{"commit", "auto|rseq|cas", "auto", "how a lane's word advances", GENERATOR},
      read_choice, AT(commit)},
+    /* With `manual` there is no thread, and the program calls `sleet_maintain`. */
     {{"keeper", "thread|manual|CPU", "thread", "who keeps the clock and the mark; a number pins the thread", GENERATOR},
      read_keeper, AT(keeper)},
     {{"etcd_ca", "FILE", "the system's", "the certificates that vouch for etcds:// servers", REGISTRY},
@@ -234,6 +266,10 @@ const sleet_option_row sleet_option_table[] = {
      read_for_store, AT(of_registry)},
     {{"etcd_password_file", "FILE", "$SLEET_ETCD_PASSWORD", "where the etcd user's password is", REGISTRY},
      read_for_store, AT(of_registry)},
+    /* `host` is a directory of the user's own on the host's tmpfs; for containers or several users,
+     * name one. Members need the same registry, which cannot be `none`, and the same layout,
+     * `datacenter`, `machine` and `machines`. They must agree on `order`, `window`, `max_skew` and
+     * `cpus`. */
     {{"share", "off|host|DIRECTORY", "off", "mint under one machine ID with the host's other processes", GENERATOR},
      read_share, AT(share)},
     {{"kubernetes_server", "URL", "the pod's", "the API server of a kubernetes:// registry", REGISTRY},
