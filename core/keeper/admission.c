@@ -151,7 +151,8 @@ int sleet_keeper_admit(sleet_keeper *keeper, sleet_error *error)
     int64_t left_ns = registry->options->open_timeout_ns;
     if (left_ns == SLEET_UNSET)
         left_ns = registry->window_ns + 3 * SLEET_SECOND_NS;
-    if (!keeper->segment->path || sleet_members_are_gone(keeper->segment))
+    bool alone = !keeper->segment->path || sleet_members_are_gone(keeper->segment);
+    if (alone)
         sleet_keeper_resume(keeper);
 
     /* Before the claim too: what cannot work should leave no trace in the registry. */
@@ -170,17 +171,17 @@ int sleet_keeper_admit(sleet_keeper *keeper, sleet_error *error)
         /* Stepping while we wait keeps a lease alive, and follows the clock. */
         int64_t due_ns = sleet_keeper_step(keeper);
         status = look_ahead(keeper, &state, left_ns, &wait_ns, error);
-        bool keeping = state.keeper == keeper->segment->member;
         bool open = is_open(keeper, &state, 0), failing = state.snapshot.fence.failing;
-        if (keeping &&
-            (!state.has_claim || (failing && !open && (!state.snapshot.fence.mark || !wait_ns))))
+        bool keeping = state.keeper == keeper->segment->member;
+        bool stuck =
+            !state.has_claim || (failing && !open && (!state.snapshot.fence.mark || !wait_ns));
+        if (stuck && keeping && alone) /* among others, one of them may be the cause, or the cure */
             return refuse_wait(keeper, SLEET_EIO, error);
-        bool stalled =
-            state.has_claim && state.timeline.stall != SLEET_RUNNING; /* calls will tell */
-        if (status != 0 || (wait_ns == 0 && (open || keeping || stalled)))
+        bool stalled = state.timeline.stall != SLEET_RUNNING; /* the calls will tell */
+        if (status != 0 || (wait_ns == 0 && !stuck && (open || keeping || stalled)))
             return status;
         if (wait_ns == 0 && left_ns <= 0)
-            return refuse_wait(keeper, SLEET_ELEASE, error);
+            return refuse_wait(keeper, stuck ? SLEET_EIO : SLEET_ELEASE, error);
         /* A little over, as the counter may lag the kernel's clock. */
         wait_ns = wait_ns ? wait_ns + SLEET_CHECK_TOLERANCE_NS : MEMBER_RETRY_NS;
         left_ns -= sleet_sleep_ns(sleet_min(wait_ns, due_ns + 1));

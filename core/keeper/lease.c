@@ -207,8 +207,9 @@ static int64_t ask(const sleet_keeper *keeper, int64_t mark)
 
 /* A mark counts whoever had it confirmed, and however long ago, as long as the claim is the same.
  */
-static void confirm(const sleet_keeper *keeper, int64_t mark, int64_t next_extension_ns)
+static void confirm(const sleet_keeper *keeper, int64_t mark, int64_t start_ns)
 {
+    int64_t window_ns = keeper->registry->window_ns, took_ns = sleet_boot_ns() - start_ns;
     sleet_draft draft;
     do {
         sleet_state_draft(keeper, &draft);
@@ -218,18 +219,20 @@ static void confirm(const sleet_keeper *keeper, int64_t mark, int64_t next_exten
         fence->last_tick = last_tick_in_registry(keeper);
         fence->mark = sleet_max(fence->mark, sleet_min(mark, fence->last_tick));
         fence->failing = 0;
-        draft.state.next_extension_ns = sleet_max(draft.state.next_extension_ns, next_extension_ns);
+        /* Three quarters of the window are left at any time, so an outage of half of it goes
+         * unnoticed. */
+        draft.state.next_extension_ns =
+            sleet_max(draft.state.next_extension_ns, start_ns + window_ns / 4);
+        if (draft.state.keeper == keeper->segment->member) /* any other may have been stopped */
+            draft.state.extension_took_ns = sleet_min(took_ns, window_ns);
     } while (!sleet_state_publish(keeper, &draft));
 }
 
 int sleet_lease_extend(sleet_keeper *keeper, int64_t now_ns, sleet_error *error)
 {
-    /* Three quarters of the window are left at any time, so an outage of half of it goes unnoticed.
-     */
-    int64_t window_ns = keeper->registry->window_ns;
-    int64_t next_extension_ns = sleet_boot_ns() + window_ns / 4;
+    int64_t start_ns = sleet_boot_ns();
     if (!has_store(keeper)) {
-        confirm(keeper, INT64_MAX, INT64_MAX);
+        confirm(keeper, INT64_MAX, start_ns);
         return 0;
     }
     int status = sleet_lease_join(keeper, error);
@@ -237,7 +240,7 @@ int sleet_lease_extend(sleet_keeper *keeper, int64_t now_ns, sleet_error *error)
         return status == SLEET_ELEASE ? status : fail(keeper, 0, status, error);
 
     uint64_t claim = keeper->held;
-    int64_t mark = sleet_keeper_tick_at(keeper, now_ns + window_ns);
+    int64_t mark = sleet_keeper_tick_at(keeper, now_ns + keeper->registry->window_ns);
     int64_t mark_ms = ask(keeper, mark);
     if (mark_ms < 0)
         return sleet_fail(error, SLEET_ELEASE, "the claim was lost meanwhile");
@@ -250,7 +253,7 @@ int sleet_lease_extend(sleet_keeper *keeper, int64_t now_ns, sleet_error *error)
         return fail(keeper, claim, status, error);
     /* A cut-over that was taken back meanwhile may have kept what was asked below `mark`. */
     confirm(keeper, sleet_min(mark, sleet_layout_tick_at(sleet_keeper_layout(keeper), mark_ms)),
-            next_extension_ns);
+            start_ns);
     return 0;
 }
 

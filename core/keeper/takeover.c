@@ -10,19 +10,28 @@
  */
 enum { SILENT_ROUNDS = 3 };
 
+/* For how long the keeper has owed an extension. */
+static int64_t overdue_ns(const sleet_keeper_state *state, int64_t boot_ns)
+{
+    return boot_ns - sleet_max(state->term_start_ns, state->next_extension_ns);
+}
+
+static bool is_silent(const sleet_keeper *keeper, const sleet_keeper_state *state, int64_t boot_ns)
+{
+    int64_t heartbeat_ns = sleet_max(state->timeline.map.boot_ns, state->term_start_ns);
+    return !state->keeper ||
+           boot_ns - heartbeat_ns >
+               SILENT_ROUNDS * sleet_keeper_round_ns(keeper) + state->extension_took_ns;
+}
+
+/* A keeper may live, and yet its disk hang or its rights be gone. But a registry that is slow for
+ * one is mostly slow for all, and slower still with two at work: so the patience follows its pace.
+ */
 static bool needs_keeper(const sleet_keeper *keeper, const sleet_keeper_state *state)
 {
-    int64_t boot_ns = sleet_boot_ns(), window_ns = keeper->registry->window_ns;
-    int64_t heartbeat_ns = sleet_max(state->timeline.map.boot_ns, state->term_start_ns);
-    if (!state->keeper || boot_ns - heartbeat_ns > SILENT_ROUNDS * sleet_keeper_round_ns(keeper))
-        return true;
-    /* It lives, but its disk may hang or its rights be gone. Each gets time to try. */
-    const sleet_fence *fence = &state->snapshot.fence;
-    int64_t soon = sleet_keeper_tick_at(keeper, sleet_time_map_at(&state->timeline.map, boot_ns) +
-                                                    window_ns / 2);
-    return boot_ns - state->term_start_ns > window_ns / 4 &&
-           state->timeline.stall == SLEET_RUNNING &&
-           (!state->has_claim || fence->mark < sleet_min(soon, fence->last_tick));
+    int64_t boot_ns = sleet_boot_ns();
+    int64_t patience_ns = sleet_max(keeper->registry->window_ns / 4, 3 * state->extension_took_ns);
+    return is_silent(keeper, state, boot_ns) || overdue_ns(state, boot_ns) > patience_ns;
 }
 
 static void begin_term(sleet_keeper *keeper, sleet_keeper_state *state)
@@ -59,7 +68,13 @@ bool sleet_keeper_attend(sleet_keeper *keeper)
         sleet_state_draft(keeper, &draft);
         if (!needs_keeper(keeper, &draft.state))
             return false;
-        begin_term(keeper, &draft.state);
+        sleet_keeper_state *state = &draft.state;
+        int64_t boot_ns = sleet_boot_ns();
+        if (!is_silent(keeper, state, boot_ns) && state->has_claim &&
+            !state->snapshot.fence.failing)
+            state->extension_took_ns =
+                sleet_min(overdue_ns(state, boot_ns), keeper->registry->window_ns);
+        begin_term(keeper, state);
     } while (!sleet_state_publish(keeper, &draft));
     return true;
 }

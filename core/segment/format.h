@@ -33,6 +33,7 @@ typedef struct {
     int64_t found_ms; /* the mark that the claim found */
     int64_t asked_ms; /* the highest that has been asked of the registry under it */
     int64_t next_extension_ns;
+    int64_t extension_took_ns; /* the last; or at least, if one was given up on since */
 
     uint64_t keeper; /* its number as a member, or 0 */
     uint64_t terms;  /* how often one has begun to keep */
@@ -73,7 +74,7 @@ typedef struct {
     sleet_latch latch;
 } sleet_segment_start;
 
-_Static_assert(sizeof(sleet_snapshot) == 120 && sizeof(sleet_keeper_state) == 688 &&
+_Static_assert(sizeof(sleet_snapshot) == 120 && sizeof(sleet_keeper_state) == 696 &&
                    sizeof(sleet_keeper_state) <= 8 * SLEET_LATCH_WORDS &&
                    sizeof(sleet_segment_header) == 2048 &&
                    offsetof(sleet_segment_start, latch) == 2432 && sizeof(sleet_lane) == 12,
