@@ -22,7 +22,7 @@ set_target_properties(sleet_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VI
 # Skylake and its heirs decode a jump anew each time if it touches a 32-byte boundary, which can cost
 # a tenth of a call. With aligned functions, the cost also stays the same when other code moves.
 include(CheckCCompilerFlag)
-set(hot_options -falign-functions=64)
+set(hot_options -falign-functions=64 -fno-plt)
 check_c_compiler_flag(-mbranches-within-32B-boundaries SLEET_COMPILER_PADS_JUMPS)
 check_c_compiler_flag(-Wa,-mbranches-within-32B-boundaries SLEET_ASSEMBLER_PADS_JUMPS)
 if(SLEET_COMPILER_PADS_JUMPS)

@@ -22,20 +22,33 @@ static inline uint64_t sleet_arch_counter_in_order(void)
     return count;
 }
 
+/* gcc can fold a constant into the instruction; clang needs the whole offset in a register. */
+#ifdef __clang__
+#define SLEET_ADDRESS(operand) "(%" #operand ")"
+#define SLEET_AS_ADDRESS(offset) "r"(offset)
+#else
+#define SLEET_ADDRESS(operand) "%a" #operand
+#define SLEET_AS_ADDRESS(offset) "p"((uint64_t *)(offset))
+#endif
+
 /* Through %fs itself: the thread pointer's value would be one more cache line to load. */
-/* NOLINTBEGIN(performance-no-int-to-ptr) */
 static inline uint64_t sleet_arch_thread_load(ptrdiff_t offset)
 {
     uint64_t value;
-    __asm__ volatile("movq %%fs:%a1, %0" : "=r"(value) : "p"((uint64_t *)offset) : "memory");
+    __asm__ volatile("movq %%fs:" SLEET_ADDRESS(1) ", %0"
+                     : "=r"(value)
+                     : SLEET_AS_ADDRESS(offset)
+                     : "memory");
     return value;
 }
 
 static inline void sleet_arch_thread_store(ptrdiff_t offset, uint64_t value)
 {
-    __asm__ volatile("movq %0, %%fs:%a1" : : "r"(value), "p"((uint64_t *)offset) : "memory");
+    __asm__ volatile("movq %0, %%fs:" SLEET_ADDRESS(1)
+                     :
+                     : "r"(value), SLEET_AS_ADDRESS(offset)
+                     : "memory");
 }
-/* NOLINTEND(performance-no-int-to-ptr) */
 
 static inline ptrdiff_t sleet_arch_thread_offset(const void *address)
 {

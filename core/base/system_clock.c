@@ -10,23 +10,13 @@
 /* A pause that overran by more than this was not waiting: the process was stopped. */
 #define OVERRUN_NS (50 * SLEET_MS_NS)
 
-static int64_t read_ns(clockid_t clock)
+int64_t sleet_wall_ns(void)
 {
     /* The year 2255: a clock set to nonsense leaves room to add a window or a timeout. */
     const int64_t last_second = INT64_C(9000000000);
     struct timespec now = {0};
-    clock_gettime(clock, &now);
+    clock_gettime(CLOCK_REALTIME, &now);
     return sleet_min(now.tv_sec, last_second) * SLEET_SECOND_NS + now.tv_nsec;
-}
-
-int64_t sleet_wall_ns(void)
-{
-    return read_ns(CLOCK_REALTIME);
-}
-
-int64_t sleet_boot_ns(void)
-{
-    return read_ns(CLOCK_BOOTTIME);
 }
 
 int64_t sleet_sleep_ns(int64_t ns)

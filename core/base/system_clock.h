@@ -2,13 +2,20 @@
 #ifndef SLEET_SYSTEM_CLOCK_H
 #define SLEET_SYSTEM_CLOCK_H
 
+#include <time.h>
+
 #include "base/common.h"
 
 /* Unix time. It steps. */
 int64_t sleet_wall_ns(void);
 
 /* Time since boot. It runs at the wall clock's rate, counts a suspend, and never steps. */
-int64_t sleet_boot_ns(void);
+static inline int64_t sleet_boot_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now); /* it cannot fail on any kernel that has OFD locks */
+    return now.tv_sec * SLEET_SECOND_NS + now.tv_nsec;
+}
 
 /* These let time pass, and return how much to count against a timeout: some even if the clock
  * stands still, and little if the process was stopped meanwhile. */

@@ -16,6 +16,13 @@
 
 #define SLEET_VERSION "0.2.0"
 
+/* A call by way of the PLT would cost a cold caller one more cache line. */
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 6
+#define SLEET_DIRECT __attribute__((noplt))
+#else
+#define SLEET_DIRECT
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -92,11 +99,11 @@ void sleet_close(sleet *gen);
 
 /* An ID above all that this thread has had from `gen`, or a negative code. If the tick has none
  * left, it waits for the next, and in all for at most `timeout`. */
-int64_t sleet_next(sleet *gen);
+int64_t sleet_next(sleet *gen) SLEET_DIRECT;
 
 /* Never waits: SLEET_EAGAIN instead, when the tick is full, the keeper is late or the mark lies
  * ahead. */
-int64_t sleet_try_next(sleet *gen);
+int64_t sleet_try_next(sleet *gen) SLEET_DIRECT;
 
 /* Writes up to `n` rising IDs and returns how many, or a negative code if none. The count is short
  * only after an error, or once the call's waits add up to `timeout`: call again for the rest, or
@@ -106,13 +113,13 @@ int64_t sleet_next_batch(sleet *gen, int64_t *ids, size_t n);
 /* An ID above `id` too, which may come from any generator with this layout. If that one's clock is
  * ahead, the call waits. After a fresh ID of a higher machine number, it waits for the next
  * tick. */
-int64_t sleet_next_after(sleet *gen, int64_t id);
+int64_t sleet_next_after(sleet *gen, int64_t id) SLEET_DIRECT;
 
 /* An ID for an event that already has a timestamp. It reads no clock while `unix_ns` stays in the
  * tick of the thread's last ID. The ID bears the tick of `unix_ns`, or a later one where that tick
  * is full or has been passed, and never one from before the claim. A time ahead of the generator's
  * is waited for; one beyond `timeout` gives SLEET_ECLOCK at once. */
-int64_t sleet_next_at(sleet *gen, int64_t unix_ns);
+int64_t sleet_next_at(sleet *gen, int64_t unix_ns) SLEET_DIRECT;
 
 /* With clock=manual: raises the generator's time; an earlier time changes nothing. SLEET_EINVAL
  * before the epoch or with another clock, SLEET_EEXHAUSTED past the layout's end. */
@@ -413,6 +420,7 @@ int sleet_migration_plan(const sleet_layout *from, const sleet_layout *to, int64
 int sleet_registry_migrate(sleet_registry *registry, const sleet_layout *to, int64_t cut_over_ms,
                            sleet_error *error);
 
+#undef SLEET_DIRECT
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

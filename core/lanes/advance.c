@@ -115,7 +115,7 @@ sleet_outcome sleet_lanes_take(const sleet_lanes *lanes, const sleet_fence *fenc
         uint64_t left = geometry->block - (slot & geometry->block_mask);
         uint64_t count = run->count < left ? run->count : left;
         uint64_t last = base + sleet_slot_offset(geometry, slot + count - 1);
-        if (sleet_commit_id(lanes, run->by, here.cpu, here.word, last)) {
+        if (sleet_commit_id(lanes, run->by, here.cpu, &here.lane->word, here.word, last)) {
             run->slot = slot;
             run->count = count;
             run->last = last;

@@ -67,19 +67,18 @@ SLEET_INLINE sleet_lane_state *sleet_lane_of(const sleet_lanes *lanes, uint32_t 
     return (sleet_lane_state *)(lanes->first + (size_t)cpu * lanes->stride);
 }
 
-SLEET_INLINE uint64_t *sleet_word_of(const sleet_lanes *lanes, sleet_commit commit, uint32_t cpu)
+SLEET_INLINE uint64_t *sleet_word_of(const sleet_lanes *lanes, sleet_commit commit,
+                                     sleet_lane_state *lane)
 {
-    return commit == SLEET_BY_SHARED_WORD ? &lanes->shared->lane.word
-                                          : &sleet_lane_of(lanes, cpu)->word;
+    return commit == SLEET_BY_SHARED_WORD ? &lanes->shared->lane.word : &lane->word;
 }
 
-/* The one step that hands out IDs: from `word` to `id`, or not at all. */
+/* The one step that hands out IDs: raises `cpu`'s word from `before` to `id`, or fails. */
 SLEET_INLINE bool sleet_commit_id(const sleet_lanes *lanes, sleet_commit commit, uint32_t cpu,
-                                  uint64_t word, uint64_t id)
+                                  uint64_t *word, uint64_t before, uint64_t id)
 {
-    uint64_t *place = sleet_word_of(lanes, commit, cpu);
-    return commit == SLEET_BY_RSEQ ? sleet_arch_rseq_cas(lanes->rseq_area, cpu, place, word, id)
-                                   : sleet_arch_cas(place, word, id);
+    return commit == SLEET_BY_RSEQ ? sleet_arch_rseq_cas(lanes->rseq_area, cpu, word, before, id)
+                                   : sleet_arch_cas(word, before, id);
 }
 
 /* The highest word: no ID that was returned before the call is larger. */

@@ -14,33 +14,43 @@
 
 #include "lanes/lanes.h"
 
-/* A plain sum would miss a mix of two scales whose `count` and `span` end at one count, as most do.
- */
-SLEET_INLINE uint64_t sleet_tick_scale_sum(const sleet_tick_scale *scale)
+/* Rotated at each step: a plain sum would miss a mix of two scales whose `count` and `span` end at
+ * one count, as most do. */
+SLEET_INLINE uint64_t sleet_checksum_add(uint64_t sum, uint64_t word)
 {
-    return scale->limit + scale->count + __builtin_bswap64(scale->span) +
-           scale->tick * UINT32_C(0x6a09e667) + scale->ticks_per_count +
-           (scale->counts_per_ms << 20);
+    return (sum << 19 | sum >> 45) + word;
+}
+
+SLEET_INLINE uint64_t sleet_tick_scale_load(const uint64_t *word, uint64_t *sum)
+{
+    uint64_t value = sleet_arch_load(word);
+    *sum = sleet_checksum_add(*sum, value);
+    return value;
 }
 
 /* The lane's first ID in the tick of `count`, or 0 if the scale does not vouch for one. *lasts more
  * counts are in that tick too, and make a millisecond at most. The loads need no order. */
-SLEET_INLINE uint64_t sleet_tick_scale_read(const sleet_tick_scale *stored, unsigned time_shift,
+SLEET_INLINE uint64_t sleet_tick_scale_read(const sleet_tick_scale *scale, unsigned time_shift,
                                             uint64_t count, uint64_t *lasts)
 {
-    sleet_tick_scale scale = {
-        sleet_arch_load(&stored->limit),           sleet_arch_load(&stored->tick),
-        sleet_arch_load(&stored->count),           sleet_arch_load(&stored->span),
-        sleet_arch_load(&stored->ticks_per_count), sleet_arch_load(&stored->counts_per_ms),
-        sleet_arch_load(&stored->checksum),
-    };
-    sleet_wide ticks = (sleet_wide)(count - scale.count) * scale.ticks_per_count;
-    uint64_t tick = scale.tick + (uint64_t)(ticks >> 64), mark = scale.limit >> time_shift;
-    *lasts = (uint64_t)((sleet_wide) ~(uint64_t)ticks * scale.counts_per_ms >> 64);
-    if (SLEET_UNLIKELY(count - scale.count >= scale.span || tick > mark ||
-                       scale.checksum != sleet_tick_scale_sum(&scale)))
+    uint64_t sum = 0, counts = count - sleet_tick_scale_load(&scale->count, &sum);
+    if (SLEET_UNLIKELY(counts >= sleet_tick_scale_load(&scale->span, &sum)))
         return 0;
-    return scale.limit - ((mark - tick) << time_shift);
+    sleet_wide ticks = (sleet_wide)counts * sleet_tick_scale_load(&scale->ticks_per_count, &sum);
+    uint64_t tick = sleet_tick_scale_load(&scale->tick, &sum) + (uint64_t)(ticks >> 64);
+    *lasts = (uint64_t)((sleet_wide) ~(uint64_t)ticks *
+                            sleet_tick_scale_load(&scale->counts_per_ms, &sum) >>
+                        64);
+    uint64_t limit = sleet_tick_scale_load(&scale->limit, &sum), mark = limit >> time_shift;
+    if (SLEET_UNLIKELY(tick > mark || sum != sleet_arch_load(&scale->checksum)))
+        return 0;
+    return limit - ((mark - tick) << time_shift);
+}
+
+SLEET_INLINE void sleet_tick_scale_store(uint64_t *word, uint64_t value, uint64_t *sum)
+{
+    sleet_arch_store(word, value);
+    *sum = sleet_checksum_add(*sum, value);
 }
 
 static inline void sleet_tick_scale_write(sleet_tick_scale *stored, const sleet_tick_scale *scale)
@@ -48,13 +58,14 @@ static inline void sleet_tick_scale_write(sleet_tick_scale *stored, const sleet_
     /* Orders the caller's look at the word before `limit`; pairs with the reader's commit, which
      * depends on `limit` and fails on any older word. */
     sleet_arch_release();
-    sleet_arch_store(&stored->limit, scale->limit);
-    sleet_arch_store(&stored->tick, scale->tick);
-    sleet_arch_store(&stored->count, scale->count);
-    sleet_arch_store(&stored->span, scale->span);
-    sleet_arch_store(&stored->ticks_per_count, scale->ticks_per_count);
-    sleet_arch_store(&stored->counts_per_ms, scale->counts_per_ms);
-    sleet_arch_store(&stored->checksum, sleet_tick_scale_sum(scale));
+    uint64_t sum = 0;
+    sleet_tick_scale_store(&stored->count, scale->count, &sum);
+    sleet_tick_scale_store(&stored->span, scale->span, &sum);
+    sleet_tick_scale_store(&stored->ticks_per_count, scale->ticks_per_count, &sum);
+    sleet_tick_scale_store(&stored->tick, scale->tick, &sum);
+    sleet_tick_scale_store(&stored->counts_per_ms, scale->counts_per_ms, &sum);
+    sleet_tick_scale_store(&stored->limit, scale->limit, &sum);
+    sleet_arch_store(&stored->checksum, sum);
 }
 
 #endif

@@ -80,8 +80,7 @@ static int attempt(sleet_minter *minter, call *own, sleet_run *run)
     return 0;
 }
 
-/* Writes up to `n` IDs, and returns how many, or a negative code if none. */
-static int64_t mint(sleet_minter *minter, sleet_request request, int64_t *ids, size_t n)
+int64_t sleet_mint_many_slowly(sleet_minter *minter, sleet_request request, int64_t *ids, size_t n)
 {
     call own = {request, .waiter.may_wait = request.may_wait};
     int status = sleet_prepare_thread(minter, &own.cache);
@@ -102,12 +101,6 @@ static int64_t mint(sleet_minter *minter, sleet_request request, int64_t *ids, s
 
 int64_t sleet_mint_slowly(sleet_minter *minter, sleet_request request)
 {
-    int64_t id = 0, result = mint(minter, request, &id, 1);
+    int64_t id = 0, result = sleet_mint_many_slowly(minter, request, &id, 1);
     return result < 0 ? result : id;
-}
-
-int64_t sleet_next_batch(sleet *gen, int64_t *ids, size_t n)
-{
-    return !ids && n ? SLEET_EINVAL
-                     : mint(sleet_minter_of(gen), (sleet_request){0, SLEET_NOW, true}, ids, n);
 }

@@ -15,4 +15,7 @@ typedef struct {
 /* An ID, or a negative code. */
 int64_t sleet_mint_slowly(sleet_minter *minter, sleet_request request);
 
+/* Writes up to `n` IDs, and returns how many, or a negative code if none. */
+int64_t sleet_mint_many_slowly(sleet_minter *minter, sleet_request request, int64_t *ids, size_t n);
+
 #endif

@@ -19,17 +19,19 @@ static sleet_thread_cache *const sleet_static_caches = NULL;
 #endif
 
 static pthread_key_t key;
-static _Atomic bool has_key;
+static bool has_key; /* forks are held while these change */
 
 int sleet_thread_caches_open(sleet_minter *minter, sleet_error *error)
 {
     minter->cache_offset = 0;
-    if ((int)minter->cache_index < SLEET_STATIC_CACHES)
+    if ((int)minter->cache_index < SLEET_STATIC_CACHES) {
         minter->cache_offset = sleet_arch_thread_offset(&sleet_static_caches[minter->cache_index]);
-    else if (!has_key && !(has_key = pthread_key_create(&key, free) == 0))
-        return sleet_fail(error, SLEET_EIO,
-                          "the process has used up its keys for thread-specific data");
-    return 0;
+        return 0;
+    }
+    has_key = has_key || pthread_key_create(&key, free) == 0;
+    return has_key ? 0
+                   : sleet_fail(error, SLEET_EIO,
+                                "the process has used up its keys for thread-specific data");
 }
 
 sleet_thread_cache *sleet_thread_cache_find(const sleet_minter *minter)

@@ -10,6 +10,7 @@
 
 /* Sleeping, not spinning: the keeper or the other waiters may need this very CPU. */
 #define SHORT_SLEEP_NS (200 * SLEET_US_NS)
+#define KEEPER_POLL_MAX_NS (10 * SLEET_MS_NS)
 
 enum { FOR_KEEPER = -1, FOR_EVER = -2 };
 
@@ -93,7 +94,9 @@ int sleet_wait(const sleet_minter *minter, sleet_waiter *waiter, const sleet_mom
     waiter->gave_way = true;
 
     if (lasts_ns == FOR_KEEPER) {
-        pause_for(minter, waiter, sleet_sleep_ns, sleet_min(SHORT_SLEEP_NS, left_ns));
+        /* Ever less often, lest hundreds of waiters take the keeper's CPU. */
+        int64_t ns = sleet_min(SHORT_SLEEP_NS + waiter->waited_ns / 8, KEEPER_POLL_MAX_NS);
+        pause_for(minter, waiter, sleet_sleep_ns, sleet_min(ns, left_ns));
     } else if (passed_over) {
         sleet_arch_store(&minter->lanes.shared->contended_tick, (uint64_t)earliest);
         pause_for(minter, waiter, sleet_sleep_ns, sleet_min(lasts_ns, SLEEP_MAX_NS));

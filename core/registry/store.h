@@ -73,8 +73,8 @@ typedef struct {
      * connections alone. Another thread may have been inside any call at the fork. */
     void (*abandon)(sleet_store *store);
 
-    /* The charter is a short text that names the layouts (charter.h); "" if there is none yet.
-     * A read sees every swap that ended before it began. */
+    /* The charter is a short text that names the layouts (layout_history.h); "" if there is none
+     * yet. A read sees every swap that ended before it began. */
     int (*read_charter)(sleet_store *store, char text[SLEET_CHARTER_SIZE], sleet_error *error);
 
     /* Durably replaces the charter if it still reads `expected`; SLEET_EAGAIN if not. */

@@ -1,8 +1,8 @@
-/* A pre-forking server. A generator does not cross a fork, so each worker opens its own, and
- * machine=auto gives each another machine ID. A socket pair stands in for the network.
+/* A pre-forking server. The parent opens one generator with `share`, and every worker goes on
+ * minting from it under the same machine ID. A socket pair stands in for the network.
  *
  *     cc prefork.c $(pkg-config --cflags --libs sleet)
- *     SLEET_REGISTRY=local ./a.out
+ *     ./a.out
  */
 #include <inttypes.h>
 #include <sleet.h>
@@ -14,25 +14,14 @@
 
 enum { WORKERS = 4, REQUESTS = 1000 };
 
-static sleet *open_generator(void)
+/* Answers each request with an ID above the request's, until the client hangs up. */
+static int serve(sleet *gen, int connection)
 {
-    sleet_error error;
-    sleet *gen = sleet_open("machine=auto", &error);
-    if (!gen)
-        fprintf(stderr, "prefork: %s\n", error.message);
-    return gen;
-}
-
-/* Answers each one-byte request with an ID, until the client hangs up. */
-static int serve(sleet *parents, int connection)
-{
-    sleet_close(parents); /* it gives only SLEET_EFORKED here; the parent keeps its claim */
-    sleet *gen = open_generator();
-    if (!gen)
+    if (sleet_warm(gen) != 0) /* before dropping any rights: this takes the worker's own locks */
         return 1;
-    char request;
-    while (recv(connection, &request, 1, 0) == 1) {
-        int64_t id = sleet_next(gen);
+    int64_t id;
+    while (recv(connection, &id, sizeof id, 0) == sizeof id) {
+        id = sleet_next_after(gen, id);
         send(connection, &id, sizeof id, MSG_NOSIGNAL);
     }
     sleet_close(gen);
@@ -57,10 +46,9 @@ static bool start_worker(sleet *gen, int connections[], int worker)
     return true;
 }
 
-static int64_t ask(int connection)
+static int64_t ask(int connection, int64_t id)
 {
-    int64_t id;
-    if (send(connection, "?", 1, MSG_NOSIGNAL) != 1 ||
+    if (send(connection, &id, sizeof id, MSG_NOSIGNAL) != sizeof id ||
         recv(connection, &id, sizeof id, 0) != sizeof id)
         return SLEET_EIO;
     return id;
@@ -71,7 +59,7 @@ static bool send_requests(sleet *gen, const int connections[])
 {
     for (int i = 0; i < REQUESTS; i++) {
         int64_t request = sleet_next(gen);
-        int64_t reply = request < 0 ? request : ask(connections[i % WORKERS]);
+        int64_t reply = request < 0 ? request : ask(connections[i % WORKERS], request);
         if (reply < 0) {
             fprintf(stderr, "prefork: %s\n", sleet_strerror((int)reply));
             return false;
@@ -83,9 +71,12 @@ static bool send_requests(sleet *gen, const int connections[])
 
 int main(void)
 {
-    sleet *gen = open_generator();
-    if (!gen)
+    sleet_error error;
+    sleet *gen = sleet_open("machine=9 share=host", &error);
+    if (!gen) {
+        fprintf(stderr, "prefork: %s\n", error.message);
         return 1;
+    }
     int connections[WORKERS], started = 0;
     while (started < WORKERS && start_worker(gen, connections, started))
         started++;

@@ -59,6 +59,21 @@ static void a_slow_disk_is_only_late(void **state)
     sleet_close(gen);
 }
 
+static void the_clock_is_kept_while_the_disk_hangs(void **state)
+{
+    (void)state;
+    sleet *gen = rig_open("machine=1 window=4s");
+    bool counts = rig_stats(gen).counter_in_use;
+    fake_disk.hangs = true;
+    rig_await(fake_disk.hanging);
+    test_sleep_ms(500); /* longer than a snapshot vouches for the counter */
+    fake_time_step_wall(-10 * MS);
+    rig_await(rig_stats(gen).steps_back == 1);
+    rig_await(rig_stats(gen).counter_in_use || !counts);
+    fake_disk.hangs = false;
+    sleet_close(gen);
+}
+
 static void a_record_cut_short_under_its_holder_is_mended(void **state)
 {
     (void)state;
@@ -102,6 +117,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         rig_test(minting_stops_at_the_mark_and_resumes_with_the_disk),
         rig_test(a_slow_disk_is_only_late),
+        rig_test(the_clock_is_kept_while_the_disk_hangs),
         rig_test(a_record_cut_short_under_its_holder_is_mended),
         rig_test(no_registry_needs_no_disk_and_no_keeper),
         rig_test(a_relative_registry_stays_where_it_was),

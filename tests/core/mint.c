@@ -148,7 +148,7 @@ static void generators_in_one_process_keep_apart(void **state)
         sleet_close(gens[i]);
 }
 
-static void a_reused_seat_forgets_the_last_id(void **state)
+static void a_reused_thread_cache_forgets_the_last_id(void **state)
 {
     (void)state;
     sleet *gen = rig_open("registry=none machine=1 epoch=0");
@@ -181,7 +181,7 @@ int main(void)
         rig_test(threads_race_with_each_commit_clock_and_order),
         rig_test(threads_race_in_every_layout),
         rig_test(generators_in_one_process_keep_apart),
-        rig_test(a_reused_seat_forgets_the_last_id),
+        rig_test(a_reused_thread_cache_forgets_the_last_id),
         rig_test(the_keeper_thread_moves_the_fence),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

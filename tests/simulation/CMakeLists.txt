@@ -15,7 +15,7 @@ target_include_directories(sleet-simulation BEFORE PRIVATE . seams)
 target_compile_definitions(sleet-simulation PRIVATE SLEET_LATCH_COPIES=4 SLEET_MODULE_DIRECTORY="")
 # Fortified calls go by other names than those wrapped, and refuse a jump to another stack.
 target_compile_options(sleet-simulation PRIVATE -U_FORTIFY_SOURCE)
-foreach(function close fcntl fdatasync fsync getpid getrandom linkat mmap munmap openat pread
+foreach(function clock_gettime close fcntl fdatasync fsync getpid getrandom linkat mmap munmap openat pread
                  pthread_getspecific pthread_setspecific pwrite scandir)
     target_link_options(sleet-simulation PRIVATE LINKER:--wrap=${function})
 endforeach()

@@ -12,10 +12,16 @@ int64_t sleet_wall_ns(void)
     return clocks_wall_ns();
 }
 
-int64_t sleet_boot_ns(void)
+int __real_clock_gettime(clockid_t clock, struct timespec *now);
+
+int __wrap_clock_gettime(clockid_t clock, struct timespec *now)
 {
+    if (clock != CLOCK_BOOTTIME)
+        return __real_clock_gettime(clock, now);
     point_pass();
-    return clocks_boot_ns();
+    *now =
+        (struct timespec){clocks_boot_ns() / SLEET_SECOND_NS, clocks_boot_ns() % SLEET_SECOND_NS};
+    return 0;
 }
 
 /* As system_clock.h asks, little of a stop counts against a timeout. */

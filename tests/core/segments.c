@@ -1,0 +1,161 @@
+/* What can happen to a segment's file. The generator's clock stands still or goes back here, so any
+ * tick that is used twice shows. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "segment/format.h"
+#include "share_rig.h"
+
+static char path[256];
+static _Alignas(128) char saved[1 << 20];
+static size_t saved_size;
+
+static void load(const char *from)
+{
+    int file = open(from, O_RDONLY);
+    ssize_t size = read(file, saved, sizeof saved);
+    assert_true(size > 0 && (size_t)size < sizeof saved && close(file) == 0);
+    saved_size = (size_t)size;
+}
+
+static void put_back(void)
+{
+    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    assert_true(write(file, saved, saved_size) == (ssize_t)saved_size && close(file) == 0);
+}
+
+/* With the segment saved as it was before any ID. */
+static sleet *open_first(void)
+{
+    fake_time_detach(0);
+    sleet *gen = share_open(STEPPED);
+    snprintf(path, sizeof path, "%s", rig_describe(gen).share);
+    load(path);
+    rig_next(gen);
+    return gen;
+}
+
+static void assert_claims_afresh(void)
+{
+    int64_t mark_ms = rig_node(9).mark_ms;
+    sleet *gen = share_open(STEPPED);
+    assert_true(rig_parts(gen, sleet_next_at(gen, 0)).unix_ms > mark_ms);
+    sleet_close(gen);
+}
+
+static void deleted_under_a_member_it_keeps_newcomers_out(void **state)
+{
+    (void)state;
+    sleet *gen = open_first();
+    assert_int_equal(unlink(path), 0);
+    assert_contains(share_refused(SLEET_EBUSY, STEPPED), "is held by");
+    rig_run(gen, 5 * SECOND);
+    rig_next(gen);
+    sleet_close(gen);
+    assert_claims_afresh();
+}
+
+static void a_copy_is_never_used(void **state)
+{
+    (void)state;
+    sleet *gen = open_first();
+    assert_int_equal(unlink(path), 0);
+    put_back();
+    share_refused(SLEET_EBUSY, STEPPED);
+    sleet_close(gen);
+    assert_int_equal(unlink(path), 0);
+    put_back();
+    assert_claims_afresh();
+}
+
+static void put_back_into_its_own_file_it_is_found_out_by_the_mark(void **state)
+{
+    (void)state;
+    sleet *gen = open_first();
+    rig_run(gen, SECOND);
+    sleet_close(gen);
+    put_back();
+    assert_claims_afresh();
+}
+
+static void one_cut_short_or_from_another_boot_is_replaced(void **state)
+{
+    (void)state;
+    sleet_close(open_first());
+    static const off_t sizes[] = {0, 100, 4096};
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        assert_int_equal(truncate(path, sizes[i]), 0);
+        assert_claims_afresh();
+    }
+    load(path);
+    ((sleet_segment_header *)saved)->boot_id[0] ^= 1;
+    put_back();
+    assert_claims_afresh();
+}
+
+static void another_version_is_refused_while_it_has_members(void **state)
+{
+    (void)state;
+    sleet *gen = open_first();
+    int file = open(path, O_WRONLY);
+    assert_true(pwrite(file, &(uint32_t){7}, 4, 8) == 4 && close(file) == 0);
+    assert_contains(share_refused(SLEET_EINVAL, STEPPED),
+                    "format version 7, and this one has version 1");
+    sleet_close(gen);
+    assert_claims_afresh();
+}
+
+/* Of "datacenter=3 machine=9 window=1h" on two CPUs, after 300 IDs on the second. */
+static void the_stored_sample_reads_as_it_was_written(void **state)
+{
+    (void)state;
+    sleet_close(open_first());
+    load(SAMPLES "/segment-1");
+    const sleet_segment_start *start = (const sleet_segment_start *)saved;
+    const sleet_segment_header *header = &start->header;
+    assert_int_equal(header->version, SLEET_SEGMENT_VERSION);
+    assert_string_equal(header->options, "order=thread window=3600000ms max_skew=off cpus=all");
+    sleet_keeper_state kept;
+    sleet_latch_read(&start->latch, &kept, sizeof kept);
+    assert_true(kept.datacenter == 3 && kept.machine == 9 && kept.claims == 1 &&
+                kept.has_claim == 1);
+    assert_int_equal(kept.snapshot.fence.node, 3 << 17 | 9 << 12);
+    assert_int_equal(kept.asked_ms, kept.snapshot.fence.mark + 1288834974657);
+    const sleet_lane_state *second =
+        (const sleet_lane_state *)(saved + header->lanes_offset + header->stride);
+    assert_int_equal(second->sub_id, 1);
+    assert_int_equal(second->word >> 12 & 1023, 3 << 5 | 9);
+    assert_int_equal(second->scale.limit >> 22, kept.snapshot.fence.mark);
+
+    put_back();
+    assert_claims_afresh();
+}
+
+static void a_directory_that_is_unfit_is_refused(void **state)
+{
+    (void)state;
+    assert_contains(rig_refused(SLEET_EINVAL, "machine=9 share=%s/lanes", SAMPLES),
+                    "is not on tmpfs");
+    assert_int_equal(access(SAMPLES "/lanes", F_OK), -1);
+    assert_contains(rig_refused(SLEET_EIO, "machine=9 share=%s/a/b", share_directory),
+                    strerror(ENOENT));
+    assert_contains(rig_refused(SLEET_EINVAL, "machine=9 share=''"),
+                    "expected off, host or a directory");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        share_test(deleted_under_a_member_it_keeps_newcomers_out),
+        share_test(a_copy_is_never_used),
+        share_test(put_back_into_its_own_file_it_is_found_out_by_the_mark),
+        share_test(one_cut_short_or_from_another_boot_is_replaced),
+        share_test(another_version_is_refused_while_it_has_members),
+        share_test(the_stored_sample_reads_as_it_was_written),
+        share_test(a_directory_that_is_unfit_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
