@@ -15,9 +15,12 @@ enum { SHARED_SEATS_MAX = 8 };
 
 bool chaos_init(stress_chaos *chaos, stress_crew *crew)
 {
+    const stress_settings *settings = crew->arena->settings;
+    bool is_capped = settings->shares && settings->processes > SHARED_SEATS_MAX;
     *chaos = (stress_chaos){
+        .interval_us = INTERVAL_US / (is_capped ? SHARED_SEATS_MAX : settings->processes),
         .crew = crew,
-        .seats = calloc((size_t)crew->arena->settings->processes, sizeof *chaos->seats),
+        .seats = calloc((size_t)settings->processes, sizeof *chaos->seats),
         .random = random_seed(&crew->random),
     };
     /* Adopts the lives that workers fork. */
@@ -239,9 +242,6 @@ void chaos_work(stress_chaos *chaos, int64_t now_ns)
     if (is_over || now_ns < chaos->next_fault_ns || must_wait)
         return;
     inflict_fault(chaos);
-    int64_t pace = settings_of(chaos)->processes;
-    if (shares && pace > SHARED_SEATS_MAX)
-        pace = SHARED_SEATS_MAX;
     chaos->next_fault_ns =
-        now_ns + random_below(&chaos->random, 2 * INTERVAL_US) * MICROSECOND / pace;
+        now_ns + random_below(&chaos->random, 2 * chaos->interval_us) * MICROSECOND;
 }

@@ -32,6 +32,7 @@ typedef struct {
     stress_crew *crew;
     chaos_seat *seats;
     uint64_t random;
+    int64_t interval_us; /* the mean, between faults */
     int64_t next_fault_ns;
     bool has_gathered; /* all seats have minted at once */
     chaos_counts counts;
