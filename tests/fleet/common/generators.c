@@ -20,7 +20,7 @@ static void two_hundred_claim_auto_at_once(void **state)
     for (int i = 0; i < 200; i++) {
         const board_generator *generator = &holders[i / 25]->board->generators[i % 25];
         /* An open that a starved server fails is tried again. None may be told "busy". */
-        assert_eventually(generator->minted > 0 || generator->last_result == SLEET_EBUSY);
+        assert_within_s(200, generator->minted > 0 || generator->last_result == SLEET_EBUSY);
         assert_true(generator->minted > 0);
         assert_int_equal(generator->claims, 1);
         assert_false(taken[node_of(generator->last_id)]);

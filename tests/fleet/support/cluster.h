@@ -48,9 +48,11 @@ int lease_count(void);
 int64_t test_monotonic_ms(void);
 
 /* Polls until the condition holds. The limit is only there to end a test that has failed. */
-#define assert_eventually(condition)                                                       \
-    for (int64_t give_up_ms = test_monotonic_ms() + 60000; !(condition); test_sleep_ms(5)) \
-        if (test_monotonic_ms() > give_up_ms)                                              \
+#define assert_eventually(condition) assert_within_s(60, condition)
+#define assert_within_s(seconds, condition)                                                  \
+    for (int64_t give_up_ms = test_monotonic_ms() + 1000 * (int64_t)(seconds); !(condition); \
+         test_sleep_ms(5))                                                                   \
+        if (test_monotonic_ms() > give_up_ms)                                                \
     fail_msg("never came true: %s", #condition)
 
 #endif
