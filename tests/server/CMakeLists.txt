@@ -11,6 +11,7 @@ foreach(name clients protocol limits config lifecycle deploy kubernetes)
     set_tests_properties(server_${name} PROPERTIES LABELS script SKIP_RETURN_CODE 222
         ENVIRONMENT "SLEET_BUILD=${PROJECT_BINARY_DIR};SLEET_SANITIZE=${SLEET_SANITIZE}")
 endforeach()
+set_property(TEST server_kubernetes APPEND PROPERTY LABELS kubernetes)
 
 sleet_add_test(server_grace grace_test.c LIBRARIES sleet_server_parts)
 

@@ -7,7 +7,7 @@ import unittest
 
 import yaml
 
-from support import SOURCE, Case, Server, run, skip_all
+from support import BUILD, SOURCE, Case, Server, run, skip_all
 
 CLUSTER = tempfile.TemporaryDirectory()
 RESTRICTED, HOST = "restricted", "host"
@@ -105,6 +105,7 @@ class Manifests(Case):
 
 
 if not shutil.which(os.environ.get("SLEET_TEST_APISERVER", "kube-apiserver")):
-    CLUSTER.cleanup()
     skip_all("no kube-apiserver: run scripts/test-kubernetes-tools.sh")
+if not any(BUILD.glob("lib/libsleet-kubernetes*")):
+    skip_all("built without the Kubernetes module")
 unittest.main()

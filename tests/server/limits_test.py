@@ -1,13 +1,15 @@
 """Each limit refuses, and the other clients go on."""
+import os
 import random
 import resource
 import select
 import signal
 import socket
+import sys
 import time
 import unittest
 
-from support import WIDE, Case, Load, command, eventually, get
+from support import SANITIZED, SOURCE, WIDE, Case, Load, command, eventually, get, run
 
 
 class Limits(Case):
@@ -118,6 +120,11 @@ class Limits(Case):
         self.assertGreater(time.monotonic() - started, 0.098)
         self.assertEqual(server.http().get("/ids?n=10000")[0], 503)
         self.assertEqual(client.call("PING"), "PONG")
+
+    @unittest.skipIf(SANITIZED or len(os.sched_getaffinity(0)) < 2 or
+                     resource.getrlimit(resource.RLIMIT_NOFILE)[1] < 10200, "not with these limits")
+    def test_ten_thousand_connections_outlast_the_benchmarks_load(self):
+        self.assertIn("10,000 idle", run(sys.executable, SOURCE / "server/bench/measure.py", 1))
 
     def test_several_workers(self):
         with Load(self, self.start("--workers", 3)) as load:
