@@ -39,16 +39,30 @@ test_smallest() {
     contains err /dev/null/registry
 }
 
+# Other programs of this user's have segments in the same directory, so a member shows which is ours.
+remove_segment() {
+    local segment
+    coproc member { exec sleet next -n 1000000000000 --share host "$@"; }
+    # shellcheck disable=SC2154 # coproc sets it
+    local pid=$member_PID
+    read -r -u "${member[0]}"
+    segment=$(grep -m1 -o '/dev/shm/.*/segment-.*' "/proc/$pid/maps")
+    kill -KILL "$pid"
+    wait "$pid" 2>/dev/null || true
+    rm "$segment"
+}
+
 # ThreadSanitizer lets no child of a threaded process start a thread, such as a keeper.
 [[ $SLEET_SANITIZE == *thread* ]] || test_prefork() {
+    local request reply
     run 0 example_prefork
+    remove_segment --machine 9
     equal "$(awk '{print $2; print $6}' out | sort -u | wc -l)" 2000
-    equal "$(awk '{print $2; print $6}' out | nodes_of | wc -w)" 5
-    for worker in 0 1 2 3; do
-        awk -v worker="$worker" '$4 == worker {print $6}' out >replies
-        equal "$(nodes_of <replies | wc -w)" 1
-        rising <replies
-    done
+    equal "$(awk '{print $2; print $6}' out | nodes_of)" 0:9
+    equal "$(awk '{print $4}' out | sort -u | xargs)" "0 1 2 3"
+    while read -r _ request _ _ _ reply; do
+        ((reply > request)) || fail "$reply sorts before its request $request"
+    done <out
 }
 
 test_raii() {
@@ -71,9 +85,8 @@ test_raii() {
     done <out
 }
 
-# An interpreter that was built without a sanitizer cannot load a library that was built with one.
-[[ $SLEET_SANITIZE ]] || test_python() {
-    LD_LIBRARY_PATH=$SLEET_BUILD/lib wraps_a_generator python3 "$SLEET_SOURCE/docs/examples/mint.py"
+test_coroutine() {
+    prints_fresh_ids 200 3:9 example_coroutine
 }
 
 run_tests

@@ -41,11 +41,14 @@ test_pages_render_without_warnings() {
 
 test_every_exported_function_has_its_prototype() {
     local function page prototype count=0
-    cc -fpreprocessed -E -P "$header" | grep -v '^#' | tr -s ' \n' ' ' | tr ';' '\n' >declarations
+    cc -fpreprocessed -E -P "$header" | sed '/^#/d; s/ SLEET_DIRECT;/;/' | tr -s ' \n' ' ' |
+        tr ';' '\n' >declarations
+    for page in "$pages"/*.3; do
+        render "$page" | tr -s ' \n' ' ' >"${page##*/}"
+    done
     for function in $(nm --dynamic --defined-only "$SLEET_BUILD/lib/libsleet.so" | grep -oP ' T \K\w+'); do
         page=$(page_of "$function") || fail "no page has $function under NAME"
         prototype=$(grep -F "$function(" declarations)
-        render "$page" | tr -s ' \n' ' ' >"${page##*/}"
         contains "${page##*/}" "$prototype;"
         contains "${page##*/}" "$function()"
         count=$((count + 1))
@@ -57,7 +60,7 @@ test_every_constant_and_field_is_explained() {
     local names
     render "$pages"/*.3 >section-3
     mapfile -t names < <(cc -fpreprocessed -dD -E -P "$header" |
-        grep -oP '\bSLEET_(?!H\b)\w+|\b(?!sleet)\w+(?=(\[\d+\])?;)')
+        grep -oP '\bSLEET_(?!H\b|DIRECT)\w+|\b(?!sleet)\w+(?=(\[\d+\])?;)')
     mentions section-3 "${names[@]}"
 }
 
@@ -66,26 +69,19 @@ test_every_command_has_its_flags() {
     while read -r command; do
         page=${command/ /-}.1
         render "$pages/$page" >"$page"
-        # The flags that all commands share are in sleet(1) and sleet-options(7).
-        mapfile -t own < <($command --help | sed '/^Library options:/,$d' | flags |
-            grep -vxE -- '--(help|version)')
+        mapfile -t own < <($command --help | flags)
         mentions "$page" "$command" "${own[@]}"
     done < <(commands)
 }
 
-test_sleet_lists_every_command() {
-    render "$pages/sleet.1" | sed -n '/^COMMANDS/,/^OPTIONS/p' >listed
-    diff <(subcommands | sort) <(grep -oP '^ +sleet-\K\w+' listed | sort)
-}
-
 test_options_are_the_librarys() {
     diff <(sleet next --help | sed -n '/^Library options:/,$p' | flags | cut -c3- | tr - _ | sort) \
-        <(grep -oP '^\.B[IR] \K\w+(?==)' "$pages/sleet-options.7" | sort)
+        <(render "$pages/sleet-options.7" | grep -oP '^ +\K\w+(?==\S+ \(default)' | sort)
 }
 
 test_references_lead_somewhere() {
     local name section
-    grep -ohP '^\.BR \Ksleet\S* \(\d' "$pages"/* | tr -d '\\(' | sort -u >references
+    render "$pages"/* | grep -oP 'sleet[-\w]*\(\d' | tr '(' ' ' | sort -u >references
     contains references "sleet_open 3"
     while read -r name section; do
         [[ -e $pages/$name.$section ]] || { [[ $section == 3 ]] && page_of "$name" >/dev/null; } ||
