@@ -171,10 +171,32 @@ int sleet_lease_claim(sleet_keeper *keeper, bool *may_end, sleet_error *error)
     return 0;
 }
 
+/* A member can lose its own hold, as when its program closes descriptors, while the claim stands.
+ */
+static int extend_in_store(sleet_keeper *keeper, int64_t mark_ms, sleet_error *error)
+{
+    const sleet_registry *registry = keeper->registry;
+    int status = registry->operations->extend(registry->store, mark_ms, error);
+    if (status != SLEET_ELEASE || !keeper->segment->path)
+        return status;
+    sleet_keeper_state state;
+    sleet_state_read(keeper, &state);
+    if (!is_current(&state, keeper->held))
+        return status;
+    keeper->held = 0;
+    keeper->saw_loss = true;
+    sleet_error why;
+    status = join(keeper, &state, &why);
+    keeper->saw_loss = false;
+    if (status == 0)
+        return registry->operations->extend(registry->store, mark_ms, error);
+    return status == SLEET_EIO ? status : SLEET_ELEASE;
+}
+
 static int extend_in_registry(sleet_keeper *keeper, int64_t mark_ms, sleet_error *error)
 {
     sleet_registry *registry = keeper->registry;
-    int status = registry->operations->extend(registry->store, mark_ms, error);
+    int status = extend_in_store(keeper, mark_ms, error);
     if (status != 0)
         return status;
 

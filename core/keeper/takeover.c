@@ -106,11 +106,14 @@ bool sleet_keeper_is_keeping(const sleet_keeper *keeper)
 
 void sleet_keeper_resign(const sleet_keeper *keeper)
 {
-    sleet_draft draft;
-    do {
+    /* Closing must not hang on it, and silence tells the others the same. */
+    for (int tries = 0; tries < 8; tries++) {
+        sleet_draft draft;
         sleet_state_draft(keeper, &draft);
         if (draft.state.keeper != keeper->segment->member)
             return;
         draft.state.keeper = 0;
-    } while (!sleet_state_publish(keeper, &draft));
+        if (sleet_state_publish(keeper, &draft))
+            return;
+    }
 }

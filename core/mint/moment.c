@@ -84,7 +84,8 @@ static void leave_scale(const sleet_minter *minter, sleet_reading here,
     sleet_tick_scale_write(&lane->scale, &scale);
 
     /* Either the keeper voids it after any news, or we see that there may be some. Pairs with the
-     * barrier after the keeper has published. */
+     * barrier after the keeper has published. A fork that has zeroed the segment meanwhile shows
+     * too. */
     sleet_arch_barrier();
     if (sleet_arch_load(&minter->latch->word) != latch_word)
         sleet_arch_store(&lane->scale.span, 0);

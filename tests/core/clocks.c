@@ -286,9 +286,20 @@ static void the_option_after_is_waited_for_or_refused(void **state)
     rig_refused(SLEET_ECLOCK, "machine=1 after=9223372036854775807" STEPPED);
 }
 
+static void a_long_tick_with_no_registry_is_named_as_the_cause(void **state)
+{
+    (void)state;
+    fake_time_detach(20);
+    const char *message =
+        rig_refused(SLEET_ECLOCK, "machine=1 registry=none tick=1h open_timeout=0" STEPPED);
+    assert_contains(message, "a shorter tick");
+    assert_null(strstr(message, "after"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        rig_test(a_long_tick_with_no_registry_is_named_as_the_cause),
         rig_test(minting_goes_on_through_a_step_back),
         rig_test(the_sequence_survives_a_clock_that_wavers),
         rig_test(a_step_forward_is_followed),

@@ -240,6 +240,27 @@ static void a_keeper_that_cannot_extend_is_replaced(void **state)
     sleet_close(other);
 }
 
+static void close_descriptors_and_keep_on(void *unused)
+{
+    (void)unused;
+    fake_time_detach(20);
+    sleet *gen = share_open(STEPPED);
+    for (int descriptor = 3; descriptor < 100; descriptor++)
+        close(descriptor);
+    sleet *idle = share_open(STEPPED); /* its lock would refuse a fresh claim */
+    for (int round = 0; round < 40; round++) {
+        rig_run(gen, 100 * MS);
+        assert_true(sleet_try_next(idle) > 0);
+    }
+    assert_int_equal(rig_stats(gen).claims, 1);
+}
+
+static void a_keeper_that_loses_its_descriptors_does_not_lose_the_claim(void **state)
+{
+    (void)state;
+    rig_join(rig_fork(close_descriptors_and_keep_on, NULL));
+}
+
 static void dead_writers_copies_are_freed_and_live_ones_kept(void **state)
 {
     (void)state;
@@ -340,6 +361,7 @@ int main(void)
         share_test(a_takeover_comes_before_the_fence),
         share_test(others_go_on_when_the_keeper_is_stopped_or_killed),
         share_test(a_keeper_that_cannot_extend_is_replaced),
+        share_test(a_keeper_that_loses_its_descriptors_does_not_lose_the_claim),
         share_test(dead_writers_copies_are_freed_and_live_ones_kept),
         share_test(a_forked_child_goes_on_and_outlives_its_parent),
         share_test(children_of_every_kind_leave_their_parent_a_member),
