@@ -18,10 +18,12 @@ static int64_t overdue_ns(const sleet_keeper_state *state, int64_t boot_ns)
 
 static bool is_silent(const sleet_keeper *keeper, const sleet_keeper_state *state, int64_t boot_ns)
 {
+    /* With keeper=manual there is no heartbeat during an extension. More patience than this, and a
+     * dead keeper could be replaced only after the fence. */
+    int64_t busy_ns = sleet_min(state->extension_took_ns, keeper->registry->window_ns / 8);
     int64_t heartbeat_ns = sleet_max(state->timeline.map.boot_ns, state->term_start_ns);
     return !state->keeper ||
-           boot_ns - heartbeat_ns >
-               SILENT_ROUNDS * sleet_keeper_round_ns(keeper) + state->extension_took_ns;
+           boot_ns - heartbeat_ns > SILENT_ROUNDS * sleet_keeper_round_ns(keeper) + busy_ns;
 }
 
 /* A keeper may live, and yet its disk hang or its rights be gone. But a registry that is slow for

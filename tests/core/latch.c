@@ -1,5 +1,8 @@
 /* The latch under real threads, which on a weakly ordered CPU also tries its barriers. */
 #include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "rig.h"
 #include "segment/latch.h"
@@ -51,9 +54,45 @@ static void no_reader_sees_a_mix_and_no_update_is_lost(void **state)
     assert_int_equal(value[0], WRITERS * EACH);
 }
 
+static char *guarded_page;
+
+static void publish_twice(int number)
+{
+    (void)number;
+    for (int turn = 0; turn < 2; turn++) {
+        uint64_t value[WORDS], word = read_whole(value);
+        for (int i = 0; i < WORDS; i++)
+            value[i]++;
+        sleet_latch_publish(&latch, word, value, sizeof value, 1);
+    }
+    mprotect(guarded_page, 1, PROT_READ | PROT_WRITE);
+}
+
+/* Its buffer ends on a read-only page, so it stops halfway while its copy is filled again. */
+static void a_reader_that_is_overtaken_reads_again(void **state)
+{
+    (void)state;
+    size_t page = (size_t)getpagesize();
+    guarded_page = (char *)rig_shared(2 * page) + page;
+    uint64_t before[WORDS], *value = (uint64_t *)guarded_page - WORDS / 2;
+    publish_twice(0);
+    read_whole(before);
+    struct sigaction former;
+    assert_int_equal(sigaction(SIGSEGV, &(struct sigaction){.sa_handler = publish_twice}, &former),
+                     0);
+    assert_int_equal(mprotect(guarded_page, 1, PROT_READ), 0);
+    read_whole(value);
+    assert_int_equal(sigaction(SIGSEGV, &former, NULL), 0);
+    assert_int_equal(torn, 0);
+    assert_int_equal(value[0], before[0] + 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(no_reader_sees_a_mix_and_no_update_is_lost)};
+
+        cmocka_unit_test(no_reader_sees_a_mix_and_no_update_is_lost),
+        cmocka_unit_test(a_reader_that_is_overtaken_reads_again),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
