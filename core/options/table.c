@@ -200,7 +200,8 @@ const sleet_option_row sleet_option_table[] = {
      * standard layout. */
     {{"machines", "N", "1", "how many consecutive machine IDs to own", GENERATOR},
      read_machines, AT(machines)},
-    /* Fewer lanes have larger shares. Threads on other CPUs mint too, with no assured share. */
+    /* Fewer lanes have larger shares. Threads on other CPUs mint too, with no assured share. With
+     * `share`, the default is all of the host's. */
     {{"cpus", "LIST", "all that the cgroup allows", "the CPUs that get a lane, such as 2,3,8-11", GENERATOR},
      read_cpus, AT(cpus)},
     /* With `thread`, different threads' IDs are ordered by tick. With `strict`, every ID exceeds

@@ -41,7 +41,7 @@ test_pages_render_without_warnings() {
 
 test_every_exported_function_has_its_prototype() {
     local function page prototype count=0
-    cc -fpreprocessed -E -P "$header" | sed '/^#/d; s/ SLEET_DIRECT;/;/' | tr -s ' \n' ' ' |
+    cc -w -fpreprocessed -E -P "$header" | sed '/^#/d; s/ SLEET_DIRECT;/;/' | tr -s ' \n' ' ' |
         tr ';' '\n' >declarations
     for page in "$pages"/*.3; do
         render "$page" | tr -s ' \n' ' ' >"${page##*/}"
@@ -59,7 +59,7 @@ test_every_exported_function_has_its_prototype() {
 test_every_constant_and_field_is_explained() {
     local names
     render "$pages"/*.3 >section-3
-    mapfile -t names < <(cc -fpreprocessed -dD -E -P "$header" |
+    mapfile -t names < <(cc -w -fpreprocessed -dD -E -P "$header" |
         grep -oP '\bSLEET_(?!H\b|DIRECT)\w+|\b(?!sleet)\w+(?=(\[\d+\])?;)')
     mentions section-3 "${names[@]}"
 }

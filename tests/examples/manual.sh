@@ -46,7 +46,8 @@ test_code_blocks_run() {
     libraries=$(dirname "$(find "$PWD/prefix" -name libsleet.so)")
     # The build's compiler, since the library may need that one's sanitizer runtime.
     mkdir bin
-    printf '#!/bin/sh\nexec %q %s "$@"\n' "$CC" "${SLEET_SANITIZE:+-fsanitize=$SLEET_SANITIZE}" >bin/cc
+    printf '#!/bin/sh\nexec %q %s "$@"\n' "$(command -v "$CC")" \
+        "${SLEET_SANITIZE:+-fsanitize=$SLEET_SANITIZE}" >bin/cc
     chmod +x bin/cc
     PATH=$PWD/bin:$PATH PKG_CONFIG_PATH=$libraries/pkgconfig LD_LIBRARY_PATH=$libraries \
         CMAKE_PREFIX_PATH=$PWD/prefix manual blocks
