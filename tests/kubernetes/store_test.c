@@ -88,6 +88,18 @@ static void a_mark_is_confirmed_only_once_every_lease_has_it(void **state)
     assert_int_equal(node_at(7).state, SLEET_NODE_FREE);
 }
 
+static void a_write_that_meets_its_own_copy_is_not_made_again(void **state)
+{
+    (void)state;
+    tested->close(store);
+    store = open_at((int[]){proxy_port(proxy)}, 1, 60000);
+    assert_int_equal(claim(store, 9, 1), 0);
+    int before = proxy_requests(proxy);
+    proxy_trap(proxy, cluster_words.write, PROXY_LOSE_REPLY);
+    assert_int_equal(extend(store, 5000), 0);
+    assert_int_equal(proxy_requests(proxy) - before, 3); /* the write, its copy and a read */
+}
+
 static void count_once(const sleet_node *node, void *context)
 {
     assert_in_range(node->machine, 0, 253);
@@ -202,6 +214,7 @@ int main(int argc, char **argv)
         network_test(keeps_what_others_add_and_warns_of_a_delete),
         network_test(a_late_write_does_not_bring_back_a_deleted_lease),
         network_test(a_mark_is_confirmed_only_once_every_lease_has_it),
+        network_test(a_write_that_meets_its_own_copy_is_not_made_again),
         network_test(lists_across_pages_and_starts_again_when_they_expire),
         network_test(pauses_for_as_long_as_a_429_asks),
         network_test(believes_only_the_api_server),

@@ -107,8 +107,10 @@ int sleet_kube_put(kube_api *api, kube_lease *lease, const char *record, json_t 
     json_decref(object);
     if (status != SLEET_EAGAIN)
         return status;
+    /* With a slow server, most conflicts are with another copy of this very request. */
     status = sleet_kube_fetch(api, lease, error);
-    return status == 0 ? SLEET_EAGAIN : status;
+    bool is_written = strcmp(sleet_kube_record_text(lease->object), record) == 0;
+    return status == 0 && !is_written ? SLEET_EAGAIN : status;
 }
 
 static int fetch_page(kube_api *api, const char *continuation, json_t **page, sleet_error *error)

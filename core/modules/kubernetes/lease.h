@@ -15,7 +15,7 @@ typedef struct {
 int sleet_kube_fetch(kube_api *api, kube_lease *lease, sleet_error *error);
 
 /* Sets its record and its `spec`, which this releases; NULL stands for a lack of memory.
- * SLEET_EAGAIN unless the Lease is still as last seen: it has then been fetched again. */
+ * SLEET_EAGAIN if the Lease has changed to another record: it has then been fetched again. */
 int sleet_kube_put(kube_api *api, kube_lease *lease, const char *record, json_t *spec,
                    sleet_error *error);
 

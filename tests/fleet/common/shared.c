@@ -53,7 +53,7 @@ static void a_holder_that_wakes_late_lowers_nothing(void **state)
 {
     (void)state;
     test_proxy *proxy = proxy_open(cluster_ports[0]);
-    sleet_store *late = open_at((int[]){proxy_port(proxy)}, 1, 6000), *other = open_direct();
+    sleet_store *late = open_at((int[]){proxy_port(proxy)}, 1, 20000), *other = open_direct();
     assert_int_equal(share(other, 8, 2, 1), 0);
     assert_int_equal(join(late, 8, 2, 1), 0);
     assert_int_equal(extend(other, 9000), 0);
