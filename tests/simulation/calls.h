@@ -22,6 +22,8 @@ typedef struct call {
     bool is_reading;     /* a snapshot */
     uint64_t latch_word; /* when it last looked, or 0 */
     int64_t mark;        /* at that time */
+    uint64_t stores;     /* to the copy that the word named, up to that time */
+    bool is_torn;        /* the copy was written to while the call last read it */
     bool read_scale;
     int64_t borrowed_tick;
     int64_t lane_word;    /* of the thread's CPU, as it last loaded that */

@@ -1,5 +1,6 @@
 #include "disk.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -21,7 +22,7 @@ struct disk_file {
     image cached, durable;
     bool dirty[BLOCKS];
     bool name_is_durable;
-
+    int noted_claim; /* the number of the last to write its note */
     int failed_syncs;
 };
 
@@ -98,10 +99,35 @@ int disk_failed_syncs(const disk_file *file)
     return file->failed_syncs;
 }
 
-void disk_write(disk_file *file, const void *bytes, size_t size, size_t offset)
+/* Or -1. */
+static int64_t cached_mark(const disk_file *file, size_t offset)
+{
+    sleet_record record;
+    return sleet_record_decode_copy(file->cached.bytes, file->cached.size,
+                                    offset >= SLEET_COPY_DISTANCE, &record)
+               ? record.node.mark_ms
+               : -1;
+}
+
+/* The other copy and the ledger would hide both faults, but for a rare second one. */
+static void check_write(disk_file *file, size_t offset, int64_t former_ms, const claim *writer)
+{
+    REQUIRE(writer->number >= file->noted_claim,
+            "claim: one of machine %" PRId64 " writes after a later one was made", file->machine);
+    if (offset == SLEET_NOTE_OFFSET)
+        file->noted_claim = writer->number;
+    else if (writer->is_shared)
+        REQUIRE(cached_mark(file, offset) >= former_ms,
+                "record: a member lowers the mark in a copy of %s", file->name);
+}
+
+void disk_write(disk_file *file, const void *bytes, size_t size, size_t offset, const claim *writer)
 {
     REQUIRE(size > 0 && offset + size <= sizeof file->cached.bytes, "a stray write");
+    int64_t former_ms = writer && writer->is_shared ? cached_mark(file, offset) : -1;
     memcpy(file->cached.bytes + offset, bytes, size);
+    if (writer && size == SLEET_COPY_SIZE)
+        check_write(file, offset, former_ms, writer);
     if (offset + size > file->cached.size)
         file->cached.size = offset + size;
     for (size_t block = offset / BLOCK_SIZE; block * BLOCK_SIZE < offset + size; block++)

@@ -10,9 +10,10 @@ typedef struct disk_file disk_file;
 disk_file *disk_create(void);
 disk_file *disk_find(const char *name);
 void disk_link(disk_file *file, const char *name);
-void disk_write(disk_file *file, const void *bytes, size_t size, size_t offset);
 
 /* `writer` may be NULL. */
+void disk_write(disk_file *file, const void *bytes, size_t size, size_t offset,
+                const claim *writer);
 void disk_sync(disk_file *file, claim *writer);
 
 /* The names in the registry's directory, and that directory's own. */

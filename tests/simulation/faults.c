@@ -8,6 +8,7 @@
 #include "journal.h"
 #include "process.h"
 #include "scenario.h"
+#include "seams/files.h"
 #include "segments.h"
 
 #define HOUR_NS (3600 * SLEET_SECOND_NS)
@@ -133,13 +134,30 @@ static void cut_power(void)
         step_back();
 }
 
+static void wake_rivals(void)
+{
+    for (int i = 0; i < scenario.processes; i++)
+        if (processes[i].retrying)
+            task_wake(processes[i].retrying);
+}
+
 /* Rivals try at once, before the holder has noticed. */
 static void revoke_claim(void)
 {
     disk_replace_record();
+    wake_rivals();
+}
+
+void faults_race_joiner(void)
+{
+    if (!scenario_allows(FAULT_FREEZE) || !chance_one_in(2))
+        return;
     for (int i = 0; i < scenario.processes; i++)
-        if (processes[i].retrying)
-            task_wake(processes[i].retrying);
+        if (files_holds_claim(&processes[i]))
+            return;
+    REACHED(JOINER_RACED);
+    wake_rivals();
+    faults_strike(FAULT_FREEZE);
 }
 
 static void break_disk(void)

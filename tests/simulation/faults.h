@@ -8,6 +8,10 @@
  * kills. */
 void faults_strike(unsigned kinds);
 
+/* This thread is about to lock a record that it has looked at, to join a claim. If nobody holds it,
+ * the process may be frozen there while its rivals try. */
+void faults_race_joiner(void);
+
 /* How long to hold something up: at times for more than a window. */
 int64_t faults_draw_delay_ns(int64_t shortest_ns);
 

@@ -51,6 +51,7 @@
     EVENT(JOINED, "members that joined a kept segment")                         \
     EVENT(RESUMED, "members that went on with an unkept segment")               \
     EVENT(OLD_SEGMENT_CLAIMED, "old segments that had to claim afresh")         \
+    EVENT(JOINER_RACED, "restarts frozen between their look and their lock")    \
     EVENT(TAKEOVER, "keepers replaced")                                         \
     EVENT(LATE_PUBLISH, "replaced keepers that woke to publish")                \
     EVENT(LATE_WRITE, "replaced keepers that woke to write a record")           \

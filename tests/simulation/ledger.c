@@ -56,6 +56,7 @@ claim *ledger_add_claim(life *holder, int64_t machine, int64_t floor_ms)
     *fresh = (claim){.machine = machine,
                      .floor_ms = floor_ms,
                      .number = ++machines[machine].claims,
+                     .is_shared = holder->shares,
                      .earlier = holder->lineage->claims};
     machines[machine].last_claimant = holder->lineage;
     return holder->lineage->claims = fresh;
@@ -83,12 +84,21 @@ void ledger_set_durable_mark(int64_t machine, int64_t mark_ms, claim *writer)
 }
 
 /* Any of its claims will do: a thread can be stopped for as long as it takes to lose one. */
-static bool is_within_a_claim(const life *minter, int64_t machine, int64_t time_ms)
+static bool is_within_a_claim(const life *minter, int64_t machine, int64_t from_ms, int64_t to_ms)
 {
     for (const claim *held = minter->lineage->claims; held; held = held->earlier)
-        if (held->machine == machine && held->floor_ms < time_ms && time_ms <= held->mark_ms)
+        if (held->machine == machine && held->floor_ms < from_ms && to_ms <= held->mark_ms)
             return true;
     return false;
+}
+
+void ledger_check_limit(const life *writer, int64_t word, int64_t limit)
+{
+    REQUIRE(is_within_a_claim(writer, scenario_field(limit, SLEET_FIELD_MACHINE),
+                              scenario_tick_start_ms(word) + scenario.tick_ms,
+                              scenario_tick_start_ms(limit)),
+            "fence: a tick scale leads from %" PRId64 " to %" PRId64 ", outside any claim", word,
+            limit);
 }
 
 void ledger_enter(const life *minter, int64_t id)
@@ -106,7 +116,7 @@ void ledger_enter(const life *minter, int64_t id)
             "fence: %" PRId64 " of %" PRId64 " is past the durable mark %" PRId64
             " of machine %" PRId64,
             id, time_ms, machines[machine].durable_mark_ms, machine);
-    REQUIRE(is_within_a_claim(minter, machine, time_ms),
+    REQUIRE(is_within_a_claim(minter, machine, time_ms, time_ms),
             "fence: %" PRId64 " of %" PRId64 " lies in none of its segment's claims", id, time_ms);
 
     machines[machine].last_used_ms = sleet_max(machines[machine].last_used_ms, time_ms);

@@ -12,6 +12,7 @@ typedef struct claim {
     int64_t floor_ms; /* the mark that it found */
     int64_t mark_ms;  /* the highest that it has made durable */
     int number;       /* later claims have higher ones */
+    bool is_shared;
     struct claim *earlier;
 } claim;
 
@@ -19,6 +20,9 @@ claim *ledger_add_claim(life *holder, int64_t machine, int64_t floor_ms);
 
 /* The mark that a power cut would now leave. `writer` made it so, or is NULL. */
 void ledger_set_durable_mark(int64_t machine, int64_t mark_ms, claim *writer);
+
+/* A tick scale's limit opens every tick from its lane's word up to it. */
+void ledger_check_limit(const life *writer, int64_t word, int64_t limit);
 
 /* At the instant when the ID is returned. */
 void ledger_enter(const life *minter, int64_t id);

@@ -10,6 +10,8 @@ typedef struct lineage {
     ino_t inode; /* of its file, or 0 */
     int64_t highest_id;
     struct claim *claims;
+    uint64_t stores[SLEET_LATCH_COPIES];      /* to each of the latch's copies, so far */
+    struct task *writers[SLEET_LATCH_COPIES]; /* the last to take each */
     struct lineage *earlier;
 } lineage;
 

@@ -10,6 +10,7 @@
 #include "chance.h"
 #include "faults.h"
 #include "journal.h"
+#include "ledger.h"
 
 enum { MIDDLE = offsetof(sleet_snapshot, fence.mark) / 8 };
 
@@ -42,6 +43,11 @@ static ptrdiff_t place_in_copies(const sleet_latch *latch, const uint64_t *word)
     return latch && offset < sizeof latch->copies ? (ptrdiff_t)(offset / 8) : -1;
 }
 
+static lineage *own_lineage(void)
+{
+    return this_task->process->life->lineage;
+}
+
 static sleet_keeper_state published(const sleet_latch *latch)
 {
     sleet_keeper_state state;
@@ -49,17 +55,25 @@ static sleet_keeper_state published(const sleet_latch *latch)
     return state;
 }
 
+/* Its offset in a CPU's sleet_lane_state, or SIZE_MAX. */
+static size_t place_in_lane(const uint64_t *word)
+{
+    if (!own_latch())
+        return SIZE_MAX;
+    const sleet_segment_header *header = &this_task->process->life->segment->header;
+    uintptr_t offset = (uintptr_t)word - (uintptr_t)header - header->lanes_offset;
+    return offset < header->table_offset - header->lanes_offset ? offset & (header->stride - 1)
+                                                                : SIZE_MAX;
+}
+
 bool segments_is_point(const uint64_t *word, bool is_load)
 {
     ptrdiff_t place = place_in_copies(own_latch(), word);
-    if (place < 0 && is_load && own_latch()) {
-        const sleet_segment_start *start = this_task->process->life->segment;
-        uintptr_t offset = (uintptr_t)word - (uintptr_t)start - start->header.lanes_offset;
-        size_t field = offset % start->header.stride;
-        if (offset < start->header.table_offset - start->header.lanes_offset)
-            return field <= offsetof(sleet_lane_state, scale.limit) ||
-                   field == offsetof(sleet_lane_state, scale.count) ||
-                   field >= offsetof(sleet_lane_state, sub_id);
+    if (place < 0 && is_load) {
+        size_t field = place_in_lane(word);
+        return field <= offsetof(sleet_lane_state, scale.limit) ||
+               field == offsetof(sleet_lane_state, scale.count) ||
+               field >= offsetof(sleet_lane_state, sub_id);
     }
     return place < 0 || place % SLEET_LATCH_WORDS == MIDDLE;
 }
@@ -75,23 +89,43 @@ void segments_note_load(const uint64_t *word)
     call *made = this_task->call;
     if (!made || !latch)
         return;
-    if (place_in_copies(latch, word) >= 0) {
+    ptrdiff_t place = place_in_copies(latch, word);
+    if (place >= 0) {
         made->is_reading = true;
+        made->is_torn = made->stores != own_lineage()->stores[place / SLEET_LATCH_WORDS];
     } else if (word == &latch->word) {
         if (made->is_reading && made->latch_word != *word)
             REACHED(SNAPSHOT_OUTLIVED);
         made->is_reading = false;
         made->latch_word = *word;
+        made->stores = own_lineage()->stores[*word % SLEET_LATCH_COPIES];
         made->mark = published(latch).snapshot.fence.mark;
     }
 }
 
-void segments_note_store(const uint64_t *word)
+static void check_limit(const uint64_t *place, uint64_t limit)
 {
+    const life *own = this_task->process->life;
+    const sleet_lanes *lanes = &own->gen->minter.lanes;
+    const sleet_lane_state *lane =
+        (const void *)((const char *)place - offsetof(sleet_lane_state, scale.limit));
+    uint64_t word = lanes->geometry.strict ? lanes->shared->lane.word : lane->word;
+    ledger_check_limit(own, (int64_t)word, (int64_t)limit);
+}
+
+void segments_note_store(const uint64_t *word, uint64_t value)
+{
+    if (place_in_lane(word) == offsetof(sleet_lane_state, scale.limit))
+        check_limit(word, value);
     const sleet_latch *latch = own_latch();
     ptrdiff_t place = place_in_copies(latch, word);
-    REQUIRE(place < 0 || (uint64_t)place / SLEET_LATCH_WORDS != latch->word % SLEET_LATCH_COPIES,
-            "latch: the published copy is written to");
+    if (place < 0)
+        return;
+    if (place % SLEET_LATCH_WORDS == MIDDLE)
+        segments_tempt_fate();
+    uint64_t copy = (uint64_t)place / SLEET_LATCH_WORDS;
+    REQUIRE(copy != latch->word % SLEET_LATCH_COPIES, "latch: the published copy is written to");
+    own_lineage()->stores[copy]++;
 }
 
 void segments_tempt_fate(void)
@@ -106,11 +140,22 @@ bool segments_is_replaced(void)
     return own->gen && published(own_latch()).keeper != own->gen->segment.member;
 }
 
+static void note_writer(size_t copy, uint64_t member)
+{
+    task **writer = &own_lineage()->writers[copy];
+    if (!member) {
+        REACHED(COPY_FREED);
+        REQUIRE((*writer)->ended, "latch: a copy is taken from a writer that lives");
+    }
+    *writer = this_task;
+}
+
 void segments_note_cas(const uint64_t *word, bool succeeds, uint64_t desired)
 {
     const sleet_latch *latch = own_latch();
-    if (desired == 0)
-        REACHED(COPY_FREED);
+    for (size_t copy = 0; latch && succeeds && copy < SLEET_LATCH_COPIES; copy++)
+        if (word == &latch->writers[copy])
+            note_writer(copy, desired);
     if (!latch || word != &latch->word)
         return;
     if (!succeeds) {

@@ -14,7 +14,7 @@ bool segments_is_point(const uint64_t *word, bool is_load);
 
 /* Just before the access. */
 void segments_note_load(const uint64_t *word);
-void segments_note_store(const uint64_t *word);
+void segments_note_store(const uint64_t *word, uint64_t value);
 
 /* Before a write of a keeper's, in the latch or on the disk: it may be stopped or killed there. */
 void segments_tempt_fate(void);

@@ -90,8 +90,11 @@ int __wrap_fcntl(int descriptor, int command, ...)
     struct flock *lock =
         command == F_OFD_SETLK || command == F_OFD_GETLK ? va_arg(arguments, struct flock *) : NULL;
     va_end(arguments);
+    bool is_on_record = command == F_OFD_SETLK && lock && lock->l_len == SLEET_RECORD_FILE_SIZE;
+    if (is_on_record && lock->l_type == F_RDLCK && !opening_of(descriptor)->claim)
+        faults_race_joiner();
     int result = __real_fcntl(descriptor, command, lock);
-    if (result != 0 || command != F_OFD_SETLK || !lock || lock->l_len != SLEET_RECORD_FILE_SIZE)
+    if (result != 0 || !is_on_record)
         return result;
     opening *open = opening_of(descriptor);
     open->claim = lock->l_type == F_WRLCK ? disk_claim(open->file, open->owner->life)
@@ -159,7 +162,7 @@ ssize_t __wrap_pwrite(int descriptor, const void *bytes, size_t size, off_t offs
     const opening *open = opening_of(descriptor);
     if (segments_is_replaced())
         REACHED(LATE_WRITE);
-    disk_write(open->file, bytes, size, (size_t)offset);
+    disk_write(open->file, bytes, size, (size_t)offset, open->claim);
     REQUIRE(__real_pwrite(descriptor, bytes, size, offset) == (ssize_t)size,
             "cannot write to the scratch directory");
     if (disk_has_both_copies_unsynced(open->file)) /* too rare a moment to leave to chance */

@@ -40,7 +40,7 @@ void instruction_store(uint64_t *word, uint64_t value)
 {
     if (segments_is_point(word, false))
         point_pass();
-    segments_note_store(word);
+    segments_note_store(word, value);
     *word = value;
 }
 
@@ -57,6 +57,8 @@ static void commit(uint64_t *word, uint64_t desired)
     /* But for the freeing of a dead writer's copy. */
     REQUIRE(desired > *word || desired == 0, "words only rise: %" PRIu64 " replaces %" PRIu64,
             desired, *word);
+    REQUIRE(!this_task->call || !this_task->call->is_torn,
+            "latch: a call goes on from a snapshot that changed as it was read");
     *word = desired;
     point_pass();
 }
