@@ -1,85 +1,141 @@
 #!/usr/bin/env bash
-# Checks the Spin model in tests/model at several sizes, and sees each broken variant of it fail.
-# With arguments, checks that one size instead: scripts/model.sh THREADS=3 CALLS=2
+# Checks the Spin models in tests/model at several sizes, and sees each broken variant fail.
+# With arguments, checks that one size instead: scripts/model.sh generators THREADS=3 CALLS=2
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
+[[ $# == 0 || -e tests/model/$1.pml ]] || die "the models are generators, sharing, latch and record"
 need model
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cp tests/model/*.pml "$scratch"
-cd "$scratch"
-passed=0
-failed=0
+trap 'wait; rm -rf "$scratch"' EXIT
+searches=0
 
-# search OPTIMIZATION MACRO...: leaves the verifier's words in the file report.
+# search OPTIMIZATION MODEL MACRO...: leaves the verifier's words in the file report.
 search() {
-    local optimization=$1
-    shift
+    local macros=("${@:3}")
     # -E: a thread that has made its calls, or has crashed, is not a deadlock.
     {
-        spin "${@/#/-D}" -a protocol.pml &&
-            gcc "$optimization" -w -DSAFETY -DMEMLIM="${SLEET_MODEL_MEGABYTES:-2048}" -o pan pan.c &&
-            ./pan -E -n -m100000
+        spin "${macros[@]/#/-D}" -a "$2.pml" &&
+            gcc "$1" -w -DSAFETY -DMEMLIM="${SLEET_MODEL_MEGABYTES:-2048}" -o pan pan.c &&
+            ./pan -E -n -w22 -m1000000
     } >report 2>&1 || true
 }
 
-# record STATUS NAME DETAIL
-record() {
-    if (($1 == 0)); then
-        passed=$((passed + 1))
-        echo "ok: $2: $3"
-    else
-        failed=$((failed + 1))
-        echo "not ok: $2"
-        cat report
-    fi
-}
-
-# holds NAME MACRO...: no violation, in a search that neither depth nor memory cut short.
-holds() {
-    local status=0
+# check_holds NAME MODEL MACRO...: no violation, in a search that neither depth nor memory cut short.
+check_holds() {
     search -O1 "${@:2}"
-    grep -q 'errors: 0$' report || status=1
-    ! grep -qE 'too small|not completed|MEMLIM|out of memory' report || status=1
-    record $status "$1" "$(awk '/states, stored/ { printf "%d states", $1 }' report)"
+    grep -q 'errors: 0$' report && ! grep -qE 'too small|not completed|MEMLIM|out of memory' report &&
+        echo "ok: $2: $1: $(awk '/states, stored/ { printf "%d states", $1 }' report)"
 }
 
-# breaks ASSERTION NAME MACRO...
-breaks() {
-    local status=0
+# check_breaks NAME ASSERTION MODEL MACRO...
+check_breaks() {
     search -O0 "${@:3}"
-    grep -q "assertion violated $1 " report || status=1
-    record $status "$2" "violates '$1'"
+    grep -q "assertion violated $2 " report && echo "ok: $3: $1: violates '$2'"
 }
 
-check_all() {
-    local takeover=(GENERATORS=2 THREADS=1 LANES=1 SPARES=0 CLAIMS=2 TICKS=3 CALLS=1)
-    local succession=(GENERATORS=3 THREADS=1 LANES=1 SPARES=0 CALLS=1)
+# start CHECK NAME ARGUMENT...: in a directory of its own, two at a time.
+start() {
+    ((searches < 2)) || wait -n
+    local directory=$scratch/$((searches += 1))
+    cp -r tests/model "$directory"
+    (
+        cd "$directory"
+        if "$@"; then touch passed; else echo "not ok: $2"$'\n'"$(<report)"; fi
+    ) &
+}
 
-    holds "two threads on two lanes" CALLS=3
-    holds "guests, batches and two spares" LANES=1 GUESTS=1 SPARES=2 BATCH=2
-    holds "sleet_next_after" NEXT_AFTER CALLS=1 SPARES=2
-    holds "three threads in strict order" THREADS=3 LANES=1 SPARES=0
-    holds "takeover, and claiming again" "${takeover[@]}"
-    holds "takeover under the quick path" GENERATORS=2 THREADS=1 LANES=1 SPARES=0 CLAIMS=2
-    holds "takeover with lanes and spares" GENERATORS=2 THREADS=1
+holds() {
+    start check_holds "$@"
+}
+
+breaks() {
+    start check_breaks "$@"
+}
+
+# duplicates NAME MODEL MACRO...
+duplicates() {
+    breaks "$1" unique "${@:2}" ONLY_UNIQUENESS
+}
+
+check_generators() {
+    local strict=(generators THREADS=1 LANES=1 SPARES=0)
+    local takeover=("${strict[@]}" GENERATORS=2 CLAIMS=2 TICKS=3 CALLS=1)
+    local succession=("${strict[@]}" GENERATORS=3 CALLS=1)
+    local scaled=("${strict[@]}" GENERATORS=2 CLAIMS=2 SCALES=0)
+
+    holds "two threads on two lanes and the shared word" generators CALLS=3
+    holds "guests, batches and two spares" generators LANES=1 GUESTS=1 SPARES=2 BATCH=2
+    holds "sleet_next_after" generators NEXT_AFTER CALLS=1 SPARES=2
+    holds "three threads in strict order" generators THREADS=3 LANES=1 SPARES=0
+    holds "tick scales on two lanes" generators SCALES=0
+    holds "a rival, and claiming again" "${takeover[@]}"
+    holds "a rival under the quick paths" "${scaled[@]}"
+    holds "a rival with lanes and spares" generators GENERATORS=2 THREADS=1
     holds "three generators in turn" "${succession[@]}" IDLE=1
 
-    breaks unique "without the mark" ONLY_UNIQUENESS WITHOUT_MARK "${takeover[@]}"
-    breaks unique "without the floor" ONLY_UNIQUENESS WITHOUT_FLOOR "${takeover[@]}"
-    breaks unique "words that may fall" ONLY_UNIQUENESS WITHOUT_RISING
-    breaks unique "a mark that is not durable" ONLY_UNIQUENESS WITHOUT_DURABILITY "${takeover[@]}"
-    breaks unique "a spare kept across ticks" ONLY_UNIQUENESS WITHOUT_DROPPING_SPARES CALLS=3
-    breaks unique "a quick path that leaves its block" ONLY_UNIQUENESS WITHOUT_BLOCK_END CALLS=3
-    breaks unique "a close below the floor" ONLY_UNIQUENESS WITHOUT_CLOSING_FLOOR \
-        "${succession[@]}" IDLE=1
-    breaks unique "a close with no claim" ONLY_UNIQUENESS WITHOUT_CLOSING_CLAIM \
-        "${succession[@]}" IDLE=0
-    breaks ordered "a thread that forgets its last ID" WITHOUT_LAST_ID
-    breaks never_displaced "a frozen holder does wake and mint" SEEK_DISPLACED "${takeover[@]}"
+    duplicates "without the mark" "${takeover[@]}" WITHOUT_MARK
+    duplicates "without the floor" "${takeover[@]}" WITHOUT_FLOOR
+    duplicates "an old time below the floor" "${takeover[@]}" WITHOUT_FLOOR_FOR_OLD_TIMES
+    duplicates "a mark that is not durable" "${takeover[@]}" WITHOUT_DURABILITY
+    duplicates "words that may fall" generators WITHOUT_RISING
+    duplicates "a spare kept across ticks" generators CALLS=3 WITHOUT_DROPPING_SPARES
+    duplicates "spares of a tick that is over" generators CALLS=3 GUESTS=1 WITHOUT_TICK_OVER
+    duplicates "a quick path that leaves its block" generators CALLS=3 WITHOUT_BLOCK_END
+    duplicates "a lane's block for the shared word" generators GUESTS=1 \
+        WITHOUT_BORROWING_FOR_SHARED_WORD
+    duplicates "a scale for a word below the floor" "${scaled[@]}" WITHOUT_SCALE_FLOOR
+    duplicates "a scale with no limit" "${scaled[@]}" WITHOUT_SCALE_LIMIT
+    duplicates "a close below the floor" "${succession[@]}" IDLE=1 WITHOUT_CLOSING_FLOOR
+    duplicates "a close with no claim" "${succession[@]}" IDLE=0 WITHOUT_CLOSING_CLAIM
+    breaks "a thread that forgets its last ID" ordered generators WITHOUT_LAST_ID
+    breaks "a frozen holder does wake and mint" never_displaced "${takeover[@]}" SEEK_DISPLACED
+    breaks "threads that are ahead do share a spare" never_shares_spare generators SEEK_SHARED_SPARE
 }
 
-if (($#)); then holds "$*" "$@"; else check_all; fi
-echo "$passed passed, $failed failed"
-((failed == 0))
+check_sharing() {
+    local moving=(sharing MACHINES=2 TICKS=1)
+
+    holds "two members and a rival" sharing
+    holds "a segment that moves to another machine ID" "${moving[@]}"
+
+    duplicates "joining with no lock" sharing LOCKS_ALONE WITHOUT_READ_LOCK
+    duplicates "a takeover under a former claim" "${moving[@]}" WITHOUT_JOINING_AGAIN
+    duplicates "a late mark counted for a new claim" "${moving[@]}" WITHOUT_SAME_CLAIM
+    duplicates "a former mark counted for a new claim" "${moving[@]}" WITHOUT_FORMER_MARK
+    duplicates "a late write that lowers the mark" sharing LOCKS_ALONE WITHOUT_RAISING_ONLY
+    duplicates "a restart with no nonce" sharing LOCKS_ALONE WITHOUT_NONCE
+    duplicates "a claim between a restart's look and lock" sharing LOCKS_ALONE WITHOUT_LOOK_UNDER_LOCK
+    duplicates "a copy of the segment" sharing LOCKS_ALONE WITHOUT_FILE_BINDING
+    breaks "a replaced keeper does wake and write" never_late sharing SEEK_LATE_WRITE
+    breaks "a restart does keep its fence" never_resumed sharing LOCKS_ALONE SEEK_RESTART
+}
+
+check_latch() {
+    holds "two writers and a reader" latch
+    breaks "a reader that does not look again" whole latch WITHOUT_READER_CHECK
+    breaks "a late writer in another's copy" whole latch WITHOUT_OWN_COPY
+    breaks "a late writer that does not look again" whole latch WITHOUT_WRITER_CHECK
+    breaks "a copy taken from a stopped writer" whole latch WITHOUT_PROOF_OF_DEATH
+    breaks "a late writer that publishes anyway" latest latch WITHOUT_SWAP
+}
+
+check_record() {
+    holds "two holders" record
+    breaks "a late write from a private buffer" durable record WITHOUT_WRITE_LOCK
+    breaks "a holder that writes its own mark" durable record WITHOUT_HIGHEST_MARK
+    breaks "relying on a copy that another wrote" durable record WITHOUT_ANCHOR
+}
+
+if (($#)); then
+    holds "${*:2}" "$@"
+else
+    check_generators
+    check_sharing
+    check_latch
+    check_record
+fi
+wait
+passed=$(find "$scratch" -name passed | wc -l)
+echo "$passed passed, $((searches - passed)) failed"
+((passed == searches))

@@ -1,23 +1,15 @@
-/* A minting thread: mint_again and attempt of core/mint.c, and core/lanes/advance.[ch].
+/* A minting thread: core/mint/mint.c, attempt in slow.c, and core/lanes/advance.c.
  *
  * A restartable sequence is a swap that may also fail for no reason, so one model serves both
  * commits. A call that is refused just ends: waiting is the same as calling again. */
 
-#define SHARED generators[own]
+#define SEGMENT generators[own]
 #define BASE (tick * RANGE)
 
-inline choose(variable, lowest, highest) {
-    variable = lowest;
-    do
-    :: variable < highest -> variable++
-    :: break
-    od
-}
-
 #ifdef WITHOUT_BLOCK_END
-#define BLOCK_HAS_ROOM ((last + 1) % RANGE != 0)
+#define HAS_ROOM_AFTER(id) (((id) + 1) % RANGE != 0)
 #else
-#define BLOCK_HAS_ROOM ((last + 1) % BLOCK != 0)
+#define HAS_ROOM_AFTER(id) (((id) + 1) % BLOCK != 0)
 #endif
 
 #ifdef WITHOUT_MARK
@@ -33,28 +25,78 @@ inline choose(variable, lowest, highest) {
 #endif
 
 #ifdef WITHOUT_LAST_ID
-#define LAST_ID 0
+#define ABOVE after
 #else
-#define LAST_ID last
+#define ABOVE LARGER(last, after)
 #endif
 
 #ifdef WITHOUT_RISING
 #define IS_FRESH_TICK (TICK_OF(word) != tick)
+#define WORD_IS_LATER false
 #else
 #define IS_FRESH_TICK (word < BASE)
+#define WORD_IS_LATER (TICK_OF(word) > tick)
 #endif
 
+#ifdef WITHOUT_BORROWING_FOR_SHARED_WORD
+#define FIRST_OF_TICK (BASE + lane % LANES * BLOCK)
+#else
+#define FIRST_OF_TICK (lane < LANES -> BASE + lane * BLOCK : 0)
+#endif
+
+#ifdef WITHOUT_TICK_OVER
+#define TICK_IS_OVER false
+#else
+#define TICK_IS_OVER (spare_tick > tick)
+#endif
+
+#ifdef WITHOUT_SCALE_FLOOR
+#define IS_ABOVE_FLOOR(word) true
+#else
+#define IS_ABOVE_FLOOR(word) (TICK_OF(word) > floor)
+#endif
+
+#ifdef WITHOUT_SCALE_LIMIT
+#define SCALE_LIMIT TICKS
+#else
+#define SCALE_LIMIT mark
+#endif
+
+/* In core/mint/moment.c, for whichever thread: it may be stopped before it writes, for as long as
+ * the claim takes to be lost and made again. Of a scale only `limit` is here, as the other words
+ * may give any tick. */
+proctype leave_scale(byte own) {
+    byte floor, mark, lane;
+    do
+    :: d_step {
+            !SEGMENT.refusal && SEGMENT.mark > SEGMENT.floor;
+            floor = SEGMENT.floor;
+            mark = SEGMENT.mark
+        }
+        atomic {
+            choose(lane, 0, LANES - 1);
+            mark = (IS_ABOVE_FLOOR(SEGMENT.word[lane]) -> mark : 0);
+            lane = (mark != 0 -> lane : 0);
+            floor = 0
+        }
+        d_step {
+            SEGMENT.limit[lane] = (mark != 0 && !SEGMENT.closed -> mark : SEGMENT.limit[lane]);
+            mark = 0; lane = 0
+        }
+    od
+}
+
 proctype thread(byte own) {
-    byte calls, last;            /* `last` is the seat's */
-    byte bound;                  /* for the checks: what this call's IDs must exceed */
-    byte after, above, tick, mark, lane, word, spare, spare_tick, taken;
+    byte calls, last; /* `last` is the thread cache's */
+    byte bound;       /* for the checks: what this call's IDs must exceed */
+    byte after, above, tick, ahead_in_tick, mark, lane, word, spare, spare_tick, taken;
     byte first, final;
 
 begin:
     atomic {
-        calls < CALLS && !SHARED.closed;
-        SHARED.callers++;
-        bound = LARGER(last, SHARED.highest_returned);
+        calls < CALLS && !SEGMENT.closed;
+        SEGMENT.callers++;
+        bound = LARGER(last, SEGMENT.highest_returned);
         if
         :: skip
 #ifdef NEXT_AFTER
@@ -64,19 +106,27 @@ begin:
         fi
     }
 
-    /* mint_again. It reads no snapshot, and the counter may say anything. */
+    /* The quick paths read no snapshot, and the counter, or the caller's time, may say anything. */
     atomic {
         if
-        :: last != 0 && after == 0 && BLOCK_HAS_ROOM ->
-            choose(lane, 0, LANES - 1);
+        :: last != 0 && after == 0 && HAS_ROOM_AFTER(last) -> /* step_on */
+            choose(lane, 0, WORDS - 1);
             if
-            :: SHARED.word[lane] == last ->
+            :: SEGMENT.word[lane] == last ->
                 first = last + 1;
                 final = first;
-                SHARED.word[lane] = final;
+                SEGMENT.word[lane] = final;
                 goto give
             :: else -> lane = 0
             fi
+#ifdef SCALES
+        :: choose(lane, 0, LANES - 1);
+            mark = SEGMENT.limit[lane];
+            if
+            :: mark != 0 -> goto step_by_scale
+            :: else -> lane = 0
+            fi
+#endif
         :: skip
         fi
     }
@@ -84,10 +134,18 @@ begin:
 attempt:
     atomic {
         choose(tick, 1, TICKS);
-        mark = SHARED.mark;
-        above = LARGER(LAST_ID, after);
         if
-        :: SHARED.refusal || tick <= SHARED.floor || IS_PAST_MARK(tick) ||
+        :: tick > SEGMENT.floor /* the clock's */
+#ifdef WITHOUT_FLOOR_FOR_OLD_TIMES
+        :: skip
+#else
+        :: tick = LARGER(tick, SEGMENT.floor + 1) /* sleet_next_at's: earliest_tick */
+#endif
+        fi;
+        mark = SEGMENT.mark;
+        above = ABOVE;
+        if
+        :: SEGMENT.refusal || tick > TICKS || IS_PAST_MARK(tick) ||
            (after > last && tick < TICK_OF(after)) -> goto leave
         :: else -> tick = LARGER(tick, TICK_OF(above))
         fi
@@ -95,41 +153,51 @@ attempt:
 
 turn: /* of sleet_lanes_take */
     atomic {
-        choose(lane, 0, WORDS - 1);
-        word = SHARED.word[lane];
-#ifndef WITHOUT_RISING
-        tick = LARGER(tick, TICK_OF(word));
-#endif
+        if /* find_place */
+        :: tick == ahead_in_tick -> lane = SHARED_WORD
+        :: else -> choose(lane, 0, LANES + GUESTS - 1)
+        fi;
+        word = SEGMENT.word[lane];
         if
-        :: IS_PAST_MARK(tick) -> /* the permit is stale */
+        :: WORD_IS_LATER ->
+            tick = TICK_OF(word); ahead_in_tick = 0; lane = 0; word = 0;
+            goto turn
+        :: !WORD_IS_LATER && IS_PAST_MARK(tick) -> /* SLEET_FENCE_STALE */
             lane = 0; word = 0; spare = 0; tick = 0; mark = 0;
             goto attempt
         :: else
         fi;
 
-        if /* next_slot; 0 stands for none */
-        :: IS_FRESH_TICK -> first = (lane < LANES -> BASE + lane * BLOCK : 0)
-        :: else -> first = ((word + 1) % BLOCK != 0 -> word + 1 : 0)
-        fi;
+        /* next_slot; 0 stands for none */
+        first = (IS_FRESH_TICK -> FIRST_OF_TICK : ((word + 1) % BLOCK != 0 -> word + 1 : 0));
         if
         :: first > above
-        :: first <= above && !SPARE_IS_USELESS -> first = BASE + spare % RANGE
+#ifdef SEEK_SHARED_SPARE
+            ; CHECK(never_shares_spare, tick != ahead_in_tick || word == last)
+#endif
+        :: first <= above && lane != SHARED_WORD && above > word ->
+            ahead_in_tick = tick; lane = 0; word = 0; first = 0;
+            goto turn
         :: else ->
-            lane = 0; word = 0; first = 0;
             if
-            :: BASE + RANGE - 1 <= above -> goto leave
-            :: else -> goto borrow
+            :: !SPARE_IS_USELESS -> first = BASE + spare % RANGE
+            :: else ->
+                lane = 0; word = 0; first = 0;
+                if
+                :: BASE + RANGE - 1 <= above -> goto leave
+                :: else -> goto borrow
+                fi
             fi
         fi;
         choose(final, first, first + BATCH - 1);
         final = (final / BLOCK == first / BLOCK -> final : first / BLOCK * BLOCK + BLOCK - 1)
     }
 
-    atomic { /* commit */
+    atomic { /* sleet_commit_id */
         if
-        :: SHARED.word[lane] == word ->
+        :: SEGMENT.word[lane] == word ->
             CHECK(rising, final > word);
-            SHARED.word[lane] = final;
+            SEGMENT.word[lane] = final;
             goto give
         :: lane = 0; word = 0; first = 0; final = 0;
             goto turn
@@ -138,22 +206,22 @@ turn: /* of sleet_lanes_take */
 
 borrow:
     atomic {
-        spare_tick = SHARED.spare_tick;
-        taken = SHARED.spares_taken;
+        spare_tick = SEGMENT.spare_tick;
+        taken = SEGMENT.spares_taken;
         if
-        :: spare_tick > tick ->
-            tick = spare_tick; spare_tick = 0; taken = 0;
+        :: TICK_IS_OVER ->
+            tick = spare_tick; ahead_in_tick = 0; spare_tick = 0; taken = 0;
             goto turn
-        :: spare_tick <= tick && (spare_tick == tick -> taken : 0) == SPARES -> goto leave
+        :: !TICK_IS_OVER && (spare_tick == tick -> taken : 0) == SPARES -> goto leave
         :: else
         fi
     }
     atomic {
         if
-        :: SHARED.spare_tick == spare_tick && SHARED.spares_taken == taken ->
+        :: SEGMENT.spare_tick == spare_tick && SEGMENT.spares_taken == taken ->
             taken = (spare_tick == tick -> taken : 0);
-            SHARED.spare_tick = tick;
-            SHARED.spares_taken = taken + 1;
+            SEGMENT.spare_tick = tick;
+            SEGMENT.spares_taken = taken + 1;
             spare = BASE + (LANES + taken) * BLOCK;
             spare_tick = 0; taken = 0;
             goto turn
@@ -163,10 +231,26 @@ borrow:
         fi
     }
 
-    /* Dead variables are cleared, here and above, so that they do not multiply the states. */
+    /* The word is loaded and committed in one step: it only rises, so a commit that succeeds would
+     * have loaded the same just before. */
+step_by_scale:
+    atomic {
+        choose(tick, 1, SCALE_LIMIT);
+        word = SEGMENT.word[lane];
+        first = (word < FIRST_OF_TICK -> FIRST_OF_TICK : (HAS_ROOM_AFTER(word) -> word + 1 : 0));
+        if
+        :: first > ABOVE ->
+            final = first;
+            SEGMENT.word[lane] = final;
+            goto give
+        :: tick = 0; mark = 0; lane = 0; word = 0; first = 0;
+            goto attempt
+        fi
+    }
+
 give:
     atomic {
-        above = 0; tick = 0; mark = 0; lane = 0; word = 0; spare = 0
+        above = 0; tick = 0; ahead_in_tick = 0; mark = 0; lane = 0; word = 0; spare = 0
     }
     d_step {
         check_return(own, first, final, bound);
@@ -176,8 +260,9 @@ give:
     }
 leave:
     atomic {
-        bound = 0; after = 0; above = 0; tick = 0; mark = 0; spare = 0; spare_tick = 0; taken = 0;
-        SHARED.callers--;
+        bound = 0; after = 0; above = 0; tick = 0; ahead_in_tick = 0; mark = 0;
+        spare = 0; spare_tick = 0; taken = 0;
+        SEGMENT.callers--;
         goto begin
     }
 }

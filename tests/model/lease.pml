@@ -1,4 +1,4 @@
-/* A keeper: core/keeper/tenure.c, on a store that keeps the contract of core/registry/store.h.
+/* A private generator's keeper: core/keeper/lease.c, on a store as core/registry/store.h has it.
  *
  * A claim can be taken from its holder at any time, without its knowing. That is a lease that ends
  * while the holder is frozen; if the holder never moves again, it is a crash. */
@@ -22,7 +22,7 @@ proctype keeper(byte own) {
     bool held;
 
     do
-    /* sleet_tenure_claim. Generators are all alike, so they may as well begin in order. */
+    /* sleet_lease_claim. Generators are all alike, so they may as well begin in order. */
     :: d_step {
         !held && claims < (own == 0 -> CLAIMS : 1) && own <= generators_begun;
         generators_begun = LARGER(generators_begun, own + 1);
@@ -37,7 +37,7 @@ proctype keeper(byte own) {
         claims++
     }
 
-    /* sleet_tenure_extend */
+    /* sleet_lease_extend */
     :: atomic {
         held;
         choose(wanted, 1, TICKS);
@@ -58,22 +58,23 @@ proctype keeper(byte own) {
         wanted = 0
     }
 
-    /* publish */
+    /* sleet_state_publish */
     :: d_step {
-        SHARED.floor = floor;
-        SHARED.mark = mark;
-        SHARED.refusal = !held
+        SEGMENT.floor = floor;
+        SEGMENT.mark = mark;
+        SEGMENT.refusal = !held
     }
 
     /* sleet_close. No thread can mint any more, so reading the words needs no steps of its own. */
     :: d_step {
-        claims > 0 && SHARED.callers == 0;
-        SHARED.closed = true;
+        claims > 0 && SEGMENT.callers == 0;
+        SEGMENT.closed = true;
         wanted = CLOSING_FLOOR;
         do
         :: lane < WORDS ->
-            wanted = LARGER(wanted, TICK_OF(SHARED.word[lane]));
-            SHARED.word[lane] = 0;
+            wanted = LARGER(wanted, TICK_OF(SEGMENT.word[lane]));
+            SEGMENT.word[lane] = 0;
+            SEGMENT.limit[lane % LANES] = 0;
             lane++
         :: else -> break
         od;
@@ -81,8 +82,8 @@ proctype keeper(byte own) {
         holder = (holder == own -> NOBODY : holder);
 
         floor = 0; mark = 0; found = 0; asked = 0; claims = 0; wanted = 0; held = false;
-        SHARED.floor = 0; SHARED.mark = 0; SHARED.refusal = true;
-        SHARED.spare_tick = 0; SHARED.spares_taken = 0
+        SEGMENT.floor = 0; SEGMENT.mark = 0; SEGMENT.refusal = true;
+        SEGMENT.spare_tick = 0; SEGMENT.spares_taken = 0
     };
         break
     od

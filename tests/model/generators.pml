@@ -1,11 +1,7 @@
-/* sleet's protocol for one machine ID: generators that claim it in turn, and their threads.
- * scripts/model.sh checks it at several sizes. See docs/verification.md.
- *
- * Nothing is assumed of time: every reading of the clock gives any tick. Nothing is assumed of the
- * scheduler: every reading of the CPU number gives any CPU, and a process may stop for good between
- * any two steps. A step touches shared memory at most once, apart from the checks' own variables.
- *
- * Each WITHOUT_ macro takes out one rule, and must lead to a violation. */
+/* Generators that claim one machine ID in turn, and their threads. Every reading of the clock gives
+ * any tick, and every reading of the CPU number any CPU. The threads of a shared segment's members
+ * are as those of one generator; sharing.pml has its keepers. */
+#include "common.pml"
 
 #ifndef GENERATORS
 #define GENERATORS 1
@@ -28,7 +24,7 @@
 #ifndef LANES
 #define LANES 2
 #endif
-#ifndef GUESTS /* 1 adds the word of the CPUs that have no lane */
+#ifndef GUESTS /* 1 adds CPUs that have no lane */
 #define GUESTS 0
 #endif
 #ifndef BLOCK
@@ -41,21 +37,25 @@
 #define BATCH 1
 #endif
 
-/* One lane with no spares is order=strict. */
+/* One lane with no spares is order=strict, whose one word has a block as a lane does. */
 #define STRICT (LANES == 1 && SPARES == 0 && GUESTS == 0)
-#define WORDS (LANES + GUESTS)
+#if STRICT
+#define WORDS 1
+#else
+#define WORDS (LANES + 1)
+#endif
+#define SHARED_WORD (WORDS - 1)
 #define RANGE ((LANES + SPARES) * BLOCK)
 #define TICK_OF(id) ((id) / RANGE)
-#define LARGER(a, b) ((a) > (b) -> (a) : (b))
-#define NOBODY 255
 
 /* The registry. */
 byte durable_mark;
 byte holder = NOBODY;
 
 typedef Generator {
-    byte word[WORDS]; /* each lane's last ID */
-    byte spare_tick;  /* these two are the spare word */
+    byte word[WORDS];  /* each lane's last ID, and the shared word's */
+    byte limit[LANES]; /* of each lane's tick scale, as a tick */
+    byte spare_tick;   /* these two are the word `spares` */
     byte spares_taken;
 
     /* The published snapshot. */
@@ -73,13 +73,18 @@ Generator generators[GENERATORS];
 
 #include "checks.pml"
 #include "minting.pml"
-#include "tenure.pml"
+#include "lease.pml"
 
 init {
     byte own, count;
     atomic {
         for (own : 0 .. GENERATORS - 1) {
             run keeper(own);
+#ifdef SCALES /* generators from this one on have tick scales */
+            for (count : 1 .. (own >= SCALES)) {
+                run leave_scale(own)
+            }
+#endif
             for (count : 1 .. (own == IDLE -> 0 : THREADS)) {
                 run thread(own)
             }
