@@ -94,9 +94,10 @@ check_generators() {
 }
 
 check_sharing() {
-    local moving=(sharing MACHINES=2 TICKS=1)
+    local moving=(sharing MACHINES=2 TICKS=1 CLAIMS=2)
 
-    holds "two members and a rival" sharing
+    holds "two members and their rivals" sharing
+    holds "a segment that was deleted, and the next" sharing SEGMENTS=2 CLAIMS=2
     holds "a segment that moves to another machine ID" "${moving[@]}"
 
     duplicates "joining with no lock" sharing LOCKS_ALONE WITHOUT_READ_LOCK
@@ -106,7 +107,7 @@ check_sharing() {
     duplicates "a late write that lowers the mark" sharing LOCKS_ALONE WITHOUT_RAISING_ONLY
     duplicates "a restart with no nonce" sharing LOCKS_ALONE WITHOUT_NONCE
     duplicates "a claim between a restart's look and lock" sharing LOCKS_ALONE WITHOUT_LOOK_UNDER_LOCK
-    duplicates "a copy of the segment" sharing LOCKS_ALONE WITHOUT_FILE_BINDING
+    duplicates "a copy of the segment" sharing LOCKS_ALONE SEGMENTS=2 WITHOUT_FILE_BINDING
     breaks "a replaced keeper does wake and write" never_late sharing SEEK_LATE_WRITE
     breaks "a restart does keep its fence" never_resumed sharing LOCKS_ALONE SEEK_RESTART
 }

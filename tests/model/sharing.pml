@@ -1,12 +1,13 @@
-/* The members of a shared segment, and a rival with a segment of its own: core/keeper/lease.c and
+/* The members of a shared segment, and rivals that do not share: core/keeper/lease.c and
  * takeover.c, on a registry as core/registry/record_file.c keeps it.
  *
  * A change of the keeper's state is one step, as latch.pml shows it to be, and so is raising a
  * mark, as record.pml does. Threads are left out: a tick that was ever inside a segment's fence may
  * be minted in at any later time, so no other segment's fence may ever have it.
  *
- * Any member may take over at any time, and the one that it replaces goes on from where it was. Any
- * may be killed and restarted. A claim's locks may all be voided unseen, as by a lease's end. */
+ * Any member may take over the keeper's work at any time, while the one that it replaces goes on from
+ * where it was: so nobody is named the keeper here. Any may be killed and restarted.
+ * A claim's locks may all be voided unseen, as by a lease's end. */
 #include "common.pml"
 
 #ifndef MEMBERS
@@ -15,21 +16,21 @@
 #ifndef MACHINES /* with more than one, a claim takes any: machine=auto */
 #define MACHINES 1
 #endif
-#ifndef CLAIMS /* in all */
+#ifndef CLAIMS /* of all the members */
 #define CLAIMS 3
 #endif
 #ifndef TICKS
 #define TICKS 2
 #endif
-#ifndef RIVALS
-#define RIVALS 1
+#ifndef SEGMENTS /* 2: the first was deleted under its members */
+#define SEGMENTS 1
 #endif
 
 typedef Record {
     byte mark;
     byte nonce;
     byte locks;           /* a bit for each member */
-    byte owner[TICKS + 1] /* for the check: the segment that may mint in each tick, plus one */
+    byte owner[TICKS + 1] /* for the check: who may mint in each tick, or 0 */
 }
 Record records[MACHINES];
 byte nonces;
@@ -38,14 +39,13 @@ typedef KeeperState { /* sleet_keeper_state */
     byte floor, mark, asked;
     byte claims;
     bool has_claim;
-    byte machine, nonce;
-    byte keeper
+    byte machine, nonce
 }
-KeeperState states[2];
+KeeperState states[SEGMENTS];
 
 hidden byte unique, fenced, never_late, never_resumed, each;
 
-#define SEGMENT (own >= MEMBERS)
+#define SEGMENT (own % SEGMENTS)
 #define STATE states[SEGMENT]
 #define RECORD records[machine]
 #define OWN_LOCK (1 << own)
@@ -96,13 +96,15 @@ inline let_go() {
     machine = 0
 }
 
-inline check_fence() {
-    each = STATE.floor + 1;
+#define check_fence() open_ticks(records[STATE.machine], STATE.floor, STATE.mark, SEGMENT + 1)
+
+inline open_ticks(record, from, to, who) {
+    each = from + 1;
     do
-    :: each <= STATE.mark ->
-        REQUIRE(unique, (records[STATE.machine].owner[each] & ~(SEGMENT + 1)) == 0);
-        CHECK(fenced, each <= records[STATE.machine].mark);
-        records[STATE.machine].owner[each] = SEGMENT + 1;
+    :: each <= to ->
+        REQUIRE(unique, record.owner[each] == 0 || record.owner[each] == who);
+        CHECK(fenced, each <= record.mark);
+        record.owner[each] = who;
         each++
     :: else -> break
     od;
@@ -117,22 +119,21 @@ proctype member(byte own) {
 choice:
     atomic {
         if
-        :: STATE.keeper != own -> STATE.keeper = own; END_STEP /* sleet_keeper_attend */
         :: held != 0 -> let_go(); END_STEP
         :: STATE.has_claim && !HAS_JOINED ->
             let_go();
             claim = STATE.claims; machine = STATE.machine; nonce = STATE.nonce;
             goto join
-        :: STATE.keeper == own && !STATE.has_claim && nonces < CLAIMS ->
+        :: !STATE.has_claim && nonces < CLAIMS ->
             let_go();
             claim = STATE.claims + 1;
             goto make_claim
-        :: STATE.keeper == own && HAS_JOINED -> /* ask */
+        :: HAS_JOINED -> /* ask */
             choose(mark, 1, TICKS);
             STATE.asked = LARGER(STATE.asked, LARGER(mark, STATE.floor));
             asked = STATE.asked;
             goto extend
-#ifdef WITHOUT_FILE_BINDING /* the rival's segment is a copy */
+#ifdef WITHOUT_FILE_BINDING /* the second segment is a copy */
         :: SEGMENT == 1 && STATE.claims == 0 && states[0].has_claim ->
             STATE.floor = states[0].floor; STATE.mark = states[0].mark;
             STATE.asked = states[0].asked; STATE.claims = states[0].claims;
@@ -213,7 +214,7 @@ extend: /* sleet_lease_extend */
         if
         :: RECORD.locks & OWN_LOCK ->
 #ifdef SEEK_LATE_WRITE
-            CHECK(never_late, STATE.keeper == own || RECORD.mark <= asked);
+            CHECK(never_late, RECORD.mark <= asked);
 #endif
             RECORD.mark = WRITTEN_MARK;
             asked = 0
@@ -232,6 +233,28 @@ extend: /* sleet_lease_extend */
     }
 }
 
+/* From its claim to its close in one step: meanwhile its lock could only make others fail. */
+proctype rival() {
+    byte machine, found, mark;
+    do
+    :: atomic {
+        choose(machine, 0, MACHINES - 1);
+        if
+        :: !IS_LOCKED ->
+            choose(mark, RECORD.mark, TICKS);
+            found = RECORD.mark;
+            d_step {
+                RECORD.nonce = 0;
+                RECORD.mark = mark;
+                open_ticks(RECORD, found, mark, NOBODY)
+            }
+        :: else
+        fi;
+        machine = 0; found = 0; mark = 0
+    }
+    od
+}
+
 proctype end_leases() {
     byte machine;
     do
@@ -242,10 +265,10 @@ proctype end_leases() {
 init {
     byte own;
     atomic {
-        states[1].keeper = MEMBERS;
-        for (own : 0 .. MEMBERS + RIVALS - 1) {
+        for (own : 0 .. MEMBERS - 1) {
             run member(own)
         }
+        run rival();
 #ifndef LOCKS_ALONE
         run end_leases()
 #endif
