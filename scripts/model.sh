@@ -21,10 +21,11 @@ search() {
     } >report 2>&1 || true
 }
 
-# check_holds NAME MODEL MACRO...: no violation, in a search that neither depth nor memory cut short.
+# check_holds NAME MODEL MACRO...: no violation, in a search that nothing cut short.
 check_holds() {
     search -O1 "${@:2}"
-    grep -q 'errors: 0$' report && ! grep -qE 'too small|not completed|MEMLIM|out of memory' report &&
+    grep -q 'errors: 0$' report &&
+        ! grep -qE 'too small|not completed|MEMLIM|out of memory' report &&
         echo "ok: $2: $1: $(awk '/states, stored/ { printf "%d states", $1 }' report)"
 }
 
@@ -106,7 +107,7 @@ check_sharing() {
     duplicates "a former mark counted for a new claim" "${moving[@]}" WITHOUT_FORMER_MARK
     duplicates "a late write that lowers the mark" sharing LOCKS_ALONE WITHOUT_RAISING_ONLY
     duplicates "a restart with no nonce" sharing LOCKS_ALONE WITHOUT_NONCE
-    duplicates "a claim between a restart's look and lock" sharing LOCKS_ALONE WITHOUT_LOOK_UNDER_LOCK
+    duplicates "a claim that races a restart" sharing LOCKS_ALONE WITHOUT_LOOK_UNDER_LOCK
     duplicates "a copy of the segment" sharing LOCKS_ALONE SEGMENTS=2 WITHOUT_FILE_BINDING
     breaks "a replaced keeper does wake and write" never_late sharing SEEK_LATE_WRITE
     breaks "a restart does keep its fence" never_resumed sharing LOCKS_ALONE SEEK_RESTART

@@ -5,9 +5,9 @@
  * mark, as record.pml does. Threads are left out: a tick that was ever inside a segment's fence may
  * be minted in at any later time, so no other segment's fence may ever have it.
  *
- * Any member may take over the keeper's work at any time, while the one that it replaces goes on from
- * where it was: so nobody is named the keeper here. Any may be killed and restarted.
- * A claim's locks may all be voided unseen, as by a lease's end. */
+ * Any member may take over at any time, while the one that it replaces goes on from where it was:
+ * so nobody is named the keeper here. Any may be killed and restarted. Unless LOCKS_ALONE is set, a
+ * claim's locks may all be voided unseen, as by a lease's end. */
 #include "common.pml"
 
 #ifndef MEMBERS

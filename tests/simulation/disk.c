@@ -221,6 +221,8 @@ void disk_replace_record(void)
     TRACE("%s is replaced by a copy", (*place)->name);
     disk_file *copy = disk_create();
     *copy = **place;
+    if (!chance_one_in(3))
+        memset(copy->cached.bytes + SLEET_NOTE_OFFSET, 0, SLEET_NOTE_SIZE);
     copy->durable = copy->cached;
     copy->name_is_durable = true;
     *place = copy;

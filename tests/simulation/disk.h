@@ -39,8 +39,9 @@ bool disk_is_current(const disk_file *file);
 bool disk_fails(void);
 void disk_fail_for(int64_t ns);
 
-/* Puts an exact copy in a record's place. The mark stays and the lock is void: to the holder and to
- * its rivals, that is a lease which has ended. */
+/* Puts a copy in a record's place. The mark stays and the lock is void: to the holder and to its
+ * rivals, that is a lease which has ended. Mostly the note goes too, as if one of them had claimed.
+ */
 void disk_replace_record(void);
 
 /* Once no process has a file open. */

@@ -10,6 +10,7 @@ typedef struct lineage {
     ino_t inode; /* of its file, or 0 */
     int64_t highest_id;
     struct claim *claims;
+    int entered_claim;                        /* the number of the one that its state names */
     uint64_t stores[SLEET_LATCH_COPIES];      /* to each of the latch's copies, so far */
     struct task *writers[SLEET_LATCH_COPIES]; /* the last to take each */
     struct lineage *earlier;

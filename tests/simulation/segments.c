@@ -11,6 +11,7 @@
 #include "faults.h"
 #include "journal.h"
 #include "ledger.h"
+#include "seams/files.h"
 
 enum { MIDDLE = offsetof(sleet_snapshot, fence.mark) / 8 };
 
@@ -113,6 +114,16 @@ static void check_limit(const uint64_t *place, uint64_t limit)
     ledger_check_limit(own, (int64_t)word, (int64_t)limit);
 }
 
+/* For a keeper that is about to publish a higher mark: the claim that had it confirmed may end. */
+static void tempt_claim(const sleet_latch *latch, uint64_t mark)
+{
+    if (this_task->process->life->shares && scenario_allows(FAULT_REVOCATION) &&
+        mark > (uint64_t)published(latch).snapshot.fence.mark && chance_one_in(8)) {
+        faults_strike(FAULT_REVOCATION);
+        faults_strike(FAULT_FREEZE);
+    }
+}
+
 void segments_note_store(const uint64_t *word, uint64_t value)
 {
     if (place_in_lane(word) == offsetof(sleet_lane_state, scale.limit))
@@ -121,9 +132,11 @@ void segments_note_store(const uint64_t *word, uint64_t value)
     ptrdiff_t place = place_in_copies(latch, word);
     if (place < 0)
         return;
-    if (place % SLEET_LATCH_WORDS == MIDDLE)
-        segments_tempt_fate();
     uint64_t copy = (uint64_t)place / SLEET_LATCH_WORDS;
+    if (place % SLEET_LATCH_WORDS == MIDDLE) {
+        segments_tempt_fate();
+        tempt_claim(latch, value);
+    }
     REQUIRE(copy != latch->word % SLEET_LATCH_COPIES, "latch: the published copy is written to");
     own_lineage()->stores[copy]++;
 }
@@ -138,6 +151,20 @@ bool segments_is_replaced(void)
 {
     const life *own = this_task->process->life;
     return own->gen && published(own_latch()).keeper != own->gen->segment.member;
+}
+
+/* A mark that a former claim had confirmed would open ticks of another machine ID. */
+static void check_claim(const sleet_keeper_state *before, const sleet_keeper_state *after)
+{
+    const sleet_fence *fence = &after->snapshot.fence;
+    if (after->claims > before->claims) {
+        own_lineage()->entered_claim = files_claim_number(this_task->process, after->machine);
+        REQUIRE(fence->mark <= fence->floor, "fence: a new claim has ticks open at once");
+    } else if (fence->mark > before->snapshot.fence.mark) {
+        REQUIRE(after->has_claim && files_claim_number(this_task->process, after->machine) >=
+                                        own_lineage()->entered_claim,
+                "fence: the mark is raised under a claim that is not the segment's");
+    }
 }
 
 static void note_writer(size_t copy, uint64_t member)
@@ -168,6 +195,7 @@ void segments_note_cas(const uint64_t *word, bool succeeds, uint64_t desired)
     REQUIRE(after.snapshot.fence.mark >= before.snapshot.fence.mark &&
                 after.snapshot.fence.floor >= before.snapshot.fence.floor,
             "latch: the published fence falls");
+    check_claim(&before, &after);
     if (before.keeper && after.keeper && after.keeper != before.keeper)
         REACHED(TAKEOVER);
     if (before.claims && after.claims > before.claims && !this_task->process->life->gen)

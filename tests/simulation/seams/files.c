@@ -260,3 +260,11 @@ bool files_holds_claim(const process *owner)
             return true;
     return false;
 }
+
+int files_claim_number(const process *owner, int64_t machine)
+{
+    for (const opening *open = openings; open < openings + DESCRIPTOR_LIMIT; open++)
+        if (open->owner == owner && open->claim && open->claim->machine == machine)
+            return open->claim->number;
+    return 0;
+}
