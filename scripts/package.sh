@@ -45,8 +45,7 @@ quietly cmake --build build
 quietly cmake --install build --prefix "$stage/prefix"
 
 say "building the .deb"
-quietly cmake --preset deb -B build -U 'CMAKE_INSTALL_*' -U '_GNUInstallDirs_*' -U SLEET_ZSH_DIRECTORY \
-    -DCMAKE_INSTALL_PREFIX=/usr
+quietly cmake --preset deb -B build -U CMAKE_INSTALL_LIBDIR -U '_GNUInstallDirs_*'
 quietly cmake --build build --target package
 mv build/*.deb "$stage/sleet.deb"
 

@@ -43,7 +43,9 @@ def read_interface(headers: Path, library: Path) -> str:
 
 
 def read_constants(headers: Path, scratch: Path) -> list[str]:
-    code = re.sub(r"/\*.*?\*/", "", (headers / "sleet.h").read_text(), flags=re.DOTALL)
+    # The enumerators, and the macros that the header leaves defined.
+    code = output_of("cc", "-E", headers / "sleet.h")
+    code += output_of("cc", "-E", "-dM", headers / "sleet.h")
     names = sorted(set(re.findall(r"\bSLEET_\w+", code)) - {"SLEET_H", "SLEET_VERSION"})
     lines = "".join(f'printf("{name} %lld\\n", (long long){name});' for name in names)
     program = f"#include <sleet.h>\n#include <stdio.h>\nint main(void) {{ {lines} }}"
