@@ -27,8 +27,8 @@ typedef struct {
     const char *type;
     int64_t value; /* INT64_MAX for no limit */
     int decimals;  /* how many of its digits stand behind the point */
-    const char *help;
     bool needs_share;
+    const char *help;
 } metric;
 
 __attribute__((format(printf, 2, 3))) static void append(page *out, const char *format, ...)
@@ -110,23 +110,23 @@ static bool find_metric(const subject *one, size_t index, metric *found)
     const sleet_statistics *now = &one->statistics;
     /* clang-format off */
     const metric metrics[] = {
-        {"clock_offset_seconds", "gauge", now->clock_offset_ns, 9, "Generator time minus wall time.", false},
-        {"clock_steps_back_total", "counter", (int64_t)now->steps_back, 0, "Steps back of the wall clock.", false},
-        {"clock_steps_forward_total", "counter", (int64_t)now->steps_forward, 0, "Steps forward of the wall clock.", false},
-        {"tsc_in_use", "gauge", now->counter_in_use, 0, "0 while the kernel's clock stands in for the cycle counter.", false},
-        {"stalled", "gauge", now->stalled, 0, "1 while max_skew holds minting.", false},
-        {"waits_total", "counter", (int64_t)now->waits, 0, "Minting calls that had to wait.", false},
-        {"borrows_total", "counter", (int64_t)now->borrows, 0, "Spare blocks taken.", false},
-        {"fence_seconds", "gauge", now->fence_ns, 9, "Time until minting stops unless the mark is extended.", false},
-        {"window_seconds", "gauge", about->window_ns, 9, "How far ahead the mark is written.", false},
-        {"registry_errors_total", "counter", (int64_t)now->registry_errors, 0, "Failed calls to the registry.", false},
-        {"claims_total", "counter", (int64_t)now->claims, 0, "Claims made: one, and one more for each that was lost.", false},
-        {"remaining_seconds", "gauge", now->remaining_ms, 3, "Time until the layout's end or the registry's cut-over.", false},
-        {"lanes", "gauge", about->lanes, 0, "CPUs served.", false},
-        {"assured_ids_per_second", "gauge", about->assured_per_second, 0, "What each CPU gets whatever the others do.", false},
-        {"keeping", "gauge", now->keeping, 0, "With share: 1 in the member that does the keeper's work.", true},
-        {"keeper_pid", "gauge", now->keeper_pid, 0, "With share: that member's process ID, in its own namespace; 0 for none.", true},
-        {"takeovers_total", "counter", (int64_t)now->takeovers, 0, "With share: times that the keeper's work has passed to another member.", true},
+        {"clock_offset_seconds", "gauge", now->clock_offset_ns, 9, false, "Generator time minus wall time."},
+        {"clock_steps_back_total", "counter", (int64_t)now->steps_back, 0, false, "Steps back of the wall clock."},
+        {"clock_steps_forward_total", "counter", (int64_t)now->steps_forward, 0, false, "Steps forward of the wall clock."},
+        {"tsc_in_use", "gauge", now->counter_in_use, 0, false, "0 while the kernel's clock stands in for the cycle counter."},
+        {"stalled", "gauge", now->stalled, 0, false, "1 while max_skew holds minting."},
+        {"waits_total", "counter", (int64_t)now->waits, 0, false, "Minting calls that had to wait."},
+        {"borrows_total", "counter", (int64_t)now->borrows, 0, false, "Spare blocks taken."},
+        {"fence_seconds", "gauge", now->fence_ns, 9, false, "Time until minting stops unless the mark is extended."},
+        {"window_seconds", "gauge", about->window_ns, 9, false, "How far ahead the mark is written."},
+        {"registry_errors_total", "counter", (int64_t)now->registry_errors, 0, false, "Failed calls to the registry."},
+        {"claims_total", "counter", (int64_t)now->claims, 0, false, "Claims made: one, and one more for each that was lost."},
+        {"remaining_seconds", "gauge", now->remaining_ms, 3, false, "Time until the layout's end or the registry's cut-over."},
+        {"lanes", "gauge", about->lanes, 0, false, "CPUs served."},
+        {"assured_ids_per_second", "gauge", about->assured_per_second, 0, false, "What each CPU gets whatever the others do."},
+        {"keeping", "gauge", now->keeping, 0, true, "With share: 1 in the member that does the keeper's work."},
+        {"keeper_pid", "gauge", now->keeper_pid, 0, true, "With share: that member's process ID, in its own namespace; 0 for none."},
+        {"takeovers_total", "counter", (int64_t)now->takeovers, 0, true, "With share: times that the keeper's work has passed to another member."},
     };
     /* clang-format on */
     if (index < SLEET_COUNT(metrics))

@@ -5,7 +5,7 @@
 #include "api/generator.h"
 
 /* Reads the options, and chooses the registry, the clock and the commit. */
-int sleet_plan(sleet *gen, const char *options, sleet_error *error);
+int sleet_plan(sleet *gen, const char *text, sleet_error *error);
 
 /* Whether the options say enough to mint. */
 int sleet_plan_check_machine(const sleet *gen, sleet_error *error);

@@ -190,16 +190,17 @@ HOT int64_t sleet_try_next(sleet *gen)
     return next(sleet_minter_of(gen), false);
 }
 
-int64_t sleet_next_after(sleet *gen, int64_t after)
+int64_t sleet_next_after(sleet *gen, int64_t id)
 {
     sleet_minter *minter = sleet_minter_of(gen);
-    if (!minter || after < 0)
+    if (!minter || id < 0)
         return SLEET_EINVAL;
-    uint64_t id;
+    uint64_t next_id;
     ptrdiff_t cache = find_cache(minter);
-    if (cache && step_by_any_scale(minter, cache, sleet_read_here(minter), (uint64_t)after, 0, &id))
-        return (int64_t)id;
-    return sleet_mint_slowly(minter, (sleet_request){(uint64_t)after, SLEET_NOW, true});
+    if (cache &&
+        step_by_any_scale(minter, cache, sleet_read_here(minter), (uint64_t)id, 0, &next_id))
+        return (int64_t)next_id;
+    return sleet_mint_slowly(minter, (sleet_request){(uint64_t)id, SLEET_NOW, true});
 }
 
 int64_t sleet_next_batch(sleet *gen, int64_t *ids, size_t n)

@@ -18,7 +18,7 @@ static bool lock(int file, short type, uint64_t byte)
 }
 
 /* The kind of lock that another has on any of these bytes: F_UNLCK only if there surely is none. */
-static short find_lock(int file, uint64_t byte, uint64_t count)
+static int find_lock(int file, uint64_t byte, uint64_t count)
 {
     struct flock range = {.l_type = F_WRLCK, .l_start = (off_t)byte, .l_len = (off_t)count};
     return fcntl(file, F_OFD_GETLK, &range) == 0 ? range.l_type : F_RDLCK;

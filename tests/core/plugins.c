@@ -54,9 +54,12 @@ static void eight_copies_load_mint_fork_and_unload(void **state)
         assert_int_equal(plugins[i].next(plugins[i].gen) >> 12 & 31, i);
     }
     pid_t child = fork();
-    for (int i = 0; child == 0; i++)
-        if (i == COPIES || !works_in_child(&plugins[i], options))
-            _exit(i != COPIES);
+    if (child == 0) {
+        int working = 0;
+        for (int i = 0; i < COPIES; i++)
+            working += works_in_child(&plugins[i], options);
+        _exit(working != COPIES);
+    }
     int status;
     assert_true(waitpid(child, &status, 0) == child && status == 0);
 

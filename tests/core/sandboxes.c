@@ -104,25 +104,26 @@ static void under_mlockall_less_than_a_mebibyte_is_locked(void **state)
     run(mint_with_all_memory_locked);
 }
 
-static sleet *gens[6]; /* the last ones allocate on a thread's first call */
+enum { GENERATORS = 6 };
+static sleet *gens[GENERATORS]; /* the last ones allocate on a thread's first call */
 static pthread_barrier_t memory_is_gone;
 
 static void *first_calls(void *fine)
 {
     pthread_barrier_wait(&memory_is_gone);
-    *(bool *)fine = sleet_next(gens[0]) > 0 && sleet_next(gens[COUNT(gens) - 1]) == SLEET_EIO;
+    *(bool *)fine = sleet_next(gens[0]) > 0 && sleet_next(gens[GENERATORS - 1]) == SLEET_EIO;
     return NULL;
 }
 
 static int mint_with_no_memory_left(void)
 {
-    for (size_t i = 0; i < COUNT(gens); i++)
+    for (size_t i = 0; i < GENERATORS; i++)
         gens[i] = sleet_open(options, NULL);
     bool fine = false;
     pthread_t thread;
     if (pthread_barrier_init(&memory_is_gone, NULL, 2) != 0 ||
         pthread_create(&thread, NULL, first_calls, &fine) != 0 ||
-        sleet_next(gens[COUNT(gens) - 1]) < 0 || setrlimit(RLIMIT_AS, &(struct rlimit){0, 0}) != 0)
+        sleet_next(gens[GENERATORS - 1]) < 0 || setrlimit(RLIMIT_AS, &(struct rlimit){0, 0}) != 0)
         return 1;
     static void *volatile hoard;
     while ((hoard = malloc(16)))

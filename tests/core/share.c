@@ -124,7 +124,7 @@ static void after_binds_the_member_that_gives_it(void **state)
     sleet *first = share_open(STEPPED);
     int64_t early_ns = sleet_wall_ns(), after = rig_next(first) + (INT64_C(300) << 22);
     char more[96];
-    snprintf(more, sizeof more, STEPPED "after=%lld", (long long)(after + (INT64_C(1) << 40)));
+    snprintf(more, sizeof more, STEPPED "after=%lld", after + (1LL << 40));
     assert_contains(share_refused(SLEET_ECLOCK, more), "the option after");
     assert_true(sleet_try_next(first) > 0);
     snprintf(more, sizeof more, STEPPED "after=%lld", (long long)after);
