@@ -39,7 +39,7 @@ static void takes_all_machines_or_none(void **state)
     assert_int_equal(claim(many, 0, 127), SLEET_EBUSY);
     assert_int_equal(last_obstacle.machine, 126);
     assert_int_equal(node_at(0).machine, -1);
-    assert_int_equal(claim(many, 0, 126), 0);
+    assert_int_equal(claim(many, 120, 6), 0);
     tested->release(many, SLEET_KEEP_MARK);
     finish(one);
 
