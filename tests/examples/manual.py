@@ -29,7 +29,7 @@ BLOCK = re.compile(r"^( *)```(\w*) *(.*)\n((?:.*\n)*?)\1```$", re.M)
 # These pages' blocks need a server, a database or input files, which the named test has.
 RUN_ELSEWHERE = {
     "cpp.md": "tests/bindings/cpp_test.sh",
-    "etcd.md": "tests/fleet/support/fleet.sh",
+    "etcd.md": "tests/fleet/access_test.sh",
     "ids.md": "tests/ids/manual.sh",
     "kubernetes.md": "tests/kubernetes/commands_test.sh",
     "postgresql.md": "tests/bindings/postgresql_test.sh",
@@ -38,8 +38,6 @@ RUN_ELSEWHERE = {
     "server.md": "tests/server/clients_test.py",
     "stress.md": "tests/stress/share.sh",
 }
-# Its commands take hours, or gigabytes.
-UNTESTED = {"verification.md"}
 
 
 def anchors(page):
@@ -121,7 +119,7 @@ RUNNERS = {"console": run_console, "sh": run_sh, "c": run_c, "cmake": run_cmake}
 
 def check_block(page, block):
     _, language, note, code = block.groups()
-    if note.startswith("untested: ") or page.name in UNTESTED:
+    if note.startswith("untested: "):
         return "untested"
     if note.startswith("from "):
         file = note.removeprefix("from ")
