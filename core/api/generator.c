@@ -37,31 +37,36 @@ static int start_threads(sleet *gen, sleet_error *error)
 
 /* A forked child has its parent's mapping, and nothing else of its own yet. What it fails to get
  * here only keeps it from the keeper's work: the ticks inside the fence are the segment's. */
+static void become_member(sleet *gen)
+{
+    sleet_error ignored;
+    sleet_registry_disconnect(&gen->registry, true);
+    gen->keeper = (sleet_keeper){&gen->segment, &gen->minter.lanes, &gen->registry,
+                                 .holds_locks = gen->keeper.holds_locks};
+    gen->threads = (sleet_keeper_threads){0};
+    atomic_flag_clear(&gen->maintaining);
+    sleet_members_join(&gen->segment);
+    if (gen->keeper.holds_locks)
+        sleet_lease_join(&gen->keeper, &ignored);
+    sleet_arch_release(); /* pairs with the acquire in sleet_prepare_process */
+    sleet_arch_store(&gen->minter.process->attached, 1);
+}
+
 static int attach_child(sleet_minter *minter)
 {
     sleet *gen = (sleet *)minter;
-    sleet_error error;
+    int cancellation = sleet_hold_cancellation();
     sleet_hold_forks(); /* and the child's other threads */
-    int status = minter->process->attached
-                     ? 0
-                     : sleet_terms_compare_time(&gen->segment.start->header, &error);
-    if (status != 0) { /* in another time namespace, it is no member and never will be */
-        status = SLEET_EFORKED;
-    } else if (!minter->process->attached) {
-        sleet_registry_disconnect(&gen->registry, true);
-        gen->keeper = (sleet_keeper){&gen->segment, &minter->lanes, &gen->registry,
-                                     .holds_locks = gen->keeper.holds_locks};
-        gen->threads = (sleet_keeper_threads){0};
-        atomic_flag_clear(&gen->maintaining);
-        sleet_members_join(&gen->segment);
-        if (gen->keeper.holds_locks)
-            sleet_lease_join(&gen->keeper, &error);
-        start_threads(gen, NULL);
-        sleet_arch_release(); /* pairs with the acquire in sleet_prepare_process */
-        sleet_arch_store(&minter->process->attached, 1);
-    }
+    bool is_first = !sleet_arch_load(&minter->process->attached);
+    bool fits = !is_first || sleet_terms_compare_time(&gen->segment.start->header, NULL) == 0;
+    if (is_first && fits)
+        become_member(gen);
     sleet_allow_forks();
-    return status;
+    if (is_first &&
+        fits) /* not with forks held: it may have to wait for a thread that needs them */
+        start_threads(gen, NULL);
+    sleet_allow_cancellation(cancellation);
+    return fits ? 0 : SLEET_EFORKED;
 }
 
 static int map_segment(sleet *gen, sleet_error *error)

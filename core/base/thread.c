@@ -13,11 +13,28 @@
 #include "base/error.h"
 #include "base/fork.h"
 
+/* What `stopping` goes through. */
+enum { RUNNING, ASKED_TO_STOP, DONE, MAY_EXIT };
+
+static void announce(sleet_thread *thread, uint32_t stage)
+{
+    atomic_store(&thread->stopping, stage);
+    syscall(SYS_futex, &thread->stopping, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+}
+
+static void await_change(sleet_thread *thread, uint32_t stage)
+{
+    while (atomic_load(&thread->stopping) == stage)
+        syscall(SYS_futex, &thread->stopping, FUTEX_WAIT_PRIVATE, stage, NULL, NULL, 0);
+}
+
 static void *run(void *argument)
 {
     sleet_thread *thread = argument;
     pthread_setname_np(pthread_self(), thread->name);
     thread->body(thread->context);
+    announce(thread, DONE);
+    await_change(thread, DONE);
     return NULL;
 }
 
@@ -57,7 +74,7 @@ static int create(sleet_thread *thread, bool reset_policy)
 
 int sleet_thread_start(sleet_thread *thread, sleet_error *error)
 {
-    atomic_store(&thread->stopping, 0);
+    atomic_store(&thread->stopping, RUNNING);
     /* A sandbox may kill for setting a policy, even the one that the thread would inherit. */
     long policy = syscall(SYS_sched_getscheduler, 0);
     bool reset_policy = policy > SCHED_OTHER && !(policy & SCHED_RESET_ON_FORK);
@@ -88,16 +105,20 @@ bool sleet_thread_nap(sleet_thread *thread, int64_t ns)
 {
     /* A relative wait: no step of any clock can stretch it. */
     struct timespec wait = {ns / SLEET_SECOND_NS, ns % SLEET_SECOND_NS};
-    syscall(SYS_futex, &thread->stopping, FUTEX_WAIT_PRIVATE, 0, &wait, NULL, 0);
-    return !atomic_load(&thread->stopping);
+    syscall(SYS_futex, &thread->stopping, FUTEX_WAIT_PRIVATE, RUNNING, &wait, NULL, 0);
+    return atomic_load(&thread->stopping) == RUNNING;
 }
 
 void sleet_thread_stop(sleet_thread *thread)
 {
     if (!thread->running)
         return;
-    atomic_store(&thread->stopping, 1);
-    syscall(SYS_futex, &thread->stopping, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+    announce(thread, ASKED_TO_STOP);
+    await_change(thread, ASKED_TO_STOP);
+    /* A thread that has used a TLS library takes that library's lock as it exits. */
+    sleet_hold_forks();
+    announce(thread, MAY_EXIT);
     pthread_join(thread->id, NULL);
+    sleet_allow_forks();
     thread->running = false;
 }

@@ -11,8 +11,8 @@
 typedef struct {
     const char *name;
     size_t stack_size;
-    int64_t cpu; /* to pin it to, or negative */
-    void (*body)(void *context);
+    int64_t cpu;                 /* to pin it to, or negative */
+    void (*body)(void *context); /* returns once sleet_thread_nap has given false */
     void *context;
 
     bool running;
