@@ -17,5 +17,6 @@ for sanitizers in address,undefined thread; do
     say "tests with -fsanitize=$sanitizers"
     directory=build/${sanitizers%,*}
     build "$directory" -DSLEET_SANITIZE=$sanitizers -DCMAKE_{C,CXX}_FLAGS_RELWITHDEBINFO="$flags"
-    run_ctest "$directory" "$@"
+    # These two cost an API server each. The module's other tests run here.
+    run_ctest "$directory" --exclude-regex '^kubernetes_(faults|commands)$' "$@"
 done
