@@ -31,7 +31,8 @@ static int read_password(http_guard *guard, const char *path, etcd_credentials *
     http_file file = {0};
     int status = sleet_http_load_file(guard, "etcd_password_file", path, true, &file, error);
     if (file.text && strlen(file.text) != file.length)
-        status = sleet_fail(error, SLEET_EINVAL, "etcd_password_file holds a NUL byte, as UTF-16 does");
+        status =
+            sleet_fail(error, SLEET_EINVAL, "etcd_password_file holds a NUL byte, as UTF-16 does");
     char *password = credentials->password;
     snprintf(password, sizeof credentials->password, "%s", file.text ? file.text : "");
     sleet_http_drop_file(&file);
