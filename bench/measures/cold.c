@@ -26,7 +26,7 @@ typedef struct {
 typedef int64_t timed_call(const bench_generator *generator, void *state);
 
 /* Each subject has a call site of its own, as it would in a user's program: sleet's goes through
- * the PLT, a baseline's is direct, and a peer's address is loaded, as from a GOT. */
+ * the GOT, a baseline's is direct, and a peer's address is loaded, as from a GOT. */
 #define TIMED(name, call)                                                                        \
     static __attribute__((noinline, aligned(64))) int64_t name(const bench_generator *generator, \
                                                                void *state)                      \

@@ -14,7 +14,7 @@
 #include "base/fork.h"
 
 /* What `stopping` goes through. */
-enum { RUNNING, ASKED_TO_STOP, DONE, MAY_EXIT };
+enum { STARTING, RUNNING, ASKED_TO_STOP, DONE, MAY_EXIT };
 
 static void announce(sleet_thread *thread, uint32_t stage)
 {
@@ -32,6 +32,7 @@ static void *run(void *argument)
 {
     sleet_thread *thread = argument;
     pthread_setname_np(pthread_self(), thread->name);
+    announce(thread, RUNNING);
     thread->body(thread->context);
     announce(thread, DONE);
     await_change(thread, DONE);
@@ -51,9 +52,7 @@ static int add_thread_locals(struct dl_phdr_info *object, size_t size, void *tot
 static int create(sleet_thread *thread, bool reset_policy)
 {
     size_t stack_size = thread->stack_size;
-    sleet_hold_forks();
     dl_iterate_phdr(add_thread_locals, &stack_size);
-    sleet_allow_forks();
 
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -72,9 +71,9 @@ static int create(sleet_thread *thread, bool reset_policy)
     return cause;
 }
 
-int sleet_thread_start(sleet_thread *thread, sleet_error *error)
+static int launch(sleet_thread *thread, sleet_error *error)
 {
-    atomic_store(&thread->stopping, RUNNING);
+    atomic_store(&thread->stopping, STARTING);
     /* A sandbox may kill for setting a policy, even the one that the thread would inherit. */
     long policy = syscall(SYS_sched_getscheduler, 0);
     bool reset_policy = policy > SCHED_OTHER && !(policy & SCHED_RESET_ON_FORK);
@@ -87,18 +86,28 @@ int sleet_thread_start(sleet_thread *thread, sleet_error *error)
                           strerror(cause));
     thread->running = true;
 
-    /* From here, as the thread itself might never get to run under a real-time starter. */
-    if (thread->cpu < 0) {
+    int status = 0;
+    if (thread->cpu < 0)
         sleet_move_to_housekeeping(thread->id);
-    } else if (!sleet_move_to_cpu(thread->id, (unsigned)thread->cpu)) {
-        sleet_set_error(error, SLEET_EINVAL,
-                        "keeper=%" PRId64
-                        ": expected a CPU that this process may be pinned to (%s)",
-                        thread->cpu, strerror(errno));
+    else if (!sleet_move_to_cpu(thread->id, (unsigned)thread->cpu))
+        status =
+            sleet_fail(error, SLEET_EINVAL,
+                       "keeper=%" PRId64 ": expected a CPU that this process may be pinned to (%s)",
+                       thread->cpu, strerror(errno));
+    await_change(thread, STARTING);
+    return status;
+}
+
+int sleet_thread_start(sleet_thread *thread, sleet_error *error)
+{
+    /* Starting takes locks that not every fork resets: the loader's, and a sanitizer's allocator's.
+     */
+    sleet_hold_forks();
+    int status = launch(thread, error);
+    sleet_allow_forks();
+    if (status != 0)
         sleet_thread_stop(thread);
-        return SLEET_EINVAL;
-    }
-    return 0;
+    return status;
 }
 
 bool sleet_thread_nap(sleet_thread *thread, int64_t ns)
