@@ -41,6 +41,7 @@ test_links_lead_somewhere() {
 }
 
 test_code_blocks_run() {
+    [[ $SLEET_SANITIZE != *thread* ]] || skip "some run the simulation, which ThreadSanitizer cannot follow"
     run 0 cmake --install "$SLEET_BUILD" --component sleet_library --prefix "$PWD/prefix"
     local libraries
     libraries=$(dirname "$(find "$PWD/prefix" -name libsleet.so)")
