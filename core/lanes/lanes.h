@@ -36,6 +36,7 @@ typedef struct {
     uint64_t checked_scale_ns; /* boot_ns of the scale by which this CPU's counter was seen right */
     uint64_t borrows;
     uint64_t waits;
+    uint64_t spinning_until_ns; /* time since boot, while a waiter spins on this CPU */
 } sleet_lane_state;
 _Static_assert(offsetof(sleet_lane_state, sub_id) == 64, "word and scale fill one cache line");
 

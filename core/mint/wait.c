@@ -8,6 +8,9 @@
 #define LAST_STRETCH_NS (500 * SLEET_US_NS)
 #define SLEEP_MAX_NS (50 * SLEET_MS_NS)
 
+/* After this, a spinner that has not come back is taken for dead. */
+#define SPINNER_LIFE_NS SLEET_SECOND_NS
+
 /* Sleeping, not spinning: the keeper or the other waiters may need this very CPU. */
 #define SHORT_SLEEP_NS (200 * SLEET_US_NS)
 #define KEEPER_POLL_MAX_NS (10 * SLEET_MS_NS)
@@ -43,16 +46,33 @@ static wait_cause diagnose(const sleet_minter *minter, const sleet_waiter *waite
     return (wait_cause){fence->failing ? SLEET_ELEASE : SLEET_EAGAIN, SLEET_ELEASE, FOR_KEEPER};
 }
 
-static void pause_for(const sleet_minter *minter, sleet_waiter *waiter,
-                      int64_t (*pause)(int64_t ns), int64_t ns)
+static sleet_lane_state *own_lane(const sleet_lanes *lanes)
 {
-    if (waiter->waited_ns == 0) {
-        const sleet_lanes *lanes = &minter->lanes;
-        uint32_t cpu = sleet_arch_cpu();
-        sleet_arch_increment(cpu < lanes->cpu_limit ? &sleet_lane_of(lanes, cpu)->waits
-                                                    : &lanes->shared->lane.waits);
-    }
-    int64_t start_ns = sleet_boot_ns(), counted_ns = pause(ns);
+    uint32_t cpu = sleet_arch_cpu();
+    return cpu < lanes->cpu_limit ? sleet_lane_of(lanes, cpu) : &lanes->shared->lane;
+}
+
+/* One waiter at a time spins on a CPU. Another that finds it at that has preempted it, so threads
+ * outnumber CPUs, and spinning would only keep the others from running. */
+static int64_t spin_unless_crowded(sleet_lane_state *lane, int64_t now_ns, int64_t ns)
+{
+    if ((int64_t)sleet_arch_load(&lane->spinning_until_ns) > now_ns)
+        return sleet_sleep_ns(ns);
+    sleet_arch_store(&lane->spinning_until_ns, (uint64_t)(now_ns + SPINNER_LIFE_NS));
+    int64_t counted_ns = sleet_spin_ns(ns);
+    sleet_arch_store(&lane->spinning_until_ns, 0);
+    return counted_ns;
+}
+
+typedef enum { SLEEP, SPIN } manner;
+
+static void pause_for(const sleet_minter *minter, sleet_waiter *waiter, manner how, int64_t ns)
+{
+    sleet_lane_state *lane = own_lane(&minter->lanes);
+    if (waiter->waited_ns == 0)
+        sleet_arch_increment(&lane->waits);
+    int64_t start_ns = sleet_boot_ns();
+    int64_t counted_ns = how == SPIN ? spin_unless_crowded(lane, start_ns, ns) : sleet_sleep_ns(ns);
     waiter->waited_ns += counted_ns;
     waiter->in_tick_ns += sleet_min(counted_ns, sleet_max(ns, SLEET_MS_NS));
     waiter->elapsed_ns += sleet_max(sleet_boot_ns() - start_ns, counted_ns);
@@ -62,7 +82,7 @@ void sleet_give_way(const sleet_minter *minter, sleet_waiter *waiter)
 {
     waiter->gave_way = true;
     if (minter->options->timeout_ns - waiter->elapsed_ns > 2 * SHORT_SLEEP_NS)
-        pause_for(minter, waiter, sleet_sleep_ns, SHORT_SLEEP_NS);
+        pause_for(minter, waiter, SLEEP, SHORT_SLEEP_NS);
 }
 
 int sleet_wait(const sleet_minter *minter, sleet_waiter *waiter, const sleet_moment *moment,
@@ -96,15 +116,14 @@ int sleet_wait(const sleet_minter *minter, sleet_waiter *waiter, const sleet_mom
     if (lasts_ns == FOR_KEEPER) {
         /* Ever less often, lest hundreds of waiters take the keeper's CPU. */
         int64_t ns = sleet_min(SHORT_SLEEP_NS + waiter->waited_ns / 8, KEEPER_POLL_MAX_NS);
-        pause_for(minter, waiter, sleet_sleep_ns, sleet_min(ns, left_ns));
+        pause_for(minter, waiter, SLEEP, sleet_min(ns, left_ns));
     } else if (passed_over) {
         sleet_arch_store(&minter->lanes.shared->contended_tick, (uint64_t)earliest);
-        pause_for(minter, waiter, sleet_sleep_ns, sleet_min(lasts_ns, SLEEP_MAX_NS));
+        pause_for(minter, waiter, SLEEP, sleet_min(lasts_ns, SLEEP_MAX_NS));
     } else if (lasts_ns <= SPIN_MAX_NS) {
-        pause_for(minter, waiter, sleet_spin_ns, lasts_ns);
+        pause_for(minter, waiter, SPIN, lasts_ns);
     } else {
-        pause_for(minter, waiter, sleet_sleep_ns,
-                  sleet_min(lasts_ns - LAST_STRETCH_NS, SLEEP_MAX_NS));
+        pause_for(minter, waiter, SLEEP, sleet_min(lasts_ns - LAST_STRETCH_NS, SLEEP_MAX_NS));
     }
     return 0;
 }

@@ -68,6 +68,43 @@ static void a_call_that_is_passed_over_sleeps_and_ends_on_time(void **state)
     sleet_close(gen);
 }
 
+static sleet *spinning_gen;
+static int64_t second_slept_ns;
+
+static void wait_for_the_next_tick(sleet *gen)
+{
+    sleet_moment moment;
+    sleet_read_moment(&gen->minter, sleet_read_here(&gen->minter), &moment);
+    assert_int_equal(
+        sleet_wait(&gen->minter, &(sleet_waiter){.may_wait = true}, &moment, moment.tick + 1), 0);
+}
+
+static void preempt_the_spinner(void)
+{
+    if (!sleet_lane_of(&spinning_gen->minter.lanes, (uint32_t)rig_cpu(0))->spinning_until_ns) {
+        fake_time_hook = preempt_the_spinner;
+        return;
+    }
+    int64_t before_ns = fake_time_slept_ns();
+    wait_for_the_next_tick(spinning_gen);
+    second_slept_ns = fake_time_slept_ns() - before_ns;
+}
+
+static void only_one_waiter_spins_on_a_cpu(void **state)
+{
+    (void)state;
+    fake_time_detach(1000);
+    sleet *gen = spinning_gen = rig_open("machine=1" STEPPED);
+    assert_int_equal(sleet_pin(gen, (unsigned)rig_cpu(0)), 0);
+    fake_time_hook = preempt_the_spinner;
+    wait_for_the_next_tick(gen);
+    assert_true(second_slept_ns > 0);
+    int64_t slept_ns = fake_time_slept_ns();
+    wait_for_the_next_tick(gen);
+    assert_int_equal(fake_time_slept_ns(), slept_ns);
+    sleet_close(gen);
+}
+
 static void in_a_contended_tick_a_call_gives_way_before_it_borrows(void **state)
 {
     (void)state;
@@ -92,6 +129,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         rig_test(every_thread_is_served_and_the_clock_is_not_blamed),
         rig_test(a_call_that_is_passed_over_sleeps_and_ends_on_time),
+        rig_test(only_one_waiter_spins_on_a_cpu),
         rig_test(in_a_contended_tick_a_call_gives_way_before_it_borrows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
