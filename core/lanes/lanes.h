@@ -45,7 +45,7 @@ typedef struct {
     /* For order=strict, for guests, and for threads that are ahead of their lane. */
     sleet_lane_state lane;
     _Alignas(128) uint64_t spares; /* a tick, and below it how many of its spares are taken */
-    uint64_t contended_tick;       /* the last that a call had to wait for twice */
+    uint64_t contended_tick;       /* that a call waits for which has been passed over */
 } sleet_shared_words;
 
 /* Which word a call advances, and how. */

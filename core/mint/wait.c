@@ -118,10 +118,14 @@ int sleet_wait(const sleet_minter *minter, sleet_waiter *waiter, const sleet_mom
         int64_t ns = sleet_min(SHORT_SLEEP_NS + waiter->waited_ns / 8, KEEPER_POLL_MAX_NS);
         pause_for(minter, waiter, SLEEP, sleet_min(ns, left_ns));
     } else if (passed_over) {
-        sleet_arch_store(&minter->lanes.shared->contended_tick, (uint64_t)earliest);
-        pause_for(minter, waiter, SLEEP, sleet_min(lasts_ns, SLEEP_MAX_NS));
+        /* It sits out ever more ticks, lest the waiters' wake-ups alone fill the CPUs. */
+        int64_t ticks = sleet_min(sleet_min(waiter->elapsed_ns, left_ns - lasts_ns), SLEEP_MAX_NS) /
+                        minter->tick_ns;
+        sleet_arch_store(&minter->lanes.shared->contended_tick, (uint64_t)(earliest + ticks));
+        pause_for(minter, waiter, SLEEP,
+                  sleet_min(lasts_ns, SLEEP_MAX_NS) + ticks * minter->tick_ns);
     } else if (lasts_ns <= SPIN_MAX_NS) {
-        pause_for(minter, waiter, SPIN, lasts_ns);
+        pause_for(minter, waiter, sleet_is_contended(minter, earliest) ? SLEEP : SPIN, lasts_ns);
     } else {
         pause_for(minter, waiter, SLEEP, sleet_min(lasts_ns - LAST_STRETCH_NS, SLEEP_MAX_NS));
     }

@@ -21,13 +21,17 @@ typedef struct {
 int sleet_wait(const sleet_minter *minter, sleet_waiter *waiter, const sleet_moment *moment,
                int64_t earliest);
 
-/* Where threads outnumber CPUs, the one that is running would take all of every tick. So in a tick
- * that another has had to wait for twice, a call sleeps a little before it borrows. */
+static inline bool sleet_is_contended(const sleet_minter *minter, int64_t tick)
+{
+    return sleet_arch_load(&minter->lanes.shared->contended_tick) >= (uint64_t)tick;
+}
+
+/* Where threads outnumber CPUs, the one that is running would take all of every tick. So up to the
+ * tick that a passed-over call waits for, a call sleeps a little before it borrows. */
 static inline bool sleet_must_give_way(const sleet_minter *minter, const sleet_waiter *waiter,
                                        int64_t tick)
 {
-    return waiter->may_wait && !waiter->gave_way &&
-           sleet_arch_load(&minter->lanes.shared->contended_tick) == (uint64_t)tick;
+    return waiter->may_wait && !waiter->gave_way && sleet_is_contended(minter, tick);
 }
 void sleet_give_way(const sleet_minter *minter, sleet_waiter *waiter);
 
