@@ -11,15 +11,14 @@
 /* The cache may still be about an earlier generator, which may even have had the same segment. */
 SLEET_INLINE bool is_current(const sleet_minter *minter, ptrdiff_t cache)
 {
-    return sleet_arch_thread_load(AT(serial)) == minter->serial;
+    return SLEET_LIKELY(sleet_arch_thread_load(AT(serial)) == minter->serial);
 }
 
 SLEET_INLINE bool is_same_tick(const sleet_minter *minter, ptrdiff_t cache, sleet_commit commit,
                                sleet_reading here)
 {
-    return sleet_cached_count(commit, here) - sleet_arch_thread_load(AT(count)) <
-               sleet_arch_thread_load(AT(lasts)) &&
-           is_current(minter, cache);
+    uint64_t counts = sleet_cached_count(commit, here) - sleet_arch_thread_load(AT(count));
+    return SLEET_LIKELY(counts < sleet_arch_thread_load(AT(lasts))) && is_current(minter, cache);
 }
 
 /* Needs no fence: it succeeds only on a word that holds a real ID, and keeps to that ID's block. */
@@ -28,8 +27,8 @@ SLEET_INLINE bool step_on(const sleet_lanes *lanes, ptrdiff_t cache, sleet_commi
 {
     uint64_t last = sleet_arch_thread_load(AT(last));
     *id = last + lanes->geometry.step;
-    if (SLEET_UNLIKELY(!(*id & lanes->geometry.step_mask) ||
-                       !sleet_commit_id(lanes, commit, cpu, word, last, *id)))
+    if (SLEET_UNLIKELY(!(*id & lanes->geometry.step_mask)) ||
+        SLEET_UNLIKELY(!sleet_commit_id(lanes, commit, cpu, word, last, *id)))
         return false;
     sleet_arch_thread_store(AT(last), *id);
     return true;

@@ -5,10 +5,10 @@
 #include "mint/minter.h"
 
 typedef struct {
+    _Alignas(32) uint64_t last; /* this thread's last ID */
     /* The counts from `count` up to `count + lasts` are no later than the tick of `last`. */
-    _Alignas(32) uint64_t count;
+    uint64_t count;
     uint64_t lasts;
-    uint64_t last;   /* this thread's last ID */
     uint64_t serial; /* of the generator that this is about */
 } sleet_thread_cache;
 
