@@ -122,6 +122,7 @@ class CutOver(Configured):
         with Load(self, server) as load:
             lowest_new = self.migrate()
             eventually(lambda: load.faults or all(ids[-1] >= lowest_new for ids in load.ids))
+            server.wait_for("minting as", 2)  # it logs that only once it serves
             self.assertEqual(server.reload().count("minting as"), 0)
             self.configure("machine=8 window=200ms")
             self.assertIn("machine=8", server.reload())
