@@ -1,10 +1,10 @@
 #include "support.h"
 
-#include <errno.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -64,9 +64,20 @@ void test_sort(int64_t *numbers, size_t count)
     qsort(numbers, count, sizeof *numbers, compare);
 }
 
+/* Not clock_gettime, which some tests fake. */
+static int64_t real_time_ns(void)
+{
+    struct timespec now = {0};
+    syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* To a deadline. What nanosleep says is left includes the timer's slack, so a sleep that goes on
+ * from there grows longer with each of a quick series of signals. */
 void test_sleep_ms(int64_t ms)
 {
-    struct timespec left = {ms / 1000, ms % 1000 * 1000000};
-    while (nanosleep(&left, &left) != 0 && errno == EINTR)
+    int64_t ns = ms * 1000000, end_ns = real_time_ns() + ns;
+    while (nanosleep(&(struct timespec){ns / 1000000000, ns % 1000000000}, NULL) != 0 &&
+           (ns = end_ns - real_time_ns()) > 0)
         continue;
 }
