@@ -78,42 +78,42 @@ static void pinning_that_fails_says_so(void **state)
     sleet_close(gen);
 }
 
-/* Mints, with no pause of its own, until it is past three windows. */
-static void spin_in_real_time(const char *options, int64_t (*mint)(sleet *gen))
+/* A thread that spins at real-time priority can take its machine down, so no test has one. These
+ * two check what the keeper needs beside it: another CPU, or else a waiting call that sleeps. */
+static void a_real_time_opener_gets_ordinary_threads(void **state)
 {
+    (void)state;
     pin_to(rig_cpu(0));
     if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}) != 0)
         skip();
-    sleet *gen = rig_open("%s", options);
-    int64_t start_ms = rig_wall_ms(), id = 0;
-    while ((id < 0 || rig_parts(gen, id).unix_ms < start_ms + 150) &&
-           rig_wall_ms() < start_ms + 20000)
-        id = mint(gen);
+    sleet *gen = sleet_open("machine=1", NULL);
     assert_int_equal(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0}), 0);
+    assert_non_null(gen);
 
-    assert_true(id > 0 && rig_parts(gen, id).unix_ms >= start_ms + 150);
-    int policy;
-    assert_int_equal(
-        pthread_getschedparam(gen->threads.stepper.id, &policy, &(struct sched_param){0}), 0);
-    assert_int_equal(policy, SCHED_OTHER);
+    const pthread_t threads[] = {gen->threads.stepper.id, gen->threads.clock.id};
+    for (size_t i = 0; i < COUNT(threads); i++) {
+        int policy;
+        assert_int_equal(pthread_getschedparam(threads[i], &policy, &(struct sched_param){0}), 0);
+        assert_int_equal(policy, SCHED_OTHER);
+        cpu_set_t cpus = affinity_of(threads[i]);
+        assert_true(rig_cpu(1) < 0 || CPU_ISSET((size_t)rig_cpu(1), &cpus));
+    }
     sleet_close(gen);
 }
 
-static void a_real_time_spinner_does_not_starve_the_keeper(void **state)
+static void a_call_that_waits_for_the_keeper_sleeps_throughout(void **state)
 {
     (void)state;
-    if (rig_cpu(1) < 0)
-        skip();
-    spin_in_real_time("machine=1 window=50ms", sleet_try_next);
-}
-
-static void on_one_cpu_a_waiting_call_lets_the_keeper_run(void **state)
-{
-    (void)state;
-    char options[64];
-    snprintf(options, sizeof options, "machine=1 window=50ms keeper=%d", rig_cpu(0));
-    spin_in_real_time(options, sleet_next);
-    assert_true(fake_time_slept_ns() > 0);
+    fake_time_detach(20);
+    sleet *gen = rig_open("machine=1 clock=kernel window=50ms timeout=100ms");
+    fake_disk.hangs = true;
+    fake_time_pass(SECOND);
+    int64_t before_ns = fake_time_slept_ns(), code = sleet_next(gen);
+    int64_t slept_ns = fake_time_slept_ns() - before_ns;
+    fake_disk.hangs = false;
+    assert_int_equal(code, SLEET_ELEASE);
+    assert_in_range(slept_ns, 99 * MS, 100 * MS);
+    sleet_close(gen);
 }
 
 #ifdef RSEQ_SIG
@@ -189,6 +189,8 @@ static void mint_in_handler(int number)
     if (handled < BY_HANDLER) {
         ids[handled] = sleet_next(signalled_gen); /* NOLINT(*-signal-handler,cert-*) */
         handled = handled + 1;
+    } else { /* on a slow machine the signals could leave the thread no time to do this */
+        setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL); /* NOLINT(*-signal-handler,cert-*) */
     }
 }
 
@@ -206,11 +208,15 @@ static void a_signal_handler_gets_unique_ids(void **state)
         size_t count = BY_HANDLER;
         while (handled < BY_HANDLER && count < COUNT(ids))
             ids[count++] = sleet_next(gen);
-        rig_await(handled == BY_HANDLER);
         assert_int_equal(setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL), 0);
+        /* There may be fewer: ThreadSanitizer holds a signal back until the next atomic access. */
+        size_t by_handler = (size_t)handled;
+        handled = BY_HANDLER;
+        assert_true(by_handler > 0);
         for (size_t n = BY_HANDLER + 1; n < count; n++)
             assert_true(ids[n] > ids[n - 1]);
-        rig_assert_unique(ids, count);
+        memmove(ids + by_handler, ids + BY_HANDLER, (count - BY_HANDLER) * sizeof *ids);
+        rig_assert_unique(ids, by_handler + count - BY_HANDLER);
         sleet_close(gen);
     }
 }
@@ -242,8 +248,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         rig_test(a_pinned_opener_narrows_neither_lanes_nor_keeper),
         rig_test(pinning_that_fails_says_so),
-        rig_test(a_real_time_spinner_does_not_starve_the_keeper),
-        rig_test(on_one_cpu_a_waiting_call_lets_the_keeper_run),
+        rig_test(a_real_time_opener_gets_ordinary_threads),
+        rig_test(a_call_that_waits_for_the_keeper_sleeps_throughout),
         rig_test(a_thread_that_gives_up_rseq_mints_as_a_guest),
         rig_test(a_manual_keeper_starts_no_thread),
         rig_test(the_keeper_takes_no_signals),
