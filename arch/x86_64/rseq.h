@@ -3,7 +3,6 @@
 #ifndef SLEET_X86_64_RSEQ_H
 #define SLEET_X86_64_RSEQ_H
 
-#include <sched.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -16,14 +15,6 @@ static inline uint32_t sleet_arch_rseq_cpu(ptrdiff_t area)
                      : [cpu] "=r"(cpu)
                      : [area] "r"(area), [cpu_id] "i"(offsetof(struct rseq, cpu_id)));
     return cpu;
-}
-
-static inline const char *sleet_arch_rseq_open(ptrdiff_t *area)
-{
-    *area = __rseq_offset;
-    if (__rseq_size == 0 || (int32_t)sleet_arch_rseq_cpu(*area) < 0)
-        return "libc has no rseq area: an old kernel, an emulator, or glibc.pthread.rseq=0";
-    return NULL;
 }
 
 /*          area->rseq_cs = &descriptor;
@@ -69,11 +60,6 @@ failed:
     return false;
 }
 
-/* The area is there even if registering it failed; then it holds a negative number. */
-static inline uint32_t sleet_arch_cpu(void)
-{
-    uint32_t cpu = sleet_arch_rseq_cpu(__rseq_offset);
-    return __builtin_expect((int32_t)cpu >= 0, 1) ? cpu : (uint32_t)sched_getcpu();
-}
+#include "generic/rseq_area.h"
 
 #endif
