@@ -64,7 +64,7 @@ static int attempt(sleet_minter *minter, call *own, sleet_run *run)
             cache->count = sleet_cached_count(taken.by, here);
             cache->lasts = moment.lasts;
         }
-        own->waiter.gave_way = false;
+        sleet_waiter_served(&own->waiter);
         break;
     case SLEET_TICK_FULL:
         own->waiter.full_tick = (int64_t)taken.tick;

@@ -73,7 +73,6 @@ int sleet_prepare_thread(sleet_minter *minter, sleet_thread_cache **cache)
     if (!own && (!allocate_caches() || !(own = sleet_thread_cache_find(minter))))
         return SLEET_EIO;
     if (SLEET_UNLIKELY(own->serial != minter->serial)) {
-
         uint64_t last = own->serial == (minter->serial | FORKED) ? own->last : minter->start_above;
         *own = (sleet_thread_cache){.last = last, .serial = minter->serial};
     }

@@ -80,7 +80,7 @@ static void pause_for(const sleet_minter *minter, sleet_waiter *waiter, manner h
 
 void sleet_give_way(const sleet_minter *minter, sleet_waiter *waiter)
 {
-    waiter->gave_way = true;
+    waiter->has_paused = true;
     if (minter->options->timeout_ns - waiter->elapsed_ns > 2 * SHORT_SLEEP_NS)
         pause_for(minter, waiter, SLEEP, SHORT_SLEEP_NS);
 }
@@ -108,10 +108,9 @@ int sleet_wait(const sleet_minter *minter, sleet_waiter *waiter, const sleet_mom
     if (waiter->tick != moment->tick)
         waiter->in_tick_ns = 0;
     waiter->tick = moment->tick;
-    /* It has got nothing of a tick that it waited for. */
-    bool passed_over = waiter->gave_way && waiter->awaited && waiter->full_tick >= waiter->awaited;
+    bool passed_over = waiter->awaited && waiter->full_tick >= waiter->awaited;
     waiter->awaited = earliest;
-    waiter->gave_way = true;
+    waiter->has_paused = true;
 
     if (lasts_ns == FOR_KEEPER) {
         /* Ever less often, lest hundreds of waiters take the keeper's CPU. */
