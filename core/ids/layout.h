@@ -35,6 +35,14 @@ int sleet_layout_init(sleet_layout *layout, const char *text, int64_t epoch_ms, 
 /* Turns a key back into options, for messages. */
 void sleet_layout_key_to_options(const char *key, char *text, size_t size);
 
+/* A datacenter and a machine ID, in their places. */
+static inline uint64_t sleet_layout_node(const sleet_layout *layout, int64_t datacenter,
+                                         int64_t machine)
+{
+    return (uint64_t)datacenter << layout->shift[SLEET_FIELD_DATACENTER] |
+           (uint64_t)machine << layout->shift[SLEET_FIELD_MACHINE];
+}
+
 /* The tick that holds a time; -1 before the epoch. */
 static inline int64_t sleet_layout_tick_at(const sleet_layout *layout, int64_t unix_ms)
 {

@@ -115,7 +115,7 @@ static int try_to_hold(sleet_keeper *keeper, int64_t *retry_ns, sleet_error *err
     bool alone = !keeper->segment->path || sleet_members_are_gone(keeper->segment);
     *retry_ns = may_end ? LEASE_RETRY_NS : alone ? 0 : 5 * MEMBER_RETRY_NS;
     if (!alone)
-        sleet_state_note_failure(keeper, error);
+        sleet_state_note_failure(keeper, 0, status, error);
     if (alone && keeper->segment->path) { /* or was one, and has left its claim behind */
         sleet_keeper_state state;
         sleet_state_read(keeper, &state);

@@ -89,17 +89,18 @@ static void renew(sleet_keeper *keeper, const sleet_keeper_state *state, int64_t
     if (state->has_claim && sleet_lease_extend(keeper, now_ns, &error) != SLEET_ELEASE)
         return;
     bool may_end;
-    if (sleet_lease_claim(keeper, &may_end, &error) == 0)
+    int status = sleet_lease_claim(keeper, &may_end, &error);
+    if (status == 0)
         sleet_lease_extend(keeper, now_ns, &error);
     else
-        sleet_state_note_failure(keeper, &error);
+        sleet_state_note_failure(keeper, 0, status, &error);
 }
 
-int64_t sleet_keeper_step(sleet_keeper *keeper)
+int64_t sleet_keeper_work(sleet_keeper *keeper, bool keeps)
 {
     /* A member that does not keep looks as often as the mark is written. */
     int64_t standby_ns = sleet_min(keeper->registry->window_ns / 4, SLEET_SECOND_NS);
-    if (!sleet_keeper_attend(keeper))
+    if (!keeps)
         return standby_ns;
 
     /* On a copy: a step forward is followed only once the mark lies beyond it. */
@@ -124,4 +125,9 @@ int64_t sleet_keeper_step(sleet_keeper *keeper)
     if (state->has_claim && !state->snapshot.fence.failing && state->next_extension_ns)
         keeper->next_step_ns = sleet_min(keeper->next_step_ns, state->next_extension_ns);
     return sleet_max(keeper->next_step_ns - boot_ns, 0);
+}
+
+int64_t sleet_keeper_step(sleet_keeper *keeper)
+{
+    return sleet_keeper_work(keeper, sleet_keeper_attend(keeper));
 }

@@ -29,7 +29,10 @@ void sleet_keeper_start(sleet_keeper *keeper, int64_t floor_ms);
 /* Does what is due, and returns the nanoseconds until more is. One thread at a time. */
 int64_t sleet_keeper_step(sleet_keeper *keeper);
 
-/* The same for the clock alone, if a step is overdue: it may be waiting for the registry. Any
+/* A step's second half, given what sleet_keeper_attend has just returned. */
+int64_t sleet_keeper_work(sleet_keeper *keeper, bool keeps);
+
+/* A step for the clock alone, if a whole one is overdue: that may be waiting for the registry. Any
  * thread. */
 int64_t sleet_keeper_stand_in(const sleet_keeper *keeper);
 

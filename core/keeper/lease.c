@@ -1,16 +1,9 @@
 #include "keeper/lease.h"
 
-#include <stdio.h>
-
 #include "base/error.h"
 #include "base/system_clock.h"
 #include "keeper/state.h"
 #include "segment/terms.h"
-
-static bool is_current(const sleet_keeper_state *state, uint64_t claim)
-{
-    return state->has_claim && state->claims == claim;
-}
 
 static bool has_store(const sleet_keeper *keeper)
 {
@@ -35,7 +28,7 @@ static int connect_store(const sleet_keeper *keeper, sleet_error *error)
 static int check_identity(const sleet_keeper *keeper, sleet_error *error)
 {
     const sleet_registry *registry = keeper->registry;
-    if (!keeper->segment->path || keeper->saw_loss)
+    if (!keeper->segment->path)
         return 0;
     char identity[SLEET_IDENTITY_SIZE];
     int status = registry->operations->identify(registry->store, identity, error);
@@ -45,30 +38,15 @@ static int check_identity(const sleet_keeper *keeper, sleet_error *error)
     return status;
 }
 
-/* In one step, so that a refused caller finds the cause in the statistics. */
-static int fail(const sleet_keeper *keeper, uint64_t claim, int status, const sleet_error *error)
-{
-    sleet_draft draft;
-    do {
-        sleet_state_draft(keeper, &draft);
-        draft.state.registry_errors++;
-        snprintf(draft.state.last_error, sizeof draft.state.last_error, "%s", error->message);
-        if (is_current(&draft.state, claim)) {
-            draft.state.snapshot.fence.failing = 1;
-            draft.state.has_claim = status != SLEET_ELEASE;
-        }
-    } while (!sleet_state_publish(keeper, &draft));
-    return status;
-}
-
-static int join(sleet_keeper *keeper, sleet_keeper_state *state, sleet_error *error)
+/* A member that has just lost its own hold knows that the loss was in the segment's registry. */
+static int join(sleet_keeper *keeper, sleet_keeper_state *state, bool lost_hold, sleet_error *error)
 {
     uint64_t claim = state->claims;
     sleet_grant grant = {state->datacenter, state->machine, 0, state->nonce};
     int status = connect_store(keeper, error);
     if (status == 0)
         status = sleet_registry_join(keeper->registry, &grant, error);
-    if (status == SLEET_ELEASE && check_identity(keeper, error) != 0)
+    if (status == SLEET_ELEASE && !lost_hold && check_identity(keeper, error) != 0)
         return SLEET_EIO;
     if (status != 0)
         return status;
@@ -87,14 +65,16 @@ int sleet_lease_join(sleet_keeper *keeper, sleet_error *error)
     sleet_keeper_state state;
     sleet_state_read(keeper, &state);
     uint64_t claim = state.claims;
-    if (is_current(&state, keeper->held))
+    if (sleet_state_has_claim(&state, keeper->held))
         return 0;
     let_go(keeper, SLEET_KEEP_MARK);
     if (!state.has_claim)
         return sleet_fail(error, SLEET_ELEASE, "there is no claim");
     keeper->saw_loss = false;
-    int status = join(keeper, &state, error);
-    return status == SLEET_ELEASE ? fail(keeper, claim, status, error) : status;
+    int status = join(keeper, &state, false, error);
+    if (status == SLEET_ELEASE)
+        sleet_state_note_failure(keeper, claim, status, error);
+    return status;
 }
 
 static int64_t last_tick_in_registry(const sleet_keeper *keeper)
@@ -119,8 +99,7 @@ static void enter_grant(const sleet_keeper *keeper, const sleet_grant *grant,
     fence->floor = sleet_max(fence->floor, sleet_min(floor, layout->last_tick));
     fence->since = sleet_keeper_tick_at(keeper, sleet_state_now_ns(state));
     fence->last_tick = last_tick_in_registry(keeper);
-    fence->node = (uint64_t)grant->datacenter << layout->shift[SLEET_FIELD_DATACENTER] |
-                  (uint64_t)grant->machine << layout->shift[SLEET_FIELD_MACHINE];
+    fence->node = sleet_layout_node(layout, grant->datacenter, grant->machine);
 
     state->claims++;
     state->has_claim = 1;
@@ -136,7 +115,7 @@ static int claim_in_registry(sleet_keeper *keeper, const sleet_keeper_state *sta
 {
     sleet_grant former = {state->datacenter, state->machine, 0, 0};
     int status = connect_store(keeper, error);
-    if (status == 0)
+    if (status == 0 && !keeper->saw_loss)
         status = check_identity(keeper, error);
     return status != 0 ? status
                        : sleet_registry_claim(keeper->registry, state->claims ? &former : NULL,
@@ -181,13 +160,11 @@ static int extend_in_store(sleet_keeper *keeper, int64_t mark_ms, sleet_error *e
         return status;
     sleet_keeper_state state;
     sleet_state_read(keeper, &state);
-    if (!is_current(&state, keeper->held))
+    if (!sleet_state_has_claim(&state, keeper->held))
         return status;
     keeper->held = 0;
-    keeper->saw_loss = true;
     sleet_error why;
-    status = join(keeper, &state, &why);
-    keeper->saw_loss = false;
+    status = join(keeper, &state, true, &why);
     if (status == 0)
         return registry->operations->extend(registry->store, mark_ms, error);
     return status == SLEET_EIO ? status : SLEET_ELEASE;
@@ -217,7 +194,7 @@ static int64_t ask(const sleet_keeper *keeper, int64_t mark)
     sleet_draft draft;
     do {
         sleet_state_draft(keeper, &draft);
-        if (!is_current(&draft.state, keeper->held))
+        if (!sleet_state_has_claim(&draft.state, keeper->held))
             return -1;
         const sleet_fence *fence = &draft.state.snapshot.fence;
         int64_t tick = sleet_max(sleet_min(mark, fence->last_tick), fence->floor);
@@ -235,7 +212,7 @@ static void confirm(const sleet_keeper *keeper, int64_t mark, int64_t start_ns)
     sleet_draft draft;
     do {
         sleet_state_draft(keeper, &draft);
-        if (!is_current(&draft.state, keeper->held))
+        if (!sleet_state_has_claim(&draft.state, keeper->held))
             return;
         sleet_fence *fence = &draft.state.snapshot.fence;
         fence->last_tick = last_tick_in_registry(keeper);
@@ -258,8 +235,11 @@ int sleet_lease_extend(sleet_keeper *keeper, int64_t now_ns, sleet_error *error)
         return 0;
     }
     int status = sleet_lease_join(keeper, error);
-    if (status != 0)
-        return status == SLEET_ELEASE ? status : fail(keeper, 0, status, error);
+    if (status != 0) {
+        if (status != SLEET_ELEASE) /* which is noted already */
+            sleet_state_note_failure(keeper, 0, status, error);
+        return status;
+    }
 
     uint64_t claim = keeper->held;
     int64_t mark = sleet_keeper_tick_at(keeper, now_ns + keeper->registry->window_ns);
@@ -271,8 +251,10 @@ int sleet_lease_extend(sleet_keeper *keeper, int64_t now_ns, sleet_error *error)
         keeper->held = 0;
         keeper->saw_loss = true;
     }
-    if (status != 0)
-        return fail(keeper, claim, status, error);
+    if (status != 0) {
+        sleet_state_note_failure(keeper, claim, status, error);
+        return status;
+    }
     /* A cut-over that was taken back meanwhile may have kept what was asked below `mark`. */
     confirm(keeper, sleet_min(mark, sleet_layout_tick_at(sleet_keeper_layout(keeper), mark_ms)),
             start_ns);

@@ -51,13 +51,19 @@ bool sleet_state_publish(const sleet_keeper *keeper, sleet_draft *draft)
     return result == SLEET_PUBLISHED;
 }
 
-void sleet_state_note_failure(const sleet_keeper *keeper, const sleet_error *error)
+/* In one step, so that a refused caller finds the cause in the statistics. */
+void sleet_state_note_failure(const sleet_keeper *keeper, uint64_t claim, int status,
+                              const sleet_error *error)
 {
     sleet_draft draft;
     do {
         sleet_state_draft(keeper, &draft);
         draft.state.registry_errors++;
         snprintf(draft.state.last_error, sizeof draft.state.last_error, "%s", error->message);
+        if (sleet_state_has_claim(&draft.state, claim)) {
+            draft.state.snapshot.fence.failing = 1;
+            draft.state.has_claim = status != SLEET_ELEASE;
+        }
     } while (!sleet_state_publish(keeper, &draft));
 }
 

@@ -22,8 +22,15 @@ void sleet_state_draft(const sleet_keeper *keeper, sleet_draft *draft);
 /* Brings the snapshot into line with the rest, and publishes all. False if another came first. */
 bool sleet_state_publish(const sleet_keeper *keeper, sleet_draft *draft);
 
-/* Counts a failure of the registry, and keeps its message. */
-void sleet_state_note_failure(const sleet_keeper *keeper, const sleet_error *error);
+/* Counts a failure of the registry, and keeps its message. If it befell the present claim, that is
+ * failing, or with SLEET_ELEASE lost. No claim has the number 0. */
+void sleet_state_note_failure(const sleet_keeper *keeper, uint64_t claim, int status,
+                              const sleet_error *error);
+
+static inline bool sleet_state_has_claim(const sleet_keeper_state *state, uint64_t claim)
+{
+    return state->has_claim && state->claims == claim;
+}
 
 /* Generator time now, in Unix nanoseconds. */
 int64_t sleet_state_now_ns(const sleet_keeper_state *state);

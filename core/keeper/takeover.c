@@ -63,7 +63,7 @@ bool sleet_keeper_attend(sleet_keeper *keeper)
     if (!needed)
         return false;
     if (status != 0 && status != SLEET_ELEASE) { /* it would only be in the way of one that can */
-        sleet_state_note_failure(keeper, &error);
+        sleet_state_note_failure(keeper, 0, status, &error);
         return false;
     }
     do {

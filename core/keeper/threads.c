@@ -13,10 +13,9 @@ static void keep_clock(void *context)
 }
 
 /* If it cannot start, the clock waits for the registry, and the statistics say so. */
-static void match_clock_thread(sleet_keeper_threads *threads)
+static void match_clock_thread(sleet_keeper_threads *threads, bool keeps)
 {
-    const sleet_keeper *keeper = threads->keeper;
-    if (keeper->registry->address.place == SLEET_AT_NONE || !sleet_keeper_is_keeping(keeper))
+    if (threads->keeper->registry->address.place == SLEET_AT_NONE || !keeps)
         sleet_thread_stop(&threads->clock);
     else if (!threads->clock.running)
         sleet_thread_start(&threads->clock, NULL);
@@ -27,11 +26,10 @@ static void step(void *context)
     sleet_keeper_threads *threads = context;
     int64_t due_ns;
     do {
-        if (threads->keeper->segment->path) {
-            sleet_keeper_attend(threads->keeper);
-            match_clock_thread(threads);
-        }
-        due_ns = sleet_keeper_step(threads->keeper);
+        bool keeps = sleet_keeper_attend(threads->keeper);
+        if (threads->keeper->segment->path)
+            match_clock_thread(threads, keeps);
+        due_ns = sleet_keeper_work(threads->keeper, keeps);
     } while (sleet_thread_nap(&threads->stepper, due_ns));
 }
 
@@ -45,7 +43,8 @@ int sleet_keeper_threads_start(sleet_keeper_threads *threads, sleet_keeper *keep
         {"sleet-keeper", stack_size, cpu, step, .context = threads},
         {"sleet-clock", STACK_SIZE, cpu, keep_clock, .context = threads},
     };
-    match_clock_thread(threads); /* now: the program may forbid new threads once it has opened */
+    /* Now, since the program may forbid new threads once it has opened. */
+    match_clock_thread(threads, sleet_keeper_is_keeping(keeper));
     int status = sleet_thread_start(&threads->stepper, error);
     if (status != 0)
         sleet_thread_stop(&threads->clock);

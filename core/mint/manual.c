@@ -60,8 +60,7 @@ int sleet_manual_take(sleet_minter *minter, sleet_request request, sleet_run *ru
     /* A time before the epoch is earlier than any that was given, and so changes nothing. */
     if (request.at_ns != SLEET_NOW && raise_time(minter, request.at_ns) == SLEET_EEXHAUSTED)
         return SLEET_EEXHAUSTED;
-    uint64_t node = (uint64_t)options->datacenter << layout->shift[SLEET_FIELD_DATACENTER] |
-                    (uint64_t)options->machine << layout->shift[SLEET_FIELD_MACHINE];
+    uint64_t node = sleet_layout_node(layout, options->datacenter, options->machine);
     uint64_t word, wanted = run->count;
     do {
         word = sleet_arch_load(&minter->process->word);
