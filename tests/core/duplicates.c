@@ -65,9 +65,9 @@ static void a_twin_is_refused_and_told_the_holder(void **state)
     sleet_close(rig_open("machine=2 machines=2")); /* the refused claim kept nothing */
     sleet_close(gen);
 
-    holder *other = rig_shared(sizeof *other);
+    holder *other = test_shared_memory(sizeof *other);
     other->options = "machine=4";
-    pid_t child = rig_fork(hold, other);
+    pid_t child = test_fork(hold, other);
     rig_await(other->id);
     snprintf(pid, sizeof pid, "pid %d ", (int)child);
     assert_contains(rig_refused(SLEET_EBUSY, "machine=4"), pid);
@@ -77,9 +77,9 @@ static void a_twin_is_refused_and_told_the_holder(void **state)
 /* Returns the last ID of a holder that was killed. */
 static int64_t crash(const char *options)
 {
-    holder *other = rig_shared(sizeof *other);
+    holder *other = test_shared_memory(sizeof *other);
     other->options = options;
-    pid_t child = rig_fork(hold, other);
+    pid_t child = test_fork(hold, other);
     rig_await(other->id);
     rig_kill(child);
     return other->id;
@@ -131,12 +131,12 @@ static void thirty_two_claim_auto_at_once(void **state)
 {
     (void)state;
     enum { MACHINES = 32 };
-    holder *holders = rig_shared(MACHINES * sizeof *holders);
-    atomic_bool *go = rig_shared(sizeof *go);
+    holder *holders = test_shared_memory(MACHINES * sizeof *holders);
+    atomic_bool *go = test_shared_memory(sizeof *go);
     pid_t children[MACHINES];
     for (int i = 0; i < MACHINES; i++) {
         holders[i] = (holder){.options = "machine=auto timeout=60s", .go = go};
-        children[i] = rig_fork(hold, &holders[i]);
+        children[i] = test_fork(hold, &holders[i]);
     }
     *go = true;
     uint64_t seen = 0;

@@ -45,7 +45,7 @@ static void parent_and_child_both_go_on(void **state)
     for (size_t i = 0; i < COUNT(ways); i++) {
         sleet *gen = rig_open("machine=0 window=1m %s", ways[i]);
         int64_t last = rig_next(gen), mark_ms = rig_node(0).mark_ms;
-        rig_join(rig_fork(close_and_open_another, gen));
+        test_join(test_fork(close_and_open_another, gen));
         assert_true(rig_next(gen) > last);
         assert_int_equal(rig_node(0).state, SLEET_NODE_HELD);
         assert_true(rig_node(0).mark_ms >= mark_ms);
@@ -61,7 +61,7 @@ static void a_fork_that_runs_no_handlers_is_noticed(void **state)
     pid_t child = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
     if (child == 0)
         syscall(SYS_exit_group, sleet_next(gen) != SLEET_EFORKED);
-    rig_join(child);
+    test_join(child);
     sleet_close(gen);
 }
 
@@ -83,7 +83,7 @@ static void a_fork_in_the_middle_of_a_call_is_noticed(void **state)
     if (forked == 0)
         syscall(SYS_exit_group, id != SLEET_EFORKED);
     assert_true(id > 0);
-    rig_join(forked);
+    test_join(forked);
     sleet_close(gen);
 }
 
@@ -97,16 +97,16 @@ static void outlive_the_parent(void *context)
 static void open_and_fork(void *context)
 {
     rig_next(rig_open("machine=0 window=50ms timeout=60s"));
-    rig_fork(outlive_the_parent, context);
+    test_fork(outlive_the_parent, context);
     pause();
 }
 
 static void the_parents_death_frees_the_claim(void **state)
 {
     (void)state;
-    _Atomic pid_t *grandchild = rig_shared(sizeof *grandchild);
+    _Atomic pid_t *grandchild = test_shared_memory(sizeof *grandchild);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    pid_t parent = rig_fork(open_and_fork, grandchild);
+    pid_t parent = test_fork(open_and_fork, grandchild);
     rig_await(*grandchild);
     rig_kill(parent);
     sleet_close(rig_open("machine=0"));
@@ -143,7 +143,7 @@ static void forks_amid_opening_and_closing_hang_nobody(void **state)
     pthread_t thread;
     assert_int_equal(pthread_create(&thread, NULL, churn, NULL), 0);
     for (int i = 0; i < 100; i++)
-        rig_join(rig_fork(close_and_open_another, forking_gen));
+        test_join(test_fork(close_and_open_another, forking_gen));
     finished = true;
     assert_int_equal(pthread_join(thread, NULL), 0);
     sleet_close(forking_gen);

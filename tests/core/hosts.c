@@ -70,7 +70,7 @@ static void mint_where_pinning_is_forbidden(void *unused)
 static void pinning_that_fails_says_so(void **state)
 {
     (void)state;
-    rig_join(rig_fork(mint_where_pinning_is_forbidden, NULL));
+    test_join(test_fork(mint_where_pinning_is_forbidden, NULL));
     sleet *gen = rig_open("machine=1");
     assert_int_equal(sleet_pin(gen, 8000), SLEET_EINVAL);
     assert_int_equal(sleet_pin(gen, UINT32_MAX), SLEET_EINVAL);
@@ -135,7 +135,7 @@ static void a_thread_that_gives_up_rseq_mints_as_a_guest(void **state)
     (void)state;
 #ifdef RSEQ_SIG
     if (__rseq_size) {
-        rig_join(rig_fork(give_up_rseq_and_mint, NULL));
+        test_join(test_fork(give_up_rseq_and_mint, NULL));
         return;
     }
 #endif
@@ -235,12 +235,12 @@ static void mint_around_a_stop(void *unused)
 static void after_a_stop_the_first_id_has_the_present_time(void **state)
 {
     (void)state;
-    pid_t child = rig_fork(mint_around_a_stop, NULL);
+    pid_t child = test_fork(mint_around_a_stop, NULL);
     int status;
     assert_int_equal(waitpid(child, &status, WUNTRACED), child);
     test_sleep_ms(600);
     assert_int_equal(kill(child, SIGCONT), 0);
-    rig_join(child);
+    test_join(child);
 }
 
 int main(void)

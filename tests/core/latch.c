@@ -73,7 +73,7 @@ static void a_reader_that_is_overtaken_reads_again(void **state)
 {
     (void)state;
     size_t page = (size_t)getpagesize();
-    guarded_page = (char *)rig_shared(2 * page) + page;
+    guarded_page = (char *)test_shared_memory(2 * page) + page;
     uint64_t before[WORDS], *value = (uint64_t *)guarded_page - WORDS / 2;
     publish_twice(0);
     read_whole(before);

@@ -29,7 +29,7 @@ static void become_user(void *home)
 static void as_user(void (*body)(void))
 {
     as_user_body = body;
-    rig_join(rig_fork(become_user, (void *)test_directory()));
+    test_join(test_fork(become_user, (void *)test_directory()));
 }
 
 static unsigned mode_of(const char *path)

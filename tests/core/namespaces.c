@@ -61,9 +61,9 @@ static void mint_and_keep(void *more)
 
 static void run_beside_a_member(void (*body)(void *unused))
 {
-    ids = rig_shared(sizeof *ids * 2 * EACH);
+    ids = test_shared_memory(sizeof *ids * 2 * EACH);
     first = share_open(MEMBER);
-    pid_t child = rig_fork(body, NULL);
+    pid_t child = test_fork(body, NULL);
     mint_into(first, ids);
     join_or_skip(child);
     rig_assert_unique(ids, (size_t)2 * EACH);
@@ -78,7 +78,7 @@ static void own_mounts(void)
 static void be_process_one(void *unused)
 {
     need(unshare(CLONE_NEWPID) == 0);
-    rig_join(rig_fork(mint_and_keep, unused));
+    test_join(test_fork(mint_and_keep, unused));
 }
 
 static void a_member_in_another_pid_namespace_mints_and_keeps(void **state)
@@ -117,11 +117,11 @@ static void enter_time_namespaces(void *unused)
 {
     const int new_time = 0x80; /* CLONE_NEWTIME, which older headers lack */
     need(unshare(new_time) == 0);
-    rig_join(rig_fork(mint_and_keep, unused));
+    test_join(test_fork(mint_and_keep, unused));
     need(unshare(new_time) == 0);
     int offsets = open("/proc/self/timens_offsets", O_WRONLY);
     need(dprintf(offsets, "boottime 100 0\n") > 0);
-    rig_join(rig_fork(be_refused_for_the_time, unused));
+    test_join(test_fork(be_refused_for_the_time, unused));
 }
 
 static void a_time_namespace_serves_unless_it_shifts_the_clock(void **state)
@@ -156,7 +156,7 @@ static void users_of_one_group_share_and_others_are_kept_out(void **state)
     run_beside_a_member(be_another_user);
     first = share_open(MEMBER);
     umask(before);
-    join_or_skip(rig_fork(be_kept_out, NULL));
+    join_or_skip(test_fork(be_kept_out, NULL));
     sleet_close(first);
 }
 
@@ -192,9 +192,9 @@ static void lanes_are_planned_for_cpus_outside_the_first_members_cpuset(void **s
              getpid());
     if (rig_cpu(1) < 0 || mkdir(cpuset, 0755) != 0)
         skip();
-    int64_t *lanes = rig_shared(sizeof *lanes);
+    int64_t *lanes = test_shared_memory(sizeof *lanes);
     first = NULL;
-    join_or_skip(rig_fork(make_the_segment_in_a_cpuset, lanes));
+    join_or_skip(test_fork(make_the_segment_in_a_cpuset, lanes));
     assert_true(*lanes >= 2);
     run_beside_a_member(join_from_the_cpuset);
 }
@@ -252,7 +252,7 @@ static void a_full_tmpfs_or_anothers_directory_is_refused(void **state)
 {
     (void)state;
     first = NULL;
-    join_or_skip(rig_fork(meet_a_bad_tmpfs, NULL));
+    join_or_skip(test_fork(meet_a_bad_tmpfs, NULL));
 }
 
 int main(void)

@@ -48,13 +48,7 @@ void rig_assert_unique(int64_t *ids, size_t count);
 /* The nth CPU that this process may use, or -1. */
 int rig_cpu(int nth);
 
-/* Runs `body` in a child, in which a failed assertion aborts. */
-pid_t rig_fork(void (*body)(void *context), void *context);
-void rig_join(pid_t child);
 void rig_kill(pid_t child);
-
-/* Memory that children share, zeroed. */
-void *rig_shared(size_t size);
 
 /* Fails the test if the condition does not come true within a minute. */
 #define rig_await(condition)                                \

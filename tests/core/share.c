@@ -36,12 +36,12 @@ static void mint_a_share(void *ids)
 static void workers_that_start_at_once_share_one_machine_id(void **state)
 {
     (void)state;
-    int64_t *ids = rig_shared(sizeof *ids * WORKERS * EACH);
+    int64_t *ids = test_shared_memory(sizeof *ids * WORKERS * EACH);
     pid_t workers[WORKERS];
     for (size_t i = 0; i < WORKERS; i++)
-        workers[i] = rig_fork(mint_a_share, ids + i * EACH);
+        workers[i] = test_fork(mint_a_share, ids + i * EACH);
     for (size_t i = 0; i < WORKERS; i++)
-        rig_join(workers[i]);
+        test_join(workers[i]);
     rig_assert_unique(ids, (size_t)WORKERS * EACH);
 }
 
@@ -258,7 +258,7 @@ static void close_descriptors_and_keep_on(void *unused)
 static void a_keeper_that_loses_its_descriptors_does_not_lose_the_claim(void **state)
 {
     (void)state;
-    rig_join(rig_fork(close_descriptors_and_keep_on, NULL));
+    test_join(test_fork(close_descriptors_and_keep_on, NULL));
 }
 
 static void dead_writers_copies_are_freed_and_live_ones_kept(void **state)
@@ -305,7 +305,7 @@ static void open_mint_and_fork(void *context)
     own->gen = share_open("window=200ms timeout=60s tick=100ms");
     assert_int_equal(sleet_pin(own->gen, (unsigned)rig_cpu(rig_cpu(1) >= 0)), 0);
     own->last = rig_next(own->gen);
-    rig_fork(outlive_the_parent, own);
+    test_fork(outlive_the_parent, own);
     pause();
 }
 
@@ -313,13 +313,13 @@ static void a_forked_child_goes_on_and_outlives_its_parent(void **state)
 {
     (void)state;
     need_threads_in_children();
-    family *own = rig_shared(sizeof *own);
+    family *own = test_shared_memory(sizeof *own);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    pid_t parent = rig_fork(open_mint_and_fork, own);
+    pid_t parent = test_fork(open_mint_and_fork, own);
     rig_await(own->child);
     rig_kill(parent);
     own->parent_is_gone = true;
-    rig_join(own->child);
+    test_join(own->child);
 }
 
 static void close_unused(void *gen)
@@ -331,15 +331,15 @@ static void children_of_every_kind_leave_their_parent_a_member(void **state)
 {
     (void)state;
     sleet *gen = share_open("keeper=manual window=1h");
-    int64_t *ids = rig_shared(2001 * sizeof *ids);
+    int64_t *ids = test_shared_memory(2001 * sizeof *ids);
     ids[2000] = rig_next(gen);
-    rig_join(rig_fork(close_unused, gen));
+    test_join(test_fork(close_unused, gen));
     pid_t child = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0); /* which runs no fork handlers */
     for (int i = 0; i < 1000; i++)
         ids[2 * i + (child == 0)] = sleet_next(gen);
     if (child == 0)
         syscall(SYS_exit_group, 0);
-    rig_join(child);
+    test_join(child);
     rig_assert_unique(ids, 2001);
     assert_true(rig_stats(gen).keeping);
     share_refused(SLEET_EINVAL, "window=2s");

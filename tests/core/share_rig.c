@@ -42,9 +42,9 @@ static void mint_and_wait(void *context)
 
 pid_t share_start_member(const char *more, int64_t *last)
 {
-    member *own = rig_shared(sizeof *own);
+    member *own = test_shared_memory(sizeof *own);
     own->more = more;
-    pid_t child = rig_fork(mint_and_wait, own);
+    pid_t child = test_fork(mint_and_wait, own);
     rig_await(own->last);
     *last = own->last;
     return child;

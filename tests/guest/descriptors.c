@@ -95,7 +95,7 @@ static void fork_daemons(void)
         be_the_daemon();
         syscall(SYS_exit_group, 0);
     }
-    host_join(child);
+    test_join(child);
     assert_int_equal(host_node().state, SLEET_NODE_HELD);
 
     act_close_from(3);

@@ -1,11 +1,7 @@
 #include "host.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -35,41 +31,20 @@ int host_tear_down(void **state)
     return 0;
 }
 
-pid_t host_start(void (*body)(void))
+static void run_for_a_minute(void *body)
 {
-    fflush(NULL);
-    pid_t child = fork();
-    assert_true(child >= 0);
-    if (child > 0)
-        return child;
-    setenv("CMOCKA_TEST_ABORT", "1", 1);
-    /* cmocka's handlers would go on to the next test in this process. */
-    static const int faults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS};
-    for (size_t i = 0; i < COUNT(faults); i++)
-        signal(faults[i], SIG_DFL);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     alarm(60);
-    body();
-    _exit(0);
+    (*(void (**)(void))body)();
 }
 
-void host_join(pid_t child)
+pid_t host_start(void (*body)(void))
 {
-    int status;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
+    return test_fork(run_for_a_minute, &body);
 }
 
 void host_run(void (*body)(void))
 {
-    host_join(host_start(body));
-}
-
-void *host_shared_memory(size_t size)
-{
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    assert_true(memory != MAP_FAILED);
-    return memory;
+    test_join(host_start(body));
 }
 
 sleet *host_try_open(const char *more, sleet_error *error)

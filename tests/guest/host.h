@@ -25,11 +25,7 @@ extern bool host_shares, host_does_not_share;
 
 /* Runs `body` in a child, in which a failed assertion aborts, as does hanging for a minute. */
 pid_t host_start(void (*body)(void));
-void host_join(pid_t child);
 void host_run(void (*body)(void));
-
-/* Memory that children share, zeroed. */
-void *host_shared_memory(size_t size);
 
 /* Opens machine 1, with `more` options. The second fails the test if that is refused. */
 sleet *host_try_open(const char *more, sleet_error *error);

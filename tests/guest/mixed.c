@@ -139,11 +139,11 @@ static void be_the_host(void)
 
 static void run_seed(void)
 {
-    ledger = host_shared_memory(sizeof *ledger);
+    ledger = test_shared_memory(sizeof *ledger);
     pid_t twin = host_start(be_the_twin);
     host_run(be_the_host);
     ledger->over = true;
-    host_join(twin);
+    test_join(twin);
 
     assert_in_range(ledger->count, 0, IDS_MAX);
     test_sort(ledger->ids, ledger->count);

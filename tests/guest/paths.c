@@ -32,7 +32,7 @@ static void play(void (*hiding)(void), void (*meanwhile)(void), void (*then)(sle
     if (!act_is_privileged())
         skip();
     empty = test_directory();
-    turns = host_shared_memory(sizeof *turns);
+    turns = test_shared_memory(sizeof *turns);
     hide = hiding;
     outside = meanwhile;
     afterwards = then;
@@ -41,7 +41,7 @@ static void play(void (*hiding)(void), void (*meanwhile)(void), void (*then)(sle
     host_await(*turns == 1);
     host_run(outside);
     *turns = 2;
-    host_join(host);
+    test_join(host);
     assert_int_equal(rmdir(empty), 0); /* no registry was made there */
 }
 

@@ -8,6 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/types.h>
 
 #include <cmocka.h>
 #include <sleet.h>
@@ -36,5 +37,13 @@ uint64_t test_random(uint64_t *state);
 void test_sort(int64_t *numbers, size_t count);
 
 void test_sleep_ms(int64_t ms);
+
+/* Runs `body` in a child, in which a failed assertion aborts. The second fails the test unless the
+ * child exits with 0. */
+pid_t test_fork(void (*body)(void *context), void *context);
+void test_join(pid_t child);
+
+/* Memory that children share, zeroed. */
+void *test_shared_memory(size_t size);
 
 #endif
