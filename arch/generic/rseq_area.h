@@ -1,4 +1,4 @@
-/* glibc's rseq area, for every CPU that has defined sleet_arch_rseq_cpu. */
+/* glibc's rseq area, on any CPU. Include it after defining sleet_arch_rseq_cpu. */
 #ifndef SLEET_RSEQ_AREA_H
 #define SLEET_RSEQ_AREA_H
 
@@ -6,8 +6,6 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/rseq.h>
-
-static inline uint32_t sleet_arch_rseq_cpu(ptrdiff_t area);
 
 static inline const char *sleet_arch_rseq_open(ptrdiff_t *area)
 {

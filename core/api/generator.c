@@ -62,8 +62,8 @@ static int attach_child(sleet_minter *minter)
     if (is_first && fits)
         become_member(gen);
     sleet_allow_forks();
-    if (is_first &&
-        fits) /* not with forks held: it may have to wait for a thread that needs them */
+    /* Not with forks held: it may have to wait for a thread that needs them. */
+    if (is_first && fits)
         start_threads(gen, NULL);
     sleet_allow_cancellation(cancellation);
     return fits ? 0 : SLEET_EFORKED;

@@ -14,7 +14,6 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
-
 #include "base/system_clock.h"
 #include "segment/members.h"
 #include "segment/terms.h"
@@ -111,14 +110,12 @@ static int remove_unless_in_use(const char *path, int file, const sleet_error *w
 {
     int status = AGAIN;
     struct stat ours, named;
-
     sleet_exclusion exclusion = sleet_members_exclude(file);
     if (exclusion == SLEET_SEGMENT_IN_USE)
         status = sleet_fail(error, why->code, "share: %.160s: %s", why->message, path);
     else if (exclusion == SLEET_SEGMENT_LOCKED && fstat(file, &ours) == 0 &&
              lstat(path, &named) == 0 && ours.st_ino == named.st_ino && unlink(path) != 0)
         status = sleet_fail_errno(error, "replace the segment", path);
-
     return status;
 }
 
