@@ -234,9 +234,9 @@ static int64_t wait_for_start(minter *self)
     return self->task.arena->start_ns;
 }
 
-void *minter_run(void *task)
+void minter_run(const minter_task *task)
 {
-    minter self = {.task = *(const minter_task *)task};
+    minter self = {.task = *task};
     self.settings = self.task.arena->settings;
     self.shared = &self.task.arena->threads[self.task.index];
     self.writer = trail_writer_for(&self.shared->trail, &self.settings->shape);
@@ -250,5 +250,4 @@ void *minter_run(void *task)
         mint_flat_out(&self);
     self.shared->finished_ns = stopwatch_ns();
     self.shared->trail.ended = true;
-    return NULL;
 }

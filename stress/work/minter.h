@@ -13,8 +13,8 @@ typedef struct {
     int64_t *ids; /* room for a batch */
 } minter_task;
 
-/* The thread's function. It ends its trail before it returns. */
-void *minter_run(void *task);
+/* It ends its trail before it returns. */
+void minter_run(const minter_task *task);
 
 /* The first node that IDs should bear: what was asked for, and only for `auto` what the generator
  * says. */

@@ -109,6 +109,19 @@ static void note_claim(worker *self)
     self->arena->has_segment = true;
 }
 
+/* No fork may meet a thread that is starting or exiting. It is then inside the allocator, and an
+ * older AddressSanitizer's lock would stay held in the child. So the thread that forks passes this
+ * with the others, before its first fork and after its last. */
+static pthread_barrier_t gate;
+
+static void *mint_inside_gate(void *task)
+{
+    pthread_barrier_wait(&gate);
+    minter_run(task);
+    pthread_barrier_wait(&gate);
+    return NULL;
+}
+
 /* Its memory lasts as long as the process. */
 static void start_threads(worker *self)
 {
@@ -119,6 +132,7 @@ static void start_threads(worker *self)
     self->threads = calloc(count, sizeof *self->threads);
     if (!tasks || !ids || !self->threads)
         give_up(self, "start the threads", ENOMEM);
+    pthread_barrier_init(&gate, NULL, (unsigned)count + 1);
 
     for (size_t i = 0; i < count; i++) {
         tasks[i] = (minter_task){self->arena,
@@ -127,10 +141,11 @@ static void start_threads(worker *self)
                                  self->gen,
                                  random_seed(&self->random),
                                  ids + i * room};
-        int number = pthread_create(&self->threads[i], NULL, minter_run, &tasks[i]);
+        int number = pthread_create(&self->threads[i], NULL, mint_inside_gate, &tasks[i]);
         if (number != 0)
             give_up(self, "start a thread", number);
     }
+    pthread_barrier_wait(&gate);
 }
 
 static bool is_minting(const worker *self, size_t thread)
@@ -260,6 +275,7 @@ static int attend(worker *self)
             return seat;
         arena_await_order(self->seat, nap_ns);
     }
+    pthread_barrier_wait(&gate);
     for (int64_t i = 0; i < settings->threads; i++)
         pthread_join(self->threads[i], NULL);
     return NO_SEAT;
