@@ -21,6 +21,8 @@ struct test_proxy {
     pthread_mutex_t lock; /* over the rest */
     pthread_cond_t connection_ended;
     int connections, requests, faults;
+    bool has_ended;
+    pthread_t last_ended; /* each thread joins the one that ended before it */
     proxy_fault fault, trap_first, trap_rest;
     const char *trap_text, *trap_answer, *answer;
     char *held;
@@ -163,10 +165,16 @@ static bool serve_request(connection *client)
     return false;
 }
 
-static void count_connection(test_proxy *proxy, int change)
+/* None may outlive the proxy: a fork that meets an exiting thread copies a sanitizer's lock held.
+ */
+static void end_connection(test_proxy *proxy)
 {
     pthread_mutex_lock(&proxy->lock);
-    proxy->connections += change;
+    if (proxy->has_ended)
+        pthread_join(proxy->last_ended, NULL);
+    proxy->has_ended = true;
+    proxy->last_ended = pthread_self();
+    proxy->connections--;
     pthread_cond_signal(&proxy->connection_ended);
     pthread_mutex_unlock(&proxy->lock);
 }
@@ -179,7 +187,7 @@ static void *serve(void *argument)
         continue;
     close(client->socket);
     free(client);
-    count_connection(proxy, -1);
+    end_connection(proxy);
     return NULL;
 }
 
@@ -198,9 +206,11 @@ static void *accept_connections(void *argument)
             abort();
         client->proxy = proxy;
         client->socket = socket;
-        count_connection(proxy, 1);
+        pthread_mutex_lock(&proxy->lock);
+        proxy->connections++;
+        pthread_mutex_unlock(&proxy->lock);
         pthread_t thread;
-        if (pthread_create(&thread, NULL, serve, client) != 0 || pthread_detach(thread) != 0)
+        if (pthread_create(&thread, NULL, serve, client) != 0)
             abort();
     }
     return NULL;
@@ -246,6 +256,8 @@ void proxy_close(test_proxy *proxy)
     while (proxy->connections > 0)
         pthread_cond_wait(&proxy->connection_ended, &proxy->lock);
     pthread_mutex_unlock(&proxy->lock);
+    if (proxy->has_ended)
+        pthread_join(proxy->last_ended, NULL);
     close(proxy->listener);
     free(proxy->held);
     free(proxy);
