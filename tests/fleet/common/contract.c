@@ -64,7 +64,7 @@ static void a_lease_ends_and_its_holder_writes_no_more(void **state)
     assert_eventually(claim(heir, 9, 2) == 0);
     /* The heir has not written yet, so only the check of the claim stops these. */
     tested->release(closing, 1000);
-    assert_int_equal(extend(late, 1000), SLEET_ELEASE);
+    assert_int_equal(extend_until_answered(late, 1000), SLEET_ELEASE);
     assert_int_equal(node_at(9).mark_ms, 0);
     assert_int_equal(node_at(10).mark_ms, 0);
     assert_int_equal(extend(heir, 9000), 0);

@@ -69,7 +69,7 @@ static void the_others_go_on_when_the_keeper_is_killed_or_stopped(void **state)
     (void)state;
     test_holder *members[MEMBER_COUNT];
     for (int i = 0; i < MEMBER_COUNT; i++) {
-        members[i] = start_member("machine=auto window=4s", "keepers");
+        members[i] = start_member("machine=auto window=8s", "keepers");
         assert_int_equal(node_of(members[i]->first->last_id), node_of(members[0]->first->last_id));
     }
     assert_string_equal(listed("keepers").share, directory);

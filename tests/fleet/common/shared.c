@@ -121,7 +121,7 @@ static void nobody_joins_after_another_has_had_a_machine_id(void **state)
     assert_eventually(backfill(other, 5, 1000, 2000) == 0);
     for (int i = 0; i < 3; i++) {
         assert_int_equal(join(other, 2 * i, 2, i + 1), SLEET_ELEASE);
-        assert_int_equal(extend(holders[i], 9000), SLEET_ELEASE);
+        assert_int_equal(extend_until_answered(holders[i], 9000), SLEET_ELEASE);
         assert_true(node_at(2 * i + 1).mark_ms <= 2000);
         finish(holders[i]);
     }

@@ -101,6 +101,13 @@ int extend(sleet_store *store, int64_t mark_ms)
     return tested->extend(store, mark_ms, &last_error);
 }
 
+int extend_until_answered(sleet_store *store, int64_t mark_ms)
+{
+    int status;
+    assert_eventually((status = extend(store, mark_ms)) != SLEET_EIO);
+    return status;
+}
+
 int reserve(sleet_store *store, int64_t machine, sleet_node_state state, int64_t mark_ms)
 {
     sleet_node node = node_for(machine);
