@@ -11,7 +11,7 @@
 #include "common/report.h"
 #include "protocol/session.h"
 
-enum { STEP_MS = 100, RETRY_MS = 500 };
+enum { STEP_MS = 100, RETRY_MS = 500, LOOK_PAUSE_MAX_MS = 10000 };
 
 typedef struct {
     char text[CLI_OPTIONS_SIZE + 512];
@@ -137,11 +137,17 @@ static void announce_cut_over(supervisor *self, int64_t remaining_ms)
     const sleet_layout_info *info = sleet_layout_describe(sleet_layout_of(self->gen));
     sleet_error error;
     layout_options next = self->layout;
-    if (self->announced || info->end_ms - cut_over_ms < 24 * 3600 * 1000)
+    if (self->announced || info->end_ms - cut_over_ms < 24 * 3600 * 1000 ||
+        monotonic_ms() < self->next_look_ms)
         return;
+    /* The migration may be unfinished, for a moment or for good, or the registry out of reach. */
+    if (find_next_layout(&self->config, &next, &error) <= 0) {
+        self->look_pause_ms += self->look_pause_ms < LOOK_PAUSE_MAX_MS ? STEP_MS : 0;
+        self->next_look_ms = monotonic_ms() + self->look_pause_ms;
+        return;
+    }
     self->announced = true;
-    if (find_next_layout(&self->config, &next, &error) <= 0)
-        return;
+    self->look_pause_ms = 0;
     cli_say("the registry moves to %s in %" PRId64 " s", next.text, remaining_ms / 1000);
     sleet *plan = sleet_inspect(options_of(&self->config, &next).text, &error);
     if (!plan)

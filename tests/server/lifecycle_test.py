@@ -1,6 +1,7 @@
 """Reloads, cut-overs, stopping, a registry that fails, and shared lanes."""
 import json
 import os
+import re
 import resource
 import signal
 import socket
@@ -8,7 +9,7 @@ import subprocess
 import time
 import unittest
 
-from support import BUILD, SOURCE, Case, Load, command, decode, eventually, get, run
+from support import BUILD, SOURCE, WIDE, Case, Load, command, decode, eventually, get, run
 
 NARROW = "time:41,machine:2,sequence:2"
 
@@ -127,11 +128,25 @@ class CutOver(Configured):
             self.configure("machine=8 window=200ms")
             self.assertIn("machine=8", server.reload())
         self.assertLess(load.ids[0][0], lowest_new)
-        self.assertIn("the registry moves to", server.log)
         server.stop()
         number = self.start("--config", "conf").resp().call("INCR", "k")
         self.assertGreater(number, max(load.all))
         self.assertAlmostEqual((number >> 22) * 2 / 1000, time.time(), delta=60)
+
+    def test_one_that_was_unfinished_at_first_is_still_announced(self):
+        server = self.start_with("machine=9 window=200ms")
+        at, history = int(time.time() * 1000) + 3600000, self.directory / "registry/layout"
+        unfinished = f"layout t41m2s20-1288834974657-1 from {at}\npending 1\nend"
+        os.replace(self.write("new", history.read_text().replace("end", unfinished)), history)
+        web = server.http()
+        eventually(lambda: re.search(r"^sleet_remaining_seconds\S* 3\d{3}\b",
+                                     web.get("/metrics")[1], re.M))
+        time.sleep(0.3)  # for a step or two of the supervisor's
+        self.assertNotIn("moves to", server.log)
+        run("sleet", "migrate", "--apply", "--at", at, "--to-layout", WIDE,
+            "--to-epoch", "1970-01-01")
+        server.wait_for("minting will stop then")
+        self.assertEqual(server.log.count("the registry moves to"), 1)
 
 
 class Stop(Configured):
