@@ -14,7 +14,7 @@ set(busy_tests "^(bench_.*|core_(duplicates|hosts|quiet)|stress_(chaos|healthy|p
 set(long_tests "^(etcd|kubernetes|operations|simulation|compatibility|server|postgresql|python)")
 
 function(sleet_schedule_test name)
-    set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
     if(name MATCHES ${busy_tests})
         set_tests_properties(${name} PROPERTIES RESOURCE_LOCK cpus COST 1)
     elseif(name MATCHES ${long_tests})

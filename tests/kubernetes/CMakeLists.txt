@@ -16,7 +16,7 @@ endforeach()
 target_compile_definitions(test_kubernetes_format PRIVATE
     SAMPLE="${CMAKE_CURRENT_SOURCE_DIR}/leases-v1.json")
 set_tests_properties(kubernetes_store kubernetes_faults kubernetes_sharing PROPERTIES
-    LABELS kubernetes SKIP_RETURN_CODE 77 TIMEOUT 600)
+    LABELS kubernetes SKIP_RETURN_CODE 77)
 
 sleet_add_script_test(kubernetes_commands commands_test.sh)
 if(TEST kubernetes_commands)

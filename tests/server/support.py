@@ -15,7 +15,7 @@ import unittest
 SOURCE = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ["SLEET_BUILD"]).resolve()
 SANITIZED = bool(os.environ.get("SLEET_SANITIZE"))
-PATIENCE = 60  # only there to end a test that has failed
+PATIENCE = 180 if SANITIZED else 60  # only there to end a test that has failed
 WIDE = "time:41,machine:2,sequence:20"
 
 os.environ["PATH"] = f"{BUILD}/bin:{os.environ['PATH']}:{SOURCE}/build/tools/bin"

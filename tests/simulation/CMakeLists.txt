@@ -21,5 +21,5 @@ foreach(function clock_gettime close fcntl fdatasync fsync getpid getrandom link
 endforeach()
 
 add_test(NAME simulation COMMAND sleet-simulation --seeds 500)
-set_tests_properties(simulation PROPERTIES TIMEOUT 900)
+sleet_schedule_test(simulation)
 sleet_add_script_test(simulation_command command_test.sh)
