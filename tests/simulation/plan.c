@@ -51,8 +51,10 @@ static void add_limits(life *plan)
         add(plan, " max_skew=%" PRId64 "ns", scenario.max_skew_ns);
     if (scenario.phase != PHASE_FAULTS)
         return;
-    if (chance_one_in(2))
-        add(plan, " open_timeout=%" PRId64 "ns", chance_between(0, 2 * scenario.window_ns));
+    if (chance_one_in(2)) {
+        plan->open_timeout_ns = chance_between(0, 2 * scenario.window_ns);
+        add(plan, " open_timeout=%" PRId64 "ns", plan->open_timeout_ns);
+    }
     /* Closing leaves such a floor in the registry, so it lies no further ahead than a mark. */
     if (chance_one_in(8)) {
         int64_t ahead_ns = chance_between(0, scenario.window_ns);
@@ -63,7 +65,7 @@ static void add_limits(life *plan)
 
 life plan_draw(void)
 {
-    life plan = {.manual = chance_one_in(5)};
+    life plan = {.manual = chance_one_in(5), .open_timeout_ns = INT64_MAX};
     plan.shares = scenario.shares && !chance_one_in(6);
     add(&plan, "registry='%s' layout=%s epoch=%" PRId64 " tick=%" PRId64 "ms", scenario.registry,
         scenario.fields, scenario.epoch_ms, scenario.tick_ms);

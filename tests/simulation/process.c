@@ -63,7 +63,14 @@ static void maintain(void)
     }
 }
 
-static void count_refusal(const sleet_error *error)
+/* With no fault at all, a short open_timeout can end while another member writes the first mark. */
+static bool was_too_hasty(const life *refused, int64_t took_ns, const sleet_error *error)
+{
+    return refused->shares && error->code == SLEET_ELEASE && took_ns >= refused->open_timeout_ns &&
+           strstr(error->message, "is still waiting for the registry");
+}
+
+static void count_refusal(const life *refused, int64_t took_ns, const sleet_error *error)
 {
     if (error->code == SLEET_EBUSY)
         REACHED(OPEN_BUSY);
@@ -74,8 +81,9 @@ static void count_refusal(const sleet_error *error)
     else if (error->code == SLEET_EINVAL && strstr(error->message, "its members have"))
         REACHED(OPEN_DISAGREES);
     else if (error->code == SLEET_ELEASE || error->code == SLEET_EIO)
-        REQUIRE(scenario.shares && scenario.faults & FAULTS_THAT_CLOSE_THE_FENCE, "sleet_open: %s",
-                error->message);
+        REQUIRE((scenario.shares && scenario.faults & FAULTS_THAT_CLOSE_THE_FENCE) ||
+                    was_too_hasty(refused, took_ns, error),
+                "sleet_open: %s", error->message);
     else
         REQUIRE(error->code == SLEET_EEXHAUSTED && scenario.runs_out, "sleet_open: %s",
                 error->message);
@@ -101,12 +109,13 @@ int process_open(const life *plan, sleet_error *error)
     REQUIRE(fresh, "no room for a generator");
     *fresh = *plan;
     TRACE("process %d opens %s", process_number(own), fresh->options);
+    int64_t start_ns = clocks_boot_ns();
     sleet *gen = sleet_open(fresh->options, error);
     TRACE("process %d: %s", process_number(own), gen ? "open" : error->message);
     journal_digest(error->code);
     if (!gen) {
         own->life = NULL;
-        count_refusal(error);
+        count_refusal(fresh, clocks_boot_ns() - start_ns, error);
         return error->code;
     }
     REQUIRE(sleet_describe(gen, &fresh->description, sizeof fresh->description) == 0,

@@ -23,6 +23,7 @@ typedef struct life {
     bool manual;
     bool shares;
     int64_t timeout_ns;
+    int64_t open_timeout_ns; /* INT64_MAX if the option is not given */
     int64_t after;
     sleet_description description;
     task *keeper;
