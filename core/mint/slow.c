@@ -1,5 +1,7 @@
 #include "mint/slow.h"
 
+#include <stdatomic.h>
+
 #include "mint/manual.h"
 #include "mint/thread_cache.h"
 #include "mint/wait.h"
@@ -60,10 +62,10 @@ static int attempt(sleet_minter *minter, call *own, sleet_run *run)
     case SLEET_TAKEN:
         *run = taken;
         cache->last = taken.last;
-        if (by_clock) {
-            cache->count = sleet_cached_count(taken.by, here);
-            cache->lasts = moment.lasts;
-        }
+        /* With a caller's time the tick may be an old one, which no count is in. */
+        atomic_signal_fence(memory_order_seq_cst); /* after `last`, for a handler that mints */
+        cache->count = sleet_cached_count(taken.by, here);
+        cache->lasts = by_clock ? moment.lasts : 0;
         sleet_waiter_served(&own->waiter);
         break;
     case SLEET_TICK_FULL:
@@ -84,6 +86,8 @@ int64_t sleet_mint_many_slowly(sleet_minter *minter, sleet_request request, int6
 {
     call own = {request, .waiter.may_wait = request.may_wait};
     int status = sleet_prepare_thread(minter, &own.cache);
+    /* Before a thread's first ID, `last` is only a bound, which the clock may not have reached. */
+    own.needs_clock = own.cache && own.cache->last == minter->start_above;
     size_t done = 0;
     while (status == 0 && done < n) {
         sleet_run run = {.count = n - done};

@@ -1,4 +1,5 @@
 /* sleet_next_at: IDs for events that already have a timestamp. */
+#include "api/generator.h"
 #include "rig.h"
 
 static sleet *open_pinned(const char *options)
@@ -103,10 +104,49 @@ static void no_time_gets_past_the_mark(void **state)
     sleet_close(gen);
 }
 
+static sleet *interrupted;
+
+/* As a signal handler could. On the same CPU, the call would follow it into its tick. */
+static void mint_on_another_cpu(void)
+{
+    assert_int_equal(sleet_pin(interrupted, (unsigned)rig_cpu(1)), 0);
+    rig_next(interrupted);
+    assert_int_equal(sleet_pin(interrupted, (unsigned)rig_cpu(0)), 0);
+}
+
+static void an_old_tick_is_not_taken_for_the_present(void **state)
+{
+    (void)state;
+    if (rig_cpu(1) < 0)
+        skip();
+    sleet *gen = interrupted = open_pinned("");
+    int64_t start_ms = rig_wall_ms();
+    rig_run(gen, SECOND);
+    fake_time_hook = mint_on_another_cpu;
+    assert_int_equal(ms_of(gen, sleet_next_at(gen, (start_ms + 5) * MS)), start_ms + 5);
+    assert_int_equal(ms_of(gen, rig_next(gen)), start_ms + 1000);
+    sleet_close(gen);
+}
+
+/* A member that joins during a stall can have an `after` that the clock has yet to reach. */
+static void a_threads_first_call_borrows_no_time_from_after(void **state)
+{
+    (void)state;
+    fake_time_detach(20);
+    sleet *gen = rig_open("machine=9" STEPPED);
+    int64_t after_ms = rig_wall_ms() + 100;
+    gen->minter.start_above = (uint64_t)(after_ms - gen->minter.epoch_ns / MS) << 22;
+    assert_int_equal(ms_of(gen, sleet_next_at(gen, sleet_wall_ns())), after_ms);
+    assert_true(rig_wall_ms() >= after_ms);
+    sleet_close(gen);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         rig_test(an_id_bears_its_events_tick_or_the_last_one_passed),
+        rig_test(an_old_tick_is_not_taken_for_the_present),
+        rig_test(a_threads_first_call_borrows_no_time_from_after),
         rig_test(within_the_last_ids_tick_no_clock_is_read),
         rig_test(a_backlog_starts_at_the_claim_and_spills_no_further_than_now),
         rig_test(a_time_ahead_is_waited_for_or_refused_at_once),
