@@ -4,6 +4,7 @@
 
 #include "chance.h"
 #include "clocks.h"
+#include "faults.h"
 #include "journal.h"
 #include "ledger.h"
 #include "punctuality.h"
@@ -37,6 +38,15 @@ static int64_t draw_time_ns(void)
     return clocks_wall_ns() + (chance_one_in(10) ? ns : -ns);
 }
 
+/* A takeover fits into a window, but a series of them need not. And a program with keeper=manual
+ * stops maintaining once it means to close. */
+static bool may_lack_keeper(const call *made)
+{
+    const life *own = this_task->process->life;
+    return (own->manual && own->closing) ||
+           (own->shares && faults_crashed_twice_since(made->start_ns - 2 * scenario.window_ns));
+}
+
 /* Each code needs its cause. */
 static void check_refusal(const call *made, int64_t code)
 {
@@ -45,7 +55,8 @@ static void check_refusal(const call *made, int64_t code)
         REACHED(CALL_AGAIN);
     else if (code == SLEET_ECLOCK && (made->kind != CALL_TRY_NEXT || may_stall))
         REACHED(CALL_CLOCK);
-    else if (code == SLEET_ELEASE && (scenario.faults & FAULTS_THAT_CLOSE_THE_FENCE || may_stall))
+    else if (code == SLEET_ELEASE &&
+             (scenario.faults & FAULTS_THAT_CLOSE_THE_FENCE || may_stall || may_lack_keeper(made)))
         REACHED(CALL_LEASE);
     else if (code == SLEET_EEXHAUSTED && scenario.runs_out)
         REACHED(CALL_EXHAUSTED);

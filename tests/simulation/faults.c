@@ -17,6 +17,7 @@
 enum { CRASHES_MAX = SLEET_GENERATORS_MAX - 2 * PROCESSES_MAX - 1 };
 
 static int crashes;
+static int64_t crash_ns[2] = {INT64_MIN, INT64_MIN}; /* the last, and the one before */
 static int64_t last_delay_end_ns;
 
 int64_t faults_draw_delay_ns(int64_t shortest_ns)
@@ -115,6 +116,8 @@ static void crash(void)
         return;
     REACHED(CRASH);
     crashes++;
+    crash_ns[1] = crash_ns[0];
+    crash_ns[0] = tasks_now_ns;
     process_crash(draw_victim());
 }
 
@@ -190,4 +193,9 @@ void faults_strike(unsigned kinds)
     if (chosen)
         chosen();
     task_heed();
+}
+
+bool faults_crashed_twice_since(int64_t start_ns)
+{
+    return crash_ns[1] >= start_ns;
 }

@@ -18,4 +18,6 @@ int64_t faults_draw_delay_ns(int64_t shortest_ns);
 /* When the last such delay ends, in true time. */
 int64_t faults_last_delay_end_ns(void);
 
+bool faults_crashed_twice_since(int64_t start_ns);
+
 #endif

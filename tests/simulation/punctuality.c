@@ -42,16 +42,19 @@ void punctuality_check(int64_t earlier, int64_t first, int64_t last, int64_t sta
                    "ahead of all that the wall clock has shown");
     if (wild)
         return;
-    /* A keeper that is stopped as it publishes a slower map leaves readers on the faster one. */
-    if (earlier && first && !(scenario.faults & (FAULT_STALL | FAULT_FREEZE | FAULT_SUSPEND))) {
-        int64_t back_ms = scenario_tick_start_ms(earlier) - scenario_tick_start_ms(first);
-        require_within(back_ms * SLEET_MS_NS, scenario.tick_ms * SLEET_MS_NS,
-                       "before an earlier one");
-    }
     bool stepped = clocks_last_step_ns() >= 0;
     bool noticed =
         !(scenario.faults & FAULTS_THAT_HOLD_THE_KEEPER) &&
         start_ns > clocks_last_step_ns() + NOTICE_NS + (scenario.shares ? scenario.window_ns : 0);
+    /* A keeper that is stopped as it publishes a slower map leaves readers on the faster one. And
+     * after a step forward, a thread may keep to its old tick for a millisecond. */
+    bool may_leap = stepped && !noticed && scenario.faults & FAULT_STEP_FORWARD;
+    if (earlier && first && !may_leap &&
+        !(scenario.faults & (FAULT_STALL | FAULT_FREEZE | FAULT_SUSPEND))) {
+        int64_t back_ms = scenario_tick_start_ms(earlier) - scenario_tick_start_ms(first);
+        require_within(back_ms * SLEET_MS_NS, scenario.tick_ms * SLEET_MS_NS,
+                       "before an earlier one");
+    }
     bool only_back = scenario.phase == PHASE_FAULTS && !(scenario.faults & FAULT_STEP_FORWARD);
     if (!stepped || noticed || only_back)
         require_within(behind_ns, BUSY_ERROR_NS, "behind the wall clock");

@@ -9,6 +9,7 @@
 #include "journal.h"
 #include "plan.h"
 #include "seams/files.h"
+#include "segments.h"
 
 /* Two calibrations and a tick, with room to spare; less than most windows. */
 #define REOPENING_NS (30 * SLEET_MS_NS)
@@ -91,6 +92,7 @@ void recovery_check(void)
 {
     TRACE("the faults stop");
     scenario.phase = PHASE_RECOVERY;
+    segments_free_lost_copies();
     bool stepped_forward = correct_wall_clock() || scenario.faults & FAULT_STEP_FORWARD;
     await_steady_processes();
 

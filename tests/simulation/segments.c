@@ -232,6 +232,22 @@ void segments_upset(void)
     globfree(&found);
 }
 
+void segments_free_lost_copies(void)
+{
+    for (int i = 0; i < scenario.processes; i++) {
+        const life *own = processes[i].life;
+        if (!own || !own->gen || !own->shares)
+            continue;
+        sleet_segment_start *start = own->gen->segment.start;
+        struct stat named;
+        if (stat(own->gen->segment.path, &named) == 0 && named.st_ino == start->header.inode)
+            continue;
+        for (size_t copy = 0; copy < SLEET_LATCH_COPIES; copy++)
+            if (start->latch.writers[copy] && own->lineage->writers[copy]->ended)
+                start->latch.writers[copy] = 0;
+    }
+}
+
 void segments_boot(void)
 {
     static int boots;

@@ -32,4 +32,8 @@ void segments_upset(void);
 /* Leaves them as they are, and changes the boot ID. */
 void segments_boot(void);
 
+/* Without the segment's file, nobody can show that the writer of a copy of the latch has died. The
+ * guarantees name that limit, which a run's few copies reach far sooner than the real 16. */
+void segments_free_lost_copies(void);
+
 #endif
