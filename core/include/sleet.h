@@ -300,13 +300,14 @@ typedef enum {
     SLEET_FORM_HEX,
     SLEET_FORM_BASE32, /* Crockford's, 13 characters */
     SLEET_FORM_BASE58, /* Flickr's alphabet */
-    SLEET_FORM_BASE62  /* 0-9A-Za-z */
+    SLEET_FORM_BASE62, /* 0-9A-Za-z */
+    SLEET_FORM_ZBASE32 /* z-base-32, which bwmarrin/snowflake calls Base32 */
 } sleet_form;
 
 #define SLEET_ID_TEXT_SIZE 20   /* holds any ID in any form, and its NUL */
 #define SLEET_TIME_TEXT_SIZE 32 /* holds any time, and its NUL */
 
-/* "decimal", "padded", "hex", "base32", "base58" or "base62"; NULL past the last. */
+/* "decimal", "padded", "hex", "base32", "base58", "base62" or "zbase32"; NULL past the last. */
 const char *sleet_form_name(sleet_form form);
 
 /* Writes the ID and a NUL. Returns the length, or SLEET_EINVAL if the ID is negative or does not
@@ -347,6 +348,9 @@ typedef struct {
     /* If the holder shares it: the segment's directory, cut to fit. The holder is then the member
      * that wrote the mark last, which is the keeper. Otherwise empty. */
     char share[128];
+    /* 1 if this user may not read the record. Its mark and holder are then unknown, and `state` is
+     * SLEET_NODE_HELD, since the record may well be in use. */
+    int unreadable;
 } sleet_node;
 
 typedef struct {
