@@ -32,21 +32,26 @@ is_installed() {
     [[ $'\n'$(dpkg-query -W -f '${db:Status-Status}\n' ${1//|/ } 2>/dev/null) == *$'\n'installed* ]]
 }
 
-# need LIST...: installs the missing Debian packages of scripts/packages/LIST.txt; `build` and `test`
-# take in every build-*.txt and test-*.txt. Elsewhere it names them. Of a line A|B either will do.
-# A package that starts a service belongs in no list: see test-tools.sh.
+# need LIST...: installs what is missing of scripts/packages/LIST.txt, and of library.txt.
 need() {
-    local list package packages=() missing=()
-    for list in "$@"; do
-        local files=("scripts/packages/$list.txt")
-        [[ $list != build && $list != test ]] || files=(scripts/packages/"$list"*.txt)
-        mapfile -t -O "${#packages[@]}" packages < <(grep -ohE '^[^# ]+' "${files[@]}")
+    local list files=() packages
+    for list in library "$@"; do
+        files+=("scripts/packages/$list.txt")
+        [[ -e ${files[-1]} ]] || die "there is no package list ${files[-1]}"
     done
+    mapfile -t packages < <(grep -ohE '^[^# ]+' "${files[@]}" | sort -u)
+    need_packages "${packages[@]}"
+}
+
+# need_packages PACKAGE...: installs the missing Debian packages. On another system it names them.
+# Of A|B either will do. For a package that would start a service, see test-tools.sh.
+need_packages() {
+    local package missing=()
     if ! command -v apt-get >/dev/null; then
-        say "this needs your system's equivalents of these Debian packages: ${packages[*]%%|*}"
+        say "this needs your system's equivalents of these Debian packages: ${*%%|*}"
         return
     fi
-    for package in $(printf '%s\n' "${packages[@]}" | sort -u); do
+    for package in "$@"; do
         is_installed "$package" || missing+=("${package%%|*}")
     done
     ((${#missing[@]})) || return 0
@@ -54,7 +59,8 @@ need() {
     ((EUID == 0)) || command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
     as_root apt-get update -qq
     as_root env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends --no-remove "${missing[@]}" >/dev/null ||
+        apt-get install -y -qq -o DPkg::Lock::Timeout=600 --no-install-recommends --no-remove \
+        "${missing[@]}" >/dev/null ||
         die "apt could not install ${missing[*]}, or would have had to remove a package"
 }
 

@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.sh"
 # shellcheck source=scripts/arm64.sh
 source scripts/arm64.sh
 
-need build cross
+need build check
 
 # qemu-user looks for a file under its -L prefix first, so these stand in for the kernel's.
 set_clock_source() {

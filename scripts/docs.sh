@@ -3,6 +3,6 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-need build test-docs
+need build test
 targets="sleet_cli sleet_stress sleet-server sleet-bench" build build/docs -DSLEET_BUILD_TESTS=OFF
 python3 -B -m scripts.manual build/docs/bin

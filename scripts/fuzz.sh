@@ -22,7 +22,7 @@ plant_seeds() {
     done <"$1"
 }
 
-need build fuzz
+need build check
 directory=build/fuzz
 targets=fuzzers build $directory -DCMAKE_C_COMPILER=clang -DSLEET_BUILD_FUZZERS=ON \
     -DSLEET_SANITIZE=address,undefined -DSLEET_BUILD_BENCH=OFF -DSLEET_BUILD_ETCD=OFF

@@ -4,7 +4,7 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-need build test lint
+need build test check
 
 files() {
     git ls-files --cached --others --exclude-standard -- "$@"

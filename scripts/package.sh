@@ -5,7 +5,7 @@
 source "$(dirname "$0")/common.sh"
 
 [[ $# == 0 || $* == --record-abi ]] || die "usage: ./dev package [--record-abi]"
-need build package test-commands
+need build test check
 
 checkout=$PWD
 stage=$(mktemp -d)

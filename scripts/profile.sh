@@ -11,7 +11,7 @@ fi
 
 need build
 # Ubuntu has no linux-perf: there, perf comes in a package for the running kernel.
-command -v perf >/dev/null || need profile
+command -v perf >/dev/null || need_packages linux-perf
 targets=sleet-bench build build/profile -DSLEET_BUILD_TESTS=OFF -DSLEET_BUILD_COMMANDS=OFF
 data=build/profile/perf.data
 

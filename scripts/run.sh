@@ -1,15 +1,16 @@
 #!/usr/bin/env bash
-# Builds, prints a few IDs and runs a short stress test.
+# Builds the library and the two commands, prints a few IDs and runs a short stress test.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-need build
-targets="sleet_cli sleet_stress" build build
+need library
+# Not in build itself, where a later `cmake -B build` would go on leaving these parts out.
+targets="sleet_cli sleet_stress" build build/run -DSLEET_BUILD_{BENCH,ETCD,SERVER,TESTS}=OFF
 
 # A first try leaves nothing in the user's state directory.
-export SLEET_REGISTRY=$PWD/build/registry
+export SLEET_REGISTRY=$PWD/build/run/registry
 say "sleet next -n 5"
-build/bin/sleet next -n 5
+build/run/bin/sleet next -n 5
 say "sleet-stress --seconds 2"
-build/bin/sleet-stress --seconds 2
-say "the commands are in build/bin"
+build/run/bin/sleet-stress --seconds 2
+say "the commands are in build/run/bin"

@@ -38,10 +38,10 @@ install_postgresql() (
     setting=/etc/postgresql-common/createcluster.d/sleet.conf
     trap 'as_root rm -f $setting' EXIT
     echo 'create_main_cluster = false' | as_root install -D -m 644 /dev/stdin $setting
-    need postgresql
+    need_packages postgresql
 )
 
-need build test-fleet
+need build test
 install_postgresql
 [[ -n ${SLEET_TEST_ETCD:-} ]] || unpack etcd etcd-server
 unpack promtool promtool prometheus

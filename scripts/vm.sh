@@ -78,7 +78,8 @@ put() {
 
 prepare_amd64() {
     [[ $(uname -m) == x86_64 ]] || die "the guest runs this host's build, so the host must be x86-64"
-    need build vm
+    need library
+    need_packages busybox-static cpio qemu-system-x86
     fetch_kernel
     targets=sleet_stress build "$directory/build" -DSLEET_BUILD_{BENCH,ETCD,SERVER,TESTS}=OFF
     cp "$(command -v busybox)" "$root/guest"
@@ -92,7 +93,8 @@ prepare_amd64() {
 
 prepare_arm64() {
     local program
-    need build cross vm-arm64
+    need build check
+    need_packages cpio qemu-system-arm
     build_for_arm64
     [[ -s $directory/busybox && -s ${SLEET_VM_KERNEL:-$directory/vmlinuz} ]] || arm64_update
     fetch_kernel
