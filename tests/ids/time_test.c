@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "ids/spell.h"
 #include "support/support.h"
 
 static int64_t parse(const char *text)
@@ -121,6 +122,30 @@ static void bad_times_are_refused_with_their_cause(void **state)
     }
 }
 
+static void durations_are_spelled_for_people(void **state)
+{
+    (void)state;
+    static const struct {
+        int64_t ms;
+        const char *text;
+    } cases[] = {
+        {0, "0 ms"},
+        {150, "150 ms"},
+        {1000, "1 s"},
+        {3249, "3.2 s"},
+        {9960, "10 s"},
+        {-25000, "-25 s"},
+        {119000, "119 s"},
+        {3600000, "60 minutes"},
+        {9000000, "2.5 hours"},
+        {31536000000, "365 days"},
+        {1636327102456, "52 years"},
+        {INT64_MIN, "-292277025 years"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_string_equal(sleet_spell_duration(cases[i].ms).text, cases[i].text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -129,6 +154,7 @@ int main(void)
         cmocka_unit_test(every_day_of_400_years_agrees_with_libc),
         cmocka_unit_test(the_ends_of_time_round_trip),
         cmocka_unit_test(bad_times_are_refused_with_their_cause),
+        cmocka_unit_test(durations_are_spelled_for_people),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
