@@ -145,7 +145,7 @@ const cli_command cli_backfill_command = {
         (const cli_flag[]){
             {"column", 'c', "NAME|N", "the column that holds the times, counted from 1"},
             {"append", 0, "NAME", "print the table with the IDs as a last column of this name"},
-            {"format", 0, "FORM", "decimal (default), padded, hex, base32, base58 or base62"},
+            {"format", 0, "FORM", CLI_FORMS},
             {"temporary-directory", 'T', "DIR",
              "where --append keeps the table (default: $TMPDIR, else /tmp)"},
             {0},

@@ -47,7 +47,7 @@ const cli_command cli_compose_command = {
             {"datacenter", 0, "N", "the upper of two node fields (default: 0)"},
             {"machine", 0, "N", "the lower or only node field (default: 0)"},
             {"sequence", 0, "N", "the sequence (default: 0)"},
-            {"format", 0, "FORM", "decimal (default), padded, hex, base32, base58 or base62"},
+            {"format", 0, "FORM", CLI_FORMS},
             {0},
         },
     .scope = SLEET_SCOPE_LAYOUT,

@@ -25,7 +25,7 @@ const cli_command cli_convert_command = {
                "numbers do.\n",
     .flags =
         (const cli_flag[]){
-            {"to", 0, "FORM", "decimal (default), padded, hex, base32, base58 or base62"},
+            {"to", 0, "FORM", CLI_FORMS},
             INPUT_FILE_FLAG,
             INPUT_FLAGS,
             {0},

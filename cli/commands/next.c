@@ -109,7 +109,7 @@ const cli_command cli_next_command = {
     .flags =
         (const cli_flag[]){
             {"count", 'n', "N", "how many (default: 1)"},
-            {"format", 'f', "FORM", "decimal (the default), padded, hex, base32, base58 or base62"},
+            {"format", 'f', "FORM", CLI_FORMS},
             {"quiet", 'q', NULL, "leave out the note on where the IDs are unique"},
             {0},
         },

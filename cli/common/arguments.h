@@ -50,7 +50,10 @@ const char *cli_value(const cli_arguments *arguments, const char *name);
 int cli_number(const cli_arguments *arguments, const char *name, int64_t lowest, int64_t highest,
                int64_t *number);
 
-/* The same for a flag that names a text form. */
+/* The same for a flag that names a text form, and that flag's help. */
+#define CLI_FORMS                                                                                  \
+    "decimal (default), padded, hex, base58, base62, base32 (Crockford's) or zbase32 (the Base32 " \
+    "of bwmarrin/snowflake)"
 int cli_form(const cli_arguments *arguments, const char *name, sleet_form *form);
 
 /* Appends name='value' to an option string. Returns 0, or reports and returns CLI_USAGE. */

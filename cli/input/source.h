@@ -7,7 +7,7 @@
 
 /* clang-format off */
 #define INPUT_FLAGS \
-    {"from", 0, "FORM", "the IDs' form: decimal (default), hex, base32, base58 or base62"}, \
+    {"from", 0, "FORM", "the IDs' form: " CLI_FORMS}, \
     {"column", 'c', "NAME|N", "the IDs' column, counted from 1, or JSON path such as data.id"}, \
     {"match", 0, "REGEX", "take each match of a POSIX extended expression, or its first group"}, \
     {"skip-bad", 0, NULL, "name and count unreadable lines, and go on"}

@@ -31,9 +31,13 @@ bool input_resembles_id(input_text text, const input_settings *settings)
 static const char *likely_form(input_text value)
 {
     size_t width = input_length(value);
-    sleet_form form = width == 13 ? SLEET_FORM_BASE32 : SLEET_FORM_HEX;
-    if (!input_resembles_id(value, &(input_settings){.form = form}))
+    if (!input_resembles_id(value, &(input_settings){.form = SLEET_FORM_HEX}))
         return NULL;
+    /* Most z-base-32 also reads as Crockford's base32, as another number. */
+    if ((width == 12 || width == 13) &&
+        sleet_parse(value.start, width, SLEET_FORM_ZBASE32, NULL) >= 0)
+        return "zbase32 if bwmarrin/snowflake wrote it, else base32";
+    sleet_form form = width == 13 ? SLEET_FORM_BASE32 : SLEET_FORM_HEX;
     if ((width == 13 || width == 16 || width == 18) &&
         sleet_parse(value.start, width, form, NULL) >= 0)
         return sleet_form_name(form);

@@ -27,8 +27,11 @@ static const struct form {
     [SLEET_FORM_BASE62] = {"base62",
                            "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz", 62, 11,
                            "digits and letters"},
+    /* What Base32() of bwmarrin/snowflake writes: the number's digits, not its bytes'. */
+    [SLEET_FORM_ZBASE32] = {"zbase32", "ybndrfg8ejkmcpqxot1uwisza345h769", 32, 1,
+                            "digits other than 0 and 2, and small letters other than l and v"},
 };
-_Static_assert(SLEET_COUNT(forms) == SLEET_FORM_BASE62 + 1, "one row for each form");
+_Static_assert(SLEET_COUNT(forms) == SLEET_FORM_ZBASE32 + 1, "one row for each form");
 
 const char *sleet_form_name(sleet_form form)
 {
@@ -84,6 +87,8 @@ static char *write_form(uint64_t value, sleet_form form, char *end)
         return write_digits(value, &forms[SLEET_FORM_BASE58], end);
     case SLEET_FORM_BASE62:
         return write_digits(value, &forms[SLEET_FORM_BASE62], end);
+    case SLEET_FORM_ZBASE32:
+        return write_digits(value, &forms[SLEET_FORM_ZBASE32], end);
     default:
         return write_decimal(value, forms[form].width, end);
     }
@@ -193,7 +198,7 @@ static int refuse_character(const char *text, size_t length, sleet_form form, sl
                       "it went through floating point, as in a spreadsheet, which drops digits; "
                       "export the IDs as text",
                       error);
-    char reason[96];
+    char reason[112];
     snprintf(reason, sizeof reason, "the %s form has only %s", forms[form].name,
              forms[form].expected);
     return refuse(text, length, reason, error);

@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         require(length > 0 && sleet_parse(text, (size_t)length, form, NULL) == id);
         /* Case counts in these, so an ID has one spelling of each length: a wrapped number has not
          * the spelling that it came from. */
-        if ((form == SLEET_FORM_BASE58 || form == SLEET_FORM_BASE62) && (size_t)length <= size)
+        if (form >= SLEET_FORM_BASE58 && (size_t)length <= size)
             require(memcmp(text, data + size - length, (size_t)length) == 0);
     }
     return 0;

@@ -184,6 +184,7 @@ static void doubtful_tables_are_refused(void **state)
         {"abc\n", "failed", "line 1: 'abc' is not an ID"},
         {A "\n#N/A\n", A "@1 failed", "line 2: '#N/A' is not an ID"},
         {"0RPTNHC580400\n", "failed", "try --from base32"},
+        {"bttudjghxp1yn\n", "failed", "try --from zbase32 if bwmarrin/snowflake wrote it"},
         {"\x1f\x8b\x08\x08", "failed", "gzip file is damaged or cut short"},
         {"PK\3\4", "failed", "save it as CSV"},
     };

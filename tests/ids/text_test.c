@@ -4,7 +4,7 @@
 
 #include "support/support.h"
 
-enum { FORMS = SLEET_FORM_BASE62 + 1 };
+enum { FORMS = SLEET_FORM_ZBASE32 + 1 };
 
 static int64_t parse(const char *text, sleet_form form, sleet_error *error)
 {
@@ -25,13 +25,15 @@ static void known_ids_have_known_text(void **state)
         int64_t id;
         const char *text[FORMS];
     } vectors[] = {
-        {0, {"0", "0000000000000000000", "0000000000000000", "0000000000000", "1", "00000000000"}},
+        {0,
+         {"0", "0000000000000000000", "0000000000000000", "0000000000000", "1", "00000000000",
+          "y"}},
         {890399407000784896,
          {"890399407000784896", "0890399407000784896", "0c5b558b0a801000", "0RPTNHC580400",
-          "34SPuz68Ly9", "13m2OsZ9vzk"}},
+          "34SPuz68Ly9", "13m2OsZ9vzk", "as4itcfeyryy"}},
         {INT64_MAX,
          {"9223372036854775807", "9223372036854775807", "7fffffffffffffff", "7ZZZZZZZZZZZZ",
-          "npL6MjP8Qfc", "AzL8n0Y58m7"}},
+          "npL6MjP8Qfc", "AzL8n0Y58m7", "8999999999999"}},
     };
     for (size_t i = 0; i < COUNT(vectors); i++) {
         for (sleet_form form = 0; (int)form < FORMS; form++) {
@@ -46,6 +48,29 @@ static void known_ids_have_known_text(void **state)
     assert_int_equal(parse("0123-4567-89ABC", SLEET_FORM_BASE32, NULL), 38390726480144748);
     assert_int_equal(parse("-5", SLEET_FORM_BASE32, NULL), SLEET_EINVAL);
     assert_int_equal(parse("01-23", SLEET_FORM_HEX, NULL), SLEET_EINVAL);
+}
+
+/* What Base32() of bwmarrin/snowflake 0.3.0 prints. Together they hold every letter. */
+static void zbase32_is_the_base32_of_bwmarrins_library(void **state)
+{
+    (void)state;
+    static const struct {
+        int64_t id;
+        const char *text;
+    } vectors[] = {
+        {31, "9"},
+        {32, "by"},
+        {1199710202504523, "bndrfg8ejkm"},
+        {447491905534187223, "cpqxot1uwisz"},
+        {27276126125024, "a345h769y"},
+        {1785223470585921538, "bttudjghxpoyn"},
+    };
+    for (size_t i = 0; i < COUNT(vectors); i++) {
+        char text[SLEET_ID_TEXT_SIZE];
+        sleet_format(vectors[i].id, SLEET_FORM_ZBASE32, text, sizeof text);
+        assert_string_equal(text, vectors[i].text);
+        assert_int_equal(parse(text, SLEET_FORM_ZBASE32, NULL), vectors[i].id);
+    }
 }
 
 static void check_against_printf(int64_t id)
@@ -134,6 +159,8 @@ static void bad_text_is_refused_with_its_cause(void **state)
         {SLEET_FORM_BASE58, "npL6MjP8Qfd", "too large; the largest is npL6MjP8Qfc"},
         {SLEET_FORM_BASE58, "0", "other than 0"},
         {SLEET_FORM_BASE62, "AzL8n0Y58m8", "too large"},
+        {SLEET_FORM_ZBASE32, "eyyyyyyyyyyyy", "too large"},
+        {SLEET_FORM_ZBASE32, "0RPTNHC580400", "small letters other than l and v"},
         {(sleet_form)FORMS, "1", "no text form"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
@@ -175,6 +202,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(known_ids_have_known_text),
+        cmocka_unit_test(zbase32_is_the_base32_of_bwmarrins_library),
         cmocka_unit_test(decimal_agrees_with_printf),
         cmocka_unit_test(every_form_round_trips_and_fixed_widths_sort),
         cmocka_unit_test(other_spellings_are_read),
