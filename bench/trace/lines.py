@@ -4,6 +4,10 @@
 
 The call shown is the median of several. The stack is left out. The caller's own GOT slot is listed
 apart: any call into a shared library reads one, and with libsleet.a there is none.
+
+Some calls never end under single steps. The vDSO's clock_gettime, for one, starts again whenever
+the kernel has updated the time. So a call that outlasts STEPS_MAX is left to finish at full speed,
+and ranks as the longest.
 """
 
 import json
@@ -14,7 +18,7 @@ from dataclasses import dataclass, field
 import gdb
 
 LINE, PAGE = 64, 4096
-STEPS_MAX = 5000
+STEPS_MAX = 300  # the quick path takes about 100
 RSEQ_CS_OFFSET = 8
 WIDTHS = {"BYTE": 1, "WORD": 2, "DWORD": 4, "QWORD": 8, "XMMWORD": 16, "YMMWORD": 32, "ZMMWORD": 64}
 OPERAND = re.compile(r"(\w+) PTR (\w\w:)?(?:\[([^]]+)\]|(0x[0-9a-f]+))")
@@ -22,6 +26,7 @@ OPERAND = re.compile(r"(\w+) PTR (\w\w:)?(?:\[([^]]+)\]|(0x[0-9a-f]+))")
 
 @dataclass
 class Trace:
+    ended: bool = False
     steps: int = 0
     code: set[int] = field(default_factory=set)
     # From each line to the place that first touched it.
@@ -68,9 +73,10 @@ def place_of(pc: int) -> str:
 
 def trace_call() -> Trace:
     trace, top, entry, entered = Trace(), value("$sp"), value("&sleet_next"), False
-    while value("$sp") <= top:
-        if trace.steps == STEPS_MAX:
-            raise RuntimeError(f"the call took over {STEPS_MAX} instructions")
+    for _ in range(STEPS_MAX):
+        trace.ended = value("$sp") > top
+        if trace.ended:
+            break
         pc = value("$pc")
         entered |= pc == entry
         (decoded,) = gdb.selected_frame().architecture().disassemble(pc)
@@ -107,6 +113,9 @@ def trace_all() -> list[Trace]:
 
 
 def report(trace: Trace) -> None:
+    if not trace.ended:
+        print(f"most calls left the quick path: they took over {STEPS_MAX} instructions")
+        gdb.execute("quit 1")
     for line, place in trace.callers.items():
         print(f"caller's {line:#x} {place}")
     for line, place in trace.data.items():
@@ -122,5 +131,5 @@ def report(trace: Trace) -> None:
     print(json.dumps(counts))
 
 
-TRACES = sorted(trace_all(), key=lambda each: len(each.data))
+TRACES = sorted(trace_all(), key=lambda each: (not each.ended, len(each.data)))
 report(TRACES[len(TRACES) // 2])

@@ -3,18 +3,20 @@
 # shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
-# trace OPTIONS: sets lines.
+# trace OPTIONS: sets status. The time limit is only there to end a test that has failed.
 trace() {
-    run 0 gdb -nx -batch -x "$SLEET_SOURCE/bench/trace/lines.py" \
-        --args sleet-traced-call "machine=1 $1"
-    lines=$(sed -nE 's/.*"data_lines": ([0-9]+).*/\1/p' out)
-    [[ $lines ]] || fail "the trace failed: $(cat err)"
+    status=0
+    timeout 100 gdb -nx -batch -x "$SLEET_SOURCE/bench/trace/lines.py" \
+        --args sleet-traced-call "machine=1 $1" >out 2>err || status=$?
+    grep -q 'clock=.* commit=' err || fail "the trace did not finish: $(cat out err)"
 }
 
 # The bound is for the cycle counter: the kernel's clock has data of its own.
 at_most_four() {
     trace "$1"
     grep -q 'clock=tsc commit=rseq' err || skip "$(cat err)"
+    lines=$(sed -nE 's/.*"data_lines": ([0-9]+).*/\1/p' out)
+    [[ $status == 0 && $lines ]] || fail "the trace failed: $(cat out err)"
     contains out '"caller_lines": 1,'
     ((lines >= 2 && lines <= 4)) || fail "$lines lines: $(cat out)"
 }
@@ -27,6 +29,13 @@ test_a_member_touches_at_most_four() {
     share=$(mktemp -d /dev/shm/sleet-test-XXXXXX)
     trap 'rm -rf "$share"' EXIT
     at_most_four "share=$share"
+}
+
+# Every such call enters the vDSO, as others do when the tracer has held the keeper up.
+test_a_call_that_never_ends_under_single_steps_is_given_up() {
+    trace clock=kernel
+    equal "$status" 1
+    contains out "most calls left the quick path"
 }
 
 run_tests
