@@ -4,16 +4,9 @@
 # shellcheck source=tests/compatibility/release.sh
 source "$SLEET_SOURCE/tests/compatibility/release.sh"
 
-unset LD_LIBRARY_PATH
-segments=$(mktemp -d -p /dev/shm)
-cluster=$(mktemp -d)
-trap 'etcd_script stop "$cluster"; rm -rf "$cluster" "$segments"' EXIT
-endpoints=
-[[ $1 != etcd ]] || endpoints=$(etcd_script start "$cluster")
+prepare_registries "$1"
 
 # `hold` must know the process's own ID, so these are commands on a PATH, and not functions.
-old=$release/build/bin
-new=$SLEET_BUILD/bin
 shared=$cluster/shared
 mkdir "$shared"
 cat >"$shared/sleet" <<END
@@ -22,26 +15,17 @@ exec "$new/sleet" "\$@" --share "$segments"
 END
 chmod +x "$shared/sleet"
 
-use_registry() {
-    [[ -z $endpoints ]] || export SLEET_REGISTRY=etcd://$endpoints/$BASHPID
-}
-
-# field NAME: of machine 9's record, on which both releases must agree.
-field() {
-    "$old/sleet" nodes --json --machine 9 | jq -r ".$1" >old.field
-    "$new/sleet" nodes --json --machine 9 | jq -r ".$1" | diff old.field - >&2
-    cat old.field
-}
-
-unix_ms_of() {
-    "$old/sleet" decode --json "$1" | jq .unix_ms
+# agreed NAME: a field on which both releases must agree.
+agreed() {
+    field "$1" >old.field
+    "$new/sleet" nodes --json --machine 9 | jq -r ".$1" | diff old.field - >&2 && cat old.field
 }
 
 # excludes HOLDER OTHER
 excludes() {
     use_registry
     PATH=$1:$PATH hold --machine 9 --label holder
-    equal "$(field state)" held
+    equal "$(agreed state)" held
     run 1 "$2/sleet" next --machine 9 --open-timeout 0
     contains err held
     contains err holder
@@ -64,7 +48,7 @@ leaves_a_mark() {
     kill -KILL "$holder"
     wait "$holder" 2>/dev/null || true
     local mark
-    mark=$(field mark_ms)
+    mark=$(agreed mark_ms)
     run 0 "$2/sleet" next --machine 9 --open-timeout 60s
     (($(unix_ms_of "$(<out)") > mark)) || fail "$(<out) is not above the mark $mark"
 }

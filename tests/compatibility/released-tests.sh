@@ -19,9 +19,10 @@ test_this_library_is_loaded() {
 }
 
 test_minting() {
-    # The one intended change of output: above 32 lanes, sleet info lists them only with --lanes.
+    # The one intended change since 0.1: above 32 lanes, sleet info lists them only with --lanes.
     local change=
-    [[ $programs != "$SLEET_BUILD" ]] || change='/core:96/s/run 0 sleet info$/& --lanes/'
+    [[ $programs != "$SLEET_BUILD" || $version != 0.1 ]] ||
+        change='/core:96/s/run 0 sleet info$/& --lanes/'
     sed "$change" "$release/tests/core/commands.sh" >commands.sh
     released "$PWD/commands.sh"
 }
