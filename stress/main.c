@@ -2,6 +2,7 @@
  * read them, and then reports (report/). */
 #include <errno.h>
 #include <ftw.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +21,7 @@ static int report(const stress_run *run, FILE *histogram_file)
     if (run->crew.failure.code && run->judge.ids == 0)
         return cli_fail_with(&run->crew.failure);
 
-    if (!run->arena->start_ns)
+    if (!run->arena->start_ns || run->arena->end_ns < run->arena->start_ns)
         return cli_fail(CLI_FAILED, "the run was ended before it began");
 
     static stress_outcome outcome;
@@ -37,7 +38,29 @@ static int report(const stress_run *run, FILE *histogram_file)
     return status;
 }
 
-static int run_with(const stress_settings *settings, bool on_scratch)
+/* All that another program on this host could notice. */
+static void announce(const stress_settings *settings)
+{
+    const char *registry = settings->description.registry;
+    if (settings->contends_with_service && settings->on_scratch)
+        cli_say("using a scratch registry, because a service may need machine %" PRId64
+                "; to test your own registry, give --machine auto",
+                settings->machine);
+    else if (settings->contends_with_service)
+        cli_say("--output needs machine %" PRId64 " in %s itself, so no service can have that "
+                "machine ID until this run ends",
+                settings->machine, registry);
+    if (!settings->chaos)
+        return;
+    cli_say("about to kill, stop and restart its own worker processes, %" PRId64
+            " at a time, and no other process",
+            settings->processes);
+    if (!settings->on_scratch && strcmp(registry, "none") != 0)
+        cli_say("the workers use the registry %s, so other programs that use it may have to wait",
+                registry);
+}
+
+static int run_with(const stress_settings *settings)
 {
     /* Opened first, so that a wrong path does not waste a long run. */
     FILE *histogram_file = settings->histogram ? fopen(settings->histogram, "we") : NULL;
@@ -47,10 +70,11 @@ static int run_with(const stress_settings *settings, bool on_scratch)
     static stress_run run;
     int status = supervisor_init(&run, settings);
     if (status == CLI_OK) {
+        announce(settings);
         supervisor_run(&run);
         status = report(&run, histogram_file);
         /* Nobody can join it once its registry is gone. */
-        if (on_scratch && run.arena->has_segment)
+        if (settings->on_scratch && run.arena->has_segment)
             remove(run.arena->segment);
     }
     supervisor_free(&run);
@@ -64,7 +88,7 @@ static int run_in(const cli_arguments *arguments, const char *scratch)
     static stress_settings settings;
     int status = settings_read(&settings, arguments, scratch);
     if (status == CLI_OK)
-        status = run_with(&settings, scratch != NULL);
+        status = run_with(&settings);
     settings_free(&settings);
     return status;
 }
@@ -76,17 +100,15 @@ static int discard(const char *path, const struct stat *status, int kind, struct
     return 0;
 }
 
-/* Faked clocks and kills leave marks in the future, so chaos uses no registry that was not named.
- */
 static int stress(const cli_arguments *arguments)
 {
-    if (!settings_want_chaos(arguments) || cli_value(arguments, "registry"))
+    if (!settings_want_scratch(arguments))
         return run_in(arguments, NULL);
 
     const char *parent = getenv("TMPDIR");
     parent = parent && *parent ? parent : "/tmp";
     char scratch[PATH_MAX];
-    snprintf(scratch, sizeof scratch, "%s/sleet-chaos-XXXXXX", parent);
+    snprintf(scratch, sizeof scratch, "%s/sleet-stress-XXXXXX", parent);
     if (!mkdtemp(scratch))
         return cli_fail(CLI_FAILED, "cannot make a scratch registry in %s: %s", parent,
                         strerror(errno));
@@ -105,12 +127,16 @@ int main(int argc, char **argv)
             "within its thread, and for its machine ID and time. The exit status is 1 if a check\n"
             "fails, or a thread stays under --min-rate or goes over --max-p99.\n"
             "\n"
-            "--chaos uses a scratch registry unless --registry names one, and a 20ms window. Its\n"
-            "processes contend for a few machine IDs. It never sets the host's clock.\n"
+            "A run stays out of a service's way by using a scratch registry. It uses your own\n"
+            "registry only if you name it and give no fixed --machine, or give --share or\n"
+            "--output. With faults, only --registry names it, and $SLEET_REGISTRY does not.\n"
+            "\n"
+            "--chaos kills and stops the run's own processes, and never sets the host's clock.\n"
+            "They contend for a few machine IDs, with a 20ms window.\n"
             "\n"
             "--share implies --chaos. All processes then mint under one machine ID, the keeper is\n"
-            "killed and stopped most of all, and no call of another process may fail. The window\n"
-            "is 1ms for each process, or 20ms if that is more.\n",
+            "killed and stopped most of all, and no call of another process may fail. On a\n"
+            "scratch registry the window is 1ms for each process, and at least 20ms.\n",
         .flags = settings_flags,
         .scope = SLEET_SCOPE_LAYOUT | SLEET_SCOPE_REGISTRY | SLEET_SCOPE_GENERATOR,
         .run = stress,

@@ -11,6 +11,8 @@
 
 enum { SECONDS_MAX = 31536000, HOUR_MS = 3600000 };
 
+#define CONTROL_NS (2 * SECOND)
+
 const char *const placement_names[] = {"pinned", "unpinned", "migrating", NULL};
 const char *const call_names[] = {"next", "try", "at", "batch", "mixed", NULL};
 
@@ -116,15 +118,48 @@ static bool shares(const cli_arguments *arguments)
     return share && strcmp(share, "off") != 0;
 }
 
-bool settings_want_chaos(const cli_arguments *arguments)
+static bool wants_chaos(const cli_arguments *arguments)
 {
     return (cli_value(arguments, "chaos") || shares(arguments)) &&
            !cli_value(arguments, "no-chaos");
 }
 
+/* The library has already refused anything that is neither a number nor "auto". */
+static int64_t fixed_number(const cli_arguments *arguments, const char *name, int64_t fallback)
+{
+    const char *text = cli_value(arguments, name);
+    return !text ? fallback : strcmp(text, "auto") == 0 ? -1 : strtoll(text, NULL, 10);
+}
+
+/* Faults leave marks in the future, so they use no registry but that of --registry. */
+static const char *named_registry(const cli_arguments *arguments)
+{
+    const char *registry = cli_value(arguments, "registry");
+    if (!registry && !wants_chaos(arguments))
+        registry = getenv("SLEET_REGISTRY");
+    return registry && *registry ? registry : NULL;
+}
+
+/* A service with the same options needs the same machine ID, and could not share it. */
+static bool would_lock_out(const cli_arguments *arguments)
+{
+    const char *registry = named_registry(arguments);
+    return registry && strcmp(registry, "none") != 0 && !shares(arguments) &&
+           fixed_number(arguments, "machine", -1) >= 0 &&
+           fixed_number(arguments, "datacenter", 0) >= 0;
+}
+
+bool settings_want_scratch(const cli_arguments *arguments)
+{
+    /* IDs that are kept must be unique among those of the user's other generators. */
+    if (cli_value(arguments, "output"))
+        return wants_chaos(arguments) && !named_registry(arguments);
+    return !named_registry(arguments) || would_lock_out(arguments);
+}
+
 static void set_defaults(stress_settings *settings, const cli_arguments *arguments)
 {
-    bool chaos = settings_want_chaos(arguments);
+    bool chaos = wants_chaos(arguments);
     bool until_signal = cli_value(arguments, "until-signal");
     bool has_other_end = until_signal || cli_value(arguments, "ids") ||
                          cli_value(arguments, "cycles") || cli_value(arguments, "kills");
@@ -206,23 +241,17 @@ static int write_options(stress_settings *settings, const cli_arguments *argumen
     if (scratch && cli_append_option(settings->options, "registry", scratch))
         return CLI_USAGE;
 
-    /* A killed holder's successor waits out the window. A lease cannot be this short. */
-    const char *registry = cli_value(arguments, "registry");
-    bool is_leased = registry && strstr(registry, "://");
-    if (!settings->chaos || is_leased || cli_value(arguments, "window"))
+    /* A killed holder's successor waits out the window, so faults want a short one. But a lease
+     * cannot be this short, and a segment would refuse a service that has another window. */
+    bool must_stay = !scratch && settings->chaos &&
+                     (settings->shares || strstr(named_registry(arguments), "://"));
+    if (!settings->chaos || must_stay || cli_value(arguments, "window"))
         return CLI_OK;
     /* Each member wakes four times a window, to see whether the keeper lives. */
     char window[32];
     snprintf(window, sizeof window, "%" PRId64 "ms",
              settings->shares && settings->processes > 20 ? settings->processes : 20);
     return cli_append_option(settings->options, "window", window);
-}
-
-/* The library has already refused anything that is neither a number nor "auto". */
-static int64_t fixed_number(const cli_arguments *arguments, const char *name, int64_t fallback)
-{
-    const char *text = cli_value(arguments, name);
-    return !text ? fallback : strcmp(text, "auto") == 0 ? -1 : strtoll(text, NULL, 10);
 }
 
 static int plan_generator(stress_settings *settings, const cli_arguments *arguments)
@@ -286,6 +315,8 @@ static int64_t default_min_rate(const stress_settings *settings)
 int settings_read(stress_settings *settings, const cli_arguments *arguments, const char *scratch)
 {
     set_defaults(settings, arguments);
+    settings->on_scratch = scratch;
+    settings->contends_with_service = would_lock_out(arguments);
     int status = read_flags(settings, arguments);
     status = status ? status : write_options(settings, arguments, scratch);
     status = status ? status : plan_generator(settings, arguments);
@@ -300,6 +331,8 @@ int settings_read(stress_settings *settings, const cli_arguments *arguments, con
                         "%" PRId64 " processes of %" PRId64 " threads: the most is %d "
                         "threads in all",
                         settings->processes, settings->threads, THREADS_MAX);
+    if (settings->max_p99_ns > 0 && !settings->chaos)
+        settings->control_ns = lesser(settings->duration_ns, CONTROL_NS);
     if (settings->min_rate < 0) {
         settings->min_rate = default_min_rate(settings);
         settings->min_rate_lowered = settings->min_rate < USUAL_MIN_RATE;

@@ -32,6 +32,7 @@ typedef struct {
     int64_t min_rate;
     bool min_rate_lowered; /* the default, below its usual value */
     int64_t max_p99_ns;    /* 0: no limit */
+    int64_t control_ns;    /* how long the threads keep the schedule with no call, at first */
     int64_t tolerance_ms;
     int64_t backlog;
     int64_t patience_s;
@@ -47,6 +48,8 @@ typedef struct {
     bool json;
 
     char options[CLI_OPTIONS_SIZE];
+    bool on_scratch;
+    bool contends_with_service; /* the flags name a registry, and one machine ID to hold alone */
     bool manual_keeper;
     int64_t datacenter; /* -1 unless given as a number */
     int64_t machine;
@@ -59,8 +62,8 @@ typedef struct {
     int64_t cpu_count;
 } stress_settings;
 
-/* Whether the flags ask for faults: --chaos does, and --share unless --no-chaos is given. */
-bool settings_want_chaos(const cli_arguments *arguments);
+/* Whether the run needs a registry of its own, so as to stay out of every service's way. */
+bool settings_want_scratch(const cli_arguments *arguments);
 
 /* `scratch` is a registry to use instead of the default, or NULL. Returns an exit status. */
 int settings_read(stress_settings *settings, const cli_arguments *arguments, const char *scratch);

@@ -1,6 +1,8 @@
 /* The report for programs: one object on one line. */
 #include "common/json.h"
 
+#include <sys/utsname.h>
+
 #include "outcome.h"
 #include "stopwatch.h"
 
@@ -41,6 +43,9 @@ static void put_setup(json_t *report, const stress_settings *settings)
     cli_put_number(report, "lanes", settings->description.lanes);
     cli_put_number(report, "block", settings->description.block);
     cli_put_text(report, "registry", settings->description.registry);
+    struct utsname system;
+    cli_put_text(report, "host", uname(&system) == 0 ? system.nodename : NULL);
+    cli_put_text(report, "version", sleet_version());
 }
 
 static json_t *thread_of(const stress_outcome *outcome, size_t index)
@@ -91,6 +96,8 @@ static json_t *details_of(const stress_outcome *outcome)
         cli_put_number(report, "max_thread_p99_ns", outcome->max_thread_p99_ns);
         cli_put_number(report, "max_p99_ns", run->settings->max_p99_ns);
     }
+    if (run->settings->control_ns > 0)
+        cli_put_number(report, "control_p99_ns", outcome->control_p99_ns);
     if (run->settings->chaos)
         put_group(report, "chaos", outcome->chaos, CHAOS_FIGURES);
     if (run->settings->chaos && run->settings->shares)

@@ -7,10 +7,8 @@
 
 #include "stopwatch.h"
 
-enum { P99 = 990000 };
-
 const figure outcome_percentiles[PERCENTILES] = {
-    {"p50", "p50", 500000},     {"p90", "p90", 900000},       {"p99", "p99", P99},
+    {"p50", "p50", 500000},     {"p90", "p90", 900000},       {"p99", "p99", HISTOGRAM_P99},
     {"p99_9", "p99.9", 999000}, {"p99_99", "p99.99", 999900}, {"max", "max", 1000000},
 };
 
@@ -152,6 +150,17 @@ static void judge_threads(stress_outcome *outcome)
              name_thread(run->settings, slowest, 0).text, outcome->min_thread_rate);
 }
 
+static const char *blame(const stress_outcome *outcome)
+{
+    const stress_settings *settings = outcome->run->settings;
+    if (settings->control_ns == 0)
+        return "";
+    return outcome->control_p99_ns > settings->max_p99_ns
+               ? ". A control that mints nothing was late too, so the host's own jitter is above "
+                 "the limit: run sleet doctor, and isolate the CPUs"
+               : ". A control that mints nothing met the limit just before the run";
+}
+
 /* A call that was never made is later than any limit. */
 static void judge_latency(stress_outcome *outcome)
 {
@@ -160,20 +169,23 @@ static void judge_latency(stress_outcome *outcome)
     size_t late_count = 0;
     for (size_t i = 0; i < run->judge.thread_count; i++) {
         const shared_thread *thread = &run->arena->threads[i];
-        int64_t p99_ns = histogram_percentile(&thread->latency, P99);
+        int64_t p99_ns = histogram_percentile(&thread->latency, HISTOGRAM_P99);
         late_count += p99_ns > run->settings->max_p99_ns ||
                       99 * thread->missed_calls > histogram_count(&thread->latency);
         if (p99_ns > outcome->max_thread_p99_ns) {
             outcome->max_thread_p99_ns = p99_ns;
             worst = i;
         }
+        if (thread->control_p99_ns > outcome->control_p99_ns)
+            outcome->control_p99_ns = thread->control_p99_ns;
     }
     if (late_count > 0)
         fail(outcome,
-             "too late: %zu of %zu threads had a p99 above %" PRId64 " ns%s; %s had %" PRId64 " ns",
+             "too late: %zu of %zu threads had a p99 above %" PRId64 " ns%s; %s had %" PRId64
+             " ns%s",
              late_count, run->judge.thread_count, run->settings->max_p99_ns,
              outcome->missed_calls ? ", or missed over 1% of their calls" : "",
-             name_thread(run->settings, worst, 0).text, outcome->max_thread_p99_ns);
+             name_thread(run->settings, worst, 0).text, outcome->max_thread_p99_ns, blame(outcome));
 }
 
 static void count_sharing(stress_outcome *outcome)

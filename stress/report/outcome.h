@@ -19,6 +19,7 @@ typedef struct {
     int64_t rate;
     int64_t min_thread_rate;
     int64_t max_thread_p99_ns;
+    int64_t control_p99_ns; /* the highest of any thread */
     int64_t errors;
     int64_t refusals;
     int64_t missed_calls;

@@ -92,6 +92,9 @@ static void print_figures(const stress_outcome *outcome)
         printf("%-22s %12s ns, against a maximum of %s\n", "highest thread p99",
                cli_with_commas(outcome->max_thread_p99_ns).text,
                cli_with_commas(settings->max_p99_ns).text);
+    if (settings->control_ns > 0)
+        print_line("control p99", outcome->control_p99_ns,
+                   " ns, on the same schedule with no call");
     if (settings->min_rate > 0)
         printf("%-22s %12s IDs/s, against a minimum of %s%s\n", "slowest thread",
                cli_with_commas(outcome->min_thread_rate).text,

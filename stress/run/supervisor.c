@@ -129,7 +129,7 @@ typedef struct {
 static void watch_for_hang(stress_run *run, watchdog *watch, bool any_is_stopped, int64_t now_ns)
 {
     int64_t passed_ns = now_ns - watch->looked_ns;
-    if (run->judge.ids != watch->ids)
+    if (run->judge.ids != watch->ids || now_ns < run->arena->start_ns)
         watch->idle_ns = 0;
     else if (!any_is_stopped && passed_ns < SECOND / 2)
         watch->idle_ns += passed_ns;
@@ -174,7 +174,7 @@ static bool look(stress_run *run, watchdog *watch, int64_t now_ns)
     /* A little ahead, so that every thread has heard of the start when it comes. */
     if (!run->arena->start_ns && now_ns < run->arena->end_ns &&
         roll.ready_threads == (int64_t)settings_all_threads(run->settings))
-        start(run, stopwatch_ns() + LOOK_NS);
+        start(run, stopwatch_ns() + LOOK_NS + run->settings->control_ns);
     watch_for_hang(run, watch, roll.any_is_stopped, now_ns);
     if (roll.lives == 0 && now_ns < run->arena->end_ns)
         crew_fail(&run->crew, "the workers exited before the end");

@@ -21,6 +21,7 @@ typedef struct {
     int64_t missed_calls; /* scheduled and never made */
     int64_t held_ns;      /* waiting for the judge */
     int64_t finished_ns;
+    int64_t control_p99_ns;
     histogram latency;
 } shared_thread;
 

@@ -22,6 +22,8 @@ void histogram_record(histogram *self, int64_t value_ns);
 void histogram_add(histogram *self, const histogram *other);
 int64_t histogram_count(const histogram *self);
 
+enum { HISTOGRAM_P99 = 990000 };
+
 /* A value that this many millionths of the records do not exceed. It errs upwards. */
 int64_t histogram_percentile(const histogram *self, int64_t millionths);
 

@@ -174,14 +174,36 @@ static void note_missed_calls(minter *self, int64_t due_ns)
         1 + (int64_t)(settings->call == CALL_BATCH ? ids / (double)settings->batch : ids);
 }
 
+/* Threads take turns within the interval, as independent callers would on average. */
+static int64_t turn_ns(const minter *self)
+{
+    return SECOND / self->settings->rate * (int64_t)self->task.index /
+           (int64_t)settings_all_threads(self->settings);
+}
+
+/* Keeps the schedule but makes no call, which shows how late the host alone makes this thread. */
+static void run_control(minter *self, int64_t end_ns)
+{
+    histogram lateness = {0};
+    int64_t start_ns = end_ns - self->settings->control_ns + turn_ns(self);
+    int64_t per_call = self->settings->call == CALL_BATCH ? self->settings->batch : 1;
+    for (int64_t count = 0;; count += per_call) {
+        int64_t due_ns = due_after(self, start_ns, count);
+        if (due_ns >= end_ns - SPIN_NS || is_over(self, wait_until(self, due_ns)))
+            break;
+        int64_t now_ns = stopwatch_ns();
+        histogram_record(&lateness, now_ns - due_ns);
+        if (now_ns >= end_ns - SPIN_NS)
+            break;
+    }
+    self->shared->control_p99_ns = histogram_percentile(&lateness, HISTOGRAM_P99);
+}
+
 /* Latency runs from when a call was due, not from when it was made. So a stall counts against every
  * call that it delays, and calls that are overdue at the end are still made, for a while. */
 static void mint_on_schedule(minter *self, int64_t start_ns)
 {
-    prctl(PR_SET_TIMERSLACK, 1);
-    /* Threads take turns within the interval, as independent callers would on average. */
-    start_ns += SECOND / self->settings->rate * (int64_t)self->task.index /
-                (int64_t)settings_all_threads(self->settings);
+    start_ns += turn_ns(self);
     int64_t give_up_ns = INT64_MAX;
     for (int64_t minted = 0;;) {
         int64_t due_ns = due_after(self, start_ns, minted);
@@ -216,6 +238,8 @@ static void prepare(minter *self)
         settings->placement == PLACEMENT_PINNED && sleet_pin(self->task.gen, (unsigned)cpu) == 0;
     self->shared->cpu = is_pinned ? cpu : -1;
     sleet_warm(self->task.gen);
+    if (settings->rate > 0)
+        prctl(PR_SET_TIMERSLACK, 1);
     if (settings->chaos)
         return;
     memset(self->shared->trail.ring, 0, self->shared->trail.capacity * sizeof(streak));
@@ -230,6 +254,8 @@ static int64_t wait_for_start(minter *self)
         return stopwatch_ns();
     while (!self->task.arena->start_ns && !is_over(self, stopwatch_ns()))
         stopwatch_sleep(MILLISECOND);
+    if (self->task.arena->start_ns && self->settings->control_ns > 0)
+        run_control(self, self->task.arena->start_ns);
     wait_until(self, self->task.arena->start_ns);
     return self->task.arena->start_ns;
 }

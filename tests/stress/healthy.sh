@@ -78,6 +78,11 @@ test_a_path_stays_text_in_json() {
     equal "$(jq -r .registry out)" "$PWD/a \"b\\c'"
 }
 
+test_json_names_the_host_and_the_version() {
+    passes --ids 1000
+    equal "$(jq -r '.host + " sleet " + .version' out)" "$(uname -n) $(sleet --version)"
+}
+
 # Leaves the process IDs in $supervisor and $worker, once IDs flow.
 start_long_run() {
     sleet-stress --json --seconds 100 --threads 1 --rate 100000 --min-rate 0 --timeout 60s \

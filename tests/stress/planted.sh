@@ -81,6 +81,15 @@ test_a_late_thread_breaks_the_latency_limit() {
     planted 0 hiccup "${load[@]}" --max-p99 60000ms
 }
 
+test_the_control_tells_the_hosts_delays_from_the_generators() {
+    planted 1 slow --threads 1 --seconds 0.1 --rate 1000000 --min-rate 0 --max-p99 60s
+    contains err 'A control that mints nothing met the limit'
+    # No host reads its clock in a nanosecond.
+    run 1 sleet-stress --json --threads 1 --seconds 0.1 --rate 10000 --min-rate 0 --max-p99 1ns
+    holds '.control_p99_ns > 1'
+    contains err "the host's own jitter"
+}
+
 # Each call that is made takes under the limit, but most are never made.
 test_missed_calls_break_the_latency_limit() {
     planted 1 slow --threads 1 --seconds 0.1 --rate 1000000 --min-rate 0 --max-p99 60s
