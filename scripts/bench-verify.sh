@@ -7,7 +7,7 @@ source "$(dirname "$0")/common.sh"
 rounds=${1:-3}
 [[ $rounds =~ ^[1-9][0-9]*$ ]] || die "usage: scripts/bench-verify.sh [ROUNDS]"
 
-need build bench-verify
+need build bench
 targets=sleet_cli build build/verify -DSLEET_BUILD_BENCH=OFF -DSLEET_BUILD_ETCD=OFF \
     -DSLEET_BUILD_TESTS=OFF
 PATH=$PWD/build/verify/bin:$PATH
