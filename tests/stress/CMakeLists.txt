@@ -16,3 +16,8 @@ sleet_add_script_test(stress_planted planted.sh)
 sleet_add_script_test(stress_chaos chaos.sh)
 sleet_add_script_test(stress_share share.sh)
 sleet_add_script_test(stress_services services.sh)
+
+add_executable(member ../support/member.c)
+add_executable(sandboxed_member ../support/member.c sandbox.c)
+target_link_libraries(member PRIVATE sleet::sleet)
+target_link_libraries(sandboxed_member PRIVATE sleet::sleet)
