@@ -4,9 +4,11 @@ import os
 import shlex
 import subprocess
 import sys
+import sysconfig
 from glob import glob
 
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
 
 
 def pkg_config(flag: str) -> list[str]:
@@ -19,6 +21,15 @@ def pkg_config(flag: str) -> list[str]:
             "set PKG_CONFIG_PATH to the directory that holds sleet.pc."
         )
 
+
+class BuildForEveryVersion(build_ext):  # type: ignore[misc]
+    def get_ext_filename(self, fullname: str) -> str:
+        """Python 3.15 would add the platform to the name, and older versions would not find it."""
+        return os.path.join(*fullname.split(".")) + ".abi3.so"
+
+
+if sysconfig.get_config_var("Py_GIL_DISABLED"):
+    sys.exit("sleet relies on the GIL, and this Python is free-threaded. Use a standard build.")
 
 setup(
     version=pkg_config("--modversion")[0],
@@ -33,5 +44,6 @@ setup(
             py_limited_api=True,
         )
     ],
+    cmdclass={"build_ext": BuildForEveryVersion},
     options={"bdist_wheel": {"py_limited_api": "cp39"}},
 )

@@ -7,6 +7,7 @@ segments=$(mktemp -d /dev/shm/sleet-bindings.XXXXXX)
 chmod 755 "$stage" "$segments" # PostgreSQL may run as another user
 trap 'rm -rf "$stage" "$segments"' EXIT
 umask 022
+export PIP_NO_INDEX=1 PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONDONTWRITEBYTECODE=1
 
 # example PAGE LANGUAGE N: the page's Nth code block in that language.
 example() {
@@ -35,17 +36,15 @@ install_as_documented() {
     quietly env --chdir="$stage/source" bash -ec "$(example "$1" sh 1)"
 }
 
-# Into a virtual environment, which comes first on PATH from then on.
+# Into a fresh virtual environment, which comes first on PATH from then on. pip finds its build tools
+# among Debian's wheels. Only afterwards does the environment see the system's Django, gunicorn and mypy.
 install_python() {
-    "${SLEET_TEST_PYTHON:-/usr/bin/python3}" -m venv --system-site-packages --without-pip "$stage/venv"
-    local tool
-    for tool in pip gunicorn; do
-        printf '#!/bin/sh\nexec python3 -m %s "$@"\n' $tool >"$stage/venv/bin/$tool"
-        chmod +x "$stage/venv/bin/$tool"
-    done
+    "${SLEET_TEST_PYTHON:-/usr/bin/python3}" -m venv "$stage/venv"
     PATH=$stage/venv/bin:$PATH
-    export PIP_NO_INDEX=1 PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONDONTWRITEBYTECODE=1
-    install_as_documented python
+    PIP_FIND_LINKS="/usr/share/python-wheels ${PIP_FIND_LINKS:-}" install_as_documented python
+    sed -i 's/^\(include-system-site-packages =\).*/\1 true/' "$stage/venv/pyvenv.cfg"
+    printf '#!/bin/sh\nexec python3 -m gunicorn "$@"\n' >"$stage/venv/bin/gunicorn"
+    chmod +x "$stage/venv/bin/gunicorn"
 }
 
 # PostgreSQL finds its files relative to its programs. So a copy of those two, among links to all

@@ -6,6 +6,7 @@ import gc
 import multiprocessing
 import os
 import pickle
+import random
 import re
 import signal
 import subprocess
@@ -14,8 +15,10 @@ import tempfile
 import threading
 import time
 import unittest
+import warnings
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
+from unittest import mock
 
 import sleet
 
@@ -24,6 +27,10 @@ TIME = datetime(2024, 4, 30, 8, 23, 37, 892000, timezone.utc)
 MS = timedelta(milliseconds=1)
 US = timedelta(microseconds=1)
 NARROW = {"layout": "time:41,machine:5,sequence:2", "order": "strict", "machine": 9}
+STORED_LAYOUT = (
+    b"\x80\x03csleet\nLayout\n)\x81K\x01C4layout='discord' epoch='1714465417892' "
+    b"tick='2000us'\x86b."
+)
 
 
 class Case(unittest.TestCase):
@@ -78,6 +85,28 @@ class Minting(Case):
         self.assertRaises(TypeError, gen.next_at, time.time())
         with self.raises(sleet.InvalidError, 'clock="manual"'):
             self.open().set_time(TIME)
+
+    def test_an_old_time_warns(self):
+        gen = self.open()
+        for old in (datetime(2022, 1, 1, tzinfo=timezone.utc), time.time_ns() // 10**6):
+            with self.assertWarnsRegex(RuntimeWarning, "sleet.backfill.*nanoseconds") as caught:
+                self.assertGreater(gen.next_at(old), ID)
+            self.assertEqual(caught.filename, __file__)
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            gen.next_at(datetime.now(timezone.utc) - 5000 * MS)
+            self.assertRaises(RuntimeWarning, gen.next_at, TIME)
+
+    def test_none_keeps_its_references(self):
+        # Before Python 3.12, None is freed when its count reaches 0, and the interpreter aborts.
+        gen = self.open(**NARROW, tick="1h")
+        manual = sleet.Generator(machine=9, clock="manual")
+        before = sys.getrefcount(None)
+        for _ in range(1000):
+            gen.try_next(), manual.set_time(TIME), sleet.id_range(TIME, TIME)
+        for _ in range(1000):
+            gen.close()
+        self.assertLess(abs(sys.getrefcount(None) - before), 500)
 
     def test_a_full_tick(self):
         gen = self.open(**NARROW, tick="1h", timeout=0)
@@ -201,6 +230,34 @@ class Reading(Case):
         with self.raises(sleet.InvalidError, "more bits"):
             sleet.decode(ID, layout="time:41,sequence:4")
 
+    def test_compose(self):
+        self.assertEqual(sleet.compose(*sleet.decode(ID)), ID)
+        self.assertEqual(sleet.compose(TIME + 999 * US, machine=12), ID >> 22 << 22 | 12 << 12)
+        parts = sleet.decode(175928847299117063, layout="discord")
+        self.assertEqual(sleet.compose(**parts._asdict(), layout="discord"), 175928847299117063)
+        for fields, text in [
+            ((TIME, 0, 32), "machine=32: expected 0 to 31"),
+            ((TIME, -1), "datacenter=-1"),
+            ((TIME, 0, 0, 2**70), "sequence="),
+            ((TIME.replace(year=2009),), "before the layout's epoch"),
+            ((TIME.replace(tzinfo=None),), "no time zone"),
+        ]:
+            with self.subTest(text), self.raises(sleet.InvalidError, text):
+                sleet.compose(*fields)
+        self.assertRaises(TypeError, sleet.compose, TIME, 1.0)
+
+    def test_a_layout_pickles(self):
+        layout = self.open(layout="discord", epoch=TIME, tick=2 * MS).layout
+        expected = sleet.Parts(TIME + 6 * MS, 0, 0, 5)
+        protocols = range(pickle.HIGHEST_PROTOCOL + 1)
+        copies = [pickle.loads(pickle.dumps(layout, protocol)) for protocol in protocols]
+        for each in copies + [copy.deepcopy(layout), pickle.loads(STORED_LAYOUT)]:
+            self.assertEqual(each.decode(3 << 22 | 5), expected)
+        self.assertEqual(pickle.loads(pickle.dumps(sleet.Layout())).decode(ID).time, TIME)
+        self.assertIn(b"csleet\nParts\n", pickle.dumps(expected, 2))
+        with self.raises(sleet.InvalidError, "newer sleet"):
+            pickle.loads(STORED_LAYOUT.replace(b"K\x01", b"K\x02"))
+
     def test_ranges(self):
         tick = range(ID >> 22 << 22, (ID >> 22) + 1 << 22)
         self.assertEqual(sleet.id_range(TIME - 999 * US, TIME + US), tick)
@@ -212,12 +269,93 @@ class Reading(Case):
     def test_text_and_shards(self):
         self.assertEqual(sleet.format(38390726480144748, "base32"), "0123456789ABC")
         self.assertEqual(sleet.parse("npL6MjP8Qfc", form="base58"), 2**63 - 1)
+        self.assertEqual(sleet.parse(b"as4itcfeyryy", "zbase32"), 890399407000784896)
         self.assertRaises(sleet.InvalidError, sleet.parse, "1.2316E+18")
+        self.assertRaises(sleet.InvalidError, sleet.parse, "12\0003")
+        self.assertRaises(TypeError, sleet.parse, 12)
         with self.raises(sleet.InvalidError, "form='base64': expected decimal"):
             sleet.format(ID, "base64")
         printed = subprocess.check_output(["sleet", "shard", "--shards", "1000", str(ID)])
         self.assertEqual(sleet.shard(ID, 1000), int(printed.split()[-1]))
         self.assertRaises(sleet.InvalidError, sleet.shard, ID, 0)
+
+
+class Backfill(Case):
+    def backfill(self, times, **options):
+        return sleet.backfill(times, **{"machine": 31, "registry": self.registry, **options})
+
+    def command(self, *arguments, **keywords):
+        registry = f"--registry={self.registry}"
+        done = subprocess.run(
+            ["sleet", *arguments, registry], capture_output=True, text=True, **keywords
+        )
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done.stdout
+
+    def test_it_gives_the_commands_ids(self):
+        chance = random.Random(1)
+        times = [TIME + chance.randrange(20000) * US for _ in range(3000)] + [TIME] * 9000
+        chance.shuffle(times)
+        for layout in ("twitter", "sonyflake"):
+            self.setUp()
+            lines = "".join(f"{each.isoformat()}\n" for each in times)
+            printed = self.command("backfill", "--machine=31", f"--layout={layout}", input=lines)
+            self.setUp()
+            ids = self.backfill(iter(times), layout=layout)
+            self.assertEqual(ids, [int(line) for line in printed.split()])
+            self.assertEqual(len(set(ids)), len(times))
+
+    def test_a_stretch_is_given_once(self):
+        self.open(machine=29)
+        self.command("nodes", "--reserve=28", "--label=old service")
+        self.command("nodes", "--reserve=27", "--label=Backfill")
+        self.command("nodes", "--reserve=26", "--datacenter=1")
+        self.backfill([TIME] * 4097)
+        for machine, start in ((31, TIME), (31, TIME + MS), (29, TIME)):
+            with self.raises(sleet.BusyError, "these machine IDs would do: 30, 27, 26,"):
+                self.backfill([start], machine=machine)
+        later = self.backfill([1714465417894_000000])
+        self.assertEqual(later, [sleet.compose(TIME + 2 * MS, machine=31)])
+        with self.assertWarnsRegex(RuntimeWarning, "reserved with the label 'old service'"):
+            self.backfill([TIME], machine=28)
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            self.backfill([TIME], machine=27)
+
+    def test_a_refusal_uses_nothing_up(self):
+        for wrong, error, text in [
+            (None, TypeError, "times[1] is None"),
+            (TIME.date(), TypeError, "times[1] is datetime.date"),
+            (TIME.timestamp(), TypeError, "Unix nanoseconds"),
+            (1714465417892, sleet.InvalidError, "times[1]: 1714465417892 is too small"),
+            (TIME.replace(tzinfo=None), sleet.InvalidError, "times[1]: 2024-04-30"),
+            (TIME.replace(year=2009), sleet.InvalidError, "is before 2010-11-04"),
+            (datetime.now(timezone.utc) + timedelta(days=1), sleet.InvalidError, "in the future"),
+        ]:
+            with self.subTest(text), self.raises(error, text):
+                self.backfill([TIME, wrong])
+        for options, text in [
+            ({"registry": "none"}, "name the registry"),
+            ({"registry": None}, "name the registry"),
+            ({"machine": "auto"}, "by number"),
+            ({"machine": 32}, "expected a number from 0 to 31"),
+            ({"machine": 3, "machines": 2}, "one machine ID"),
+        ]:
+            with mock.patch.dict(os.environ, SLEET_REGISTRY=""), self.subTest(options):
+                with self.raises(sleet.InvalidError, text):
+                    self.backfill([TIME], **options)
+        self.assertEqual(self.backfill([]), [])
+        with mock.patch.dict(os.environ, SLEET_REGISTRY=str(self.registry)):
+            self.assertEqual(len(sleet.backfill([TIME], machine=31)), 1)
+        with self.raises(sleet.InvalidError, "epoch=1420070400000"):
+            self.backfill([TIME], machine=30, layout="discord")
+
+    def test_the_end_of_the_layout(self):
+        short = {"layout": "time:4,machine:5,sequence:1", "epoch": TIME}
+        with self.raises(sleet.InvalidError, "is past 2024-04-30 08:23:37.908"):
+            self.backfill([TIME + 16 * MS], **short)
+        self.assertRaises(sleet.ExhaustedError, self.backfill, [TIME + 15 * MS] * 3, **short)
+        self.assertEqual(self.backfill([TIME + 15 * MS] * 2, **short), [1022, 1023])
 
 
 class Threads(Case):

@@ -24,10 +24,18 @@ test_a_missing_library_says_what_to_set() {
     contains err "set PKG_CONFIG_PATH"
 }
 
+test_a_free_threaded_python_is_refused() {
+    run 1 python3 -c 'import runpy, sys, sysconfig
+sysconfig.get_config_vars()["Py_GIL_DISABLED"] = 1
+runpy.run_path(sys.argv[1])' "$stage/source/bindings/python/setup.py"
+    contains err "this Python is free-threaded"
+}
+
 test_the_examples() {
     example python python 1 >page.py
     run 0 python3 page.py
     contains out +00:00
+    example python python 4 | sed "s|/var/lib/orders|$PWD|" | python3
     run 0 python3 "$SLEET_SOURCE/docs/examples/mint.py" machine=7
     equal "$(sort -u out | wc -l) $(($(head -1 out) >> 12 & 1023))" "5 7"
     run 1 python3 "$SLEET_SOURCE/docs/examples/mint.py" machine=99
@@ -61,6 +69,47 @@ test_gunicorn_with_preload_and_recycled_workers() {
     equal "$(sort -u ids | wc -l)" 120
     equal "$(while read -r id; do echo $((id >> 12 & 1023)); done <ids | sort -u)" 9
     (($(grep -c "Booting worker" log) >= 12)) || fail "workers were not recycled: $(<log)"
+    lacks log Traceback
+}
+
+# order_from_runserver: appends a new order's ID to the file ids.
+order_from_runserver() {
+    curl --silent --fail --noproxy '*' "http://127.0.0.1:$port/" >>ids
+}
+
+begins_to_reload() {
+    grep "changed, reloading" log || ! touch shop/models.py
+}
+
+test_django() {
+    mkdir shop
+    touch shop/__init__.py
+    # The user's own directory for share=host would keep a segment from every run.
+    example python python 3 | sed "s|\"host\"|\"$segments/django\"|" >shop/models.py
+    cp "$SLEET_SOURCE/tests/bindings/django_project.py" .
+    export DJANGO_SETTINGS_MODULE=django_project PYTHONUNBUFFERED=1
+    run 0 python3 -m django check
+    [[ ! -e $SLEET_REGISTRY ]] || fail "loading the models has claimed a machine ID"
+    run 0 python3 -m django makemigrations shop
+    contains shop/migrations/0001_initial.py default=shop.models.next_id
+    run 0 python3 -m django migrate
+    run 0 python3 -m django makemigrations --check
+
+    port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+    set -m # a process group, as the reloader has a child
+    python3 -m django runserver "127.0.0.1:$port" >log 2>&1 &
+    server=$!
+    set +m
+    trap 'kill -- "-$server"' EXIT
+    eventually grep -q "Starting development server" log
+    eventually order_from_runserver
+    python3 -m django shell --command \
+        'from shop.models import Order; print(Order.objects.create().id)' | tail -1 >>ids
+    order_from_runserver
+    eventually begins_to_reload
+    eventually awk '/Starting development server/ { starts++ } END { exit starts < 2 }' log
+    eventually order_from_runserver
+    equal "$(sort -u ids | wc -l)" 4
     lacks log Traceback
 }
 

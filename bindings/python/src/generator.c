@@ -8,7 +8,7 @@
 
 #include <pthread.h>
 
-enum { IDS_BETWEEN_SIGNAL_CHECKS = 4096 };
+enum { IDS_BETWEEN_SIGNAL_CHECKS = 4096, NS_PER_MS = 1000000, LAG_WARNING_MS = 60000 };
 
 typedef struct {
     PyObject base;
@@ -101,7 +101,7 @@ static PyObject *try_next(PyObject *object, PyObject *Py_UNUSED(arguments))
         return raise_closed();
     int64_t id = sleet_try_next(self->gen);
     if (id == SLEET_EAGAIN)
-        Py_RETURN_NONE;
+        return none();
     return id < 0 ? raise_failure(self, id) : PyLong_FromLong(id);
 }
 
@@ -136,11 +136,30 @@ static PyObject *next_after(PyObject *self, PyObject *argument)
     return convert_id(argument, &id) ? call_without_gil(self, sleet_next_after, id) : NULL;
 }
 
-static PyObject *next_at_ns(PyObject *self, PyObject *argument)
+/* A timestamp may lag its ID a little. One that lags by a minute is an old row's, or in ms. */
+static bool is_far_later(sleet *gen, int64_t id, int64_t unix_ns)
 {
+    sleet_parts parts;
+    return sleet_decode(sleet_layout_of(gen), id, &parts) == 0 &&
+           parts.unix_ms - unix_ns / NS_PER_MS > LAG_WARNING_MS;
+}
+
+static PyObject *next_at_ns(PyObject *object, PyObject *argument)
+{
+    generator *self = (generator *)object;
     int64_t unix_ns;
-    return PyArg_Parse(argument, "l", &unix_ns) ? call_without_gil(self, sleet_next_at, unix_ns)
-                                                : NULL;
+    if (!PyArg_Parse(argument, "l", &unix_ns))
+        return NULL;
+    PyObject *id = call_without_gil(object, sleet_next_at, unix_ns);
+    /* The text names no time, so that Python shows it once for each line that calls. */
+    if (id && self->gen && is_far_later(self->gen, PyLong_AsLong(id), unix_ns) &&
+        PyErr_WarnEx(PyExc_RuntimeWarning,
+                     "next_at gave an ID that is over a minute later than the time given, since a "
+                     "generator never goes back in time. For old rows, use sleet.backfill. An int "
+                     "must be Unix nanoseconds",
+                     2) != 0)
+        Py_CLEAR(id);
+    return id;
 }
 
 static PyObject *set_time_ns(PyObject *object, PyObject *argument)
@@ -156,7 +175,7 @@ static PyObject *set_time_ns(PyObject *object, PyObject *argument)
         return raise_error(status, "set_time needs clock=\"manual\" and a time from the epoch on");
     if (status != 0)
         return raise_failure(self, status);
-    Py_RETURN_NONE;
+    return none();
 }
 
 static PyObject *maintain_ns(PyObject *self, PyObject *Py_UNUSED(arguments))
@@ -234,7 +253,7 @@ static void release(generator *self)
 static PyObject *close_generator(PyObject *self, PyObject *Py_UNUSED(arguments))
 {
     release((generator *)self);
-    Py_RETURN_NONE;
+    return none();
 }
 
 static void deallocate(PyObject *self)

@@ -54,7 +54,8 @@ static int convert_form(PyObject *object, void *form)
             return 1;
         }
     }
-    raise_error(SLEET_EINVAL, "form=%R: expected decimal, padded, hex, base32, base58 or base62",
+    raise_error(SLEET_EINVAL,
+                "form=%R: expected decimal, padded, hex, base32, base58, base62 or zbase32",
                 object);
     return 0;
 }
@@ -92,6 +93,26 @@ static PyObject *decode(PyObject *Py_UNUSED(module), PyObject *arguments)
     return Py_BuildValue("llll", parts.unix_ms, parts.datacenter, parts.machine, parts.sequence);
 }
 
+static PyObject *compose(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    sleet_layout *layout;
+    sleet_parts parts;
+    if (!PyArg_ParseTuple(arguments, "O&llll", convert_layout, &layout, &parts.unix_ms,
+                          &parts.datacenter, &parts.machine, &parts.sequence))
+        return NULL;
+    sleet_error error;
+    int64_t id = sleet_compose(layout, &parts, &error);
+    return id < 0 ? raise_error(id, "%s", error.message) : PyLong_FromLong(id);
+}
+
+static PyObject *machine_count(PyObject *Py_UNUSED(module), PyObject *argument)
+{
+    sleet_layout *layout;
+    return convert_layout(argument, &layout)
+               ? PyLong_FromLong(sleet_layout_describe(layout)->machines)
+               : NULL;
+}
+
 static PyObject *id_range(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     sleet_layout *layout;
@@ -99,7 +120,7 @@ static PyObject *id_range(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "O&ll", convert_layout, &layout, &from_ms, &to_ms))
         return NULL;
     if (sleet_range(layout, from_ms, to_ms, &lowest, &highest, NULL) != 0)
-        Py_RETURN_NONE;
+        return none();
     return Py_BuildValue("ll", lowest, highest);
 }
 
@@ -129,14 +150,20 @@ static PyObject *format(PyObject *Py_UNUSED(module), PyObject *arguments, PyObje
 static PyObject *parse(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject *keywords)
 {
     static char *names[] = {"", "form", NULL};
-    const char *text;
-    Py_ssize_t length;
+    PyObject *text;
     sleet_form form = SLEET_FORM_DECIMAL;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "s#|O&:parse", names, &text, &length,
-                                     convert_form, &form))
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O|O&:parse", names, &text, convert_form,
+                                     &form))
         return NULL;
+    PyObject *bytes = PyUnicode_Check(text) ? PyUnicode_AsUTF8String(text) : text;
+    if (!bytes)
+        return NULL;
+    if (!PyBytes_Check(bytes))
+        return PyErr_Format(PyExc_TypeError, "text must be a str or bytes, not %R", text);
     sleet_error error;
-    int64_t id = sleet_parse(text, (size_t)length, form, &error);
+    int64_t id = sleet_parse(PyBytes_AsString(bytes), (size_t)PyBytes_Size(bytes), form, &error);
+    if (bytes != text)
+        Py_DECREF(bytes);
     return id < 0 ? raise_error(id, "%s", error.message) : PyLong_FromLong(id);
 }
 
@@ -146,7 +173,12 @@ static PyObject *parse(PyObject *Py_UNUSED(module), PyObject *arguments, PyObjec
 static PyMethodDef functions[] = {
     {"open_layout", open_layout, METH_VARARGS, NULL},
     {"decode", decode, METH_VARARGS, NULL},
+    {"compose", compose, METH_VARARGS, NULL},
+    {"machine_count", machine_count, METH_O, NULL},
     {"id_range", id_range, METH_VARARGS, NULL},
+    {"registry_span", registry_span, METH_VARARGS, NULL},
+    {"registry_nodes", registry_nodes, METH_VARARGS, NULL},
+    {"registry_backfill", registry_backfill, METH_VARARGS, NULL},
     {"shard", shard, METH_VARARGS,
      "shard(id, shards, /)\n--\n\nA number from 0 to shards - 1, even at any rate of minting."},
     {"format", WITH_KEYWORDS(format), "format(id, /, form='decimal')\n--\n\nThe ID as text."},

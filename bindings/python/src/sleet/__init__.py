@@ -5,11 +5,11 @@ Keyword arguments are the options of sleet-options(7).
 
 from __future__ import annotations
 
-import functools
 from datetime import datetime, timedelta
-from typing import NamedTuple, NoReturn, TypeVar
+from typing import NoReturn, TypeVar
 
 from . import _native, _values
+from ._backfill import backfill
 from ._errors import (
     BusyError,
     ClockError,
@@ -21,6 +21,7 @@ from ._errors import (
     RegistryError,
     WouldWaitError,
 )
+from ._layout import Layout, Parts, compose, decode, id_range
 from ._native import format, parse, shard
 from ._values import Option
 
@@ -38,6 +39,8 @@ __all__ = [
     "Parts",
     "RegistryError",
     "WouldWaitError",
+    "backfill",
+    "compose",
     "decode",
     "format",
     "id_range",
@@ -49,50 +52,6 @@ __version__ = _native.version
 _Generator = TypeVar("_Generator", bound="Generator")
 
 
-class Parts(NamedTuple):
-    """An ID's fields. `time` is the start of its tick, in UTC."""
-
-    time: datetime
-    datacenter: int
-    machine: int
-    sequence: int
-
-
-_open_layout = functools.lru_cache(maxsize=16)(_native.open_layout)
-
-
-class Layout:
-    """Reads IDs, with no generator and no registry. Uses `layout`, `epoch` and `tick`."""
-
-    __slots__ = ("_handle",)
-
-    def __init__(self, **options: Option) -> None:
-        self._handle = _open_layout(_values.option_string(options))
-
-    def decode(self, id: int, /) -> Parts:
-        unix_ms, datacenter, machine, sequence = _native.decode(self._handle, id)
-        return Parts(_values.from_unix_ms(unix_ms), datacenter, machine, sequence)
-
-    def id_range(self, start: datetime, stop: datetime, /) -> range:
-        """The IDs whose time is start <= t < stop."""
-        start_us, stop_us = _values.unix_us(start), _values.unix_us(stop)
-        if start_us > stop_us:
-            raise InvalidError(f"the range starts at {start}, after its end at {stop}")
-        # Ticks start on whole milliseconds, so rounding both ends up selects the same ones.
-        found = _native.id_range(self._handle, -(-start_us // 1000), -(-stop_us // 1000))
-        return range(found[0], found[1] + 1) if found else range(0)
-
-
-def decode(id: int, /, **options: Option) -> Parts:
-    """An ID's fields: Layout(**options).decode(id)."""
-    return Layout(**options).decode(id)
-
-
-def id_range(start: datetime, stop: datetime, /, **options: Option) -> range:
-    """The IDs whose time is start <= t < stop: Layout(**options).id_range(start, stop)."""
-    return Layout(**options).id_range(start, stop)
-
-
 class Generator(_native.Generator):
     """Mints IDs. Threads may share one, and with `share` so may forked processes."""
 
@@ -100,10 +59,13 @@ class Generator(_native.Generator):
 
     def __init__(self, **options: Option) -> None:
         super().__init__(_values.option_string(options))
-        self.layout = Layout(**{name: options.get(name) for name in ("layout", "epoch", "tick")})
+        self.layout = Layout(**_values.layout_options(options))
 
     def next_at(self, time: datetime | int, /) -> int:
-        """An ID for an event with a timestamp: an aware datetime, or Unix nanoseconds."""
+        """An ID for an event that has just happened, at an aware datetime or Unix nanoseconds.
+
+        A generator never goes back in time. For old rows, use sleet.backfill.
+        """
         return self._next_at_ns(_values.unix_ns(time))
 
     def set_time(self, time: datetime | int, /) -> None:

@@ -47,6 +47,10 @@ def _text(name: str, value: Option) -> str:
     raise TypeError(f"{name}={value!r}: expected an int, str, path, timedelta or datetime")
 
 
+def layout_options(options: Mapping[str, Option]) -> dict[str, Option]:
+    return {name: options.get(name) for name in ("layout", "epoch", "tick")}
+
+
 def option_string(options: Mapping[str, Option]) -> bytes:
     pairs = []
     for name, value in options.items():
