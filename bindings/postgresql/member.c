@@ -12,21 +12,20 @@ enum { PAUSE_MIN_US = 50, PAUSE_MAX_US = 10000 };
 
 static sleet *gen;
 
-sleet *pg_sleet_member(void)
+static bool may_open(bool patient, sleet_error *error)
 {
-    if (gen)
-        return gen;
-    pg_sleet_require_preload();
+    if (!pg_sleet_options())
+        return pg_sleet_fail(error, PG_SLEET_NOT_PRELOADED, "the library is not preloaded");
     /* Once is enough: a running server never goes back into recovery. */
     if (RecoveryInProgress())
-        ereport(ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
-                errmsg("sleet: cannot mint IDs during recovery"),
-                errhint("Connect to the primary, or promote this server."));
-    pg_sleet_await_worker();
-    sleet_error error;
-    gen = pg_sleet_open(&error);
-    if (!gen)
-        pg_sleet_report(ERROR, &error);
+        return pg_sleet_fail(error, PG_SLEET_STANDBY, "cannot mint IDs during recovery");
+    return pg_sleet_await_worker(patient, error);
+}
+
+sleet *pg_sleet_member(bool patient, sleet_error *error)
+{
+    if (!gen && may_open(patient, error))
+        gen = pg_sleet_open(error);
     return gen;
 }
 
@@ -39,9 +38,9 @@ static void fail(int code)
         code = SLEET_ELEASE;
     bool has_cause = *statistics.last_error && (code == SLEET_ELEASE || code == SLEET_EIO ||
                                                 (code == SLEET_ECLOCK && statistics.stalled));
-    sleet_error error = {.code = code};
-    snprintf(error.message, sizeof error.message, "%s%s%s", sleet_strerror(code),
-             has_cause ? ": " : "", has_cause ? statistics.last_error : "");
+    sleet_error error;
+    pg_sleet_fail(&error, code, "%s%s%s", sleet_strerror(code), has_cause ? ": " : "",
+                  has_cause ? statistics.last_error : "");
     pg_sleet_report(ERROR, &error);
 }
 
@@ -55,7 +54,10 @@ static int64 microseconds_since(instr_time start)
 
 static pg_noinline int64 mint_patiently(void)
 {
-    int64 id = sleet_try_next(pg_sleet_member());
+    sleet_error error;
+    if (!pg_sleet_member(true, &error))
+        pg_sleet_report(ERROR, &error);
+    int64 id = sleet_try_next(gen);
     if (id >= 0)
         return id;
     sleet_description description = {0};

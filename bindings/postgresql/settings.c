@@ -33,7 +33,7 @@ static bool check_options(char **value, void **extra pg_attribute_unused(),
 
 void _PG_init(void)
 {
-    /* Loading late is no error yet: a dump restores without the preload, and shard needs none. */
+    /* Loading late is no error yet: restoring a dump and reading IDs need no preloading. */
     if (!process_shared_preload_libraries_in_progress)
         return;
     DefineCustomStringVariable("sleet.options", "Options of the cluster's ID generator.",
@@ -44,26 +44,9 @@ void _PG_init(void)
     pg_sleet_register_worker();
 }
 
-void pg_sleet_require_preload(void)
+const char *pg_sleet_options(void)
 {
-    if (!options)
-        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-                errmsg("sleet is not preloaded"),
-                errhint("Add sleet to shared_preload_libraries, set sleet.options, for example to "
-                        "'machine=9', and restart the server."));
-}
-
-const sleet_layout *pg_sleet_layout(void)
-{
-    static const sleet_layout *layout;
-    if (layout)
-        return layout;
-    pg_sleet_require_preload();
-    sleet_error error;
-    layout = sleet_layout_open(options, &error);
-    if (!layout)
-        pg_sleet_report(ERROR, &error);
-    return layout;
+    return options;
 }
 
 static void close_at_exit(int status pg_attribute_unused(), Datum gen)
@@ -78,10 +61,10 @@ static const char *objection_to(sleet *gen)
     sleet_description description;
     if (sleet_describe(gen, &description, sizeof description) == 0 &&
         strcmp(description.share, "off") == 0)
-        return "share=off: backends must share their lanes; leave it out, or name a directory";
+        return "share=off: backends must share one machine ID; leave it out, or name a directory";
     /* Only a manual keeper may be maintained. */
     if (sleet_maintain(gen) == SLEET_EINVAL)
-        return "keeper: backends may start no thread, and a background worker keeps; leave it out";
+        return "keeper: a background worker does that work, in place of a thread; leave it out";
     return NULL;
 }
 
@@ -95,53 +78,74 @@ sleet *pg_sleet_open(sleet_error *error)
     const char *objection = objection_to(gen);
     if (objection) {
         sleet_close(gen);
-        error->code = SLEET_EINVAL;
-        strlcpy(error->message, objection, sizeof error->message);
+        pg_sleet_fail(error, SLEET_EINVAL, "%s", objection);
         return NULL;
     }
     on_proc_exit(close_at_exit, PointerGetDatum(gen));
     return gen;
 }
 
+bool pg_sleet_fail(sleet_error *error, int code, const char *format, ...)
+{
+    error->code = code;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+char *pg_sleet_message(const sleet_error *error)
+{
+    /* A path may be in any encoding, and a client that converts would lose the whole message. */
+    char *message = pstrdup(error->message);
+    bool is_valid = pg_verifymbstr(message, (int)strlen(message), true);
+    for (char *letter = message; *letter; letter++)
+        if (*letter == '\n' || (!is_valid && IS_HIGHBIT_SET(*letter)))
+            *letter = '?';
+    return message;
+}
+
 void pg_sleet_report(int level, const sleet_error *error)
 {
     static const struct {
+        int code;
         int sqlstate;
         const char *hint;
     } advice[] = {
-        [-SLEET_EINVAL] = {ERRCODE_CONFIG_FILE_ERROR,
-                           "Correct sleet.options and restart the server. The least it needs is a "
-                           "machine ID, as in sleet.options = 'machine=9'."},
-        [-SLEET_EAGAIN] = {ERRCODE_CONFIGURATION_LIMIT_EXCEEDED,
-                           "Try again. If this recurs, raise machines or timeout in "
-                           "sleet.options."},
-        [-SLEET_EBUSY] = {ERRCODE_OBJECT_IN_USE,
-                          "Stop the holder, which \"sleet nodes\" lists, or set another machine "
-                          "or machine=auto in sleet.options."},
-        [-SLEET_ECLOCK] = {ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
-                           "Check the host's clock. IDs come again once it is past the last one's "
-                           "time and within max_skew."},
-        [-SLEET_ELEASE] = {ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
-                           "Check the registry with \"sleet doctor\". IDs come again once it takes "
-                           "writes."},
-        [-SLEET_EFORKED] = {ERRCODE_INTERNAL_ERROR, "Mint in the backend, not in a child of it."},
-        [-SLEET_EEXHAUSTED] = {ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED,
-                               "Move to another layout with \"sleet migrate\", and set it in "
-                               "sleet.options."},
-        [-SLEET_EIO] = {ERRCODE_IO_ERROR,
-                        "Check registry and share in sleet.options: the server's user must be able "
-                        "to write to both."},
+        {PG_SLEET_NOT_PRELOADED, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+         "Add sleet to shared_preload_libraries, set sleet.options, for example to 'machine=9', "
+         "and restart the server."},
+        {PG_SLEET_STANDBY, ERRCODE_READ_ONLY_SQL_TRANSACTION,
+         "Connect to the primary, or promote this server."},
+        {PG_SLEET_SEGMENT_GONE, ERRCODE_OBJECT_IN_USE,
+         "Restart the server. If systemd deleted the file at a logout, set RemoveIPC=no in "
+         "logind.conf, or run PostgreSQL as a system user."},
+        {SLEET_EINVAL, ERRCODE_CONFIG_FILE_ERROR,
+         "Correct sleet.options and restart the server. The least it needs is a machine ID, as in "
+         "sleet.options = 'machine=9'."},
+        {SLEET_EAGAIN, ERRCODE_CONFIGURATION_LIMIT_EXCEEDED,
+         "Try again. If this recurs, raise machines or timeout in sleet.options."},
+        {SLEET_EBUSY, ERRCODE_OBJECT_IN_USE,
+         "Stop the holder, which \"sleet nodes\" lists, or set another machine or machine=auto in "
+         "sleet.options."},
+        {SLEET_ECLOCK, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+         "Check the host's clock. If it is wrong, correct it, and IDs come again. If it is right "
+         "and has stepped forward by more than max_skew, restart the server."},
+        {SLEET_ELEASE, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+         "Check the registry with \"sleet doctor\". IDs come again once it takes writes."},
+        {SLEET_EFORKED, ERRCODE_INTERNAL_ERROR, "Mint in the backend, not in a child of it."},
+        {SLEET_EEXHAUSTED, ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED,
+         "Move to another layout with \"sleet migrate\", if that has not been done. Then put the "
+         "new layout in sleet.options, and restart the server."},
+        /* The last row serves for any other code. */
+        {SLEET_EIO, ERRCODE_IO_ERROR,
+         "Check registry and share in sleet.options: the server's user must be able to write to "
+         "both."},
     };
-    int row = error->code < 0 && -error->code < (int)lengthof(advice) ? -error->code : -SLEET_EIO;
-
-    /* A path may be in any encoding, and a client that converts would lose the whole message. */
-    char message[sizeof error->message];
-    int length = (int)strlcpy(message, error->message, sizeof message);
-    if (!pg_verifymbstr(message, length, true))
-        for (char *letter = message; *letter; letter++)
-            if (IS_HIGHBIT_SET(*letter))
-                *letter = '?';
-
-    ereport(level, errcode(advice[row].sqlstate), errmsg("sleet: %s", message),
+    size_t row = 0;
+    while (row < lengthof(advice) - 1 && advice[row].code != error->code)
+        row++;
+    ereport(level, errcode(advice[row].sqlstate), errmsg("sleet: %s", pg_sleet_message(error)),
             errhint("%s", advice[row].hint));
 }

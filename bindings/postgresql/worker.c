@@ -9,6 +9,7 @@
 #include <storage/lwlock.h>
 #include <storage/shmem.h>
 #include <storage/spin.h>
+#include <sys/stat.h>
 #include <tcop/tcopprot.h>
 #include <utils/timestamp.h>
 #include <utils/wait_event.h>
@@ -17,10 +18,16 @@ enum { RETRY_MS = 250, POLL_MS = 2, START_PATIENCE_MS = 1000, NS_PER_MS = 100000
 
 typedef enum { WORKER_ABSENT, WORKER_CLAIMING, WORKER_KEEPING, WORKER_FAILED } worker_state;
 
+typedef struct {
+    worker_state state;
+    sleet_error error;       /* with WORKER_FAILED */
+    char segment[MAXPGPATH]; /* with WORKER_KEEPING: the path and the inode of its file */
+    ino_t inode;
+} worker_news;
+
 static struct {
     slock_t lock;
-    worker_state state;
-    sleet_error error; /* with WORKER_FAILED */
+    worker_news news;
 } * status;
 
 static shmem_request_hook_type next_request_hook;
@@ -42,7 +49,7 @@ static void attach_memory(void)
     status = ShmemInitStruct("sleet", sizeof *status, &found);
     if (!found) {
         SpinLockInit(&status->lock);
-        status->state = WORKER_ABSENT;
+        status->news.state = WORKER_ABSENT;
     }
     LWLockRelease(AddinShmemInitLock);
 }
@@ -65,12 +72,10 @@ void pg_sleet_register_worker(void)
     RegisterBackgroundWorker(&worker);
 }
 
-static void publish(worker_state state, const sleet_error *error)
+static void publish(const worker_news *news)
 {
     SpinLockAcquire(&status->lock);
-    status->state = state;
-    if (error)
-        status->error = *error;
+    status->news = *news;
     SpinLockRelease(&status->lock);
 }
 
@@ -82,47 +87,70 @@ static void pause_ms(long milliseconds)
     CHECK_FOR_INTERRUPTS();
 }
 
-void pg_sleet_await_worker(void)
+/* Without the worker's file, a backend would make a segment of its own. That would find the machine
+ * ID held or, with machine=auto, mint out of order with the other backends. */
+static bool has_segment(const worker_news *news, sleet_error *error)
 {
-    /* A worker may be about to start, or never will: in single-user mode, or with no free slot. */
+    struct stat file;
+    bool is_gone = stat(news->segment, &file) == 0 ? file.st_ino != news->inode : errno == ENOENT;
+    return !is_gone ||
+           pg_sleet_fail(error, PG_SLEET_SEGMENT_GONE,
+                         "new connections cannot mint until the server is restarted, since its "
+                         "shared memory file has been deleted: %s",
+                         news->segment);
+}
+
+bool pg_sleet_await_worker(bool patient, sleet_error *error)
+{
     TimestampTz start = GetCurrentTimestamp();
     for (;; pause_ms(POLL_MS)) {
         SpinLockAcquire(&status->lock);
-        worker_state state = status->state;
-        sleet_error error = status->error;
+        worker_news news = status->news;
         SpinLockRelease(&status->lock);
 
-        if (state == WORKER_FAILED)
-            pg_sleet_report(ERROR, &error);
-        if (state == WORKER_KEEPING || !IsUnderPostmaster)
-            return;
-        if (state == WORKER_ABSENT &&
-            TimestampDifferenceExceeds(start, GetCurrentTimestamp(), START_PATIENCE_MS))
-            return;
+        if (news.state == WORKER_FAILED) {
+            *error = news.error;
+            return false;
+        }
+        if (news.state == WORKER_KEEPING)
+            return has_segment(&news, error);
+        /* A worker may be about to start, or never will: in single-user mode, or with no slot. */
+        bool is_late = TimestampDifferenceExceeds(start, GetCurrentTimestamp(), START_PATIENCE_MS);
+        if (!IsUnderPostmaster || (is_late && news.state == WORKER_ABSENT))
+            return true;
+        if (is_late && !patient)
+            return pg_sleet_fail(error, PG_SLEET_CLAIMING, "still claiming the machine ID");
     }
 }
 
 /* Tries until it has a claim: a holder may leave, and a registry come back. */
 static sleet *claim(void)
 {
-    publish(WORKER_CLAIMING, NULL);
+    publish(&(worker_news){.state = WORKER_CLAIMING});
     for (int logged = 0;; pause_ms(RETRY_MS)) {
         sleet_error error;
         sleet *gen = pg_sleet_open(&error);
         if (gen)
             return gen;
-        publish(WORKER_FAILED, &error);
+        publish(&(worker_news){.state = WORKER_FAILED, .error = error});
         if (error.code != logged)
             pg_sleet_report(WARNING, &error);
         logged = error.code;
     }
 }
 
-static void log_claim(sleet *gen)
+static void announce_claim(sleet *gen)
 {
     sleet_description claimed;
-    if (sleet_describe(gen, &claimed, sizeof claimed) != 0)
-        return;
+    int code = sleet_describe(gen, &claimed, sizeof claimed);
+    if (code != 0)
+        elog(ERROR, "sleet: %s", sleet_strerror(code));
+    struct stat file;
+    worker_news news = {.state = WORKER_KEEPING};
+    news.inode = stat(claimed.share, &file) == 0 ? file.st_ino : 0;
+    strlcpy(news.segment, claimed.share, sizeof news.segment);
+    publish(&news);
+
     ereport(LOG,
             errmsg("sleet: minting as datacenter %lld, machine %lld, with the registry %s",
                    (long long)claimed.datacenter, (long long)claimed.machine, claimed.registry));
@@ -136,8 +164,8 @@ static void log_claim(sleet *gen)
 /* The state stays as it is when a keeping worker ends: backends can do without it. */
 static void withdraw(int code pg_attribute_unused(), Datum argument pg_attribute_unused())
 {
-    if (status->state != WORKER_KEEPING) /* no other process writes it */
-        publish(WORKER_ABSENT, NULL);
+    if (status->news.state != WORKER_KEEPING) /* no other process writes it */
+        publish(&(worker_news){.state = WORKER_ABSENT});
 }
 
 PGDLLEXPORT void pg_sleet_worker_main(Datum argument);
@@ -150,8 +178,7 @@ void pg_sleet_worker_main(Datum argument pg_attribute_unused())
     before_shmem_exit(withdraw, 0);
 
     sleet *gen = claim();
-    publish(WORKER_KEEPING, NULL);
-    log_claim(gen);
+    announce_claim(gen);
     for (;;) {
         int64 due_ns = sleet_maintain(gen);
         if (due_ns < 0)

@@ -10,6 +10,13 @@ trap 'postgresql_stop; rm -rf "$stage" "$segments"' EXIT
 install_library
 install_postgresql
 
+# sleet_as RUNNER ARGUMENT...: the command sleet, by a function such as as_server. Other users may
+# not be able to reach the build directory.
+cp "$SLEET_BUILD/bin/sleet" "$stage/prefix/"
+sleet_as() {
+    "$1" env LD_LIBRARY_PATH="$(pkg-config --variable=libdir sleet)" "$stage/prefix/sleet" "${@:2}"
+}
+
 sql() {
     psql --quiet --no-align --tuples-only --set=ON_ERROR_STOP=1 "${@/#/--command=}"
 }
