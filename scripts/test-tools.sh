@@ -46,3 +46,4 @@ install_postgresql
 [[ -n ${SLEET_TEST_ETCD:-} ]] || unpack etcd etcd-server
 unpack promtool promtool prometheus
 bash scripts/test-kubernetes-tools.sh
+bash tests/bindings/pythons.sh
