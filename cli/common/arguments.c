@@ -27,15 +27,29 @@ static bool same_name(const char *typed, const char *name)
     return !*typed;
 }
 
-const char *cli_value(const cli_arguments *arguments, const char *name)
+static const char *const *place_of(const cli_arguments *arguments, const char *name)
 {
     const cli_flag *flags = arguments->command->flags;
     for (size_t i = 0; flags && i < CLI_FLAGS_MAX && flags[i].name; i++)
         if (same_name(name, flags[i].name))
-            return arguments->flag_values[i];
+            return &arguments->flag_values[i];
     for (size_t i = 0; i < CLI_OPTIONS_MAX && sleet_option_at(i); i++)
         if (same_name(name, sleet_option_at(i)->name))
-            return arguments->option_values[i];
+            return &arguments->option_values[i];
+    return NULL;
+}
+
+const char *cli_value(const cli_arguments *arguments, const char *name)
+{
+    const char *const *place = place_of(arguments, name);
+    return place ? *place : NULL;
+}
+
+const char *cli_value_at(const cli_arguments *arguments, const char *name, size_t index)
+{
+    for (size_t i = 0; i < arguments->given_count; i++)
+        if (arguments->given[i].place == place_of(arguments, name) && index-- == 0)
+            return arguments->given[i].value;
     return NULL;
 }
 
@@ -54,6 +68,25 @@ int cli_number(const cli_arguments *arguments, const char *name, int64_t lowest,
                         text, lowest, highest);
     *number = value;
     return CLI_OK;
+}
+
+int cli_duration(const cli_arguments *arguments, const char *name, int64_t *duration_ns)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    const char *text = cli_value(arguments, name);
+    if (!text)
+        return CLI_OK;
+    char *unit;
+    double value = strtod(text, &unit);
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
+        if (strcmp(unit, units[i]) == 0 && value >= 1 && value <= 3600e9) {
+            *duration_ns = (int64_t)(2 * value + 1) / 2;
+            return CLI_OK;
+        }
+        value *= 1000;
+    }
+    return cli_fail(CLI_USAGE, "--%s %.64s: expected 1ns to 3600s, with ns, us, ms or s", name,
+                    text);
 }
 
 int cli_form(const cli_arguments *arguments, const char *name, sleet_form *form)
@@ -159,9 +192,9 @@ static int take_operand(cli_arguments *arguments, char *word)
 }
 
 /* `word` is what getopt_long has just read, as it was typed. */
-static int take_flag(const flag_table *table, const cli_command *command, int code,
-                     const char *word)
+static int take_flag(const flag_table *table, cli_arguments *arguments, int code, const char *word)
 {
+    const cli_command *command = arguments->command;
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
         cli_print_help(command);
         return CLI_OK;
@@ -182,7 +215,10 @@ static int take_flag(const flag_table *table, const cli_command *command, int co
         return cli_fail(CLI_USAGE, "%s needs a value", word);
     if (code == '?')
         return cli_fail(CLI_USAGE, "%.*s takes no value", length, word);
-    *table->places[flag] = optarg ? optarg : "";
+    if (arguments->given_count == CLI_GIVEN_MAX)
+        return cli_fail(CLI_USAGE, "too many flags: a command takes up to %d", CLI_GIVEN_MAX);
+    arguments->given[arguments->given_count].place = table->places[flag];
+    arguments->given[arguments->given_count++].value = *table->places[flag] = optarg ? optarg : "";
     return PROCEED;
 }
 
@@ -206,7 +242,7 @@ static int parse(cli_arguments *arguments, int argc, char **argv)
             break;
         status = code == OPERAND || isdigit((unsigned char)word[1])
                      ? take_operand(arguments, word)
-                     : take_flag(&table, arguments->command, code, typed);
+                     : take_flag(&table, arguments, code, typed);
     }
     for (int at = optind; status == PROCEED && at > 0 && at < argc; at++)
         status = take_operand(arguments, argv[at]); /* after "--" */

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-enum { CLI_FLAGS_MAX = 32, CLI_OPTIONS_MAX = 48, CLI_OPTIONS_SIZE = 16384 };
+enum { CLI_FLAGS_MAX = 32, CLI_OPTIONS_MAX = 48, CLI_OPTIONS_SIZE = 16384, CLI_GIVEN_MAX = 256 };
 
 typedef struct {
     const char *name;  /* without the dashes */
@@ -25,6 +25,11 @@ typedef struct {
     char options[CLI_OPTIONS_SIZE]; /* the library options given, quoted, after the defaults */
     const char *flag_values[CLI_FLAGS_MAX];
     const char *option_values[CLI_OPTIONS_MAX];
+    struct {
+        const char *const *place; /* in one of the two above */
+        const char *value;
+    } given[CLI_GIVEN_MAX];
+    size_t given_count;
 } cli_arguments;
 
 struct cli_command {
@@ -45,10 +50,16 @@ int cli_run(const cli_command *command, int argc, char **argv);
 /* What was given for a flag or a library option: NULL if nothing, "" for a switch. */
 const char *cli_value(const cli_arguments *arguments, const char *name);
 
+/* What a flag was given the `index`th time, counting from 0; NULL past the last. */
+const char *cli_value_at(const cli_arguments *arguments, const char *name, size_t index);
+
 /* Reads a whole-number flag into `number`, which stays if the flag is absent. Returns 0, or reports
  * and returns CLI_USAGE. */
 int cli_number(const cli_arguments *arguments, const char *name, int64_t lowest, int64_t highest,
                int64_t *number);
+
+/* The same for a duration from 1ns to 3600s. */
+int cli_duration(const cli_arguments *arguments, const char *name, int64_t *duration_ns);
 
 /* The same for a flag that names a text form, and that flag's help. */
 #define CLI_FORMS                                                                                  \

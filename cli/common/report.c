@@ -51,3 +51,21 @@ cli_digits cli_with_commas(int64_t number)
     }
     return grouped;
 }
+
+cli_digits cli_spell_duration(double seconds)
+{
+    static const struct {
+        double seconds, from;
+        const char *name;
+    } units[] = {{31556952, 2, "years"}, {86400, 2, "days"}, {3600, 2, "hours"},
+                 {60, 2, "minutes"},     {1, 1, "s"},        {1e-3, 1, "ms"},
+                 {1e-6, 0, "us"}};
+    size_t i = 0;
+    while ((seconds < 0 ? -seconds : seconds) < units[i].from * units[i].seconds)
+        i++;
+    double count = seconds / units[i].seconds;
+    cli_digits result;
+    snprintf(result.text, sizeof result.text, count > -10 && count < 10 ? "%.2g %s" : "%.0f %s",
+             count, units[i].name);
+    return result;
+}

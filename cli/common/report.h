@@ -39,4 +39,7 @@ typedef struct {
 /* "4,096,000", whatever the locale. */
 cli_digits cli_with_commas(int64_t number);
 
+/* "100 us", "3.2 s" or "52 years". */
+cli_digits cli_spell_duration(double seconds);
+
 #endif
