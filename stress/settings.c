@@ -85,25 +85,6 @@ static int read_seconds(const cli_arguments *arguments, int64_t *duration_ns)
     return CLI_OK;
 }
 
-static int read_max_p99(const cli_arguments *arguments, int64_t *limit_ns)
-{
-    static const char *const units[] = {"ns", "us", "ms", "s"};
-    const char *text = cli_value(arguments, "max-p99");
-    if (!text)
-        return CLI_OK;
-    char *unit;
-    double value = strtod(text, &unit);
-    for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
-        if (strcmp(unit, units[i]) == 0 && value >= 1 && value <= 3600e9) {
-            *limit_ns = (int64_t)(value + 0.5);
-            return CLI_OK;
-        }
-        value *= 1000;
-    }
-    return cli_fail(CLI_USAGE, "--max-p99 %.64s: expected 1ns to 3600s, with ns, us, ms or s",
-                    text);
-}
-
 static int refuse_alone(const cli_arguments *arguments, const char *name, const char *needed,
                         bool has_it)
 {
@@ -210,7 +191,7 @@ static int read_flags(stress_settings *settings, const cli_arguments *arguments)
         cli_number(arguments, "batch", 1, 65536, &settings->batch) ||
         cli_number(arguments, "rate", 1, SECOND, &settings->rate) ||
         cli_number(arguments, "min-rate", 0, INT64_MAX, &settings->min_rate) ||
-        read_max_p99(arguments, &settings->max_p99_ns) ||
+        cli_duration(arguments, "max-p99", &settings->max_p99_ns) ||
         cli_number(arguments, "tolerance", 0, HOUR_MS, &settings->tolerance_ms) ||
         cli_number(arguments, "backlog", 1, 1000000000, &settings->backlog) ||
         cli_number(arguments, "patience", 1, SECONDS_MAX, &settings->patience_s) ||
