@@ -46,7 +46,7 @@ static void note_node(const sleet_node *node, void *context)
         seen->advised[seen->fitting++ % ADVISED_MAX] = node->machine;
 }
 
-static void advise(const survey *seen)
+static void advise(const survey *seen, const sleet_layout_info *layout)
 {
     char list[ADVISED_MAX * sizeof ", 4294967295"] = "";
     size_t used = 0;
@@ -55,11 +55,17 @@ static void advise(const survey *seen)
                                  seen->advised[(seen->fitting - 1 - i) % ADVISED_MAX]);
     if (used > 0)
         cli_say("these machine IDs would do: %s", list);
+    else if (layout->machines == 1)
+        cli_say("this layout has no field for a machine ID, so nothing could keep these IDs apart "
+                "from those minted under this registry; back-fill before the first ID is minted, "
+                "oldest table first");
+    else if (layout->datacenters == 1)
+        cli_say("no machine ID would do; name one that you reserved and nothing has used");
     else
-        cli_say("no machine ID of datacenter %" PRId64
-                " would do; try another --datacenter, or one "
-                "that you reserved and nothing has used",
-                seen->first.datacenter);
+        cli_say(
+            "no machine ID of datacenter %" PRId64
+            " would do; try another --datacenter, or one that you reserved and nothing has used",
+            seen->first.datacenter);
 }
 
 int backfill_claim(sleet_registry *registry, const sleet_layout *layout, int64_t first,
@@ -79,7 +85,7 @@ int backfill_claim(sleet_registry *registry, const sleet_layout *layout, int64_t
     if (status != 0)
         cli_say("%s", error.message);
     if (status == SLEET_EBUSY || (status != 0 && seen.own.state == SLEET_NODE_DAMAGED))
-        advise(&seen);
+        advise(&seen, sleet_layout_describe(layout));
     if (status == 0 && seen.own.state == SLEET_NODE_RESERVED && !is_for_backfill(&seen.own))
         cli_say("machine %" PRId64 " is reserved%s%s; if another generator has used it, these IDs "
                 "may repeat that one's",

@@ -1,11 +1,8 @@
-/* The rows to be given IDs. The IDs are matched to them by position, so a line that might be a row
- * is never passed over. */
+/* The rows to be given IDs: their times, and with --append their text. */
 #ifndef BACKFILL_TABLE_H
 #define BACKFILL_TABLE_H
 
-#include <stdio.h>
-
-#include "times.h"
+#include "input/value.h"
 
 typedef struct {
     union {
@@ -17,18 +14,16 @@ typedef struct {
 
 /* Starts as zeros and its settings. */
 typedef struct {
-    backfill_span span;
-    const char *column; /* a name, or NULL */
-    size_t position;    /* from 1, where the column was given as a number; else 0 */
+    input_settings input;
     const char *append; /* the new column's name, or NULL */
     FILE *copy;         /* with `append`: a temporary file for the rows' text */
 
     backfill_row *rows;
-    size_t count;
-    size_t capacity;
-    char *header; /* of the first file; NULL if it has none */
+    size_t count, capacity;
+    char *header; /* of the first file, and empty if it has none; NULL until a file has shown it */
     char separator;
-    size_t width; /* 0 until a file has shown it */
+    size_t width;
+    bool is_joined; /* the file being read has been compared with the first */
 } backfill_table;
 
 /* These report, and return false, on failure. */

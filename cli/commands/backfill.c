@@ -1,21 +1,22 @@
 /* sleet backfill: IDs for rows that already have a time. It sorts the times, replays them through a
  * generator on a manual clock, takes that stretch from the registry, and only then prints. */
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "audit/radix.h"
 #include "audit/spill.h"
 #include "backfill/claim.h"
 #include "backfill/table.h"
-#include "common/arguments.h"
 #include "common/report.h"
-#include "input/lines.h"
+#include "input/source.h"
 #include "output/fields.h"
 
 typedef struct {
     sleet *gen;
     sleet_registry *registry;
     sleet_form form;
+    input_times times;
     backfill_table table;
     void *scratch;
 } job;
@@ -25,17 +26,20 @@ static bool is_given(const char *value, const char *but)
     return value && *value && strcmp(value, but) != 0;
 }
 
-static int check_usage(const cli_arguments *arguments)
+static int check_usage(const cli_arguments *arguments, const sleet_layout *layout)
 {
+    const sleet_layout_info *info = sleet_layout_describe(layout);
     const char *registry = cli_value(arguments, "registry");
     const char *datacenter = cli_value(arguments, "datacenter");
     const char *append = cli_value(arguments, "append");
     if (!is_given(registry ? registry : getenv("SLEET_REGISTRY"), "none"))
         return cli_fail(CLI_USAGE, "name the registry of your live generators, in --registry or "
                                    "$SLEET_REGISTRY: only it can keep these IDs apart from theirs");
-    if (!is_given(cli_value(arguments, "machine"), "auto") ||
-        (datacenter && !is_given(datacenter, "auto")))
-        return cli_fail(CLI_USAGE, "give the machine ID by number, as in --machine 31");
+    if (info->machines > 1 && !is_given(cli_value(arguments, "machine"), "auto"))
+        return cli_fail(CLI_USAGE, "give the machine ID by number, as in --machine %" PRId64,
+                        info->machines - 1);
+    if (info->datacenters > 1 && datacenter && !is_given(datacenter, "auto"))
+        return cli_fail(CLI_USAGE, "give the datacenter by number, as in --datacenter 0");
     if (is_given(cli_value(arguments, "machines"), "1"))
         return cli_fail(CLI_USAGE, "--machines: a back-fill uses one machine ID");
     return append && !*append ? cli_fail(CLI_USAGE, "--append needs the new column's name")
@@ -52,7 +56,7 @@ static int open_generator(job *work, const cli_arguments *arguments)
             return CLI_USAGE;
     }
     sleet_error error;
-    backfill_span *span = &work->table.span;
+    input_times *span = &work->times;
     if (!(work->gen = sleet_open(options, &error)) ||
         !(work->registry = sleet_registry_open(arguments->options, &error)) ||
         sleet_registry_span(work->registry, &span->from_ms, &span->until_ms, &error) != 0)
@@ -62,13 +66,6 @@ static int open_generator(job *work, const cli_arguments *arguments)
 
 static int read_table(backfill_table *table, const cli_arguments *arguments)
 {
-    int64_t position = 0;
-    table->column = cli_value(arguments, "column");
-    if (table->column && input_has_only(input_text_of(table->column), "-0123456789") &&
-        cli_number(arguments, "column", 1, INPUT_LINE_MAX, &position))
-        return CLI_USAGE;
-    table->position = (size_t)position;
-
     table->append = cli_value(arguments, "append");
     const char *directory = audit_temporary_directory(cli_value(arguments, "temporary-directory"));
     int descriptor = table->append ? audit_temporary_file(directory) : -1;
@@ -102,9 +99,9 @@ static int fill(job *work)
     if (id < 0 && id != SLEET_EEXHAUSTED)
         return cli_fail(CLI_FAILED, "%s", sleet_strerror((int)id));
     sleet_parts last;
-    if (sleet_decode(layout, id, &last) != 0 || last.unix_ms >= table->span.until_ms)
+    if (sleet_decode(layout, id, &last) != 0 || last.unix_ms >= work->times.until_ms)
         return cli_fail(CLI_FAILED, "so many rows spill past %s, where the layout's time ends",
-                        output_time(table->span.until_ms).text);
+                        output_time(work->times.until_ms).text);
 
     /* A loop of its own, so that its cache misses overlap. */
     int64_t *ids = sorted == work->scratch ? (void *)table->rows : work->scratch;
@@ -114,11 +111,13 @@ static int fill(job *work)
     return status != CLI_OK || backfill_print(table, ids, work->form) ? status : CLI_FAILED;
 }
 
-static int run(const cli_arguments *arguments)
+static int run(const cli_arguments *arguments, const sleet_layout *layout)
 {
     job work = {.form = SLEET_FORM_DECIMAL};
     int status = cli_form(arguments, "format", &work.form);
-    status = status ? status : check_usage(arguments);
+    status = status ? status : check_usage(arguments, layout);
+    status = status ? status : input_settings_from(arguments, NULL, &work.table.input);
+    status = status ? status : input_times_from(arguments, work.table.input.times = &work.times);
     status = status ? status : open_generator(&work, arguments);
     status = status ? status : read_table(&work.table, arguments);
     status = status ? status : fill(&work);
@@ -131,19 +130,31 @@ static int run(const cli_arguments *arguments)
 
 const cli_command cli_backfill_command = {
     .name = "sleet backfill",
-    .operands = "--machine N [FILE...]",
+    .operands = "[--machine N] [FILE...]",
     .summary = "make IDs for old rows from their times",
     .details =
-        "Reads times, one a line or from --column, and prints one ID a line in the same order.\n"
-        "IDs rise with time, and equal times rise in the input's order. A time is RFC 3339, a\n"
-        "date or Unix ms; with no zone it is UTC. - or no FILE is standard input.\n"
+        "Reads times from a list, or from --column of a table or JSON, and prints one ID a line "
+        "in\n"
+        "the same order. IDs rise with time, and equal times rise in the input's order. A time is\n"
+        "RFC 3339, a date or Unix ms, unless the flags say otherwise. If one row cannot be read, "
+        "or\n"
+        "can be read in two ways, no ID is printed. - or no FILE is standard input.\n"
         "\n"
         "--registry or $SLEET_REGISTRY must name the registry of the live generators. The machine\n"
         "ID, --machine N in --datacenter or 0, must be free or reserved, with its mark before the\n"
-        "earliest time. The mark is raised past the last ID before any is printed.\n",
+        "earliest time. (A machine ID's mark is the latest time that its IDs may bear.) The mark "
+        "is\n"
+        "raised past the last ID before any is printed. A layout with no machine field takes no "
+        "N.\n",
     .flags =
         (const cli_flag[]){
-            {"column", 'c', "NAME|N", "the column that holds the times, counted from 1"},
+            INPUT_PLACE_FLAGS("times", "data.created"),
+            {"unit", 0, "s|ms|us|ns",
+             "what a number counts since 1970 (default: ms, from 12 digits on)"},
+            {"zone", 0, "NAME",
+             "the zone of times that have no offset, such as Asia/Shanghai (default: UTC)"},
+            {"time-format", 0, "FORMAT",
+             "how the times are written, as for strptime(3), and %f for a fraction"},
             {"append", 0, "NAME", "print the table with the IDs as a last column of this name"},
             {"format", 0, "FORM", CLI_FORMS},
             {"temporary-directory", 'T', "DIR",
@@ -151,5 +162,5 @@ const cli_command cli_backfill_command = {
             {0},
         },
     .scope = SLEET_SCOPE_LAYOUT | SLEET_SCOPE_REGISTRY,
-    .run = run,
+    .run_in = run,
 };

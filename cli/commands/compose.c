@@ -1,6 +1,6 @@
 /* sleet compose: the ID that has given fields. */
+#include "common/arguments.h"
 #include "common/report.h"
-#include "input/layout.h"
 #include "output/fields.h"
 #include "output/hints.h"
 
@@ -16,6 +16,8 @@ static int read_parts(const cli_arguments *arguments, const sleet_layout_info *i
 
 static int compose(const cli_arguments *arguments, const sleet_layout *layout)
 {
+    if (arguments->operand_count != 1)
+        return cli_fail(CLI_USAGE, "expected one time, such as 2024-04-30T08:23:37.892Z");
     sleet_form form = SLEET_FORM_DECIMAL;
     sleet_parts parts = {0};
     if (cli_form(arguments, "format", &form) ||
@@ -27,13 +29,6 @@ static int compose(const cli_arguments *arguments, const sleet_layout *layout)
         return cli_fail_with(&error);
     output_line(output_id(id, form).text);
     return CLI_OK;
-}
-
-static int run(const cli_arguments *arguments)
-{
-    if (arguments->operand_count != 1)
-        return cli_fail(CLI_USAGE, "expected one time, such as 2024-04-30T08:23:37.892Z");
-    return input_with_layout(arguments, compose);
 }
 
 const cli_command cli_compose_command = {
@@ -51,5 +46,5 @@ const cli_command cli_compose_command = {
             {0},
         },
     .scope = SLEET_SCOPE_LAYOUT,
-    .run = run,
+    .run_in = compose,
 };

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "common/report.h"
-#include "input/layout.h"
 #include "input/source.h"
 #include "output/fields.h"
 #include "output/hints.h"
@@ -121,11 +120,6 @@ static int decode(const cli_arguments *arguments, const sleet_layout *layout)
     return status;
 }
 
-static int run(const cli_arguments *arguments)
-{
-    return input_with_layout(arguments, decode);
-}
-
 const cli_command cli_decode_command = {
     .name = "sleet decode",
     .operands = "[ID...]",
@@ -142,5 +136,5 @@ const cli_command cli_decode_command = {
             {0},
         },
     .scope = SLEET_SCOPE_LAYOUT,
-    .run = run,
+    .run_in = decode,
 };

@@ -102,7 +102,7 @@ static int migrate(const cli_arguments *arguments, const sleet_layout *from, con
     return CLI_OK;
 }
 
-static int run(const cli_arguments *arguments)
+static int run(const cli_arguments *arguments, const sleet_layout *from)
 {
     const char *time = cli_value(arguments, "at");
     if (!time)
@@ -111,16 +111,11 @@ static int run(const cli_arguments *arguments)
     if (output_read_time(time, &cut_over_ms))
         return CLI_USAGE;
 
-    sleet_error error;
-    sleet_layout *from = sleet_layout_open(arguments->options, &error);
-    if (!from)
-        return cli_fail_with(&error);
     sleet_layout *to = NULL;
     int status = open_target(arguments, from, &to);
     if (status == CLI_OK)
         status = migrate(arguments, from, to, cut_over_ms);
     sleet_layout_close(to);
-    sleet_layout_close(from);
     return status;
 }
 
@@ -142,5 +137,5 @@ const cli_command cli_migrate_command = {
             {0},
         },
     .scope = SLEET_SCOPE_LAYOUT | SLEET_SCOPE_REGISTRY,
-    .run = run,
+    .run_in = run,
 };

@@ -6,7 +6,6 @@
 
 #include "common/arguments.h"
 #include "common/report.h"
-#include "input/layout.h"
 #include "output/fields.h"
 #include "terminal/terminal.h"
 
@@ -191,11 +190,6 @@ static int list_or_change(const cli_arguments *arguments, const sleet_layout *la
     return status;
 }
 
-static int run(const cli_arguments *arguments)
-{
-    return input_with_layout(arguments, list_or_change);
-}
-
 const cli_command cli_nodes_command = {
     .name = "sleet nodes",
     .summary = "show who holds which machine ID; reserve and free IDs",
@@ -215,5 +209,5 @@ const cli_command cli_nodes_command = {
             {0},
         },
     .scope = SLEET_SCOPE_LAYOUT | SLEET_SCOPE_REGISTRY,
-    .run = run,
+    .run_in = list_or_change,
 };

@@ -1,6 +1,6 @@
 /* sleet range: the IDs that bound a stretch of time. */
+#include "common/arguments.h"
 #include "common/report.h"
-#include "input/layout.h"
 #include "output/fields.h"
 #include "output/hints.h"
 
@@ -21,14 +21,17 @@ static void remark_on_bounds(const sleet_layout *layout, int64_t from_ms, int64_
 
 static int print_range(const cli_arguments *arguments, const sleet_layout *layout)
 {
+    if (arguments->operand_count != 2)
+        return cli_fail(CLI_USAGE, "expected two times, such as 2024-04-30 2024-05-01");
     sleet_form form = SLEET_FORM_DECIMAL;
     int64_t from_ms, to_ms, lowest, highest;
     if (cli_form(arguments, "format", &form) ||
         output_read_time(arguments->operands[0], &from_ms) ||
         output_read_time(arguments->operands[1], &to_ms))
         return CLI_USAGE;
-    if (form == SLEET_FORM_BASE58)
-        return cli_fail(CLI_USAGE, "base58 does not sort as the IDs do, so it cannot bound them");
+    if (form == SLEET_FORM_BASE58 || form == SLEET_FORM_ZBASE32)
+        return cli_fail(CLI_USAGE, "%s does not sort as the IDs do, so it cannot bound them",
+                        sleet_form_name(form));
     sleet_error error;
     if (sleet_range(layout, from_ms, to_ms, &lowest, &highest, &error) != 0)
         return cli_fail_with(&error);
@@ -40,13 +43,6 @@ static int print_range(const cli_arguments *arguments, const sleet_layout *layou
     else
         printf("%s %s\n", low.text, high.text);
     return CLI_OK;
-}
-
-static int run(const cli_arguments *arguments)
-{
-    if (arguments->operand_count != 2)
-        return cli_fail(CLI_USAGE, "expected two times, such as 2024-04-30 2024-05-01");
-    return input_with_layout(arguments, print_range);
 }
 
 const cli_command cli_range_command = {
@@ -64,5 +60,5 @@ const cli_command cli_range_command = {
             {0},
         },
     .scope = SLEET_SCOPE_LAYOUT,
-    .run = run,
+    .run_in = print_range,
 };

@@ -2,7 +2,6 @@
 #include "audit/audit.h"
 #include "audit/spill.h"
 #include "common/report.h"
-#include "input/layout.h"
 #include "input/source.h"
 
 /* With the tables and buffers around it, the default stays under 512 MB. */
@@ -32,11 +31,6 @@ static int verify(const cli_arguments *arguments, const sleet_layout *layout)
     });
 }
 
-static int run(const cli_arguments *arguments)
-{
-    return input_with_layout(arguments, verify);
-}
-
 const cli_command cli_verify_command = {
     .name = "sleet verify",
     .operands = "[FILE...]",
@@ -56,5 +50,5 @@ const cli_command cli_verify_command = {
             {0},
         },
     .scope = SLEET_SCOPE_LAYOUT,
-    .run = run,
+    .run_in = verify,
 };

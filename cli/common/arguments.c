@@ -258,7 +258,14 @@ int cli_run(const cli_command *command, int argc, char **argv)
 
     cli_arguments arguments = {.command = command, .operands = argv + 1};
     int status = parse(&arguments, argc, argv);
-    if (status == PROCEED)
+    sleet_error error;
+    sleet_layout *layout = NULL;
+    if (status == PROCEED && command->run)
         status = command->run(&arguments);
+    else if (status == PROCEED && (layout = sleet_layout_open(arguments.options, &error)))
+        status = command->run_in(&arguments, layout);
+    else if (status == PROCEED)
+        status = cli_fail_with(&error);
+    sleet_layout_close(layout);
     return cli_finish_output(status);
 }

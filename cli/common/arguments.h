@@ -40,6 +40,7 @@ struct cli_command {
     const cli_flag *flags; /* ended by {0}; or NULL */
     unsigned scope;        /* the SLEET_SCOPE bits of the options that --help lists */
     int (*run)(const cli_arguments *arguments);
+    int (*run_in)(const cli_arguments *arguments, const sleet_layout *layout); /* or this */
 };
 
 /* Parses argv[1...], answers --help and --version, runs the command and closes standard output.

@@ -5,6 +5,8 @@ static inline size_t separator_at(const input_cells *cells, const char *at)
 {
     if (cells->separator == '|' && cells->rest.end - at >= 3 && memcmp(at, u8"\u2502", 3) == 0)
         return 3;
+    if (cells->separator == INPUT_WIDE_GAP)
+        return *at == ' ' && at + 1 < cells->rest.end && at[1] == ' ';
     return *at == cells->separator || (*at == '\t' && cells->separator == ' ');
 }
 
@@ -27,7 +29,7 @@ static const char *find_opening_quote(const input_cells *cells)
         at += 3;
     while (at < end && *at == ' ')
         at++;
-    return at < end && *at == '"' ? at + 1 : NULL;
+    return at < end && *at == '"' && !cells->is_plain ? at + 1 : NULL;
 }
 
 bool input_next_cell(input_cells *cells, input_text *cell)
@@ -40,7 +42,7 @@ bool input_next_cell(input_cells *cells, input_text *cell)
     cells->in_quotes = !unquoted;
 
     const char *at = unquoted ? unquoted : end;
-    if (cells->separator != ' ' && cells->separator != '|')
+    if (!input_is_spacing(cells->separator) && cells->separator != '|')
         at = memchr(at, cells->separator, (size_t)(end - at));
     for (at = at ? at : end; at < end && !separator_at(cells, at);)
         at++;
@@ -48,24 +50,30 @@ bool input_next_cell(input_cells *cells, input_text *cell)
     cells->stray = quoted && unquoted && input_length(input_trim((input_text){unquoted, at})) > 0;
     cells->done = at == end;
     at += at < end ? separator_at(cells, at) : 0;
-    while (cells->separator == ' ' && at < end && separator_at(cells, at))
+    while (input_is_spacing(cells->separator) && at < end && separator_at(cells, at))
         at++;
     cells->rest.start = at;
     return true;
 }
 
-input_text input_cell_at(input_text row, char separator, size_t position)
+input_text input_cell_at(input_cells cells, size_t position)
 {
-    input_cells cells = input_cells_of(row, separator);
     for (input_text cell; position > 0 && input_next_cell(&cells, &cell);)
         if (--position == 0)
             return cell;
-    return (input_text){row.end, row.end};
+    return (input_text){cells.rest.end, cells.rest.end};
 }
 
-int input_finish_row(input_lines *lines, char separator, input_text *row)
+size_t input_count_cells(input_cells cells)
 {
-    input_cells cells = input_cells_of(*row, separator);
+    size_t count = 0;
+    for (input_text cell; input_next_cell(&cells, &cell);)
+        count++;
+    return count;
+}
+
+int input_finish_row(input_lines *lines, input_cells cells, input_text *row)
+{
     cells.done = !memchr(row->start, '"', input_length(*row));
     for (input_text cell; input_next_cell(&cells, &cell);)
         while (cells.in_quotes) {

@@ -4,26 +4,32 @@
 
 #include "lines.h"
 
+/* As a separator, it stands for two or more spaces: a time may hold one. */
+#define INPUT_WIDE_GAP '\f'
+
 typedef struct {
     input_text rest;
     char separator; /* a space stands for any run of spaces and tabs, and | for a box's bar too */
+    bool is_plain;  /* a quote is a character like any other */
     bool done;
     bool in_quotes; /* the last cell goes on in the next line */
     bool stray;     /* text follows the quote that closes the last cell */
 } input_cells;
 
-static inline input_cells input_cells_of(input_text row, char separator)
+static inline bool input_is_spacing(char separator)
 {
-    return (input_cells){.rest = separator == ' ' ? input_trim(row) : row, .separator = separator};
+    return separator == ' ' || separator == INPUT_WIDE_GAP;
 }
 
 /* The next cell, unwrapped. False past the last. */
 bool input_next_cell(input_cells *cells, input_text *cell);
 
 /* Counted from 1. Empty if there is no such cell. */
-input_text input_cell_at(input_text row, char separator, size_t position);
+input_text input_cell_at(input_cells cells, size_t position);
+
+size_t input_count_cells(input_cells cells);
 
 /* Extends the line last read over the line ends in its quoted cells. */
-int input_finish_row(input_lines *lines, char separator, input_text *row);
+int input_finish_row(input_lines *lines, input_cells cells, input_text *row);
 
 #endif

@@ -1,12 +1,13 @@
-/* IDs at a path in JSON of any size. The path passes through arrays. An ID is held back until its
- * record or list goes on, so that one which was cut short is never taken for whole. */
+/* A value is held back until its record or list goes on, so that one which was cut short is never
+ * taken for whole. */
+#include "json.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <yajl/yajl_parse.h>
 
 #include "common/report.h"
-#include "reading.h"
 
 enum { DEPTH_MAX = 64 };
 
@@ -46,9 +47,13 @@ static int release(input_json *json)
 
 static int refuse_path(input_json *json)
 {
+    const input_settings *settings = json->reading->settings;
+    if (settings->times && !settings->column)
+        return input_refuse(&json->error, "in JSON, --column names the key of the times");
     return input_refuse(&json->error,
-                        "there is no key '%.64s' with an ID; --column takes a path such as data.id",
-                        json->levels->path);
+                        "there is no key '%.64s' with %s; --column takes a path such as data.%s",
+                        json->levels->path, settings->times ? "a time" : "an ID",
+                        settings->times ? "created" : "id");
 }
 
 static int on_key(void *context, const unsigned char *letters, size_t length)
@@ -56,6 +61,8 @@ static int on_key(void *context, const unsigned char *letters, size_t length)
     input_json *json = context;
     const char *path = json->top->path, *key = (const char *)letters;
     bool is_default = path == json->levels->path && !json->reading->settings->column;
+    if (is_default && json->reading->settings->times)
+        return json->path = NULL, true;
     json->rank = 1 + (is_default && input_equals((input_text){key, key + length}, "id_str"));
     bool leads = path && *path && strlen(path) >= length && strncasecmp(path, key, length) == 0 &&
                  (path[length] == '\0' || path[length] == '.');
@@ -75,7 +82,7 @@ static int on_value(void *context, const unsigned char *letters, size_t length)
     if (top->is_array && *top->path && (settings->column || top != json->levels + 1))
         hold(json, refuse_path(json));
     else if (json->rank == json->held_rank)
-        hold(json, input_refuse(&json->error, "the ID's key appears twice"));
+        hold(json, input_refuse(&json->error, "the %s's key appears twice", input_noun(settings)));
     else if (json->rank > json->held_rank)
         hold(json, input_parse(input_trim(value), settings, &json->error));
     return true;
@@ -87,7 +94,9 @@ static int enter(input_json *json, bool is_array)
     if (parent == json->levels + DEPTH_MAX || (parent->is_array && parent->path && !release(json)))
         return false;
     const char *path = parent->is_array ? parent->path : json->path;
-    *++json->top = (level){path, is_array, is_array && path};
+    /* A list of rows may be empty. A row whose time is an empty list has no time. */
+    bool is_time = json->reading->settings->times && path && !*path;
+    *++json->top = (level){path, is_array, is_array && path && !is_time};
     return true;
 }
 
@@ -122,7 +131,7 @@ static size_t standardise(input_json *json, input_text line, bool ends)
         unsigned char letter = at < line.end ? (unsigned char)*at : '\n';
         if (json->in_string) {
             bool is_code = letter == 'u' && (at + 1 == line.end || isxdigit((unsigned char)at[1]));
-            if (json->after_backslash && letter != '"' && letter != '\\' && !is_code)
+            if (json->after_backslash && !memchr("\"\\/", letter, 3) && !is_code)
                 *end++ = '\\';
             json->in_string = json->after_backslash || letter != '"';
             json->after_backslash = !json->after_backslash && letter == '\\';
@@ -178,20 +187,6 @@ static int refuse_syntax(input_reading *reading, const char *fault)
     return input_deliver(reading, id, number, &error) == 0 && first == number ? 0 : INPUT_FAILED;
 }
 
-bool input_starts_json(const input_reading *reading, input_text line)
-{
-    if (reading->kind != INPUT_JSON && (reading->kind != INPUT_UNSEEN || reading->column ||
-                                        reading->settings->position || reading->settings->match))
-        return false;
-    line = input_trim(line);
-    if (line.start == line.end || *line.start != '[')
-        return line.start < line.end && *line.start == '{';
-    /* "[INFO] 5" and "[2024-04-30] 5" are rows of a table. */
-    line = input_trim((input_text){line.start + 1, line.end});
-    return line.start == line.end || *line.start == '{' || reading->lines->cut ||
-           ((line.end[-1] == ']' || line.end[-1] == ',') && !isalpha((unsigned char)*line.start));
-}
-
 int input_read_json(input_reading *reading, input_text line)
 {
     if (!reading->json && !start(reading))
@@ -211,7 +206,7 @@ int input_read_json(input_reading *reading, input_text line)
     bool must_end = !lines->cut && reading->json_lines && reading->settings->skip_bad;
     if (lines->cut || json->top > json->levels)
         return must_end ? refuse_syntax(reading, "the end is missing") : 0;
-    reading->json_lines |= reading->json_start == lines->number && reading->any_id;
+    reading->json_lines |= reading->json_start == lines->number && reading->any_value;
     reading->json_start = 0;
     json->after_comma = false;
     return release(json) ? 0 : INPUT_FAILED;

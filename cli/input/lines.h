@@ -7,9 +7,6 @@
 
 enum { INPUT_LINE_MAX = 1024 * 1024 };
 
-/* What the reader's layers return in place of 0. A failure has been reported. */
-enum { INPUT_END = -1, INPUT_FAILED = -2, INPUT_OPEN_QUOTE = -3 };
-
 typedef struct {
     const char *name;
     uint64_t number; /* of the line last returned */

@@ -3,22 +3,36 @@
 #define INPUT_READING_H
 
 #include "cells.h"
-#include "reader.h"
+#include "value.h"
+
+typedef struct input_reading input_reading;
+
+typedef struct {
+    bool (*visit)(int64_t value, uint64_t line, void *context); /* false stops the reading */
+    void *context;
+    uint64_t bad_lines; /* grows by those that skip_bad passes over */
+    /* Or NULL. Gets the text of each row of a list or a table before `visit` gets its value, and
+     * an empty text if the file has only a header. */
+    int (*keep)(const input_reading *reading, input_text row, void *context);
+} input_sink;
 
 /* Lines of one kind, which are reported in one message. */
 typedef struct {
     uint64_t count, first, last;
 } input_tally;
 
-typedef struct {
+struct input_reading {
     const input_settings *settings;
     input_sink *sink;
     input_lines *lines;
     struct input_json *json;
     uint64_t json_start; /* the line on which a value began that is still open, or 0 */
     bool json_lines;     /* a line has held a whole record */
-    bool any_id;
+    bool any_value;
     input_tally titles, decorations, continuations, totals, unmatched, partial, bad;
+    input_tally blanks, empty_rows, commas, remarks[INPUT_REMARKS]; /* with times */
+    size_t comma_digits;
+    bool commas_padded, commas_uneven;
 
     enum { INPUT_UNSEEN, INPUT_LIST, INPUT_TABLE, INPUT_JSON } kind;
     char separators[8]; /* those to try */
@@ -26,9 +40,9 @@ typedef struct {
     size_t column; /* from 1; set before `kind` by a header that names it */
     size_t width;  /* cells in the header; 0 until that or a row has been seen */
     input_excerpt first_title;
-    input_text header; /* the last line above the IDs, trimmed, as far as it fits */
-    char header_text[4096];
-} input_reading;
+    input_text header; /* the last line above the values */
+    char header_text[INPUT_LINE_MAX];
+};
 
 static inline void input_count(input_tally *tally, uint64_t number)
 {
@@ -37,21 +51,46 @@ static inline void input_count(input_tally *tally, uint64_t number)
     tally->last = number;
 }
 
-/* Hands on an ID; or, if it is negative, names its line as unreadable. */
-int input_deliver(input_reading *reading, int64_t id, uint64_t number, const sleet_error *error);
+static inline input_cells input_cut(const input_reading *reading, input_text row, char separator)
+{
+    return (input_cells){.rest = input_is_spacing(separator) ? input_trim(row) : row,
+                         .separator = separator,
+                         .is_plain = reading->settings->quotes == INPUT_QUOTES_NONE};
+}
 
-#define input_refuse(error, ...) \
-    (snprintf((error)->message, sizeof(error)->message, __VA_ARGS__), INPUT_FAILED)
+/* In a list of times, -- is how a spreadsheet shows a missing one. */
+static inline bool input_decorates(const input_reading *reading, input_text line)
+{
+    return !(reading->settings->times && input_length(input_trim(line)) <= 3 &&
+             *line.start == '-') &&
+           input_is_decoration(line);
+}
 
-/* Takes each line above the first ID, and sets `kind` at the line that holds that. It never looks
- * ahead, so a stream is answered line by line. */
-int input_find_shape(input_reading *reading, input_text line);
-
-/* Says why a line above the first ID holds none. */
-int input_refuse_line(input_reading *reading, uint64_t number, input_text line);
-
-bool input_starts_json(const input_reading *reading, input_text line);
-int input_read_json(input_reading *reading, input_text line);
-int input_finish_json(input_reading *reading, int last_status);
+/* Hands on a value; or, if it is negative, names its line as unreadable. */
+static inline int input_deliver(input_reading *reading, int64_t value, uint64_t number,
+                                const sleet_error *error)
+{
+    const input_settings *settings = reading->settings;
+    if (value < 0) {
+        input_say(reading->lines, number, "%s%s", error->message,
+                  settings->skip_bad || settings->times
+                      ? ""
+                      : " (--match finds IDs in other text; --skip-bad goes on)");
+        input_count(&reading->bad, number);
+        return settings->skip_bad ? 0 : INPUT_FAILED;
+    }
+    /* In a list, an empty line is how a database prints a missing time. In a table, separators
+     * alone are such a row, which does no harm if the rows are printed with their IDs. */
+    input_tally gaps =
+        reading->empty_rows.count || reading->separator ? reading->empty_rows : reading->blanks;
+    if (settings->times && gaps.count > 0 && reading->kind != INPUT_JSON &&
+        !(reading->separator && reading->sink->keep))
+        return input_fail(reading->lines, gaps.first,
+                          "the row is empty, and every row needs a time");
+    if (settings->times)
+        input_count(&reading->remarks[settings->times->remark], number);
+    reading->any_value = true;
+    return reading->sink->visit(value, number, reading->sink->context) ? 0 : INPUT_FAILED;
+}
 
 #endif

@@ -41,6 +41,12 @@ int input_settings_from(const cli_arguments *arguments, const sleet_layout *layo
         cli_number(arguments, "column", 1, INPUT_LINE_MAX, &position))
         return CLI_USAGE;
     settings->position = (size_t)position;
+    const char *quotes = cli_value(arguments, "quotes");
+    if (quotes && strcmp(quotes, "csv") != 0 && strcmp(quotes, "none") != 0)
+        return cli_fail(CLI_USAGE, "--quotes %.64s: expected csv or none", quotes);
+    settings->quotes = !quotes          ? INPUT_QUOTES_UNSAID
+                       : *quotes == 'c' ? INPUT_QUOTES_CSV
+                                        : INPUT_QUOTES_NONE;
     return match && compile_match(match, settings) ? CLI_USAGE
                                                    : cli_form(arguments, "from", &settings->form);
 }

@@ -2,14 +2,15 @@
 #ifndef INPUT_SOURCE_H
 #define INPUT_SOURCE_H
 
-#include "common/arguments.h"
 #include "reader.h"
 
 /* clang-format off */
-#define INPUT_FLAGS \
-    {"from", 0, "FORM", "the IDs' form: " CLI_FORMS}, \
-    {"column", 'c', "NAME|N", "the IDs' column, counted from 1, or JSON path such as data.id"}, \
+#define INPUT_PLACE_FLAGS(values, path) \
+    {"column", 'c', "NAME|N", "the " values "' column, counted from 1, or JSON path such as " path}, \
     {"match", 0, "REGEX", "take each match of a POSIX extended expression, or its first group"}, \
+    {"quotes", 0, "csv|none", "whether a table's quotes enclose cells, or are mere text"}
+#define INPUT_FLAGS \
+    {"from", 0, "FORM", "the IDs' form: " CLI_FORMS}, INPUT_PLACE_FLAGS("IDs", "data.id"), \
     {"skip-bad", 0, NULL, "name and count unreadable lines, and go on"}
 #define INPUT_FILE_FLAG {"file", 'f', "FILE", "read the IDs from this file"}
 /* clang-format on */

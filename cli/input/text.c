@@ -1,7 +1,5 @@
 #include "text.h"
 
-#include <stdio.h>
-
 /* No-break spaces, the ideographic and zero-width spaces, direction marks, a byte-order mark. */
 static const char *const invisibles[] = {u8"\u00a0", u8"\u202f", u8"\u3000", u8"\u200b",
                                          u8"\u200e", u8"\u200f", u8"\ufeff", NULL};

@@ -5,7 +5,14 @@
 #include <regex.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
+
+/* What the reader's layers return in place of 0. A failure has been reported. */
+enum { INPUT_END = -1, INPUT_FAILED = -2, INPUT_OPEN_QUOTE = -3 };
+
+#define input_refuse(error, ...) \
+    (snprintf((error)->message, sizeof(error)->message, __VA_ARGS__), INPUT_FAILED)
 
 typedef struct {
     const char *start;
@@ -25,6 +32,12 @@ static inline size_t input_length(input_text text)
 static inline input_text input_text_of(const char *string)
 {
     return (input_text){string, string + strlen(string)};
+}
+
+static inline bool input_is_same(input_text one, input_text other)
+{
+    return input_length(one) == input_length(other) &&
+           memcmp(one.start, other.start, input_length(one)) == 0;
 }
 
 input_excerpt input_excerpt_of(input_text text);

@@ -1,8 +1,6 @@
-/* From one value to an ID, with advice where it is none. */
-#include <ctype.h>
-#include <stdio.h>
+#include "value.h"
 
-#include "reader.h"
+#include <ctype.h>
 
 enum { ID_LETTERS_MIN = 10, GROUPS_MAX = 10 };
 
@@ -46,13 +44,12 @@ static const char *likely_form(input_text value)
 
 int64_t input_parse(input_text value, const input_settings *settings, sleet_error *error)
 {
+    if (settings->times)
+        return input_parse_time(value, settings->times, error);
     int64_t id = sleet_parse(value.start, input_length(value), settings->form, error);
-    if (id > settings->highest) {
-        snprintf(error->message, sizeof error->message,
-                 "'%s' has more bits than the layout's fields; check --layout",
-                 input_excerpt_of(value).text);
-        return error->code = SLEET_EINVAL;
-    }
+    if (id > settings->highest)
+        return input_refuse(error, "'%s' has more bits than the layout's fields; check --layout",
+                            input_excerpt_of(value).text);
     const char *form = id < 0 && settings->form == SLEET_FORM_DECIMAL ? likely_form(value) : NULL;
     if (form) {
         size_t used = strlen(error->message);

@@ -33,10 +33,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int file = memfd_create("file", 0);
     require(pwrite(file, data + 1, size - 1, 0) > 0 && dup2(file, STDIN_FILENO) == STDIN_FILENO);
     close(file);
+    input_times times = {.from_ms = 1288834974657, .until_ms = 1700000000000};
     backfill_table table = {
-        .span = {.from_ms = 1288834974657, .until_ms = 1700000000000},
-        .column = columns[*data % 3],
-        .position = *data % 3 == 2 ? 2 : 0,
+        .input = {.column = columns[*data % 3],
+                  .position = *data % 3 == 2 ? 2 : 0,
+                  .times = &times},
         .append = "id",
         .copy = fdopen(memfd_create("copy", 0), "w+"),
     };
@@ -47,8 +48,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t i = 1; i < size; i++)
         lines += data[i] == '\n' || data[i] == '\r';
     for (size_t i = 0; i < table.count; i++) {
-        int64_t unix_ms = table.rows[i].unix_ns / BACKFILL_NS_PER_MS;
-        require(unix_ms >= table.span.from_ms && unix_ms < table.span.until_ms);
+        int64_t unix_ms = table.rows[i].unix_ns / 1000000;
+        require(unix_ms >= times.from_ms && unix_ms < times.until_ms);
         require(table.rows[i].index == i);
     }
     /* gzip and UTF-16 show in the first two bytes. */

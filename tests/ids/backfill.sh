@@ -58,6 +58,7 @@ test_a_doubtful_time_is_refused_with_its_line() {
     local time cause
     while IFS='|' read -r time cause; do
         refused "stdin: line 2: '$time' is $cause" <<<$'2021-03-04\n'"$time"
+        contains err "--time-format, --unit and --zone"
     done <<'END'
 03/04/2021|ambiguous
 4.3.21 09:05|ambiguous
@@ -73,10 +74,175 @@ test_a_doubtful_time_is_refused_with_its_line() {
 END
 }
 
+# reads TIMES FLAG...: the times of the IDs, in a registry of its own.
+reads() {
+    SLEET_REGISTRY=$(mktemp -d -p .) run 0 sleet backfill --machine 9 "${@:2}"
+    equal "${*:2}: $(decoded | sed 's|Z/[0-9]*||g')" "${*:2}: $1"
+}
+
+two_days="2022-06-01T10:00:00.000 2022-06-02T00:00:00.000"
+
+test_it_reads_the_files_that_verify_reads() {
+    local file
+    while read -r file; do
+        file=${file//@1/2022-06-01 10:00:00}
+        reads "$two_days" --column at < <(printf '%b' "${file//@2/2022-06-02}")
+    done <<'END'
+{"n":1,"at":"@1"}\n\n{"At":1654128000000}\n
+[{"at":"2022\\/06\\/01 10:00"},\n{"at":"@2"}]
+\tat\n0\t@1\n1\t@2
+at,\n@1,x\n@2,y
+sep=~\nn~at\n1~@1\n2~@2
+Orders as of 2024-01-01\n\n"a\tb",at,"c\nd"\n1,@1\n\n2,@2\n,,\n
++---+\n| n | at |\n+---+\n| 1 | @1 |\n| 2 | @2 |\n+---+\n2 rows in set (0.00 sec)
+│ n │ at │\n│ 1 │ @1 │\n│ 2 │ @2 │
+note   at   n\n-----  ----  -\nto do  @1  1\ndone  @2  2
+n at\n1 2022-06-01T10:00Z\n2 @2
+at\n@1\nat\n@2\n\n
+END
+    reads "$two_days" <<<'["2022-06-01T10:00Z", "2022-06-02"]'
+    reads "$two_days" -c data.at <<<'{"data":[]}{"data":[{"at":"2022-06-01T10:00Z"},{"at":"2022-06-02"}]}'
+    reads "$two_days" --match 'at=([^ ]+)' <<<$'n=1 at=2022-06-01T10:00Z\nat=2022-06-02 n=2'
+    reads "$two_days" -c 2 <<<$'n;at\n"a\nb";2022-06-01T10:00Z\nc;2022-06-02'
+    reads "$two_days" -c 2 <<<$'"a\nb",2022-06-01T10:00Z\nc,2022-06-02'
+}
+
+test_no_row_of_json_or_other_text_is_passed_over() {
+    local record
+    for record in '{}' '{"at":null}' '{"at":[]}' '{"at":{}}' '{"at":""}' '{"at":"2021-03-04","at":"2021-03-05"}'; do
+        refused "line 2: " --column at <<<'{"at":"2021-03-04"}'$'\n'"$record"
+    done
+    refused "--column names the key" <<<'{"id":1614848700000}'
+    refused "--column names the key" <<<'[[1614848700000,1614848700001]]'
+    refused "line 2: --match finds 0 times" --match '2021[0-9-]+' <<<$'2021-03-04\nnone'
+    refused "line 1: --match finds 2 times" --match '2021[0-9-]+' <<<'2021-03-04 2021-03-05'
+    refused "--append needs a list" --column at --append id <<<'{"at":"2021-03-04"}'
+    refused "--append needs a list" --column at --append id <<<$'n  at\n1  2021-03-04'
+}
+
+test_a_comma_may_start_a_fraction_or_a_column() {
+    printf '2022-06-01 10:00:00,%s\n' 7 45 >counts
+    refused "line 1: the comma is ambiguous; give --column 1" counts
+    refused "the comma is ambiguous" < <(printf '2022-06-01 10:00:00,%s\n' 200 404)
+    refused "the comma is ambiguous" < <(printf '2022-06-01 10:00:00,%s\n' 007 45)
+    refused "the comma is ambiguous" --unit s <<<1654077600,7
+    refused "--append has no place" --column at --append id <<<$'at\n2022-06-01 10:00:00,7'
+    local second=2022-06-01T10:00:00
+    reads "$second.000 $second.000" --column 1 counts
+    reads "$second.700 $second.450" --time-format '%F %T,%f' counts
+    reads "$second.700 $second.450" --column at < <(echo at && cat counts)
+    reads "$second.120 $second.007" < <(printf '2022-06-01 10:00:00,%s\n' 120 007)
+}
+
+test_a_space_never_cuts_a_time_short() {
+    reads 2022-06-01T10:00:00.000 --column 1 <<<'2022-06-01 10:00:00'
+    refused "line 1: " --column 1 <<<'2022-06-01 10:00:00 pm'
+    refused "line 1: " --column 2 <<<'1 2022-06-01 10:00:00'
+    refused "line 3: the row has 3 cells, not 2" --column at <<<$'n at\n1 2022-06-01\n2 2022-06-01 10:00'
+}
+
+test_quotes_between_tabs_may_be_mere_text() {
+    printf 'n\tat\tnote\n1\t2022-06-01T10:00Z\t"wide board\n2\t2022-06-02\tpipe 12"\n' >rows
+    refused "line 2: its quotes may be mere text" --column at rows
+    contains err "--quotes none"
+    reads "$two_days" --column at --quotes none rows
+    reads 2022-06-01T10:00:00.000 --column at --quotes csv rows
+    refused "mere text" --column at <<<$'a|b|at|updated\n"x|y"|2022-06-01|2022-06-02'
+    reads "$two_days" --column at <<<$'n\tat\tnote\n1\t2022-06-01T10:00Z\t"one\ntwo"\n"a\tb"\t2022-06-02\t'
+}
+
+test_twelve_digits_may_be_a_date() {
+    local layout=(--layout mastodon)
+    for dates in 202206011000 220601100000 150620221000 $'202206011000\n202299999999'; do
+        run 1 sleet backfill "${layout[@]}" <<<"$dates"
+        contains err "line 1: the number is ambiguous"
+        equal "$(<out)" ""
+    done
+    run 0 sleet backfill "${layout[@]}" --unit ms <<<202206011000
+    equal "$(<out)" $((202206011000 << 16))
+    run 0 sleet backfill "${layout[@]}" <<<$'946684800000\n980101000000\n946684899999'
+    run 0 sleet backfill "${layout[@]}" --time-format %Y%m%d%H%M <<<202206011000
+    equal "$(<out)" $((1654077600000 << 16))
+}
+
+test_the_user_says_what_is_not_to_be_guessed() {
+    local flag value text ms
+    while IFS='|' read -r flag value text ms; do
+        reads "2022-06-01T10:00:00.$ms" "$flag" "$value" <<<"$text"
+        equal "$text$(<err)" "$text"
+    done <<'END'
+--unit|s|1654077600|000
+--unit|s|1654077600.25|250
+--unit|ms|1654077600001|001
+--unit|us|1654077600002999|002
+--unit|ns|1654077600003999999|003
+--zone|Asia/Shanghai|2022-06-01 18:00:00|000
+--zone|America/St_Johns|2022/6/1 7:30:00.004|004
+--zone|Pacific/Honolulu|2022-06-01|000
+--zone|Asia/Shanghai|2022-06-01 10:00:00Z|000
+--zone|Asia/Shanghai|1654077600000|000
+--zone|UTC|2022-06-01 10:00:00.5 +0000 UTC|500
+--zone|UTC|2022-06-01 15:45:00.5 +0545 +0545 m=+0.000012|500
+--time-format|%d/%b/%Y:%T %z|01/Jun/2022:03:00:00 -0700|000
+--time-format|%m/%d/%y %I:%M:%S.%f %p%z|6/1/22 1:00:00.006 PM+03:00|006
+END
+    reads 2022-06-01T10:00:00.000 --zone Europe/Berlin --time-format '%d.%m.%Y %R' <<<'01.06.2022 12:00'
+    refused "does not match --time-format" --time-format %d.%m.%Y <<<'01.06.2022 12:00'
+    refused "no such day" --time-format %d.%m.%Y <<<30.02.2022
+    refused "is in the future" --unit s <<<99999999999999999999999
+}
+
+test_flags_that_would_give_wrong_times_are_refused() {
+    local flag
+    for flag in --unit=m --zone={,Asia/Peking,Asia,UTC+8,zone.tab,right/UTC} --quotes=yes \
+        --time-format={%s,'%F %T %Z','%F %I:%M','%F %H:%M %p',%d/%m,%Y-%m,%}; do
+        run 2 sleet backfill --machine 9 "$flag" <<<2021-03-04
+        contains err "${flag%%=*}"
+    done
+    run 2 sleet backfill --machine 9 --unit s --time-format %F <<<2021-03-04
+}
+
+test_a_local_time_that_a_change_of_the_clocks_skips_or_doubles_is_refused() {
+    local zone time
+    while read -r zone time; do
+        refused "line 2: '${time%% is*}' ${time##* is }" --zone "$zone" <<<$'2021-03-04\n'"${time%% is*}"
+    done <<'END'
+Europe/Berlin 2022-03-27 02:00 is never came
+Europe/Berlin 2022-03-27 02:59:59.999 is never came
+Europe/Berlin 2022-10-30 02:00 is came twice
+Europe/Berlin 2022-10-30 02:59:59 is came twice
+Europe/Moscow 2014-10-26 01:30 is came twice
+Australia/Lord_Howe 2022-04-03 01:45 is came twice
+Pacific/Apia 2011-12-30 12:00 is never came
+END
+    reads "$(echo 2022-{03-27T{00:59,01:00},10-29T23:59,10-30T{02:00,00:30}}:00.000)" --zone Europe/Berlin \
+        < <(printf '2022-%s\n' '03-27 '{01:59,03:00} '10-30 '{01:59,03:00,02:30+02})
+}
+
+test_advice_names_only_the_fields_that_the_layout_has() {
+    run 0 sleet backfill --layout mastodon <<<2022-06-01T10:00:00Z
+    equal "$(<out)" $((1654077600000 << 16))
+    sleet next -q --layout mastodon >live
+    run 1 sleet backfill --layout mastodon <<<2022-06-02
+    contains err "this layout has no field for a machine ID"
+    lacks err --datacenter
+    local small=(--layout "time:41,node:1,sequence:12" --registry small)
+    run 2 sleet backfill "${small[@]}" <<<2022-06-02
+    contains err "as in --machine 1"
+    sleet next -q "${small[@]}" --machines 2 >live
+    run 1 sleet backfill "${small[@]}" --machine 1 <<<2022-06-02
+    contains err "no machine ID would do"
+    lacks err --datacenter
+}
+
 test_a_missing_time_never_shifts_the_ids() {
     refused "line 2: the row is empty" <<<$'2021-03-04\n\n2021-03-05'
     refused "line 1: the row is empty" <<<$'\n2021-03-05'
     refused "line 1: 'NULL' is not a time" <<<$'NULL\n2021-03-05'
+    refused "line 2: '--' is not a time" <<<$'2021-03-04\n--\n2021-03-05'
+    refused "line 2: '' is not a time" <<<$'2021-03-04\n""'
+    refused "line 2: 'pending' is not a time" <<<$'at\npending\n2021-03-05'
+    refused "line 1: 'NULL' is not a time" --column 1 <<<$'NULL,x\n2021-03-05,y'
     refused "line 2: the row is empty" --column at <<<$'n,at\n,\n2,2021-03-05'
     refused "line 2: '' is not a time" --column at <<<$'n,at\n1,\n2,2021-03-05'
 }
@@ -84,6 +250,7 @@ test_a_missing_time_never_shifts_the_ids() {
 test_a_doubtful_table_is_refused() {
     refused "--column names the times" <<<$'n,at\n1,2021-03-05'
     refused "no header names a column 'when'" --column when <<<$'n,at\n1,2021-03-05'
+    refused "line 1: 'Orders' is not a time; in a table or below a title" --column 2 <<<$'Orders\nn,at\n1,2021-03-05'
     refused "two columns are named 'at'" --column at <<<$'at,at\n2021-03-04,2021-03-05'
     refused "line 2: the row has 3 cells, not 2" --column at <<<$'n,at\n1,2021-03-04,2021-03-05'
     refused "line 2: a quote is left open" --column at <<<$'at,n\n2021-03-04,"a\n2021-03-05,b'

@@ -119,6 +119,7 @@ test_range() {
     run 2 sleet range 1714435200 1714521600
     contains err "for seconds add 000"
     run 2 sleet range --format base58 2024-04-30 2024-05-01
+    run 2 sleet range --format zbase32 2024-04-30 2024-05-01
     run 2 sleet range 2024-04-30
 }
 

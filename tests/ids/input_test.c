@@ -181,6 +181,7 @@ static void doubtful_tables_are_refused(void **state)
         {"id,note\n" A ",\"open\n" B ",x\n", "failed", "line 2: a quote is left open"},
         {"id,note\n" A ",\"open\n" B ",\"x\"\n", "failed", "line 2: a quote is left open"},
         {"a,b\n\"one\ntwo\"," A "\n", "failed", "line 2: a quote is left open"},
+        {"id\tnote\n" A "\t\"wide\n" B "\tpipe 12\"\n", "failed", "line 2: its quotes may be mere"},
         {"abc\n", "failed", "line 1: 'abc' is not an ID"},
         {A "\n#N/A\n", A "@1 failed", "line 2: '#N/A' is not an ID"},
         {"0RPTNHC580400\n", "failed", "try --from base32"},

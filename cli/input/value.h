@@ -1,0 +1,40 @@
+/* What the reader looks for in a file, IDs or times, and how one such value is read. */
+#ifndef INPUT_VALUE_H
+#define INPUT_VALUE_H
+
+#include "times.h"
+
+typedef struct {
+    int64_t lowest;       /* a power of ten, below which a number is more likely something else */
+    int64_t highest;      /* that the layout can hold */
+    const char *column;   /* a name, a JSON path, or NULL */
+    size_t position;      /* the column counted from 1, where it was given as a number; else 0 */
+    const regex_t *match; /* or NULL */
+    sleet_form form;
+    bool skip_bad;
+    enum { INPUT_QUOTES_UNSAID, INPUT_QUOTES_CSV, INPUT_QUOTES_NONE } quotes;
+    /* NULL to read IDs. Times are matched to their rows by position, so with them the reader
+     * guesses no column, and passes over no line that might be a row. */
+    input_times *times;
+} input_settings;
+
+static inline const char *input_noun(const input_settings *settings)
+{
+    return settings->times ? "time" : "ID";
+}
+
+static inline bool input_is_named(const input_settings *settings)
+{
+    return settings->column && !settings->position;
+}
+
+/* The ID or the time, or a negative code. */
+int64_t input_parse(input_text value, const input_settings *settings, sleet_error *error);
+
+/* Whether it holds something as long as the layout's IDs, intact or not, and unlike a word. */
+bool input_resembles_id(input_text text, const input_settings *settings);
+
+/* The next match at or after `*offset`, which it advances, or its first group that took part. */
+bool input_next_match(const regex_t *match, input_text line, size_t *offset, input_text *value);
+
+#endif
