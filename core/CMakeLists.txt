@@ -4,7 +4,7 @@ if(NOT IS_DIRECTORY ${PROJECT_SOURCE_DIR}/arch/${processor})
 endif()
 set(SLEET_ARCH ${processor} CACHE STRING "The folder of arch/ to build on")
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c registry/directory/*.c)
 
 # The library's private headers, less the choice of CPU: the simulator brings its own.
 add_library(sleet_internals INTERFACE)

@@ -13,7 +13,7 @@
 #include "keeper/takeover.h"
 #include "segment/members.h"
 #include "segment/shared.h"
-#include "segment/terms.h"
+#include "segment/settings.h"
 
 /* The time up to which IDs may exist that the registry knows nothing of. */
 static int64_t own_floor_ms(const sleet *gen)
@@ -58,7 +58,7 @@ static int attach_child(sleet_minter *minter)
     int cancellation = sleet_hold_cancellation();
     sleet_hold_forks(); /* and the child's other threads */
     bool is_first = !sleet_arch_load(&minter->process->attached);
-    bool fits = !is_first || sleet_terms_compare_time(&gen->segment.start->header, NULL) == 0;
+    bool fits = !is_first || sleet_settings_compare_time(&gen->segment.start->header, NULL) == 0;
     if (is_first && fits)
         become_member(gen);
     sleet_allow_forks();
@@ -81,7 +81,7 @@ static int map_segment(sleet *gen, sleet_error *error)
     gen->minter.attach = attach_child;
     int status = registry->operations->identify(registry->store, identity, error);
     if (status == 0)
-        status = sleet_terms_write(&header, &gen->options, identity, registry->window_ns, error);
+        status = sleet_settings_write(&header, &gen->options, identity, registry->window_ns, error);
     return status != 0 ? status
                        : sleet_segment_map_shared(&gen->segment, &gen->place, &header,
                                                   &gen->options, &gen->topology, error);

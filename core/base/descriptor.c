@@ -6,28 +6,28 @@
 
 #include "base/fork.h"
 
-unsigned sleet_plug_standard(void)
+unsigned sleet_reserve_stdio_fds(void)
 {
     sleet_hold_forks();
-    unsigned plugs = 0;
+    unsigned reserved = 0;
     for (int number = 0; number <= STDERR_FILENO; number++) {
         if (fcntl(number, F_GETFD) >= 0)
             continue;
-        int plug = open("/", O_PATH | O_CLOEXEC);
-        if (plug > STDERR_FILENO)
-            close(plug);
-        else if (plug >= 0)
-            plugs |= 1U << plug;
+        int filler = open("/", O_PATH | O_CLOEXEC);
+        if (filler > STDERR_FILENO)
+            close(filler);
+        else if (filler >= 0)
+            reserved |= 1U << filler;
     }
-    return plugs;
+    return reserved;
 }
 
-void sleet_unplug_standard(unsigned plugs)
+void sleet_release_stdio_fds(unsigned reserved)
 {
     int cause = errno;
     /* The program may have put a file of its own there meanwhile, with dup2. */
     for (int number = 0; number <= STDERR_FILENO; number++)
-        if (plugs & 1U << number && (fcntl(number, F_GETFL) & (O_PATH | O_APPEND)) == O_PATH)
+        if (reserved & 1U << number && (fcntl(number, F_GETFL) & (O_PATH | O_APPEND)) == O_PATH)
             close(number);
     sleet_allow_forks();
     errno = cause;
@@ -35,8 +35,8 @@ void sleet_unplug_standard(unsigned plugs)
 
 int sleet_open_at(int directory, const char *name, int flags, mode_t mode)
 {
-    unsigned plugs = sleet_plug_standard();
+    unsigned reserved = sleet_reserve_stdio_fds();
     int descriptor = openat(directory, name, flags | O_CLOEXEC, mode);
-    sleet_unplug_standard(plugs);
+    sleet_release_stdio_fds(reserved);
     return descriptor;
 }

@@ -6,9 +6,9 @@
 #include <sys/types.h>
 
 /* Fills those of them that are closed with descriptors that can be neither read nor written, and
- * holds forks. The result is for sleet_unplug_standard, which undoes both and keeps errno. */
-unsigned sleet_plug_standard(void);
-void sleet_unplug_standard(unsigned plugs);
+ * holds forks. The result is for sleet_release_stdio_fds, which undoes both and keeps errno. */
+unsigned sleet_reserve_stdio_fds(void);
+void sleet_release_stdio_fds(unsigned reserved);
 
 /* openat between the two, with O_CLOEXEC. */
 int sleet_open_at(int directory, const char *name, int flags, mode_t mode);

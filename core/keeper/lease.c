@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/system_clock.h"
 #include "keeper/state.h"
-#include "segment/terms.h"
+#include "segment/settings.h"
 
 static bool has_store(const sleet_keeper *keeper)
 {
@@ -32,7 +32,7 @@ static int check_identity(const sleet_keeper *keeper, sleet_error *error)
         return 0;
     char identity[SLEET_IDENTITY_SIZE];
     int status = registry->operations->identify(registry->store, identity, error);
-    if (status == 0 && !sleet_terms_name_registry(&keeper->segment->start->header, identity))
+    if (status == 0 && !sleet_settings_name_registry(&keeper->segment->start->header, identity))
         return sleet_fail(error, SLEET_EIO, "%.150s no longer leads to the segment's registry",
                           registry->address.text);
     return status;

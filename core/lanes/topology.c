@@ -55,7 +55,7 @@ static int list_chosen_lanes(sleet_topology *topology, const char *cpus,
 /* hwloc locks a mutex of its own and opens files, so forks and the standard descriptors wait. */
 static bool load(hwloc_topology_t *hwloc, bool whole_host)
 {
-    unsigned plugs = sleet_plug_standard();
+    unsigned reserved = sleet_reserve_stdio_fds();
     bool loaded = hwloc_topology_init(hwloc) == 0;
     if (loaded) {
         /* That component moves the calling thread over every CPU. Other CPUs have none. */
@@ -64,7 +64,7 @@ static bool load(hwloc_topology_t *hwloc, bool whole_host)
                      *hwloc, whole_host ? HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED : 0) == 0 &&
                  hwloc_topology_load(*hwloc) == 0;
     }
-    sleet_unplug_standard(plugs);
+    sleet_release_stdio_fds(reserved);
     return loaded;
 }
 

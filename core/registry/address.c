@@ -48,9 +48,9 @@ static bool find_user_state(char path[PATH_MAX])
     char strings[4096];
     struct passwd entry, *found = NULL;
     if (!home || *home != '/') {
-        unsigned plugs = sleet_plug_standard(); /* it opens files and loads libraries */
+        unsigned reserved = sleet_reserve_stdio_fds(); /* it opens files and loads libraries */
         getpwuid_r(geteuid(), &entry, strings, sizeof strings, &found);
-        sleet_unplug_standard(plugs);
+        sleet_release_stdio_fds(reserved);
         home = found ? found->pw_dir : "";
     }
     snprintf(path, PATH_MAX, "%s/.local/state", home);

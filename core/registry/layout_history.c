@@ -9,10 +9,10 @@
 #define TITLE "sleet registry "
 #define VERSION "1"
 
-_Static_assert(SLEET_ERAS_MAX *(SLEET_LAYOUT_KEY_SIZE + 40) + 100 < SLEET_CHARTER_SIZE,
+_Static_assert(SLEET_ERAS_MAX *(SLEET_LAYOUT_KEY_SIZE + 40) + 100 < SLEET_LAYOUT_HISTORY_SIZE,
                "the longest layout history fits");
 
-void sleet_layout_history_write(const sleet_layout_history *history, char text[SLEET_CHARTER_SIZE])
+void sleet_layout_history_write(const sleet_layout_history *history, char text[SLEET_LAYOUT_HISTORY_SIZE])
 {
     text += sprintf(text, TITLE VERSION "\n");
     for (int i = 0; i < history->count; i++)
@@ -69,7 +69,7 @@ int sleet_layout_history_read(const char *text, sleet_layout_history *history, s
         history->pending = take_number(&at);
 
     /* Writing it again finds every fault that the loose reading above let through. */
-    char again[SLEET_CHARTER_SIZE];
+    char again[SLEET_LAYOUT_HISTORY_SIZE];
     sleet_layout_history_write(history, again);
     if (!sound || history->count < (history->pending ? 2 : 1) || strcmp(text, again) != 0)
         return sleet_fail(error, SLEET_EIO, "its layout record is damaged");

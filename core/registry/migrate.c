@@ -53,11 +53,11 @@ int sleet_migration_plan(const sleet_layout *from, const sleet_layout *to, int64
 
 /* `text` is the layout history as stored, before and after. */
 static int store_history(sleet_registry *registry, const sleet_layout_history *history,
-                         char text[SLEET_CHARTER_SIZE], sleet_error *error)
+                         char text[SLEET_LAYOUT_HISTORY_SIZE], sleet_error *error)
 {
-    char fresh[SLEET_CHARTER_SIZE];
+    char fresh[SLEET_LAYOUT_HISTORY_SIZE];
     sleet_layout_history_write(history, fresh);
-    int status = registry->operations->swap_charter(registry->store, text, fresh, error);
+    int status = registry->operations->swap_layout_history(registry->store, text, fresh, error);
     if (status == SLEET_EAGAIN)
         return sleet_fail(error, SLEET_EBUSY, "another migration is changing the registry");
     if (status == 0)
@@ -89,7 +89,7 @@ static int check_marks(sleet_registry *registry, int64_t cut_over_ms, sleet_erro
 }
 
 static int add_era(sleet_registry *registry, const sleet_era *era, sleet_layout_history *history,
-                   char text[SLEET_CHARTER_SIZE], sleet_error *error)
+                   char text[SLEET_LAYOUT_HISTORY_SIZE], sleet_error *error)
 {
     int64_t now_ns = sleet_wall_ns();
     if (era->from_ms <= sleet_max(now_ns / SLEET_MS_NS, registry->from_ms))
@@ -123,7 +123,7 @@ static int add_era(sleet_registry *registry, const sleet_era *era, sleet_layout_
 static int migrate(sleet_registry *registry, const sleet_era *era, sleet_layout_history *history,
                    sleet_error *error)
 {
-    char text[SLEET_CHARTER_SIZE];
+    char text[SLEET_LAYOUT_HISTORY_SIZE];
     int status = sleet_registry_enter(registry, true, error);
     if (status == 0)
         status = sleet_registry_read_history(registry, history, text, error);
@@ -149,7 +149,7 @@ static int migrate_local(sleet_registry *registry, const sleet_era *era, sleet_e
     sleet_registry successor = *registry;
     successor.operations = NULL;
     sleet_layout_history history;
-    char text[SLEET_CHARTER_SIZE];
+    char text[SLEET_LAYOUT_HISTORY_SIZE];
     int status = sleet_address_resolve(&successor.address, "local", era->layout_key, error);
     if (status == 0)
         status = sleet_registry_connect(&successor, error);
@@ -192,7 +192,7 @@ int sleet_registry_next_layout(sleet_registry *registry, char *options, size_t s
     if (!registry || (!options && size))
         return sleet_fail(error, SLEET_EINVAL, "the registry and the text must not be NULL");
     sleet_layout_history history;
-    char text[SLEET_CHARTER_SIZE];
+    char text[SLEET_LAYOUT_HISTORY_SIZE];
     int cancellation = sleet_hold_cancellation();
     int status = sleet_registry_enter(registry, false, error);
     if (status == 0)

@@ -8,7 +8,7 @@
 #include "base/fork.h"
 #include "base/system_clock.h"
 #include "ids/spell.h"
-#include "registry/directory.h"
+#include "registry/directory/directory.h"
 #include "registry/registry.h"
 
 typedef struct {

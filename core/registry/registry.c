@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/system_clock.h"
 #include "ids/spell.h"
-#include "registry/directory.h"
+#include "registry/directory/directory.h"
 
 int sleet_registry_plan(sleet_registry *registry, const sleet_options *options, sleet_error *error)
 {
@@ -37,8 +37,8 @@ int sleet_registry_connect(sleet_registry *registry, sleet_error *error)
         .private_directory = place == SLEET_AT_LOCAL,
         .window_ns = registry->window_ns,
         .options = options->of_registry,
-        .plug_standard = sleet_plug_standard,
-        .unplug_standard = sleet_unplug_standard,
+        .reserve_stdio_fds = sleet_reserve_stdio_fds,
+        .release_stdio_fds = sleet_release_stdio_fds,
     };
     int status = operations->open(&settings, &registry->store, error);
     if (status != 0)
@@ -59,9 +59,9 @@ void sleet_registry_disconnect(sleet_registry *registry, bool forked)
 }
 
 int sleet_registry_read_history(sleet_registry *registry, sleet_layout_history *history,
-                                char text[SLEET_CHARTER_SIZE], sleet_error *error)
+                                char text[SLEET_LAYOUT_HISTORY_SIZE], sleet_error *error)
 {
-    int status = registry->operations->read_charter(registry->store, text, error);
+    int status = registry->operations->read_layout_history(registry->store, text, error);
     if (status != 0)
         return status;
     sleet_error why;
@@ -87,13 +87,13 @@ int sleet_registry_enter(sleet_registry *registry, bool adopt, sleet_error *erro
 {
     const char *key = registry->options->layout.key;
     sleet_layout_history history;
-    char text[SLEET_CHARTER_SIZE];
+    char text[SLEET_LAYOUT_HISTORY_SIZE];
     int status = sleet_registry_read_history(registry, &history, text, error);
     if (status == 0 && history.count == 0) {
         history.count = 1;
         memcpy(history.eras[0].layout_key, key, SLEET_LAYOUT_KEY_SIZE);
         sleet_layout_history_write(&history, text);
-        status = adopt ? registry->operations->swap_charter(registry->store, "", text, error) : 0;
+        status = adopt ? registry->operations->swap_layout_history(registry->store, "", text, error) : 0;
         if (status == SLEET_EAGAIN) /* another was first */
             status = sleet_registry_read_history(registry, &history, text, error);
     }

@@ -4,7 +4,7 @@
 
 #include "registry/address.h"
 #include "registry/layout_history.h"
-#include "registry/whereabouts.h"
+#include "registry/directory/whereabouts.h"
 
 struct sleet_registry {
     const sleet_options *options;
@@ -35,7 +35,7 @@ void sleet_registry_disconnect(sleet_registry *registry, bool forked);
 
 /* `text` is as stored, for a later swap. */
 int sleet_registry_read_history(sleet_registry *registry, sleet_layout_history *history,
-                                char text[SLEET_CHARTER_SIZE], sleet_error *error);
+                                char text[SLEET_LAYOUT_HISTORY_SIZE], sleet_error *error);
 
 /* Finds the layout's era, or refuses the layout. A new registry adopts it if `adopt` is set. */
 int sleet_registry_enter(sleet_registry *registry, bool adopt, sleet_error *error);

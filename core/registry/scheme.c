@@ -9,7 +9,7 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
-#include "registry/directory.h"
+#include "registry/directory/directory.h"
 
 static const sleet_scheme schemes[] = {
     {"etcd://", "etcd", 10 * SLEET_SECOND_NS, "etcd_user and etcd_password_file"},
@@ -76,9 +76,9 @@ const sleet_store_operations *sleet_scheme_store(const sleet_scheme *scheme, sle
         return operations;
 
     /* The loader takes locks and opens files, and so may the constructors that it runs. */
-    unsigned plugs = sleet_plug_standard();
+    unsigned reserved = sleet_reserve_stdio_fds();
     operations = load(scheme->module, error);
-    sleet_unplug_standard(plugs);
+    sleet_release_stdio_fds(reserved);
     if (operations)
         loaded[scheme - schemes] = operations;
     return operations;

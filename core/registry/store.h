@@ -16,7 +16,7 @@
 
 #include "options/options.h"
 
-enum { SLEET_CHARTER_SIZE = 2048, SLEET_IDENTITY_SIZE = 512 };
+enum { SLEET_LAYOUT_HISTORY_SIZE = 2048, SLEET_IDENTITY_SIZE = 512 };
 
 typedef struct sleet_store sleet_store;
 
@@ -29,8 +29,8 @@ typedef struct {
     /* The options of SLEET_SCOPE_REGISTRY that were given, up to one with no name. */
     const sleet_given_option *options;
     /* The library's own (base/descriptor.h), for a module to call its dependencies between. */
-    unsigned (*plug_standard)(void);
-    void (*unplug_standard)(unsigned plugs);
+    unsigned (*reserve_stdio_fds)(void);
+    void (*release_stdio_fds)(unsigned reserved);
 } sleet_store_settings;
 
 /* An option's value, or "" if it was not given. */
@@ -43,7 +43,7 @@ static inline const char *sleet_store_setting(const sleet_store_settings *settin
     return "";
 }
 
-/* Machine IDs first.machine to first.machine + machines - 1. Each layout in the charter is an era,
+/* Machine IDs first.machine to first.machine + machines - 1. Each layout in the layout history is an era,
  * numbered from 0, with machine IDs of its own. */
 typedef struct {
     int era;
@@ -73,12 +73,12 @@ typedef struct {
      * connections alone. Another thread may have been inside any call at the fork. */
     void (*abandon)(sleet_store *store);
 
-    /* The charter is a short text that names the layouts (layout_history.h); "" if there is none
+    /* A short text that names the layouts (layout_history.h); "" if there is none
      * yet. A read sees every swap that ended before it began. */
-    int (*read_charter)(sleet_store *store, char text[SLEET_CHARTER_SIZE], sleet_error *error);
+    int (*read_layout_history)(sleet_store *store, char text[SLEET_LAYOUT_HISTORY_SIZE], sleet_error *error);
 
-    /* Durably replaces the charter if it still reads `expected`; SLEET_EAGAIN if not. */
-    int (*swap_charter)(sleet_store *store, const char *expected, const char *text,
+    /* Durably replaces the layout history if it still reads `expected`; SLEET_EAGAIN if not. */
+    int (*swap_layout_history)(sleet_store *store, const char *expected, const char *text,
                         sleet_error *error);
 
     /* Visits every machine ID with a record, once, in any order. Sees every mark that was confirmed
@@ -136,6 +136,6 @@ typedef struct {
 
 /* A module is the file libsleet-NAME.so.VERSION, and exports one sleet_store_operations as
  * sleet_NAME_store_VERSION. The version rises whenever this file's types change. */
-#define SLEET_MODULE_VERSION "2"
+#define SLEET_MODULE_VERSION "3"
 
 #endif

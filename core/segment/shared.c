@@ -16,7 +16,7 @@
 #include "base/error.h"
 #include "base/system_clock.h"
 #include "segment/members.h"
-#include "segment/terms.h"
+#include "segment/settings.h"
 
 /* Not an error: the directory has changed, so look again. */
 enum { AGAIN = 1, LOOKS_MAX = 2000 };
@@ -140,7 +140,7 @@ static int join(sleet_segment *segment, int file, const sleet_segment_header *wa
         return sleet_fail_errno(error, "read the segment", segment->path);
     sleet_error why;
     if (check_header(&header, &status, wanted, &why) != 0 ||
-        sleet_terms_compare(&header, wanted, options, &why) != 0)
+        sleet_settings_compare(&header, wanted, options, &why) != 0)
         return remove_unless_in_use(segment->path, file, &why, error);
 
     segment->size = (size_t)status.st_size;

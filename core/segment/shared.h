@@ -6,7 +6,7 @@
 #include "segment/place.h"
 #include "segment/segment.h"
 
-/* Becomes a member of the segment that `wanted` describes: its terms (terms.h), and the clock and
+/* Becomes a member of the segment that `wanted` describes: its settings (settings.h), and the clock and
  * commit for a new one. Makes that if there is none, or none that can be used and has no members.
  * Sets place->path, and fills `topology`, which is loaded only for a new segment. */
 int sleet_segment_map_shared(sleet_segment *segment, sleet_share_place *place,

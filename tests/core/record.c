@@ -1,5 +1,5 @@
 /* The stored formats of a directory registry, and what damage does to them. */
-#include "registry/record.h"
+#include "registry/directory/record.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -64,10 +64,10 @@ static sleet_store *open_by_name(int64_t window_ms)
     return open_address(address, window_ms);
 }
 
-static int read_charter(sleet_store *store)
+static int read_layout_history(sleet_store *store)
 {
-    char text[SLEET_CHARTER_SIZE];
-    return tested->read_charter(store, text, &last_error);
+    char text[SLEET_LAYOUT_HISTORY_SIZE];
+    return tested->read_layout_history(store, text, &last_error);
 }
 
 static void a_hung_lookup_holds_up_neither_a_call_nor_closing(void **state)
@@ -75,7 +75,7 @@ static void a_hung_lookup_holds_up_neither_a_call_nor_closing(void **state)
     (void)state;
     name_means = HANGS;
     sleet_store *store = open_by_name(1000);
-    assert_int_equal(read_charter(store), SLEET_EIO);
+    assert_int_equal(read_layout_history(store), SLEET_EIO);
     assert_contains(last_error.message, "the look-up of its name hangs");
     tested->close(store);
     assert_int_equal(hung_lookups, 1);
@@ -95,12 +95,12 @@ static void follows_a_name_that_appears_and_moves(void **state)
 
     name_means = NO_SUCH_NAME;
     sleet_store *store = open_by_name(60000);
-    assert_int_equal(read_charter(store), SLEET_EIO);
+    assert_int_equal(read_layout_history(store), SLEET_EIO);
     assert_contains(last_error.message, "cannot resolve");
     name_means = INADDR_LOOPBACK + 1;
-    assert_eventually(read_charter(store) != 0 && strstr(last_error.message, "connect"));
+    assert_eventually(read_layout_history(store) != 0 && strstr(last_error.message, "connect"));
     name_means = INADDR_LOOPBACK;
-    assert_eventually(read_charter(store) == 0);
+    assert_eventually(read_layout_history(store) == 0);
     tested->close(store);
     close(deaf);
 }
@@ -150,12 +150,12 @@ static void a_descriptor_that_was_reused_is_left_alone(void **state)
         if (__builtin_popcountll(~before & (to_replace - 1)) > 3 || before & to_replace)
             continue;
         sleet_store *store = open_direct();
-        assert_int_equal(read_charter(store), 0);
+        assert_int_equal(read_layout_history(store), 0);
         to_replace &= open_descriptors();
         tries += to_replace != 0;
         replace_descriptors(0);
         if (number % 2) /* or closing is the first to meet it */
-            assert_int_equal(read_charter(store), 0);
+            assert_int_equal(read_layout_history(store), 0);
         tested->close(store);
         assert_decoy_untouched();
         assert_int_equal(open_descriptors(), before);
@@ -325,7 +325,7 @@ static void *churn(void *failures)
 {
     while (churning) {
         sleet_store *store = open_direct();
-        *(atomic_int *)failures += read_charter(store) != 0;
+        *(atomic_int *)failures += read_layout_history(store) != 0;
         tested->close(store);
         test_sleep_ms(1);
     }
@@ -336,7 +336,7 @@ static bool open_our_own(void)
 {
     churning = false;
     return pthread_mutex_trylock(&curl_lock) == 0 && pthread_mutex_unlock(&curl_lock) == 0 &&
-           (SANITIZED || read_charter(open_direct()) == 0);
+           (SANITIZED || read_layout_history(open_direct()) == 0);
 }
 
 /* The threads' stacks are a quarter of the keeper's. */

@@ -27,13 +27,13 @@ static void takes_turns_across_calls(void **state)
     test_proxy *other = proxy_open(cluster_ports[0]);
     tested->close(store);
     store = open_at((int[]){proxy_port(proxy), proxy_port(other)}, 2, 60000);
-    char text[SLEET_CHARTER_SIZE];
+    char text[SLEET_LAYOUT_HISTORY_SIZE];
     proxy_set(proxy, PROXY_REFUSE);
     proxy_set(other, PROXY_REFUSE);
-    assert_int_equal(tested->read_charter(store, text, NULL), SLEET_EIO);
+    assert_int_equal(tested->read_layout_history(store, text, NULL), SLEET_EIO);
     proxy_set(proxy, PROXY_PASS);
     proxy_set(other, PROXY_PASS);
-    assert_int_equal(tested->read_charter(store, text, NULL), 0);
+    assert_int_equal(tested->read_layout_history(store, text, NULL), 0);
     assert_int_equal(proxy_requests(other), 0);
     proxy_close(other);
 }
@@ -42,9 +42,9 @@ static void hears_a_member_that_is_slower_than_its_patience(void **state)
 {
     (void)state;
     _Static_assert(PROXY_SLOW_MS > WINDOW_MS / 10, "slower than the patience");
-    char text[SLEET_CHARTER_SIZE];
+    char text[SLEET_LAYOUT_HISTORY_SIZE];
     proxy_set(proxy, PROXY_SLOW);
-    assert_int_equal(tested->read_charter(store, text, NULL), 0);
+    assert_int_equal(tested->read_layout_history(store, text, NULL), 0);
 }
 
 static void gives_up_on_an_outage_with_its_cause(void **state)
@@ -98,9 +98,9 @@ static void believes_only_etcd(void **state)
         {endless, "longer than 2 MiB"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
-        char text[SLEET_CHARTER_SIZE];
+        char text[SLEET_LAYOUT_HISTORY_SIZE];
         proxy_answer(proxy, cases[i][0]);
-        assert_int_equal(tested->read_charter(store, text, &last_error), SLEET_EIO);
+        assert_int_equal(tested->read_layout_history(store, text, &last_error), SLEET_EIO);
         assert_contains(last_error.message, cases[i][1]);
     }
     assert_int_equal(proxy_requests(elsewhere), 0);

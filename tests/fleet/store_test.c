@@ -33,7 +33,7 @@ static void notices_keys_that_were_changed_by_hand(void **state)
 static void a_damaged_value_is_not_an_empty_one(void **state)
 {
     (void)state;
-    char huge[3000], text[SLEET_CHARTER_SIZE];
+    char huge[3000], text[SLEET_LAYOUT_HISTORY_SIZE];
     snprintf(huge, sizeof huge, "%02999d", 0);
     const char *values[] = {"", "version=1 mark=17", "version=2 mark=0", huge};
     sleet_store *store = open_direct();
@@ -49,10 +49,10 @@ static void a_damaged_value_is_not_an_empty_one(void **state)
     assert_int_equal(claim(store, 9, 1), SLEET_EIO);
 
     overwrite("@charter", "");
-    assert_int_equal(tested->read_charter(store, text, NULL), SLEET_EIO);
-    assert_int_equal(tested->swap_charter(store, "", "new", NULL), SLEET_EIO);
+    assert_int_equal(tested->read_layout_history(store, text, NULL), SLEET_EIO);
+    assert_int_equal(tested->swap_layout_history(store, "", "new", NULL), SLEET_EIO);
     overwrite("@charter", huge);
-    assert_int_equal(tested->read_charter(store, text, NULL), SLEET_EIO);
+    assert_int_equal(tested->read_layout_history(store, text, NULL), SLEET_EIO);
     finish(store);
 }
 

@@ -11,7 +11,7 @@ static void require_sound(const sleet_layout_history *charter, const char *text)
         require(i == 0 ? era->from_ms == 0 : era->from_ms > era[-1].from_ms);
         require(sleet_layout_history_find(charter, era->layout_key) == i);
     }
-    char again[SLEET_CHARTER_SIZE];
+    char again[SLEET_LAYOUT_HISTORY_SIZE];
     sleet_layout_history_write(charter, again);
     require(strcmp(again, text) == 0);
 

@@ -3,7 +3,7 @@
  *
  * No fuzzer guesses a checksum, so the input is a byte of choices and then the two copies, which
  * are given their magic, version and checksum if the choices say so. */
-#include "registry/record.h"
+#include "registry/directory/record.h"
 #include "fuzz.h"
 
 enum { SEAL = 1, STAMP = 4, CUT = 16 }; /* the first two have a bit for each copy */

@@ -132,7 +132,7 @@ static void reads_and_writes_the_stored_sample(void **state)
     json_t *list = json_load_file(SAMPLE, 0, NULL);
     const json_t *items = json_object_get(list, "items");
     assert_int_equal(json_array_size(items), COUNT(expected) + 1);
-    char text[KUBE_RECORD_SIZE], charter[SLEET_CHARTER_SIZE];
+    char text[KUBE_RECORD_SIZE], charter[SLEET_LAYOUT_HISTORY_SIZE];
     for (size_t i = 0; i < COUNT(expected); i++) {
         const json_t *lease = json_array_get(items, i);
         sleet_kube_write_record(&expected[i], text);
@@ -150,9 +150,9 @@ static void reads_and_writes_the_stored_sample(void **state)
         assert_string_equal(record.node.label, expected[i].node.label);
     }
     const json_t *last = json_array_get(items, COUNT(expected));
-    sleet_kube_charter_name("ids", text);
+    sleet_kube_layout_history_name("ids", text);
     assert_string_equal(text, sleet_kube_metadata(last, "name"));
-    assert_true(sleet_kube_parse_charter(sleet_kube_record_text(last), charter));
+    assert_true(sleet_kube_parse_layout_history(sleet_kube_record_text(last), charter));
     assert_contains(charter, "1288834974657");
     json_decref(list);
 }

@@ -34,12 +34,12 @@ static void a_damaged_record_is_not_an_empty_one(void **state)
         assert_int_equal(backfill(store, 9, 1000, 2000), SLEET_EIO);
         assert_int_equal(node_at(9).state, SLEET_NODE_DAMAGED);
     }
-    char text[SLEET_CHARTER_SIZE], name[64];
-    assert_int_equal(tested->swap_charter(store, "", "one", NULL), 0);
+    char text[SLEET_LAYOUT_HISTORY_SIZE], name[64];
+    assert_int_equal(tested->swap_layout_history(store, "", "one", NULL), 0);
     snprintf(name, sizeof name, "%s.charter", prefix);
     overwrite(name, "null");
-    assert_int_equal(tested->read_charter(store, text, NULL), SLEET_EIO);
-    assert_int_equal(tested->swap_charter(store, "", "new", NULL), SLEET_EIO);
+    assert_int_equal(tested->read_layout_history(store, text, NULL), SLEET_EIO);
+    assert_int_equal(tested->swap_layout_history(store, "", "new", NULL), SLEET_EIO);
 }
 
 static void keeps_what_others_add_and_warns_of_a_delete(void **state)
@@ -115,7 +115,7 @@ static void lists_across_pages_and_starts_again_when_they_expire(void **state)
     }
     sleet_node other = {.machine = 999};
     assert_int_equal(tested->reserve(store, 10, &other, &last_obstacle, NULL), 0);
-    assert_int_equal(tested->swap_charter(store, "", "one", NULL), 0);
+    assert_int_equal(tested->swap_layout_history(store, "", "one", NULL), 0);
 
     int counts[254] = {0};
     proxy_trap_answer(proxy, "&continue=", response("410 Gone", "{\"kind\": \"Status\"}"));
@@ -129,10 +129,10 @@ static void lists_across_pages_and_starts_again_when_they_expire(void **state)
 static void pauses_for_as_long_as_a_429_asks(void **state)
 {
     (void)state;
-    char text[SLEET_CHARTER_SIZE];
+    char text[SLEET_LAYOUT_HISTORY_SIZE];
     int64_t began_ms = test_monotonic_ms();
     proxy_trap_answer(proxy, "GET", response("429 Wait\r\nRetry-After: 1", "Too many requests"));
-    assert_int_equal(tested->read_charter(store, text, NULL), 0);
+    assert_int_equal(tested->read_layout_history(store, text, NULL), 0);
     assert_true(test_monotonic_ms() - began_ms >= 1000);
 
     /* A pause that outlasts the call holds for the next one too. */
@@ -140,9 +140,9 @@ static void pauses_for_as_long_as_a_429_asks(void **state)
     store = open_at((int[]){proxy_port(proxy)}, 1, 1000);
     int before = proxy_requests(proxy);
     proxy_trap_answer(proxy, "GET", response("429 Wait\r\nRetry-After: 60", ""));
-    assert_int_equal(tested->read_charter(store, text, &last_error), SLEET_EIO);
+    assert_int_equal(tested->read_layout_history(store, text, &last_error), SLEET_EIO);
     assert_contains(last_error.message, "too many requests");
-    assert_int_equal(tested->read_charter(store, text, &last_error), SLEET_EIO);
+    assert_int_equal(tested->read_layout_history(store, text, &last_error), SLEET_EIO);
     assert_int_equal(proxy_requests(proxy) - before, 1);
 }
 

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "registry/directory.h"
-#include "registry/record.h"
+#include "registry/directory/directory.h"
+#include "registry/directory/record.h"
 #include "support/support.h"
 
 #define directory sleet_directory_store

@@ -7,7 +7,7 @@
 
 typedef struct {
     char key[ETCD_KEY_SIZE];        /* empty unless it is text and fits */
-    char value[SLEET_CHARTER_SIZE]; /* likewise */
+    char value[SLEET_LAYOUT_HISTORY_SIZE]; /* likewise */
     int64_t revision;               /* of its last change */
     int64_t lease;
 } etcd_entry;

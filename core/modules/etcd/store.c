@@ -66,32 +66,32 @@ static int replace_text(sleet_store *store, const char *key, const etcd_entry *f
     return sleet_etcd_commit(&store->client, &transaction, NULL, error);
 }
 
-static int read_charter(sleet_store *store, char text[SLEET_CHARTER_SIZE], sleet_error *error)
+static int read_layout_history(sleet_store *store, char text[SLEET_LAYOUT_HISTORY_SIZE], sleet_error *error)
 {
     sleet_etcd_start_call(store);
     char key[ETCD_KEY_SIZE];
     sleet_etcd_registry_key(store->client.prefix, "charter", key);
-    etcd_entry charter;
-    int status = fetch_text(store, key, &charter, error);
+    etcd_entry history;
+    int status = fetch_text(store, key, &history, error);
     if (status == 0)
-        memcpy(text, charter.value, strlen(charter.value) + 1);
+        memcpy(text, history.value, strlen(history.value) + 1);
     return status;
 }
 
-static int swap_charter(sleet_store *store, const char *expected, const char *text,
+static int swap_layout_history(sleet_store *store, const char *expected, const char *text,
                         sleet_error *error)
 {
     sleet_etcd_start_call(store);
     char key[ETCD_KEY_SIZE];
     sleet_etcd_registry_key(store->client.prefix, "charter", key);
     for (bool sent = false;; sent = true) {
-        etcd_entry charter;
-        int status = fetch_text(store, key, &charter, error);
-        if (status != 0 || (sent && strcmp(charter.value, text) == 0))
+        etcd_entry history;
+        int status = fetch_text(store, key, &history, error);
+        if (status != 0 || (sent && strcmp(history.value, text) == 0))
             return status;
-        if (strcmp(charter.value, expected) != 0)
-            return sleet_fail(error, SLEET_EAGAIN, "the registry's charter has changed");
-        status = replace_text(store, key, &charter, text, error);
+        if (strcmp(history.value, expected) != 0)
+            return sleet_fail(error, SLEET_EAGAIN, "the registry's layout history has changed");
+        status = replace_text(store, key, &history, text, error);
         if (status != SLEET_EAGAIN)
             return status;
     }
@@ -130,13 +130,13 @@ static int list_nodes(sleet_store *store, int era, sleet_node_visitor *visit, vo
     return sleet_etcd_list_nodes(&store->client, era, visit, context, error);
 }
 
-__attribute__((visibility("default"))) const sleet_store_operations sleet_etcd_store_2 = {
+__attribute__((visibility("default"))) const sleet_store_operations sleet_etcd_store_3 = {
     .leased = true,
     .open = open_store,
     .close = close_store,
     .abandon = abandon_store,
-    .read_charter = read_charter,
-    .swap_charter = swap_charter,
+    .read_layout_history = read_layout_history,
+    .swap_layout_history = swap_layout_history,
     .list = list_nodes,
     .claim = sleet_etcd_claim,
     .join = sleet_etcd_join,

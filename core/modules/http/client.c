@@ -34,8 +34,8 @@ int sleet_http_open(http_client *client, const char *service, const sleet_store_
                     sleet_error *error)
 {
     client->service = service;
-    client->guard = (http_guard){.plug_standard = settings->plug_standard,
-                                 .unplug_standard = settings->unplug_standard};
+    client->guard = (http_guard){.reserve_stdio_fds = settings->reserve_stdio_fds,
+                                 .release_stdio_fds = settings->release_stdio_fds};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     sleet_http_enter(&client->guard);
     pthread_once(&once, start_libraries);

@@ -13,7 +13,7 @@ static bool has_broken_pipe(void)
 /* Signals are blocked while forks are held. */
 void sleet_http_enter(http_guard *guard)
 {
-    guard->plugs = guard->plug_standard();
+    guard->reserved = guard->reserve_stdio_fds();
     guard->had_broken_pipe = has_broken_pipe();
 }
 
@@ -26,6 +26,6 @@ void sleet_http_leave(const http_guard *guard)
         sigaddset(&broken_pipe, SIGPIPE);
         sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
     }
-    guard->unplug_standard(guard->plugs);
+    guard->release_stdio_fds(guard->reserved);
     errno = cause;
 }

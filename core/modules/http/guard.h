@@ -7,9 +7,9 @@
 #include "registry/store.h"
 
 typedef struct {
-    unsigned (*plug_standard)(void);
-    void (*unplug_standard)(unsigned plugs);
-    unsigned plugs;
+    unsigned (*reserve_stdio_fds)(void);
+    void (*release_stdio_fds)(unsigned reserved);
+    unsigned reserved;
     bool had_broken_pipe;
 } http_guard;
 

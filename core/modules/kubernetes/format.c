@@ -13,7 +13,7 @@ static const char *const state_fields[] = {[SLEET_NODE_FREE] = " state=free",
                                            [SLEET_NODE_HELD] = " state=held",
                                            [SLEET_NODE_RESERVED] = " state=reserved"};
 
-void sleet_kube_charter_name(const char *registry, char name[KUBE_NAME_SIZE])
+void sleet_kube_layout_history_name(const char *registry, char name[KUBE_NAME_SIZE])
 {
     snprintf(name, KUBE_NAME_SIZE, "%s.charter", registry);
 }
@@ -68,17 +68,17 @@ bool sleet_kube_parse_record(const char *text, kube_record *record)
     return node->mark_ms >= 0 && strcmp(text, written) == 0;
 }
 
-void sleet_kube_write_charter(const char *charter, char text[KUBE_RECORD_SIZE])
+void sleet_kube_write_layout_history(const char *history, char text[KUBE_RECORD_SIZE])
 {
-    sleet_write_text(text, "version=1 charter=", charter, SLEET_CHARTER_SIZE);
+    sleet_write_text(text, "version=1 charter=", history, SLEET_LAYOUT_HISTORY_SIZE);
     sleet_write_check(text);
 }
 
-bool sleet_kube_parse_charter(const char *text, char charter[SLEET_CHARTER_SIZE])
+bool sleet_kube_parse_layout_history(const char *text, char history[SLEET_LAYOUT_HISTORY_SIZE])
 {
-    memset(charter, 0, SLEET_CHARTER_SIZE);
-    sleet_read_text(text, " charter=", charter, SLEET_CHARTER_SIZE);
+    memset(history, 0, SLEET_LAYOUT_HISTORY_SIZE);
+    sleet_read_text(text, " charter=", history, SLEET_LAYOUT_HISTORY_SIZE);
     char written[KUBE_RECORD_SIZE];
-    sleet_kube_write_charter(charter, written);
+    sleet_kube_write_layout_history(history, written);
     return strcmp(text, written) == 0;
 }

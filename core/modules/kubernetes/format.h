@@ -5,7 +5,7 @@
 
 #include "registry/store.h"
 
-enum { KUBE_NAME_SIZE = 128, KUBE_RECORD_SIZE = 3 * SLEET_CHARTER_SIZE + 64 };
+enum { KUBE_NAME_SIZE = 128, KUBE_RECORD_SIZE = 3 * SLEET_LAYOUT_HISTORY_SIZE + 64 };
 
 typedef struct {
     sleet_node node;  /* HELD until it is let go, also after `until_ms` */
@@ -13,7 +13,7 @@ typedef struct {
     int64_t until_ms; /* while HELD: when the claim ends, by the API server's clock */
 } kube_record;
 
-void sleet_kube_charter_name(const char *registry, char name[KUBE_NAME_SIZE]);
+void sleet_kube_layout_history_name(const char *registry, char name[KUBE_NAME_SIZE]);
 void sleet_kube_node_name(const char *registry, int era, int64_t datacenter, int64_t machine,
                           char name[KUBE_NAME_SIZE]);
 
@@ -24,7 +24,7 @@ bool sleet_kube_parse_name(const char *name, const char *registry, int era, slee
 void sleet_kube_write_record(const kube_record *record, char text[KUBE_RECORD_SIZE]);
 bool sleet_kube_parse_record(const char *text, kube_record *record);
 
-void sleet_kube_write_charter(const char *charter, char text[KUBE_RECORD_SIZE]);
-bool sleet_kube_parse_charter(const char *text, char charter[SLEET_CHARTER_SIZE]);
+void sleet_kube_write_layout_history(const char *history, char text[KUBE_RECORD_SIZE]);
+bool sleet_kube_parse_layout_history(const char *text, char history[SLEET_LAYOUT_HISTORY_SIZE]);
 
 #endif

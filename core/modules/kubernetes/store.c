@@ -1,4 +1,4 @@
-/* Opening the Kubernetes store, and the Lease that holds its charter. */
+/* Opening the Kubernetes store, and the Lease that holds its layout history. */
 #include "store.h"
 
 #include <stdatomic.h>
@@ -48,63 +48,63 @@ static void abandon_store(sleet_store *store)
 }
 
 /* Whatever the result, the caller releases `lease->object`. */
-static int fetch_charter(sleet_store *store, kube_lease *lease, sleet_error *error)
+static int fetch_layout_history(sleet_store *store, kube_lease *lease, sleet_error *error)
 {
     sleet_kube_start_call(store);
     *lease = (kube_lease){0};
-    sleet_kube_charter_name(store->api.name, lease->name);
+    sleet_kube_layout_history_name(store->api.name, lease->name);
     return sleet_kube_fetch(&store->api, lease, error);
 }
 
-static int parse_charter(const kube_lease *lease, char text[SLEET_CHARTER_SIZE], sleet_error *error)
+static int parse_layout_history(const kube_lease *lease, char text[SLEET_LAYOUT_HISTORY_SIZE], sleet_error *error)
 {
     *text = '\0';
-    if (!lease->object || sleet_kube_parse_charter(sleet_kube_record_text(lease->object), text))
+    if (!lease->object || sleet_kube_parse_layout_history(sleet_kube_record_text(lease->object), text))
         return 0;
     return sleet_fail(error, SLEET_EIO, "the Lease %s is damaged, or from a newer version of sleet",
                       lease->name);
 }
 
-static int put_charter(sleet_store *store, kube_lease *lease, const char *text, sleet_error *error)
+static int put_layout_history(sleet_store *store, kube_lease *lease, const char *text, sleet_error *error)
 {
     char record[KUBE_RECORD_SIZE];
-    sleet_kube_write_charter(text, record);
+    sleet_kube_write_layout_history(text, record);
     return sleet_kube_put(&store->api, lease, record, json_object(), error);
 }
 
-static int read_charter(sleet_store *store, char text[SLEET_CHARTER_SIZE], sleet_error *error)
+static int read_layout_history(sleet_store *store, char text[SLEET_LAYOUT_HISTORY_SIZE], sleet_error *error)
 {
     kube_lease lease;
-    int status = fetch_charter(store, &lease, error);
+    int status = fetch_layout_history(store, &lease, error);
     if (status == 0)
-        status = parse_charter(&lease, text, error);
+        status = parse_layout_history(&lease, text, error);
     json_decref(lease.object);
     return status;
 }
 
-static int replace_charter(sleet_store *store, kube_lease *lease, const char *expected,
+static int replace_layout_history(sleet_store *store, kube_lease *lease, const char *expected,
                            const char *text, sleet_error *error)
 {
     for (bool sent = false;; sent = true) {
-        char found[SLEET_CHARTER_SIZE];
-        int status = parse_charter(lease, found, error);
+        char found[SLEET_LAYOUT_HISTORY_SIZE];
+        int status = parse_layout_history(lease, found, error);
         if (status != 0 || (sent && strcmp(found, text) == 0))
             return status;
         if (strcmp(found, expected) != 0)
-            return sleet_fail(error, SLEET_EAGAIN, "the registry's charter has changed");
-        status = put_charter(store, lease, text, error);
+            return sleet_fail(error, SLEET_EAGAIN, "the registry's layout history has changed");
+        status = put_layout_history(store, lease, text, error);
         if (status != SLEET_EAGAIN)
             return status;
     }
 }
 
-static int swap_charter(sleet_store *store, const char *expected, const char *text,
+static int swap_layout_history(sleet_store *store, const char *expected, const char *text,
                         sleet_error *error)
 {
     kube_lease lease;
-    int status = fetch_charter(store, &lease, error);
+    int status = fetch_layout_history(store, &lease, error);
     if (status == 0)
-        status = replace_charter(store, &lease, expected, text, error);
+        status = replace_layout_history(store, &lease, expected, text, error);
     json_decref(lease.object);
     return status;
 }
@@ -112,9 +112,9 @@ static int swap_charter(sleet_store *store, const char *expected, const char *te
 static int identify(sleet_store *store, char identity[SLEET_IDENTITY_SIZE], sleet_error *error)
 {
     kube_lease lease;
-    int status = fetch_charter(store, &lease, error);
+    int status = fetch_layout_history(store, &lease, error);
     while ((status == 0 || status == SLEET_EAGAIN) && !lease.object)
-        status = put_charter(store, &lease, "", error);
+        status = put_layout_history(store, &lease, "", error);
     snprintf(identity, SLEET_IDENTITY_SIZE, "kubernetes %s",
              sleet_kube_metadata(lease.object, "uid"));
     json_decref(lease.object);
@@ -128,13 +128,13 @@ static int list_nodes(sleet_store *store, int era, sleet_node_visitor *visit, vo
     return sleet_kube_list_nodes(&store->api, era, visit, context, error);
 }
 
-__attribute__((visibility("default"))) const sleet_store_operations sleet_kubernetes_store_2 = {
+__attribute__((visibility("default"))) const sleet_store_operations sleet_kubernetes_store_3 = {
     .leased = true,
     .open = open_store,
     .close = close_store,
     .abandon = abandon_store,
-    .read_charter = read_charter,
-    .swap_charter = swap_charter,
+    .read_layout_history = read_layout_history,
+    .swap_layout_history = swap_layout_history,
     .list = list_nodes,
     .claim = sleet_kube_claim,
     .join = sleet_kube_join,

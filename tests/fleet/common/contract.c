@@ -96,19 +96,19 @@ static void reserves_and_never_lowers(void **state)
     finish(operator_store);
 }
 
-static void swaps_the_charter_only_as_expected(void **state)
+static void swaps_the_layout_history_only_as_expected(void **state)
 {
     (void)state;
-    char text[SLEET_CHARTER_SIZE] = "?", longest[SLEET_CHARTER_SIZE];
-    snprintf(longest, sizeof longest, "%0*d\n", SLEET_CHARTER_SIZE - 2, 0);
+    char text[SLEET_LAYOUT_HISTORY_SIZE] = "?", longest[SLEET_LAYOUT_HISTORY_SIZE];
+    snprintf(longest, sizeof longest, "%0*d\n", SLEET_LAYOUT_HISTORY_SIZE - 2, 0);
     sleet_store *store = open_direct();
-    assert_int_equal(tested->read_charter(store, text, NULL), 0);
+    assert_int_equal(tested->read_layout_history(store, text, NULL), 0);
     assert_string_equal(text, "");
-    assert_int_equal(tested->swap_charter(store, "one\n", "two\n", NULL), SLEET_EAGAIN);
-    assert_int_equal(tested->swap_charter(store, "", "one\n", NULL), 0);
-    assert_int_equal(tested->swap_charter(store, "", "one\n", NULL), SLEET_EAGAIN);
-    assert_int_equal(tested->swap_charter(store, "one\n", longest, NULL), 0);
-    assert_int_equal(tested->read_charter(store, text, NULL), 0);
+    assert_int_equal(tested->swap_layout_history(store, "one\n", "two\n", NULL), SLEET_EAGAIN);
+    assert_int_equal(tested->swap_layout_history(store, "", "one\n", NULL), 0);
+    assert_int_equal(tested->swap_layout_history(store, "", "one\n", NULL), SLEET_EAGAIN);
+    assert_int_equal(tested->swap_layout_history(store, "one\n", longest, NULL), 0);
+    assert_int_equal(tested->read_layout_history(store, text, NULL), 0);
     assert_string_equal(text, longest);
     finish(store);
 }
@@ -161,8 +161,8 @@ static void backfills_a_span_once_and_keeps_a_reservation(void **state)
 static void identify(sleet_store *store, char identity[SLEET_IDENTITY_SIZE])
 {
     assert_int_equal(tested->identify(store, identity, &last_error), 0);
-    char charter[SLEET_CHARTER_SIZE];
-    assert_int_equal(tested->read_charter(store, charter, NULL), 0);
+    char charter[SLEET_LAYOUT_HISTORY_SIZE];
+    assert_int_equal(tested->read_layout_history(store, charter, NULL), 0);
     assert_string_equal(charter, "");
     tested->close(store);
 }
@@ -187,7 +187,7 @@ int run_contract(void)
         cmocka_unit_test_setup(takes_all_machines_or_none, new_prefix),
         cmocka_unit_test_setup(a_lease_ends_and_its_holder_writes_no_more, new_prefix),
         cmocka_unit_test_setup(reserves_and_never_lowers, new_prefix),
-        cmocka_unit_test_setup(swaps_the_charter_only_as_expected, new_prefix),
+        cmocka_unit_test_setup(swaps_the_layout_history_only_as_expected, new_prefix),
         cmocka_unit_test_setup(a_forked_child_leaves_the_claim_alone, new_prefix),
         cmocka_unit_test_setup(backfills_a_span_once_and_keeps_a_reservation, new_prefix),
         cmocka_unit_test_setup(knows_a_registry_by_any_address, new_prefix),

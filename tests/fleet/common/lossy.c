@@ -11,7 +11,7 @@ static void lost_replies_stop_nothing_and_leak_nothing(void **state)
     const char *charters[] = {"", "one", "two"};
     for (int i = 0; i < 2; i++) {
         proxy_trap(proxy, cluster_words.write, faults[i]);
-        assert_int_equal(tested->swap_charter(store, charters[i], charters[i + 1], NULL), 0);
+        assert_int_equal(tested->swap_layout_history(store, charters[i], charters[i + 1], NULL), 0);
 
         proxy_trap(proxy, cluster_words.grant, faults[i]);
         assert_int_equal(claim(store, 20, 1), 0);
@@ -88,13 +88,13 @@ static void a_late_claim_or_swap_takes_nothing(void **state)
     proxy_deliver(proxy);
     assert_int_equal(node_at(9).state, SLEET_NODE_FREE);
 
-    char text[SLEET_CHARTER_SIZE];
-    assert_int_equal(tested->swap_charter(store, "", "one", NULL), 0);
+    char text[SLEET_LAYOUT_HISTORY_SIZE];
+    assert_int_equal(tested->swap_layout_history(store, "", "one", NULL), 0);
     proxy_trap(proxy, cluster_words.write, PROXY_HOLD);
-    assert_int_equal(tested->swap_charter(store, "one", "two", NULL), 0);
-    assert_int_equal(tested->swap_charter(store, "two", "one", NULL), 0);
+    assert_int_equal(tested->swap_layout_history(store, "one", "two", NULL), 0);
+    assert_int_equal(tested->swap_layout_history(store, "two", "one", NULL), 0);
     proxy_deliver(proxy);
-    assert_int_equal(tested->read_charter(store, text, NULL), 0);
+    assert_int_equal(tested->read_layout_history(store, text, NULL), 0);
     assert_string_equal(text, "one");
 }
 

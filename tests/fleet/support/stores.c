@@ -22,8 +22,8 @@ sleet_store_settings settings_for(const char *address, int64_t window_ms)
     return (sleet_store_settings){.address = address,
                                   .layout_key = "",
                                   .window_ns = window_ms * 1000000,
-                                  .plug_standard = sleet_plug_standard,
-                                  .unplug_standard = sleet_unplug_standard};
+                                  .reserve_stdio_fds = sleet_reserve_stdio_fds,
+                                  .release_stdio_fds = sleet_release_stdio_fds};
 }
 
 sleet_store *open_at(const int *ports, int count, int64_t window_ms)

@@ -1,22 +1,22 @@
 /* What the members of a segment must have in common. */
-#ifndef SLEET_TERMS_H
-#define SLEET_TERMS_H
+#ifndef SLEET_SETTINGS_H
+#define SLEET_SETTINGS_H
 
 #include "options/options.h"
 #include "segment/format.h"
 
 /* Sets the header's boot, key and options to this process's. `identity` is the registry's. */
-int sleet_terms_write(sleet_segment_header *header, const sleet_options *options,
+int sleet_settings_write(sleet_segment_header *header, const sleet_options *options,
                       const char *identity, int64_t window_ns, sleet_error *error);
 
 /* Whether a header was written for the registry of this identity. */
-bool sleet_terms_name_registry(const sleet_segment_header *header, const char *identity);
+bool sleet_settings_name_registry(const sleet_segment_header *header, const char *identity);
 
 /* SLEET_EINVAL, naming both sides, unless a member that wrote `ours` can use `theirs`. */
-int sleet_terms_compare(const sleet_segment_header *theirs, const sleet_segment_header *ours,
+int sleet_settings_compare(const sleet_segment_header *theirs, const sleet_segment_header *ours,
                         const sleet_options *options, sleet_error *error);
 
 /* The part of that which can change in a forked child. */
-int sleet_terms_compare_time(const sleet_segment_header *theirs, sleet_error *error);
+int sleet_settings_compare_time(const sleet_segment_header *theirs, sleet_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-#include "registry/record_file.h"
+#include "registry/directory/record_file.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -6,8 +6,8 @@
 #include <limits.h>
 #include <sleet.h>
 
-#include "registry/handle.h"
-#include "registry/whereabouts.h"
+#include "base/handle.h"
+#include "registry/directory/whereabouts.h"
 
 /* The file that makes a directory a registry. */
 #define SLEET_HISTORY_FILE "layout"

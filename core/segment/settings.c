@@ -1,4 +1,4 @@
-#include "segment/terms.h"
+#include "segment/settings.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -38,7 +38,7 @@ static void spell_duration(int64_t ns, char *text, size_t size)
     snprintf(text, size, "%" PRId64 "%s", whole ? ns / SLEET_MS_NS : ns, whole ? "ms" : "ns");
 }
 
-int sleet_terms_write(sleet_segment_header *header, const sleet_options *options,
+int sleet_settings_write(sleet_segment_header *header, const sleet_options *options,
                       const char *identity, int64_t window_ns, sleet_error *error)
 {
     sleet_sysfs_read(BOOT_ID, header->boot_id, sizeof header->boot_id);
@@ -62,7 +62,7 @@ int sleet_terms_write(sleet_segment_header *header, const sleet_options *options
     return 0;
 }
 
-bool sleet_terms_name_registry(const sleet_segment_header *header, const char *identity)
+bool sleet_settings_name_registry(const sleet_segment_header *header, const char *identity)
 {
     const char *line_end = strchr(header->key, '\n');
     return line_end && strcmp(line_end + 1, identity) == 0;
@@ -83,14 +83,14 @@ static int compare_offsets(const char *theirs, const char *ours, sleet_error *er
                : refuse("a time namespace with the offset ", theirs, ours, error);
 }
 
-int sleet_terms_compare_time(const sleet_segment_header *theirs, sleet_error *error)
+int sleet_settings_compare_time(const sleet_segment_header *theirs, sleet_error *error)
 {
     char ours[sizeof theirs->boot_offset];
     return read_boot_offset(ours, sizeof ours) ? compare_offsets(theirs->boot_offset, ours, error)
                                                : 0;
 }
 
-int sleet_terms_compare(const sleet_segment_header *theirs, const sleet_segment_header *ours,
+int sleet_settings_compare(const sleet_segment_header *theirs, const sleet_segment_header *ours,
                         const sleet_options *options, sleet_error *error)
 {
     if (strcmp(theirs->key, ours->key) != 0)

@@ -1,4 +1,4 @@
-#include "registry/record.h"
+#include "registry/directory/record.h"
 
 #define MAGIC "sleetrec"
 #define NOTE_MAGIC "sleetshr"

@@ -3,7 +3,7 @@
 #define SLEET_DIRECTORY_H
 
 #include "registry/store.h"
-#include "registry/whereabouts.h"
+#include "registry/directory/whereabouts.h"
 
 extern const sleet_store_operations sleet_directory_store;
 

@@ -7,7 +7,7 @@
 
 #include <fcntl.h>
 
-#include "registry/folder.h"
+#include "registry/directory/folder.h"
 
 /* `flags` are open's. Gives 0, SLEET_ABSENT or, with `error` set, SLEET_EIO, SLEET_IRREGULAR or
  * SLEET_FORBIDDEN. */

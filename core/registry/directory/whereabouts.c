@@ -1,4 +1,4 @@
-#include "registry/whereabouts.h"
+#include "registry/directory/whereabouts.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef SLEET_FOLDER_CHECK_H
 #define SLEET_FOLDER_CHECK_H
 
-#include "registry/folder.h"
+#include "registry/directory/folder.h"
 #include "registry/store.h"
 
 /* As sleet_directory_check. */

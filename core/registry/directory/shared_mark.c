@@ -10,7 +10,7 @@
  * Holders that overlap would spoil each other's synced copy for ever if each insisted on writing
  * its own name. So one that meets another takes any copy that has its mark, and syncs it as it is.
  */
-#include "registry/shared_mark.h"
+#include "registry/directory/shared_mark.h"
 
 #include <stdatomic.h>
 

@@ -1,12 +1,12 @@
-#include "registry/directory.h"
+#include "registry/directory/directory.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "registry/folder_check.h"
-#include "registry/shared_mark.h"
+#include "registry/directory/folder_check.h"
+#include "registry/directory/shared_mark.h"
 
 #define HISTORY SLEET_HISTORY_FILE
 #define HISTORY_LOCK HISTORY ".lock"
@@ -68,7 +68,7 @@ static int directory_identify(sleet_store *store, char identity[SLEET_IDENTITY_S
 
 /* ---- The layout history ---------------------------------------------------------------------- */
 
-static int read_history(sleet_store *store, char text[SLEET_CHARTER_SIZE], sleet_error *error)
+static int read_history(sleet_store *store, char text[SLEET_LAYOUT_HISTORY_SIZE], sleet_error *error)
 {
     *text = '\0';
     sleet_handle *file = &store->history;
@@ -81,7 +81,7 @@ static int read_history(sleet_store *store, char text[SLEET_CHARTER_SIZE], sleet
     if (status != 0)
         return status == SLEET_ABSENT ? 0 : SLEET_EIO;
 
-    ssize_t length = sleet_file_read(file, text, SLEET_CHARTER_SIZE - 1);
+    ssize_t length = sleet_file_read(file, text, SLEET_LAYOUT_HISTORY_SIZE - 1);
     text[length > 0 ? length : 0] = '\0';
     if (length < 0)
         return sleet_folder_fail(&store->folder, HISTORY, "read", error);
@@ -103,7 +103,7 @@ static int swap_history(sleet_store *store, const char *expected, const char *te
     sleet_handle lock;
     if (sleet_file_open(&lock, folder, HISTORY_LOCK, O_RDWR | O_CREAT, error) != 0)
         return SLEET_EIO;
-    char found[SLEET_CHARTER_SIZE];
+    char found[SLEET_LAYOUT_HISTORY_SIZE];
     int status =
         sleet_file_lock(&lock, (struct flock){.l_type = F_WRLCK}, folder, HISTORY_LOCK, error);
     if (status == 0)
@@ -344,8 +344,8 @@ const sleet_store_operations sleet_directory_store = {
     .open = directory_open,
     .close = directory_close,
     .abandon = directory_close, /* it never unlocks or writes */
-    .read_charter = read_history,
-    .swap_charter = swap_history,
+    .read_layout_history = read_history,
+    .swap_layout_history = swap_history,
     .list = directory_list,
     .claim = directory_claim,
     .join = directory_join,

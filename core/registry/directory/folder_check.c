@@ -1,11 +1,11 @@
-#include "registry/folder_check.h"
+#include "registry/directory/folder_check.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "registry/record_file.h"
+#include "registry/directory/record_file.h"
 
 typedef struct {
     sleet_folder *folder;

@@ -1,4 +1,4 @@
-#include "registry/file.h"
+#include "registry/directory/file.h"
 
 #include <errno.h>
 #include <stdatomic.h>

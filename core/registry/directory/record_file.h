@@ -2,8 +2,8 @@
 #ifndef SLEET_RECORD_FILE_H
 #define SLEET_RECORD_FILE_H
 
-#include "registry/file.h"
-#include "registry/record.h"
+#include "registry/directory/file.h"
+#include "registry/directory/record.h"
 
 typedef struct {
     const sleet_folder *folder;

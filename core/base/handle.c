@@ -1,4 +1,4 @@
-#include "registry/handle.h"
+#include "base/handle.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -58,7 +58,7 @@ bool sleet_handle_open(sleet_handle *handle, const sleet_handle *directory, cons
 {
     static sleet_fork_handler handler = {.in_child = close_all};
     *handle = SLEET_NO_HANDLE;
-    unsigned plugs = sleet_plug_standard();
+    unsigned reserved = sleet_reserve_stdio_fds();
     int descriptor = -1;
     if (!sleet_watch_forks(&handler))
         errno = ENOMEM;
@@ -69,7 +69,7 @@ bool sleet_handle_open(sleet_handle *handle, const sleet_handle *directory, cons
     bool opened = adopt(handle, descriptor);
     if (!opened && descriptor >= 0 && errno != EBADF)
         close(descriptor);
-    sleet_unplug_standard(plugs);
+    sleet_release_stdio_fds(reserved);
     return opened;
 }
 

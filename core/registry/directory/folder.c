@@ -1,4 +1,4 @@
-#include "registry/folder.h"
+#include "registry/directory/folder.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -160,9 +160,9 @@ int sleet_folder_list(sleet_folder *folder, int (*visit)(const char *name, void 
     if (sleet_locate(&folder->view, folder->path, -1) != SLEET_IN_PLACE)
         return refuse_hidden(folder, "cannot be listed", error);
     struct dirent **entries;
-    unsigned plugs = sleet_plug_standard();
+    unsigned reserved = sleet_reserve_stdio_fds();
     int count = scandir(folder->path, &entries, NULL, NULL);
-    sleet_unplug_standard(plugs);
+    sleet_release_stdio_fds(reserved);
     if (count < 0)
         return sleet_fail_errno(error, "list the registry", folder->path);
     int status = 0;

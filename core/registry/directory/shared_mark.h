@@ -2,7 +2,7 @@
 #ifndef SLEET_SHARED_MARK_H
 #define SLEET_SHARED_MARK_H
 
-#include "registry/record_file.h"
+#include "registry/directory/record_file.h"
 
 /* Durably gives both copies at least the mark in file->record, and its holder's name. The file must
  * have been shared or joined. */
