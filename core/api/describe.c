@@ -89,11 +89,13 @@ static void read_statistics(sleet *gen, sleet_statistics *ours)
                           sleet_boot_ns() - scale->boot_ns < SLEET_SCALE_LASTS_NS,
         .stalled = timeline->stall != SLEET_RUNNING,
         .keeping = state.keeper == gen->segment.member,
-        .takeovers = state.terms ? state.terms - 1 : 0,
+        .takeovers = state.keepers ? state.keepers - 1 : 0,
         .keeper_pid = state.keeper ? state.keeper_pid : 0,
     };
-    snprintf(ours->last_error, sizeof ours->last_error, "%s", state.last_error);
-    snprintf(ours->keeper_host, sizeof ours->keeper_host, "%s",
+    snprintf(ours->last_error, sizeof ours->last_error, "%.255s",
+             sleet_latch_is_full(&gen->segment.start->latch) ? SLEET_NO_COPY_MESSAGE
+                                                             : state.last_error);
+    snprintf(ours->keeper_host, sizeof ours->keeper_host, "%.63s",
              state.keeper ? state.keeper_host : "");
     sleet_lanes_count(&gen->minter.lanes, &ours->borrows, &ours->waits);
 

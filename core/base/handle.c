@@ -62,10 +62,9 @@ bool sleet_handle_open(sleet_handle *handle, const sleet_handle *directory, cons
     int descriptor = -1;
     if (!sleet_watch_forks(&handler))
         errno = ENOMEM;
-    else if (directory)
-        descriptor = openat(sleet_handle_get(directory), name, flags | O_CLOEXEC, mode);
     else
-        descriptor = open(name, flags | O_CLOEXEC, mode);
+        descriptor = openat(directory ? sleet_handle_get(directory) : AT_FDCWD, name,
+                            flags | O_CLOEXEC, mode);
     bool opened = adopt(handle, descriptor);
     if (!opened && descriptor >= 0 && errno != EBADF)
         close(descriptor);

@@ -114,7 +114,8 @@ bool sleet_thread_nap(sleet_thread *thread, int64_t ns)
 {
     /* A relative wait: no step of any clock can stretch it. */
     struct timespec wait = {ns / SLEET_SECOND_NS, ns % SLEET_SECOND_NS};
-    syscall(SYS_futex, &thread->stopping, FUTEX_WAIT_PRIVATE, RUNNING, &wait, NULL, 0);
+    if (ns > 0)
+        syscall(SYS_futex, &thread->stopping, FUTEX_WAIT_PRIVATE, RUNNING, &wait, NULL, 0);
     return atomic_load(&thread->stopping) == RUNNING;
 }
 

@@ -66,3 +66,9 @@ void sleet_timeline_follow(sleet_timeline *timeline)
     if (step_ns < -STEP_NS || step_ns > STEP_NS)
         SLEET_PROBE(clock_step, step_ns, timeline->now_ns - wall_ns);
 }
+
+void sleet_timeline_accept_step(sleet_timeline *timeline)
+{
+    timeline->stall = SLEET_RUNNING;
+    timeline->map.time_ns = timeline->now_ns = timeline->wall_ns;
+}

@@ -21,6 +21,9 @@ SLEET_INLINE int64_t sleet_time_map_at(const sleet_time_map *map, int64_t boot_n
     return map->time_ns + elapsed - sleet_min(map->lead_ns, elapsed / 10);
 }
 
+/* A lead that a person should hear of: working it off would take ten minutes. */
+#define SLEET_FAR_AHEAD_NS (60 * SLEET_SECOND_NS)
+
 typedef enum { SLEET_RUNNING, SLEET_WALL_BEHIND, SLEET_WALL_AHEAD } sleet_stall;
 
 typedef struct {
@@ -37,5 +40,8 @@ void sleet_timeline_start(sleet_timeline *timeline, int64_t max_skew_ns);
 
 /* Looks at the kernel's clocks, and sets a new map from now. */
 void sleet_timeline_follow(sleet_timeline *timeline);
+
+/* Ends SLEET_WALL_AHEAD by jumping to the wall clock. */
+void sleet_timeline_accept_step(sleet_timeline *timeline);
 
 #endif

@@ -1,6 +1,7 @@
 #include "keeper/threads.h"
 
-#include "keeper/takeover.h"
+#include "keeper/clock.h"
+#include "keeper/keeper.h"
 
 /* A process with mlockall pays for every page. TLS and HTTP need the larger. */
 enum { STACK_SIZE = 128 * 1024, MODULE_STACK_SIZE = 512 * 1024 };
@@ -8,13 +9,16 @@ enum { STACK_SIZE = 128 * 1024, MODULE_STACK_SIZE = 512 * 1024 };
 static void keep_clock(void *context)
 {
     sleet_keeper_threads *threads = context;
-    while (sleet_thread_nap(&threads->clock, sleet_keeper_stand_in(threads->keeper)))
+    while (sleet_thread_nap(&threads->clock, sleet_keeper_update_clock_if_late(threads->keeper)))
         continue;
 }
 
 /* If it cannot start, the clock waits for the registry, and the statistics say so. */
-static void match_clock_thread(sleet_keeper_threads *threads, bool keeps)
+static void match_clock_thread(sleet_keeper_threads *threads)
 {
+    sleet_keeper_state state;
+    sleet_state_read(threads->keeper, &state);
+    bool keeps = sleet_keeper_keeps(threads->keeper, &state);
     if (threads->keeper->registry->address.place == SLEET_AT_NONE || !keeps)
         sleet_thread_stop(&threads->clock);
     else if (!threads->clock.running)
@@ -24,13 +28,10 @@ static void match_clock_thread(sleet_keeper_threads *threads, bool keeps)
 static void step(void *context)
 {
     sleet_keeper_threads *threads = context;
-    int64_t due_ns;
     do {
-        bool keeps = sleet_keeper_attend(threads->keeper);
         if (threads->keeper->segment->path)
-            match_clock_thread(threads, keeps);
-        due_ns = sleet_keeper_work(threads->keeper, keeps);
-    } while (sleet_thread_nap(&threads->stepper, due_ns));
+            match_clock_thread(threads);
+    } while (sleet_thread_nap(&threads->stepper, sleet_keeper_step(threads->keeper)));
 }
 
 int sleet_keeper_threads_start(sleet_keeper_threads *threads, sleet_keeper *keeper,
@@ -44,7 +45,7 @@ int sleet_keeper_threads_start(sleet_keeper_threads *threads, sleet_keeper *keep
         {"sleet-clock", STACK_SIZE, cpu, keep_clock, .context = threads},
     };
     /* Now, since the program may forbid new threads once it has opened. */
-    match_clock_thread(threads, sleet_keeper_is_keeping(keeper));
+    match_clock_thread(threads);
     int status = sleet_thread_start(&threads->stepper, error);
     if (status != 0)
         sleet_thread_stop(&threads->clock);

@@ -4,7 +4,7 @@
 #define SLEET_THREADS_H
 
 #include "base/thread.h"
-#include "keeper/keeper.h"
+#include "keeper/state.h"
 
 typedef struct {
     sleet_keeper *keeper;

@@ -1,5 +1,6 @@
 #include "registry/claim.h"
 
+#include <arch.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -37,19 +38,47 @@ static int draw_nonce(int64_t *nonce, sleet_error *error)
     return 0;
 }
 
-static int claim_at(sleet_registry *registry, sleet_grant *grant, sleet_node *obstacle,
-                    bool *may_end, sleet_error *error)
+/* One call of sleet_registry_claim. */
+typedef struct {
+    sleet_registry *registry;
+    const sleet_claimant *claimant;
+    sleet_grant *grant;
+    bool *may_end;
+    sleet_error *error;
+} attempt;
+
+/* Processes on one host can all have the machine ID, so a refusal among them says how. */
+static void suggest_sharing(const sleet_claim *claim, const sleet_node *holder, sleet_error *error)
 {
+    if (!error || holder->state != SLEET_NODE_HELD || strcmp(holder->host, claim->first.host) != 0)
+        return;
+    const char *advice =
+        !*holder->share ? "to use one machine ID in several processes, give each share=host"
+        : strcmp(holder->share, claim->first.share) != 0
+            ? "to join it, open with that share"
+            : "its segment or registry was deleted, or its options differ: restart those processes";
+    sleet_set_error(error, SLEET_EBUSY, "%.*s; %s",
+                    (int)(sizeof error->message - strlen(advice) - 3), error->message, advice);
+}
+
+static int claim_at(const attempt *own, sleet_node *obstacle)
+{
+    sleet_registry *registry = own->registry;
     *obstacle = (sleet_node){0};
-    grant->nonce = 0;
-    if (registry->share && draw_nonce(&grant->nonce, error) != 0)
-        return SLEET_EIO;
-    sleet_claim claim = claim_for(registry, grant);
-    int status =
-        registry->operations->claim(registry->store, &claim, &grant->mark_ms, obstacle, error);
-    if (status == SLEET_EBUSY) {
-        sleet_registry_name_obstacle(obstacle, error);
-        *may_end = registry->operations->leased && obstacle->state == SLEET_NODE_HELD;
+    own->grant->nonce = 0;
+    if (registry->share) {
+        if (draw_nonce(&own->grant->nonce, own->error) != 0)
+            return SLEET_EIO;
+        sleet_arch_store(own->claimant->pending_nonce, (uint64_t)own->grant->nonce);
+    }
+    sleet_claim claim = claim_for(registry, own->grant);
+    claim.yield_above_ms = own->claimant->yield_above_ms;
+    int status = registry->operations->claim(registry->store, &claim, &own->grant->mark_ms,
+                                             obstacle, own->error);
+    if (status == SLEET_EBUSY && obstacle->state != SLEET_NODE_FREE) {
+        sleet_registry_name_obstacle(obstacle, own->error);
+        suggest_sharing(&claim, obstacle, own->error);
+        *own->may_end = registry->operations->leased && obstacle->state == SLEET_NODE_HELD;
     }
     return status;
 }
@@ -92,10 +121,17 @@ static search plan_search(const sleet_registry *registry, int races_lost)
 
 /* Finds the lowest mark, or one that is good enough. One that was never used always is, so the
  * search is short however wide the fields are. */
-static bool choose(const sleet_registry *registry, const sleet_nodes *nodes, search plan,
-                   sleet_grant *best)
+static bool choose(const attempt *own, const sleet_nodes *nodes, search plan)
 {
-    const sleet_options *options = registry->options;
+    const sleet_options *options = own->registry->options;
+    const sleet_grant *former = own->claimant->former;
+    sleet_grant *best = own->grant;
+    if (former && mark_of(nodes, former, options->machines) <=
+                      sleet_max(former->mark_ms, sleet_wall_ns() / SLEET_MS_NS + NEAR_MS)) {
+        *best = *former;
+        return true;
+    }
+
     const sleet_layout_info *layout = &options->layout.info;
     bool any_datacenter = options->datacenter == SLEET_AUTO;
     bool any_machine = options->machine == SLEET_AUTO;
@@ -118,72 +154,64 @@ static bool choose(const sleet_registry *registry, const sleet_nodes *nodes, sea
     return best->mark_ms != UNAVAILABLE;
 }
 
-/* A store names a record that this user may not write as an obstacle, though it gives SLEET_EIO. */
-static bool is_forbidden(int status, const sleet_node *obstacle)
+/* Claims the best of a list. It passes over what only a try reveals: a record that this user may
+ * not write, and a rival that no lock shows. *found is false if there is none to try. */
+static int claim_best(const attempt *own, sleet_nodes *nodes, search plan, bool *found)
 {
-    return status == SLEET_EIO && obstacle->state == SLEET_NODE_DAMAGED;
-}
-
-/* Claims the best of a list that is not forbidden. *found is false if there is none to try. */
-static int claim_best(sleet_registry *registry, sleet_nodes *nodes, search plan, sleet_grant *grant,
-                      bool *found, bool *may_end, sleet_error *error)
-{
-    size_t forbidden = 0;
-    while ((*found = choose(registry, nodes, plan, grant))) {
+    while ((*found = choose(own, nodes, plan))) {
         sleet_node obstacle;
-        int status = claim_at(registry, grant, &obstacle, may_end, error);
-        if (!is_forbidden(status, &obstacle))
+        int status = claim_at(own, &obstacle);
+        if (!obstacle.unreadable && (status != SLEET_EBUSY || obstacle.state != SLEET_NODE_FREE))
             return status;
         sleet_node *listed = nodes->count ? bsearch(&obstacle, nodes->nodes, nodes->count,
                                                     sizeof obstacle, sleet_node_compare)
                                           : NULL;
-        if (!listed) /* it is new: a race was lost */
+        if (!listed || listed->state != SLEET_NODE_FREE) /* it is new: a race was lost */
             return SLEET_EBUSY;
-        listed->state = SLEET_NODE_DAMAGED;
-        forbidden++;
+        listed->state = SLEET_NODE_HELD;
+        listed->unreadable = obstacle.unreadable;
     }
-    *may_end = registry->operations->leased;
-    return sleet_fail(error, SLEET_EBUSY,
+    bool forbidden = false;
+    for (size_t i = 0; i < nodes->count; i++)
+        forbidden |= nodes->nodes[i].unreadable;
+    const sleet_registry *registry = own->registry;
+    *own->may_end = registry->operations->leased;
+    return sleet_fail(own->error, SLEET_EBUSY,
                       "no machine ID is free for machines=%" PRId64 " in %.120s; %s",
                       registry->options->machines, registry->address.text,
                       forbidden ? "sleet doctor names the records that this user may not write"
                                 : "sleet nodes shows who has them");
 }
 
-static int claim_any(sleet_registry *registry, sleet_grant *grant, bool *may_end,
-                     sleet_error *error)
+static int claim_any(const attempt *own)
 {
     int status = SLEET_EBUSY;
     bool found = true;
     for (int races = 0; status == SLEET_EBUSY && found && races < RACES_MAX; races++) {
         sleet_nodes nodes;
-        status = sleet_registry_nodes(registry, &nodes, error);
+        status = sleet_registry_nodes(own->registry, &nodes, own->error);
         if (status == 0)
-            status = claim_best(registry, &nodes, plan_search(registry, races), grant, &found,
-                                may_end, error);
+            status = claim_best(own, &nodes, plan_search(own->registry, races), &found);
         free(nodes.nodes);
     }
     return status;
 }
 
-int sleet_registry_claim(sleet_registry *registry, const sleet_grant *former, sleet_grant *grant,
-                         bool *may_end, sleet_error *error)
+int sleet_registry_claim(sleet_registry *registry, const sleet_claimant *claimant,
+                         sleet_grant *grant, bool *may_end, sleet_error *error)
 {
     const sleet_options *options = registry->options;
-    *grant = former ? *former : (sleet_grant){options->datacenter, options->machine, 0, 0};
+    *grant = (sleet_grant){options->datacenter, options->machine, 0, 0};
     *may_end = false;
     int status = sleet_registry_enter(registry, true, error);
     if (status != 0)
         return status;
 
-    bool automatic = options->datacenter == SLEET_AUTO || options->machine == SLEET_AUTO;
-    if (former || !automatic) {
-        sleet_node obstacle;
-        status = claim_at(registry, grant, &obstacle, may_end, error);
-        if (!automatic || (status != SLEET_EBUSY && !is_forbidden(status, &obstacle)))
-            return status;
-    }
-    return claim_any(registry, grant, may_end, error);
+    attempt own = {registry, claimant, grant, may_end, error};
+    sleet_node obstacle;
+    return options->datacenter == SLEET_AUTO || options->machine == SLEET_AUTO
+               ? claim_any(&own)
+               : claim_at(&own, &obstacle);
 }
 
 int sleet_registry_join(sleet_registry *registry, sleet_grant *grant, sleet_error *error)

@@ -11,10 +11,16 @@ typedef struct {
     int64_t nonce;   /* of a shared claim, or 0 */
 } sleet_grant;
 
-/* Claims what the options ask for. With `auto` it tries `former` first, unless that is NULL. Never
- * waits: on SLEET_EBUSY, *may_end says whether a dead holder's lease could be the cause. */
-int sleet_registry_claim(sleet_registry *registry, const sleet_grant *former, sleet_grant *grant,
-                         bool *may_end, sleet_error *error);
+typedef struct {
+    const sleet_grant *former; /* or NULL. `auto` returns to it, unless another raised its mark */
+    int64_t yield_above_ms;    /* see sleet_claim */
+    uint64_t *pending_nonce;   /* with `share`: gets each nonce before the store does */
+} sleet_claimant;
+
+/* Claims what the options ask for. Never waits: on SLEET_EBUSY, *may_end says whether a dead
+ * holder's lease could be the cause. */
+int sleet_registry_claim(sleet_registry *registry, const sleet_claimant *claimant,
+                         sleet_grant *grant, bool *may_end, sleet_error *error);
 
 /* Becomes one more holder of a shared grant, and sets its mark_ms. SLEET_ELEASE unless the registry
  * proves that the claim still stands. Writes nothing. */

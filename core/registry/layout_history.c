@@ -12,7 +12,8 @@
 _Static_assert(SLEET_ERAS_MAX *(SLEET_LAYOUT_KEY_SIZE + 40) + 100 < SLEET_LAYOUT_HISTORY_SIZE,
                "the longest layout history fits");
 
-void sleet_layout_history_write(const sleet_layout_history *history, char text[SLEET_LAYOUT_HISTORY_SIZE])
+void sleet_layout_history_write(const sleet_layout_history *history,
+                                char text[SLEET_LAYOUT_HISTORY_SIZE])
 {
     text += sprintf(text, TITLE VERSION "\n");
     for (int i = 0; i < history->count; i++)

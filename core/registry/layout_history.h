@@ -23,7 +23,8 @@ typedef struct {
 
 /* Takes only what sleet_layout_history_write writes, or "". */
 int sleet_layout_history_read(const char *text, sleet_layout_history *history, sleet_error *error);
-void sleet_layout_history_write(const sleet_layout_history *history, char text[SLEET_LAYOUT_HISTORY_SIZE]);
+void sleet_layout_history_write(const sleet_layout_history *history,
+                                char text[SLEET_LAYOUT_HISTORY_SIZE]);
 
 /* The era of a layout, or -1. */
 int sleet_layout_history_find(const sleet_layout_history *history, const char *layout_key);

@@ -72,11 +72,12 @@ static int check_marks(sleet_registry *registry, int64_t cut_over_ms, sleet_erro
     int status = sleet_registry_nodes(registry, &nodes, error);
     for (size_t i = 0; status == 0 && i < nodes.count; i++) {
         const sleet_node *node = &nodes.nodes[i];
-        if (node->state == SLEET_NODE_DAMAGED)
-            status = sleet_fail(error, SLEET_EIO,
-                                "datacenter=%" PRId64 " machine=%" PRId64
-                                " has a damaged record, so its mark is unknown",
-                                node->datacenter, node->machine);
+        if (node->state == SLEET_NODE_DAMAGED || node->unreadable)
+            status = sleet_fail(
+                error, SLEET_EIO,
+                "datacenter=%" PRId64 " machine=%" PRId64 " has %s, so its mark is unknown",
+                node->datacenter, node->machine,
+                node->unreadable ? "a record that this user may not read" : "a damaged record");
         else if (sleet_layout_tick_at(layout, node->mark_ms) >
                  sleet_layout_tick_before(layout, cut_over_ms))
             status = sleet_fail(error, SLEET_EBUSY,

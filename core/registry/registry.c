@@ -93,7 +93,8 @@ int sleet_registry_enter(sleet_registry *registry, bool adopt, sleet_error *erro
         history.count = 1;
         memcpy(history.eras[0].layout_key, key, SLEET_LAYOUT_KEY_SIZE);
         sleet_layout_history_write(&history, text);
-        status = adopt ? registry->operations->swap_layout_history(registry->store, "", text, error) : 0;
+        status =
+            adopt ? registry->operations->swap_layout_history(registry->store, "", text, error) : 0;
         if (status == SLEET_EAGAIN) /* another was first */
             status = sleet_registry_read_history(registry, &history, text, error);
     }

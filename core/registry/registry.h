@@ -3,8 +3,8 @@
 #define SLEET_REGISTRY_H
 
 #include "registry/address.h"
-#include "registry/layout_history.h"
 #include "registry/directory/whereabouts.h"
+#include "registry/layout_history.h"
 
 struct sleet_registry {
     const sleet_options *options;

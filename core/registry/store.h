@@ -2,7 +2,9 @@
  * checking layouts and migrating are built on top, once.
  *
  * The one rule: a mark that `extend` has confirmed is seen by every later claim of that machine ID,
- * unless its holder's `release` lowered it. Nothing else bears on uniqueness.
+ * unless its holder's `release` lowered it. Nothing else bears on uniqueness. A lock or a lease
+ * keeps claimants out, but does not prove ownership: a store writes only while the record is its
+ * claim's.
  *
  * One thread at a time uses a store. Every call returns within a bounded time, the disk allowing.
  */
@@ -11,9 +13,12 @@
 
 #include <sleet.h>
 
+#include <inttypes.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "options/options.h"
 
 enum { SLEET_LAYOUT_HISTORY_SIZE = 2048, SLEET_IDENTITY_SIZE = 512 };
@@ -43,8 +48,8 @@ static inline const char *sleet_store_setting(const sleet_store_settings *settin
     return "";
 }
 
-/* Machine IDs first.machine to first.machine + machines - 1. Each layout in the layout history is an era,
- * numbered from 0, with machine IDs of its own. */
+/* Machine IDs first.machine to first.machine + machines - 1. Each layout in the layout history is
+ * an era, numbered from 0, with machine IDs of its own. */
 typedef struct {
     int era;
     sleet_node first; /* with the claimant's since_ms, pid, host, label and share */
@@ -53,7 +58,23 @@ typedef struct {
      * each with a store of its own. This random positive number names it; no two claims have one.
      */
     int64_t nonce;
+    /* If not 0, the claimant has lost a claim and must not fight back. It leaves a record alone
+     * that names another holder and has a mark above this, even if no lock protects it. */
+    int64_t yield_above_ms;
 } sleet_claim;
+
+/* Fails with `code`, for a machine ID that another has written to without being kept out. */
+static inline int sleet_fail_rival(sleet_error *error, int code, const sleet_node *rival)
+{
+    char who[96] = "another process";
+    if (rival->pid)
+        snprintf(who, sizeof who, "pid %" PRId64 " on %.48s", rival->pid, rival->host);
+    return sleet_fail(error, code,
+                      "datacenter=%" PRId64 " machine=%" PRId64 " was taken by %s. If that still "
+                      "runs, the registry's locks do not reach across sandboxes or hosts, or it is "
+                      "a clone: give each its own machine ID",
+                      rival->datacenter, rival->machine, who);
+}
 
 typedef void sleet_node_visitor(const sleet_node *node, void *context);
 typedef void sleet_finding_visitor(const sleet_registry_finding *finding, void *context);
@@ -75,11 +96,12 @@ typedef struct {
 
     /* A short text that names the layouts (layout_history.h); "" if there is none
      * yet. A read sees every swap that ended before it began. */
-    int (*read_layout_history)(sleet_store *store, char text[SLEET_LAYOUT_HISTORY_SIZE], sleet_error *error);
+    int (*read_layout_history)(sleet_store *store, char text[SLEET_LAYOUT_HISTORY_SIZE],
+                               sleet_error *error);
 
     /* Durably replaces the layout history if it still reads `expected`; SLEET_EAGAIN if not. */
     int (*swap_layout_history)(sleet_store *store, const char *expected, const char *text,
-                        sleet_error *error);
+                               sleet_error *error);
 
     /* Visits every machine ID with a record, once, in any order. Sees every mark that was confirmed
      * before it began. */
@@ -88,7 +110,8 @@ typedef struct {
 
     /* Takes all of the machine IDs or none, and gives the highest of their marks (0 for none).
      * SLEET_EBUSY, with `obstacle` filled, if one is held or reserved; SLEET_EIO for a damaged
-     * record. A store has one claim at most. */
+     * record. An obstacle whose state is FREE is a rival, which `error` explains. A store has one
+     * claim at most. */
     int (*claim)(sleet_store *store, const sleet_claim *claim, int64_t *mark_ms,
                  sleet_node *obstacle, sleet_error *error);
 
@@ -98,8 +121,8 @@ typedef struct {
     int (*join)(sleet_store *store, const sleet_claim *claim, int64_t *mark_ms, sleet_error *error);
 
     /* Renews the claim and durably sets its marks to `mark_ms`, which is at least what `claim` gave
-     * and what any `extend` since has asked for. SLEET_ELEASE: the claim is gone, and the store is
-     * ready for another. SLEET_EIO: not confirmed, try again.
+     * and what any `extend` since has asked for. SLEET_ELEASE: the claim is gone or another has
+     * written, and the store is ready for another claim. SLEET_EIO: not confirmed, try again.
      *
      * Holders of a shared claim may call this at once, each with any mark, and may be stopped
      * before any write and wake much later. So there it makes the marks at least `mark_ms`, never

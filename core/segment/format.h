@@ -1,9 +1,10 @@
 /* The segment: all that minting needs, in one block of memory with no pointers in it. Processes of
  * different releases may map one, so any change here or in the types used is a new version.
- * docs/sharing.md has the offsets. */
+ * docs/internals/formats.md has the offsets. */
 #ifndef SLEET_FORMAT_H
 #define SLEET_FORMAT_H
 
+#include "base/system_clock.h"
 #include "clock/calibration.h"
 #include "clock/timeline.h"
 #include "lanes/advance.h"
@@ -11,6 +12,7 @@
 
 #define SLEET_SEGMENT_MAGIC "sleetseg"
 enum { SLEET_SEGMENT_VERSION = 1 };
+#define SLEET_MEMBERS_MAX (UINT64_C(1) << 48)
 
 /* What minting threads read: the start of the latch's value. */
 typedef struct {
@@ -31,19 +33,44 @@ typedef struct {
     int64_t machine;
     int64_t nonce;
     int64_t found_ms; /* the mark that the claim found */
-    int64_t asked_ms; /* the highest that has been asked of the registry under it */
+    int64_t asked_ms; /* the highest that has been found in the registry, or asked of it */
     int64_t next_extension_ns;
     int64_t extension_took_ns; /* the last; or at least, if one was given up on since */
 
-    uint64_t keeper; /* its number as a member, or 0 */
-    uint64_t terms;  /* how often one has begun to keep */
-    int64_t term_start_ns;
+    uint64_t keeper;  /* its number as a member, or 0 */
+    uint64_t keepers; /* how often one has begun to keep */
+    int64_t keeping_since_ns;
     int64_t keeper_pid;
     char keeper_host[64];
 
     uint64_t registry_errors;
     char last_error[256];
 } sleet_keeper_state;
+
+static inline bool sleet_state_is_started(const sleet_keeper_state *state)
+{
+    return state->timeline.map.boot_ns != 0;
+}
+
+/* Generator time now, in Unix nanoseconds. */
+static inline int64_t sleet_state_now_ns(const sleet_keeper_state *state)
+{
+    return sleet_time_map_at(&state->timeline.map, sleet_boot_ns());
+}
+
+/* Single words that help recovery, in bytes that release 0.2 leaves at zero and never reads. A
+ * nonce from here counts only once the registry has confirmed it. */
+typedef struct {
+    uint64_t registry_address; /* its hash: see neighbours.h */
+    uint64_t first_after_step; /* see members.c */
+    uint64_t pending_nonce;    /* of a claim that is being made */
+    uint64_t nonces[8];        /* of the latest claims, by their numbers */
+} sleet_segment_hints;
+
+static inline void sleet_hints_note_nonce(sleet_segment_hints *hints, uint64_t claim, int64_t nonce)
+{
+    sleet_arch_store(&hints->nonces[claim % SLEET_COUNT(hints->nonces)], (uint64_t)nonce);
+}
 
 /* Written before the segment gets its name, and never again. */
 typedef struct {
@@ -70,6 +97,7 @@ typedef struct {
 typedef struct {
     sleet_segment_header header;
     uint64_t members; /* how many have ever joined */
+    sleet_segment_hints hints;
     sleet_shared_words shared;
     sleet_latch latch;
 } sleet_segment_start;

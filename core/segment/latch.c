@@ -33,3 +33,12 @@ sleet_publishing sleet_latch_publish(sleet_latch *latch, uint64_t word, const vo
     }
     return SLEET_NO_COPY_FREE;
 }
+
+bool sleet_latch_is_full(const sleet_latch *latch)
+{
+    uint64_t published = sleet_arch_load(&latch->word) % SLEET_LATCH_COPIES;
+    for (uint64_t copy = 0; copy < SLEET_LATCH_COPIES; copy++)
+        if (copy != published && !sleet_arch_load(&latch->writers[copy]))
+            return false;
+    return true;
+}

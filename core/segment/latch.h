@@ -44,4 +44,7 @@ typedef enum { SLEET_PUBLISHED, SLEET_OVERTAKEN, SLEET_NO_COPY_FREE } sleet_publ
 sleet_publishing sleet_latch_publish(sleet_latch *latch, uint64_t word, const void *value,
                                      size_t size, uint64_t writer);
 
+/* Whether every copy but the published one is being filled. */
+bool sleet_latch_is_full(const sleet_latch *latch);
+
 #endif

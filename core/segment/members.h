@@ -14,6 +14,14 @@ bool sleet_members_join(sleet_segment *segment);
 /* True only where the locks prove it. */
 bool sleet_members_are_gone(const sleet_segment *segment);
 
+/* Whether any member has this segment's file locked, or there is no telling. */
+bool sleet_members_exist(int file);
+
+/* A step forward beyond `max_skew` is accepted once every member that opened before it has gone. So
+ * a member that opens notes whether it is the first since such a step. */
+void sleet_members_note_opening(const sleet_segment *segment);
+bool sleet_members_accept_step(const sleet_segment *segment, const sleet_timeline *stalled);
+
 /* Frees the copies in the latch whose writers have died. */
 void sleet_members_free_copies(const sleet_segment *segment);
 

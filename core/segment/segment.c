@@ -100,6 +100,8 @@ int sleet_segment_map_private(sleet_segment *segment, sleet_segment_header heade
 
 void sleet_segment_unmap(sleet_segment *segment)
 {
+    if (segment->path)
+        sleet_handle_close(&segment->file);
     if (segment->lock)
         munmap(segment->lock, 1);
     if (segment->start)

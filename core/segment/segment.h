@@ -2,15 +2,17 @@
 #ifndef SLEET_SEGMENT_H
 #define SLEET_SEGMENT_H
 
+#include "base/handle.h"
 #include "lanes/topology.h"
 #include "segment/format.h"
 
 typedef struct {
     sleet_segment_start *start; /* or NULL */
     size_t size;
-    uint64_t member;  /* this generator's number, which no other member has had */
-    const char *path; /* NULL if it is private */
-    void *lock;       /* see members.c */
+    uint64_t member;   /* this generator's number, which no other member has had */
+    const char *path;  /* NULL if it is private */
+    void *lock;        /* see members.c */
+    sleet_handle file; /* if it has a path: for asking about the other members' locks */
 } sleet_segment;
 
 /* Sets the header's first fields but uses_counter and uses_rseq. Returns the segment's size. */

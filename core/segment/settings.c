@@ -39,7 +39,7 @@ static void spell_duration(int64_t ns, char *text, size_t size)
 }
 
 int sleet_settings_write(sleet_segment_header *header, const sleet_options *options,
-                      const char *identity, int64_t window_ns, sleet_error *error)
+                         const char *identity, int64_t window_ns, sleet_error *error)
 {
     sleet_sysfs_read(BOOT_ID, header->boot_id, sizeof header->boot_id);
     if (!*header->boot_id)
@@ -91,7 +91,7 @@ int sleet_settings_compare_time(const sleet_segment_header *theirs, sleet_error 
 }
 
 int sleet_settings_compare(const sleet_segment_header *theirs, const sleet_segment_header *ours,
-                        const sleet_options *options, sleet_error *error)
+                           const sleet_options *options, sleet_error *error)
 {
     if (strcmp(theirs->key, ours->key) != 0)
         return sleet_fail(error, SLEET_EINVAL, "it is for another registry or machine ID");

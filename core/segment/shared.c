@@ -14,20 +14,25 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/rights.h"
 #include "base/system_clock.h"
+#include "segment/health.h"
 #include "segment/members.h"
 #include "segment/settings.h"
 
 /* Not an error: the directory has changed, so look again. */
-enum { AGAIN = 1, LOOKS_MAX = 2000 };
+enum { AGAIN = 1 };
 
-/* FNV-1a. The header has the whole key. */
-static void name_file(sleet_share_place *place, const char *key)
+/* A millisecond apart, as far as `open_timeout` allows. */
+enum { LOOKS_MIN = 20, LOOKS_MAX = 2000 };
+
+/* FNV-1a. */
+static uint64_t hash_of(const char *text)
 {
     uint64_t hash = UINT64_C(0xcbf29ce484222325);
-    for (; *key; key++)
-        hash = (hash ^ (unsigned char)*key) * UINT64_C(0x100000001b3);
-    snprintf(place->path, sizeof place->path, "%s/segment-%016" PRIx64, place->directory, hash);
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    return hash;
 }
 
 static void *map_file(int file, size_t size, int flags)
@@ -71,6 +76,9 @@ static int create(const sleet_share_place *place, const sleet_segment_header *wa
     if (file < 0)
         return errno == EEXIST ? AGAIN
                                : sleet_fail_errno(error, "create a segment in", place->directory);
+    struct stat directory;
+    if (!place->is_private && stat(place->directory, &directory) == 0)
+        sleet_inherit_rights(file, &directory);
     status = AGAIN;
     if (!fill_file(file, *wanted, topology) ||
         (link(temporary, place->path) != 0 && errno != EEXIST))
@@ -91,6 +99,8 @@ static int check_header(const sleet_segment_header *header, const struct stat *s
                           ", and this one has version %d",
                           header->version, SLEET_SEGMENT_VERSION);
     if (header->lane_count == 0 || header->stride < sizeof(sleet_lane_state) ||
+        (header->stride | header->lanes_offset) % sizeof(sleet_lane_state) ||
+        header->uses_counter > 1 || header->uses_rseq > 1 ||
         header->lanes_offset < sizeof(sleet_segment_start) ||
         header->table_offset !=
             header->lanes_offset + (uint64_t)header->stride * header->cpu_limit ||
@@ -132,8 +142,9 @@ static int copy_table(const sleet_segment *segment, sleet_topology *topology, sl
 }
 
 static int join(sleet_segment *segment, int file, const sleet_segment_header *wanted,
-                const sleet_options *options, sleet_error *error)
+                const sleet_registry *registry, sleet_error *error)
 {
+    const sleet_options *options = registry->options;
     struct stat status;
     sleet_segment_header header = {0};
     if (fstat(file, &status) != 0 || read(file, &header, sizeof header) < 0)
@@ -147,9 +158,20 @@ static int join(sleet_segment *segment, int file, const sleet_segment_header *wa
     segment->start = map_file(file, segment->size, MAP_POPULATE);
     if (!segment->start)
         return sleet_fail_errno(error, "map the segment", segment->path);
+    if (sleet_segment_check(segment, options, registry->window_ns, &why) != 0) {
+        /* The members of one that is far ahead go on, since their IDs must rise, and so do we. */
+        int outcome = remove_unless_in_use(segment->path, file, &why, error);
+        if (outcome != SLEET_ECLOCK) {
+            sleet_segment_unmap(segment);
+            return outcome;
+        }
+    }
     errno = 0;
-    if (sleet_members_join(segment))
+    if (sleet_members_join(segment)) {
+        sleet_arch_cas(&segment->start->hints.registry_address, 0, hash_of(registry->address.text));
+        sleet_members_note_opening(segment);
         return 0;
+    }
     int cause = errno;
     sleet_segment_unmap(segment);
     errno = cause;
@@ -159,16 +181,23 @@ static int join(sleet_segment *segment, int file, const sleet_segment_header *wa
 }
 
 int sleet_segment_map_shared(sleet_segment *segment, sleet_share_place *place,
-                             const sleet_segment_header *wanted, const sleet_options *options,
+                             const sleet_segment_header *wanted, const sleet_registry *registry,
                              sleet_topology *topology, sleet_error *error)
 {
-    name_file(place, wanted->key);
-    *segment = (sleet_segment){.path = place->path};
-    for (int looks = 0; looks < LOOKS_MAX; looks++) {
+    /* The header has the whole key. */
+    snprintf(place->path, sizeof place->path, "%s/segment-%016" PRIx64, place->directory,
+             hash_of(wanted->key));
+    *segment = (sleet_segment){.path = place->path, .file = SLEET_NO_HANDLE};
+    const sleet_options *options = registry->options;
+    int64_t looks_max =
+        options->open_timeout_ns == SLEET_UNSET
+            ? LOOKS_MAX
+            : sleet_min(options->open_timeout_ns / SLEET_MS_NS + LOOKS_MIN, LOOKS_MAX);
+    for (int looks = 0; looks < looks_max; looks++) {
         int status,
             file = sleet_open_at(AT_FDCWD, place->path, O_RDWR | O_NOFOLLOW | O_NONBLOCK, 0);
         if (file >= 0) {
-            status = join(segment, file, wanted, options, error);
+            status = join(segment, file, wanted, registry, error);
             close(file);
         } else {
             status = errno == ENOENT ? create(place, wanted, options, topology, error)

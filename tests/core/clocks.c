@@ -82,7 +82,7 @@ static void max_skew_stalls_after_a_step_back(void **state)
     assert_int_equal(sleet_try_next(gen), SLEET_ECLOCK);
     assert_int_equal(sleet_next(gen), SLEET_ECLOCK);
     assert_true(rig_stats(gen).stalled);
-    assert_contains(rig_stats(gen).last_error, "stepped back by 1.001 s");
+    assert_contains(rig_stats(gen).last_error, "stepped back by 1 s");
 
     /* However late the keeper finds that the clock has caught up, that is no step forward. */
     fake_time_pass(700 * MS);

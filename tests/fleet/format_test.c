@@ -119,19 +119,19 @@ static const struct {
     {ETCD_MARK,
      "/sleet/@0/0000000003/0000000009/mark",
      "version=1 mark=1767225610000 check=b9c8b288",
-     {3, 9, SLEET_NODE_FREE, 1767225610000, 0, 0, "", "", ""}},
+     {3, 9, SLEET_NODE_FREE, 1767225610000, 0, 0, "", "", "", 0}},
     {ETCD_CLAIM,
      "/sleet/@0/0000000003/0000000009/claim",
      "version=1 since=1767225600000 pid=4711 host=web-1 label=order%20service check=4c22921b",
-     {3, 9, SLEET_NODE_HELD, 0, 1767225600000, 4711, "web-1", "order service", ""}},
+     {3, 9, SLEET_NODE_HELD, 0, 1767225600000, 4711, "web-1", "order service", "", 0}},
     {ETCD_MARK,
      "/sleet/@0/0000000000/4294967295/mark",
      "version=1 mark=0 since=5 pid=6 host= label=100%25%0A%FF check=88a94b09",
-     {0, 4294967295, SLEET_NODE_RESERVED, 0, 5, 6, "", "100%\n\xff", ""}},
+     {0, 4294967295, SLEET_NODE_RESERVED, 0, 5, 6, "", "100%\n\xff", "", 0}},
     {ETCD_SHARE,
      "/sleet/@0/0000000003/0000000009/share",
      "version=1 share=/dev/shm/my%20ids check=7283fc8e",
-     {3, 9, SLEET_NODE_FREE, 0, 0, 0, "", "", "/dev/shm/my ids"}},
+     {3, 9, SLEET_NODE_FREE, 0, 0, 0, "", "", "/dev/shm/my ids", 0}},
 };
 
 static void reads_and_writes_the_stored_samples(void **state)

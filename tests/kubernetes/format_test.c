@@ -119,11 +119,11 @@ static void reads_a_token_as_editors_save_it_or_says_why_not(void **state)
 /* Clusters hold Leases like those of the sample. They must stay readable. */
 static const kube_record expected[] = {
     {{3, 9, SLEET_NODE_HELD, 1767225610000, 1767225600000, 4711, "web-1", "order service",
-      "/dev/shm/ids"},
+      "/dev/shm/ids", 0},
      81985529216486895,
      1767225610020},
     {{3, 10, SLEET_NODE_FREE, .mark_ms = 1767225600123}, 0, 0},
-    {{0, 4294967295, SLEET_NODE_RESERVED, 0, 5, 6, "", "100%\n\xff", ""}, 7, 0},
+    {{0, 4294967295, SLEET_NODE_RESERVED, 0, 5, 6, "", "100%\n\xff", "", 0}, 7, 0},
 };
 
 static void reads_and_writes_the_stored_sample(void **state)

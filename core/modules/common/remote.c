@@ -16,6 +16,23 @@ sleet_call_time sleet_time_for_call(int64_t window_ns, bool holding)
     return (sleet_call_time){holding ? window_ns / 2 : window_ns, window_ns / 10};
 }
 
+void sleet_own_marks_note(sleet_own_marks *own, int64_t mark_ms, bool confirmed, bool unheard)
+{
+    if (confirmed) {
+        *own = (sleet_own_marks){.confirmed_ms = sleet_max(own->confirmed_ms, mark_ms)};
+    } else if (unheard) {
+        own->lowest_unheard_ms =
+            own->lowest_unheard_ms ? sleet_min(own->lowest_unheard_ms, mark_ms) : mark_ms;
+        own->highest_unheard_ms = sleet_max(own->highest_unheard_ms, mark_ms);
+    }
+}
+
+bool sleet_own_marks_include(const sleet_own_marks *own, int64_t mark_ms)
+{
+    return mark_ms <= own->confirmed_ms ||
+           (own->lowest_unheard_ms <= mark_ms && mark_ms <= own->highest_unheard_ms);
+}
+
 int sleet_draw_nonce(int64_t *nonce, sleet_error *error)
 {
     uint64_t bits;

@@ -13,6 +13,18 @@ typedef struct {
 
 sleet_call_time sleet_time_for_call(int64_t window_ns, bool holding);
 
+/* The marks that a private claim may have written itself. Any other is a clone's, which has the
+ * same lease or nonce. A try that the store refused does not count: the clone may have tried the
+ * same mark. */
+typedef struct {
+    int64_t confirmed_ms;
+    int64_t lowest_unheard_ms; /* 0 unless a try since has gone unheard */
+    int64_t highest_unheard_ms;
+} sleet_own_marks;
+
+void sleet_own_marks_note(sleet_own_marks *own, int64_t mark_ms, bool confirmed, bool unheard);
+bool sleet_own_marks_include(const sleet_own_marks *own, int64_t mark_ms);
+
 /* A random positive number. */
 int sleet_draw_nonce(int64_t *nonce, sleet_error *error);
 

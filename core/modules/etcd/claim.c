@@ -5,7 +5,6 @@
 #include "base/common.h"
 #include "base/error.h"
 #include "lease.h"
-#include "modules/common/remote.h"
 #include "store.h"
 
 /* A write of the marks has a condition for each claim key, and one more. etcd takes 128. */
@@ -43,6 +42,7 @@ static void start_holding(sleet_store *store, const sleet_claim *claim, const et
     store->claim = *claim;
     store->mark_revision = survey->first_mark_revision;
     *mark_ms = store->highest_ms = survey->highest_mark_ms;
+    store->own_marks = (sleet_own_marks){.confirmed_ms = *mark_ms};
 }
 
 static void put_claims(const sleet_store *store, const sleet_claim *claim,
@@ -109,6 +109,12 @@ int sleet_etcd_claim(sleet_store *store, const sleet_claim *claim, int64_t *mark
         status = sleet_etcd_survey(&store->client, claim, store->lease, &survey, error);
         if (status != 0 || survey.ours == claim->machines)
             break;
+        if (survey.obstacle.state == SLEET_NODE_HELD && store->clones_lease &&
+            survey.obstacle_lease == store->clones_lease) {
+            *obstacle = survey.obstacle;
+            obstacle->state = SLEET_NODE_FREE;
+            return sleet_fail_rival(error, SLEET_EBUSY, obstacle);
+        }
         if (survey.obstacle.state != SLEET_NODE_FREE)
             return sleet_refuse_node("etcd", &survey.obstacle, obstacle, error);
         status = write_claims(store, claim, &survey, error);
@@ -162,7 +168,11 @@ static int write_marks_once(sleet_store *store, int64_t mark_ms, sleet_error *er
         sleet_etcd_key_of(&store->client, &store->claim, i, ETCD_MARK, key);
         sleet_etcd_put(&transaction, key, value, 0);
     }
-    return sleet_etcd_commit(&store->client, &transaction, &store->mark_revision, error);
+    uint64_t unheard = store->client.http.unheard;
+    int status = sleet_etcd_commit(&store->client, &transaction, &store->mark_revision, error);
+    sleet_own_marks_note(&store->own_marks, mark_ms, status == 0,
+                         status == SLEET_EIO || store->client.http.unheard != unheard);
+    return status;
 }
 
 static int write_marks(sleet_store *store, int64_t mark_ms, sleet_error *error)
@@ -174,12 +184,16 @@ static int write_marks(sleet_store *store, int64_t mark_ms, sleet_error *error)
         status = sleet_etcd_survey(&store->client, &store->claim, store->lease, &survey, error);
         if (status != 0)
             return status;
+        if (survey.ours != store->claim.machines)
+            return sleet_fail(error, SLEET_ELEASE, "the claim's keys in etcd are gone or altered");
         if (store->claim.nonce) { /* another holder may have written */
             store->highest_ms = sleet_max(store->highest_ms, survey.highest_mark_ms);
             store->named = false;
+        } else if (!sleet_own_marks_include(&store->own_marks, survey.highest_mark_ms)) {
+            store->clones_lease = store->lease;
+            store->lease = 0; /* to revoke it would be to fight back */
+            return sleet_fail_rival(error, SLEET_ELEASE, &store->claim.first);
         }
-        if (survey.ours != store->claim.machines || survey.highest_mark_ms > store->highest_ms)
-            return sleet_fail(error, SLEET_ELEASE, "the claim's keys in etcd are gone or altered");
         store->mark_revision = survey.first_mark_revision;
     }
     return status;

@@ -6,9 +6,9 @@
 #include "format.h"
 
 typedef struct {
-    char key[ETCD_KEY_SIZE];        /* empty unless it is text and fits */
+    char key[ETCD_KEY_SIZE];               /* empty unless it is text and fits */
     char value[SLEET_LAYOUT_HISTORY_SIZE]; /* likewise */
-    int64_t revision;               /* of its last change */
+    int64_t revision;                      /* of its last change */
     int64_t lease;
 } etcd_entry;
 

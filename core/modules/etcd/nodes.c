@@ -124,10 +124,12 @@ static void survey_node(const etcd_node *found, void *context)
     survey->highest_mark_ms = sleet_max(survey->highest_mark_ms, node->mark_ms);
     if (node->machine == task->first_machine)
         survey->first_mark_revision = found->mark_revision;
-    if (node->state == SLEET_NODE_HELD && task->lease && found->lease == task->lease)
+    if (node->state == SLEET_NODE_HELD && task->lease && found->lease == task->lease) {
         survey->ours++;
-    else if (node->state > survey->obstacle.state)
+    } else if (node->state > survey->obstacle.state) {
         survey->obstacle = *node;
+        survey->obstacle_lease = found->lease;
+    }
 }
 
 int sleet_etcd_survey(etcd_client *client, const sleet_claim *claim, int64_t lease,

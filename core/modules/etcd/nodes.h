@@ -12,6 +12,7 @@ typedef struct {
     int64_t highest_mark_ms;
     int64_t ours;        /* how many are claimed under the lease given */
     sleet_node obstacle; /* the worst of the others: damaged, reserved, held; else FREE */
+    int64_t obstacle_lease;
 } etcd_survey;
 
 /* A key of the claim's machine ID with this index. */

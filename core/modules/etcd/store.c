@@ -66,7 +66,8 @@ static int replace_text(sleet_store *store, const char *key, const etcd_entry *f
     return sleet_etcd_commit(&store->client, &transaction, NULL, error);
 }
 
-static int read_layout_history(sleet_store *store, char text[SLEET_LAYOUT_HISTORY_SIZE], sleet_error *error)
+static int read_layout_history(sleet_store *store, char text[SLEET_LAYOUT_HISTORY_SIZE],
+                               sleet_error *error)
 {
     sleet_etcd_start_call(store);
     char key[ETCD_KEY_SIZE];
@@ -79,7 +80,7 @@ static int read_layout_history(sleet_store *store, char text[SLEET_LAYOUT_HISTOR
 }
 
 static int swap_layout_history(sleet_store *store, const char *expected, const char *text,
-                        sleet_error *error)
+                               sleet_error *error)
 {
     sleet_etcd_start_call(store);
     char key[ETCD_KEY_SIZE];

@@ -7,6 +7,7 @@
 #ifndef SLEET_ETCD_STORE_H
 #define SLEET_ETCD_STORE_H
 
+#include "modules/common/remote.h"
 #include "nodes.h"
 #include "registry/store.h"
 
@@ -19,7 +20,9 @@ struct sleet_store {
     sleet_claim claim;
     int64_t mark_revision; /* of the first machine ID's mark; every holder's write includes that */
     int64_t highest_ms; /* of the marks at that revision, and of those that we may have written */
-    bool named;         /* the claim keys name this holder */
+    sleet_own_marks own_marks;
+    int64_t clones_lease; /* that a clone has won from this store, or 0 */
+    bool named;           /* the claim keys name this holder */
 
     sleet_store *next_abandoned;
 };

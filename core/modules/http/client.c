@@ -115,6 +115,7 @@ static void start_next(http_client *client, http_race *race)
             continue;
         if (race->started++ > 0)
             move_on(client);
+        client->unheard++;
         race->attempts[i] = (http_attempt){.in_use = true, .endpoint = client->current};
         return;
     }
@@ -141,6 +142,7 @@ static int settle(http_client *client, http_race *race, http_attempt *attempt, h
     sleet_http_end_attempt(attempt, client->pool);
     if (verdict == HTTP_ANSWERED) {
         client->current = endpoint;
+        client->unheard--;
         return 0;
     }
     fail_at(client, endpoint, reason, &race->last_failure);

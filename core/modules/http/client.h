@@ -30,6 +30,8 @@ typedef struct {
     unsigned current;      /* the endpoint that is asked first */
     int64_t not_before_ns; /* by a Retry-After */
 
+    uint64_t unheard; /* attempts so far that may have taken effect, though no answer told */
+
     int64_t allowed_ns;
     int64_t deadline_ns;
     int64_t patience_ns;

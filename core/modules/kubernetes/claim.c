@@ -5,7 +5,6 @@
 
 #include "base/common.h"
 #include "base/error.h"
-#include "modules/common/remote.h"
 #include "store.h"
 
 /* An extension writes them one after another, in half a window. */
@@ -17,6 +16,13 @@ enum { LEASE_SECONDS_MIN = 3 };
 static bool is_ours(const sleet_store *store, const kube_node *node)
 {
     return node->record.node.state == SLEET_NODE_HELD && node->record.nonce == store->nonce;
+}
+
+/* A clone of a private claim's process has its nonce too, and shows only by the mark. */
+static bool is_clones(const sleet_store *store, const kube_node *node)
+{
+    return store->holding && !store->claim.nonce && is_ours(store, node) &&
+           !sleet_own_marks_include(&node->own_marks, node->record.node.mark_ms);
 }
 
 static void forget(sleet_store *store)
@@ -32,10 +38,10 @@ static int free_node(sleet_store *store, kube_node *node, int64_t mark_ms, sleet
 {
     /* A write that went unheard may have made it ours. */
     int status = is_ours(store, node) ? 0 : sleet_kube_fetch_node(&store->api, node, error);
-    while ((status == 0 || status == SLEET_EAGAIN) && is_ours(store, node)) {
-        int64_t stored_ms = node->record.node.mark_ms;
-        bool keep = mark_ms == SLEET_KEEP_MARK || stored_ms > store->highest_ms;
-        kube_record freed = {.node.mark_ms = keep ? stored_ms : mark_ms};
+    while ((status == 0 || status == SLEET_EAGAIN) && is_ours(store, node) &&
+           !is_clones(store, node)) {
+        bool keep = mark_ms == SLEET_KEEP_MARK;
+        kube_record freed = {.node.mark_ms = keep ? node->record.node.mark_ms : mark_ms};
         status = sleet_kube_put_node(&store->api, node, freed, 0, error);
     }
     return status == SLEET_EAGAIN ? 0 : status;
@@ -47,10 +53,10 @@ static int let_go(sleet_store *store, int64_t mark_ms, sleet_error *error)
 {
     if (store->holding && store->claim.nonce)
         forget(store);
-    store->holding = false;
     int status = 0;
     for (int64_t i = 0; store->nodes && i < store->claim.machines && status == 0; i++)
         status = free_node(store, &store->nodes[i], mark_ms, error);
+    store->holding = false;
     if (status == 0)
         forget(store);
     return status;
@@ -91,10 +97,11 @@ static int look(sleet_store *store, const sleet_claim *claim, sleet_error *error
 static void start_holding(sleet_store *store, int64_t *mark_ms)
 {
     store->holding = true;
-    store->highest_ms = 0;
-    for (int64_t i = 0; i < store->claim.machines; i++)
-        store->highest_ms = sleet_max(store->highest_ms, store->nodes[i].record.node.mark_ms);
-    *mark_ms = store->highest_ms;
+    *mark_ms = 0;
+    for (kube_node *node = store->nodes; node < store->nodes + store->claim.machines; node++) {
+        node->own_marks = (sleet_own_marks){.confirmed_ms = node->record.node.mark_ms};
+        *mark_ms = sleet_max(*mark_ms, node->record.node.mark_ms);
+    }
 }
 
 /* Makes or renews our hold on it. The mark is never below the one that the write replaces. */
@@ -104,13 +111,22 @@ static int write_hold(sleet_store *store, kube_node *node, int64_t mark_ms, slee
     held.node.state = SLEET_NODE_HELD;
     held.node.mark_ms = sleet_max(mark_ms, node->record.node.mark_ms);
     int64_t seconds = sleet_max((store->window_ns - 1) / SLEET_SECOND_NS + 1, LEASE_SECONDS_MIN);
-    return sleet_kube_put_node(&store->api, node, held, seconds, error);
+    uint64_t unheard = store->api.http.unheard;
+    int status = sleet_kube_put_node(&store->api, node, held, seconds, error);
+    sleet_own_marks_note(&node->own_marks, held.node.mark_ms, status == 0,
+                         status == SLEET_EIO || store->api.http.unheard != unheard);
+    return status;
 }
 
 static int require_free(const sleet_store *store, const kube_node *node, sleet_node *obstacle,
                         sleet_error *error)
 {
     sleet_node found = sleet_kube_standing(&store->api, &node->record);
+    if (found.state == SLEET_NODE_HELD && node->record.nonce == store->clones_nonce) {
+        *obstacle = found;
+        obstacle->state = SLEET_NODE_FREE;
+        return sleet_fail_rival(error, SLEET_EBUSY, obstacle);
+    }
     return found.state == SLEET_NODE_FREE
                ? 0
                : sleet_refuse_node("Kubernetes", &found, obstacle, error);
@@ -171,9 +187,11 @@ static int extend_node(sleet_store *store, kube_node *node, int64_t mark_ms, sle
 {
     int status;
     do {
-        /* Only another holder of a shared claim may have raised the mark. */
-        if (!is_ours(store, node) ||
-            (!store->claim.nonce && node->record.node.mark_ms > store->highest_ms))
+        if (is_clones(store, node)) {
+            store->clones_nonce = store->nonce;
+            return sleet_fail_rival(error, SLEET_ELEASE, &node->record.node);
+        }
+        if (!is_ours(store, node))
             return sleet_fail(error, SLEET_ELEASE, "the Lease %s is gone, altered or another's",
                               node->lease.name);
         status = write_hold(store, node, mark_ms, error);
@@ -186,7 +204,6 @@ int sleet_kube_extend(sleet_store *store, int64_t mark_ms, sleet_error *error)
     if (!store->holding)
         return sleet_fail(error, SLEET_ELEASE, "there is no claim to extend");
     sleet_kube_start_call(store);
-    store->highest_ms = sleet_max(store->highest_ms, mark_ms);
     int status = 0;
     for (int64_t i = 0; i < store->claim.machines && status == 0; i++)
         status = extend_node(store, &store->nodes[i], mark_ms, error);

@@ -103,13 +103,15 @@ int sleet_kube_put(kube_api *api, kube_lease *lease, const char *record, json_t 
     json_t *object = revise(api, lease, record, spec);
     if (!object)
         return sleet_fail(error, SLEET_EIO, "out of memory");
+    uint64_t unheard = api->http.unheard;
     int status = send_lease(api, lease->object ? "PUT" : "POST", lease, object, error);
     json_decref(object);
     if (status != SLEET_EAGAIN)
         return status;
     /* With a slow server, most conflicts are with another copy of this very request. */
+    bool was_repeated = api->http.unheard != unheard;
     status = sleet_kube_fetch(api, lease, error);
-    bool is_written = strcmp(sleet_kube_record_text(lease->object), record) == 0;
+    bool is_written = was_repeated && strcmp(sleet_kube_record_text(lease->object), record) == 0;
     return status == 0 && !is_written ? SLEET_EAGAIN : status;
 }
 

@@ -3,10 +3,12 @@
 #define SLEET_KUBE_NODES_H
 
 #include "lease.h"
+#include "modules/common/remote.h"
 
 typedef struct {
     kube_lease lease;
-    kube_record record; /* of the Lease as last seen; FREE if there was none, or DAMAGED */
+    kube_record record;        /* of the Lease as last seen; FREE if there was none, or DAMAGED */
+    sleet_own_marks own_marks; /* while it is claimed */
 } kube_node;
 
 /* Fetches it for the first time. Whatever the result, the caller releases `node->lease.object`. */

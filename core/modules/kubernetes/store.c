@@ -56,23 +56,27 @@ static int fetch_layout_history(sleet_store *store, kube_lease *lease, sleet_err
     return sleet_kube_fetch(&store->api, lease, error);
 }
 
-static int parse_layout_history(const kube_lease *lease, char text[SLEET_LAYOUT_HISTORY_SIZE], sleet_error *error)
+static int parse_layout_history(const kube_lease *lease, char text[SLEET_LAYOUT_HISTORY_SIZE],
+                                sleet_error *error)
 {
     *text = '\0';
-    if (!lease->object || sleet_kube_parse_layout_history(sleet_kube_record_text(lease->object), text))
+    if (!lease->object ||
+        sleet_kube_parse_layout_history(sleet_kube_record_text(lease->object), text))
         return 0;
     return sleet_fail(error, SLEET_EIO, "the Lease %s is damaged, or from a newer version of sleet",
                       lease->name);
 }
 
-static int put_layout_history(sleet_store *store, kube_lease *lease, const char *text, sleet_error *error)
+static int put_layout_history(sleet_store *store, kube_lease *lease, const char *text,
+                              sleet_error *error)
 {
     char record[KUBE_RECORD_SIZE];
     sleet_kube_write_layout_history(text, record);
     return sleet_kube_put(&store->api, lease, record, json_object(), error);
 }
 
-static int read_layout_history(sleet_store *store, char text[SLEET_LAYOUT_HISTORY_SIZE], sleet_error *error)
+static int read_layout_history(sleet_store *store, char text[SLEET_LAYOUT_HISTORY_SIZE],
+                               sleet_error *error)
 {
     kube_lease lease;
     int status = fetch_layout_history(store, &lease, error);
@@ -83,7 +87,7 @@ static int read_layout_history(sleet_store *store, char text[SLEET_LAYOUT_HISTOR
 }
 
 static int replace_layout_history(sleet_store *store, kube_lease *lease, const char *expected,
-                           const char *text, sleet_error *error)
+                                  const char *text, sleet_error *error)
 {
     for (bool sent = false;; sent = true) {
         char found[SLEET_LAYOUT_HISTORY_SIZE];
@@ -99,7 +103,7 @@ static int replace_layout_history(sleet_store *store, kube_lease *lease, const c
 }
 
 static int swap_layout_history(sleet_store *store, const char *expected, const char *text,
-                        sleet_error *error)
+                               sleet_error *error)
 {
     kube_lease lease;
     int status = fetch_layout_history(store, &lease, error);

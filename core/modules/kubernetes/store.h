@@ -16,8 +16,8 @@ struct sleet_store {
     kube_node *nodes; /* the claim's, or NULL. Without `holding`, they are still to be let go */
     bool holding;
     sleet_claim claim;
-    int64_t nonce;      /* the claim's if it is shared, else our own */
-    int64_t highest_ms; /* that the claim found, or that we may have written since */
+    int64_t nonce;        /* the claim's if it is shared, else our own */
+    int64_t clones_nonce; /* that a clone has won from this store, or 0 */
 
     sleet_store *next_abandoned;
 };

@@ -17,6 +17,9 @@ struct sleet_store {
     char layout_key[SLEET_LAYOUT_KEY_SIZE];
     sleet_record_file *held; /* the claim, or NULL */
     int64_t held_count;
+    /* Of the last claim, if the program closed its descriptor. A record that names it is no
+     * rival's. */
+    int64_t unlocked_since_ms;
 };
 
 static int directory_open(const sleet_store_settings *settings, sleet_store **opened,
@@ -68,7 +71,8 @@ static int directory_identify(sleet_store *store, char identity[SLEET_IDENTITY_S
 
 /* ---- The layout history ---------------------------------------------------------------------- */
 
-static int read_history(sleet_store *store, char text[SLEET_LAYOUT_HISTORY_SIZE], sleet_error *error)
+static int read_history(sleet_store *store, char text[SLEET_LAYOUT_HISTORY_SIZE],
+                        sleet_error *error)
 {
     *text = '\0';
     sleet_handle *file = &store->history;
@@ -101,7 +105,7 @@ static int swap_history(sleet_store *store, const char *expected, const char *te
         return sleet_file_put(folder, HISTORY, text, strlen(text), false, error);
 
     sleet_handle lock;
-    if (sleet_file_open(&lock, folder, HISTORY_LOCK, O_RDWR | O_CREAT, error) != 0)
+    if (sleet_file_open_or_create(&lock, folder, HISTORY_LOCK, "", 0, error) != 0)
         return SLEET_EIO;
     char found[SLEET_LAYOUT_HISTORY_SIZE];
     int status =
@@ -130,10 +134,13 @@ static int hold_next(sleet_store *store, const sleet_claim *claim, bool join, sl
     if (status != 0)
         return status;
     store->held_count++;
-    if (file->record.node.state != SLEET_NODE_RESERVED)
+    const sleet_node *node = &file->record.node;
+    bool yields = claim->yield_above_ms && node->mark_ms > claim->yield_above_ms &&
+                  node->since_ms && node->since_ms != store->unlocked_since_ms;
+    if (node->state != SLEET_NODE_RESERVED && !yields)
         return 0;
-    *obstacle = file->record.node;
-    return SLEET_EBUSY;
+    *obstacle = *node;
+    return yields ? sleet_fail_rival(error, SLEET_EBUSY, node) : SLEET_EBUSY;
 }
 
 static int hold_all(sleet_store *store, const sleet_claim *claim, bool join, int64_t *mark_ms,
@@ -178,6 +185,10 @@ static int directory_claim(sleet_store *store, const sleet_claim *claim, int64_t
         name_holder(file, claim);
         if (status == 0 && claim->nonce)
             status = sleet_record_file_share(file, error);
+        if (status == SLEET_ELEASE) {
+            *obstacle = file->rival;
+            status = sleet_fail_rival(error, SLEET_EBUSY, obstacle);
+        }
     }
     if (status != 0)
         drop_claim(store, sleet_file_unlock_and_close);
@@ -219,17 +230,24 @@ static int directory_extend(sleet_store *store, int64_t mark_ms, sleet_error *er
                                       : sleet_record_file_write(file, error);
     }
 
-    /* After the writes: a mark counts only if it is where the next claimant will look. */
+    /* After the writes: a mark counts only if it is still there, and where the next claimant will
+     * look. */
+    for (int64_t i = 0; written == 0 && i < store->held_count; i++)
+        written = sleet_record_file_check(&store->held[i], error);
     int found = sleet_folder_open(&store->folder, false, error);
     for (int64_t i = 0; i < store->held_count; i++) {
         sleet_record_file *file = &store->held[i];
-        if (sleet_handle_get(&file->file) < 0)
+        if (sleet_handle_get(&file->file) < 0) {
+            store->unlocked_since_ms = file->record.node.since_ms;
             return lose_claim(store, file, "was unlocked: the program closed its descriptor",
                               error);
+        }
         if (found == SLEET_ABSENT || sleet_file_is_gone(&file->file, &store->folder, file->name))
             return lose_claim(store, file, "was removed or replaced", error);
     }
-    return written == 0 && found == 0 ? 0 : SLEET_EIO;
+    if (written == SLEET_ELEASE)
+        drop_claim(store, sleet_file_unlock_and_close);
+    return written == 0 && found != 0 ? SLEET_EIO : written;
 }
 
 static void directory_release(sleet_store *store, int64_t mark_ms)
@@ -265,7 +283,7 @@ static int put_one(sleet_record_file *file, sleet_node node, int64_t mark_ms, sl
     if (status == 0)
         status = sleet_record_file_write(file, error);
     sleet_file_unlock_and_close(&file->file);
-    return status;
+    return status == SLEET_ELEASE ? sleet_fail_rival(error, SLEET_EIO, &file->rival) : status;
 }
 
 static int directory_reserve(sleet_store *store, int era, const sleet_node *node,

@@ -2,8 +2,8 @@
 #ifndef SLEET_DIRECTORY_H
 #define SLEET_DIRECTORY_H
 
-#include "registry/store.h"
 #include "registry/directory/whereabouts.h"
+#include "registry/store.h"
 
 extern const sleet_store_operations sleet_directory_store;
 

@@ -6,18 +6,14 @@
 #include <unistd.h>
 
 #include "base/error.h"
-
-static mode_t file_mode(const sleet_folder *folder)
-{
-    return folder->is_private ? 0600 : 0664;
-}
+#include "base/rights.h"
 
 int sleet_file_open(sleet_handle *file, const sleet_folder *folder, const char *name, int flags,
                     sleet_error *error)
 {
     /* O_NONBLOCK: opening a named pipe would wait for its other end. */
-    bool opened = sleet_handle_open(file, &folder->handle, name, flags | O_NOFOLLOW | O_NONBLOCK,
-                                    file_mode(folder));
+    bool opened =
+        sleet_handle_open(file, &folder->handle, name, flags | O_NOFOLLOW | O_NONBLOCK, 0);
     if (opened && S_ISREG(file->mode))
         return 0;
     if (opened || errno == ELOOP) {
@@ -26,7 +22,7 @@ int sleet_file_open(sleet_handle *file, const sleet_folder *folder, const char *
                         folder->path, name);
         return SLEET_IRREGULAR;
     }
-    if (errno == ENOENT && !(flags & O_CREAT))
+    if (errno == ENOENT)
         return SLEET_ABSENT;
     bool forbidden = errno == EACCES || errno == EPERM;
     sleet_folder_set_errno(folder, name, "open", error);
@@ -44,7 +40,7 @@ static bool create_temporary(sleet_handle *file, const sleet_folder *folder, cha
     do {
         snprintf(name, size, ".new-%d-%u", (int)getpid(), atomic_fetch_add(&serial, 1));
         if (sleet_handle_open(file, &folder->handle, name, O_WRONLY | O_CREAT | O_EXCL,
-                              file_mode(folder)))
+                              folder->is_private ? 0600 : 0664))
             return true;
     } while (errno == EEXIST);
     return false;
@@ -65,6 +61,9 @@ int sleet_file_put(const sleet_folder *folder, const char *name, const void *byt
     sleet_handle file;
     if (!create_temporary(&file, folder, temporary, sizeof temporary))
         return sleet_folder_fail(folder, name, "create", error);
+    struct stat directory;
+    if (!folder->is_private && fstat(sleet_handle_get(&folder->handle), &directory) == 0)
+        sleet_inherit_rights(sleet_handle_get(&file), &directory);
 
     int status = 0;
     if (!sleet_file_write(&file, bytes, size, 0) || !sleet_file_sync(&file))
@@ -75,6 +74,19 @@ int sleet_file_put(const sleet_folder *folder, const char *name, const void *byt
         unlinkat(sleet_handle_get(&folder->handle), temporary, 0);
     sleet_handle_close(&file);
     return status == 0 ? sleet_folder_sync(folder, error) : status;
+}
+
+int sleet_file_open_or_create(sleet_handle *file, const sleet_folder *folder, const char *name,
+                              const void *bytes, size_t size, sleet_error *error)
+{
+    int status = sleet_file_open(file, folder, name, O_RDWR, error);
+    if (status != SLEET_ABSENT)
+        return status;
+    status = sleet_file_put(folder, name, bytes, size, false, error);
+    if (status != 0 && status != SLEET_EAGAIN)
+        return status;
+    status = sleet_file_open(file, folder, name, O_RDWR, error);
+    return status == SLEET_ABSENT ? sleet_folder_fail(folder, name, "open", error) : status;
 }
 
 int sleet_file_lock(const sleet_handle *file, struct flock lock, const sleet_folder *folder,

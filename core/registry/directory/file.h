@@ -9,14 +9,18 @@
 
 #include "registry/directory/folder.h"
 
-/* `flags` are open's. Gives 0, SLEET_ABSENT or, with `error` set, SLEET_EIO, SLEET_IRREGULAR or
- * SLEET_FORBIDDEN. */
+/* `flags` are O_RDONLY or O_RDWR. Gives 0, SLEET_ABSENT or, with `error` set, SLEET_EIO,
+ * SLEET_IRREGULAR or SLEET_FORBIDDEN. */
 int sleet_file_open(sleet_handle *file, const sleet_folder *folder, const char *name, int flags,
                     sleet_error *error);
 
 /* Writes a whole file durably. With `replace` false, SLEET_EAGAIN if the name is taken. */
 int sleet_file_put(const sleet_folder *folder, const char *name, const void *bytes, size_t size,
                    bool replace, sleet_error *error);
+
+/* Opens a file for writing, having put it there with these bytes if it was absent. */
+int sleet_file_open_or_create(sleet_handle *file, const sleet_folder *folder, const char *name,
+                              const void *bytes, size_t size, sleet_error *error);
 
 /* Sets or changes a lock. SLEET_EBUSY if another opening of the file is in the way, in any process.
  */

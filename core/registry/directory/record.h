@@ -20,7 +20,7 @@ typedef struct {
     char layout_key[SLEET_LAYOUT_KEY_SIZE];
     /* Written under a shared claim. Writers that know of no note clear this, and so void it. */
     bool shared;
-    uint16_t serial; /* keeps a shared claim's writes from ever repeating the same bytes */
+    uint16_t serial; /* keeps holders' writes from repeating the same bytes */
 } sleet_record;
 
 /* Between the copies: the shared claim that was made last. It counts only if they say `shared`. */

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/error.h"
+#include "registry/store.h"
 
 #define PREFIX "machine-"
 
@@ -64,6 +64,8 @@ static int read_record(sleet_record_file *file, sleet_error *error)
     file->record = found;
     file->note = sleet_note_decode(bytes);
     file->has_note = bytes[SLEET_NOTE_OFFSET] != 0;
+    memcpy(file->ownership.confirmed[0], bytes, SLEET_COPY_SIZE);
+    memcpy(file->ownership.confirmed[1], bytes + SLEET_COPY_DISTANCE, SLEET_COPY_SIZE);
     return 0;
 }
 
@@ -87,39 +89,24 @@ static void describe(sleet_record_file *file, bool held, sleet_node *node)
     }
 }
 
-static void describe_unusable(const sleet_record_file *file, sleet_node *node)
+static void describe_unusable(const sleet_record_file *file, int status, sleet_node *node)
 {
     *node = file->record.node;
-    node->state = SLEET_NODE_DAMAGED;
+    node->unreadable = status == SLEET_FORBIDDEN;
+    node->state = node->unreadable ? SLEET_NODE_HELD : SLEET_NODE_DAMAGED;
 }
 
 int sleet_record_file_look(sleet_record_file *file, sleet_node *node, sleet_error *error)
 {
     int status = sleet_file_open(&file->file, file->folder, file->name, O_RDONLY, error);
     if (status == SLEET_IRREGULAR || status == SLEET_FORBIDDEN) {
-        describe_unusable(file, node);
+        describe_unusable(file, status, node);
         return 0;
     }
     if (status == 0)
         describe(file, sleet_file_is_locked(&file->file), node);
     sleet_handle_close(&file->file);
     return status;
-}
-
-static int open_or_create(sleet_record_file *file, sleet_error *error)
-{
-    int status = sleet_file_open(&file->file, file->folder, file->name, O_RDWR, error);
-    if (status != SLEET_ABSENT)
-        return status;
-    unsigned char bytes[SLEET_RECORD_FILE_SIZE] = {0};
-    sleet_record_encode(&file->record, bytes);
-    sleet_record_encode(&file->record, bytes + SLEET_COPY_DISTANCE);
-    status = sleet_file_put(file->folder, file->name, bytes, sizeof bytes, false, error);
-    if (status != 0 && status != SLEET_EAGAIN)
-        return status;
-    status = sleet_file_open(&file->file, file->folder, file->name, O_RDWR, error);
-    return status == SLEET_ABSENT ? sleet_folder_fail(file->folder, file->name, "open", error)
-                                  : status;
 }
 
 static int lock_record(const sleet_record_file *file, short type, sleet_error *error)
@@ -130,9 +117,13 @@ static int lock_record(const sleet_record_file *file, short type, sleet_error *e
 
 int sleet_record_file_take(sleet_record_file *file, sleet_node *obstacle, sleet_error *error)
 {
-    int status = open_or_create(file, error);
+    unsigned char unused[SLEET_RECORD_FILE_SIZE] = {0};
+    sleet_record_encode(&file->record, unused);
+    sleet_record_encode(&file->record, unused + SLEET_COPY_DISTANCE);
+    int status = sleet_file_open_or_create(&file->file, file->folder, file->name, unused,
+                                           sizeof unused, error);
     if (status == SLEET_FORBIDDEN)
-        describe_unusable(file, obstacle);
+        describe_unusable(file, status, obstacle);
     if (status != 0)
         return SLEET_EIO;
     status = lock_record(file, F_WRLCK, error);
@@ -145,19 +136,42 @@ int sleet_record_file_take(sleet_record_file *file, sleet_node *obstacle, sleet_
     return status;
 }
 
-static int write_durably(const sleet_record_file *file, const void *bytes, size_t size,
+int sleet_record_file_check_bytes(sleet_record_file *file,
+                                  const unsigned char bytes[SLEET_RECORD_FILE_SIZE],
+                                  sleet_error *error)
+{
+    return sleet_ownership_is_lost(&file->ownership, bytes, &file->rival)
+               ? sleet_fail_rival(error, SLEET_ELEASE, &file->rival)
+               : 0;
+}
+
+int sleet_record_file_check(sleet_record_file *file, sleet_error *error)
+{
+    unsigned char bytes[SLEET_RECORD_FILE_SIZE] = {0};
+    if (sleet_file_read(&file->file, bytes, sizeof bytes) < 0)
+        return sleet_folder_fail(file->folder, file->name, "read", error);
+    return sleet_record_file_check_bytes(file, bytes, error);
+}
+
+static int write_durably(sleet_record_file *file, const unsigned char bytes[SLEET_COPY_SIZE],
                          off_t offset, sleet_error *error)
 {
-    if (!sleet_file_write(&file->file, bytes, size, offset) || !sleet_file_sync(&file->file))
+    int status = sleet_record_file_check(file, error);
+    if (status != 0)
+        return status;
+    if (offset != SLEET_NOTE_OFFSET)
+        memcpy(file->ownership.tried, bytes, SLEET_COPY_SIZE);
+    if (!sleet_file_write(&file->file, bytes, SLEET_COPY_SIZE, offset) ||
+        !sleet_file_sync(&file->file))
         return sleet_folder_fail(file->folder, file->name, "write", error);
     return 0;
 }
 
-static int write_copy(const sleet_record_file *file, int index, sleet_error *error)
+static int write_copy(sleet_record_file *file, int index, sleet_error *error)
 {
     unsigned char copy[SLEET_COPY_SIZE];
     sleet_record_encode(&file->record, copy);
-    return write_durably(file, copy, sizeof copy, (off_t)index * SLEET_COPY_DISTANCE, error);
+    return write_durably(file, copy, (off_t)index * SLEET_COPY_DISTANCE, error);
 }
 
 int sleet_record_file_begin(sleet_record_file *file, const sleet_note *note, sleet_error *error)
@@ -166,6 +180,8 @@ int sleet_record_file_begin(sleet_record_file *file, const sleet_note *note, sle
      * write the other or, if the file is unused, of any name on the way to it. A sync alone is not
      * enough, as Linux takes a page for clean after a failed one. The same bytes cannot tear. */
     int status = write_copy(file, !file->first_to_write, error);
+    memcpy(file->ownership.confirmed[!file->first_to_write], file->ownership.tried,
+           SLEET_COPY_SIZE);
     if (status == 0 && file->record.node.mark_ms == 0)
         status = sleet_folder_sync_path(file->folder, error);
 
@@ -173,28 +189,35 @@ int sleet_record_file_begin(sleet_record_file *file, const sleet_note *note, sle
     if (status == 0 && (file->has_note || note->nonce)) {
         unsigned char bytes[SLEET_NOTE_SIZE];
         sleet_note_encode(note, bytes);
-        status = write_durably(file, bytes, sizeof bytes, SLEET_NOTE_OFFSET, error);
+        status = write_durably(file, bytes, SLEET_NOTE_OFFSET, error);
     }
     file->record.shared = note->nonce != 0;
-    file->record.serial = 0;
+    file->note = *note;
     return status;
 }
 
 int sleet_record_file_write(sleet_record_file *file, sleet_error *error)
 {
+    sleet_ownership_number(&file->ownership, &file->record);
     /* A copy whose write failed may be torn, and so stays the first to write. */
     for (int written = 0; written < 2; written++) {
-        if (write_copy(file, file->first_to_write, error) != 0)
-            return SLEET_EIO;
+        int status = write_copy(file, file->first_to_write, error);
+        if (status != 0)
+            return status;
         file->first_to_write = !file->first_to_write;
     }
+    sleet_ownership_confirm(&file->ownership);
     return 0;
 }
 
 int sleet_record_file_share(sleet_record_file *file, sleet_error *error)
 {
-    if (sleet_record_file_write(file, error) != 0 || lock_record(file, F_RDLCK, error) != 0)
+    int status = sleet_record_file_write(file, error);
+    if (status != 0)
+        return status;
+    if (lock_record(file, F_RDLCK, error) != 0)
         return SLEET_EIO;
+    file->ownership.nonce = file->note.nonce;
     file->synced_index = 0;
     sleet_record_encode(&file->record, file->synced);
     return 0;
@@ -217,6 +240,7 @@ int sleet_record_file_join(sleet_record_file *file, int64_t nonce, sleet_error *
         status = lock_record(file, F_RDLCK, error);
     if (status == 0)
         status = check_nonce(file, nonce, error);
+    file->ownership.nonce = nonce;
     if (status == 0)
         return 0;
     sleet_file_unlock_and_close(&file->file);

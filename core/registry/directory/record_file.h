@@ -3,7 +3,7 @@
 #define SLEET_RECORD_FILE_H
 
 #include "registry/directory/file.h"
-#include "registry/directory/record.h"
+#include "registry/directory/ownership.h"
 
 typedef struct {
     const sleet_folder *folder;
@@ -13,6 +13,8 @@ typedef struct {
     int first_to_write;
     sleet_note note;
     bool has_note; /* even a void one */
+    sleet_ownership ownership;
+    sleet_node rival; /* after SLEET_ELEASE from a write or a check */
 
     /* Under a shared claim: the copy that this holder last wrote and synced; zeros for none. */
     int synced_index;
@@ -27,12 +29,20 @@ void sleet_record_file_init(sleet_record_file *file, const sleet_folder *folder,
 bool sleet_record_file_is_named(const char *name, int era, int64_t *datacenter, int64_t *machine);
 
 /* Reads who has the machine ID, without its lock. SLEET_ABSENT if it has no file. A file that
- * cannot be read or understood is a DAMAGED node, not an error. */
+ * this user may not read, or that is damaged, is a node too, and no error. */
 int sleet_record_file_look(sleet_record_file *file, sleet_node *node, sleet_error *error);
 
 /* Creates the file if need be, locks it and reads it. On SLEET_EBUSY, fills `obstacle`. So it does,
- * as DAMAGED, if SLEET_EIO is only because this one file is another user's. */
+ * as unreadable, if SLEET_EIO is only because this one file is another user's. */
 int sleet_record_file_take(sleet_record_file *file, sleet_node *obstacle, sleet_error *error);
+
+/* SLEET_ELEASE if these bytes of the file show another's write. Every write below checks first. */
+int sleet_record_file_check_bytes(sleet_record_file *file,
+                                  const unsigned char bytes[SLEET_RECORD_FILE_SIZE],
+                                  sleet_error *error);
+
+/* The same for the file as it is now. */
+int sleet_record_file_check(sleet_record_file *file, sleet_error *error);
 
 /* Readies a file that was taken for changes to file->record, and replaces its note. That voids any
  * earlier shared claim. */

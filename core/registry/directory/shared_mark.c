@@ -55,7 +55,7 @@ static int take_write_lock(const sleet_record_file *file, sleet_error *error)
 }
 
 /* Under the lock. */
-static int plan_write(const sleet_record_file *file, progress *so_far, copy_write *write,
+static int plan_write(sleet_record_file *file, progress *so_far, copy_write *write,
                       sleet_error *error)
 {
     static atomic_uint serial;
@@ -63,6 +63,8 @@ static int plan_write(const sleet_record_file *file, progress *so_far, copy_writ
     ssize_t size = sleet_file_read(&file->file, bytes, sizeof bytes);
     if (size < 0)
         return sleet_folder_fail(file->folder, file->name, "read", error);
+    if (sleet_record_file_check_bytes(file, bytes, error) != 0)
+        return SLEET_ELEASE;
     const unsigned char *copies[2] = {bytes, bytes + SLEET_COPY_DISTANCE};
 
     int64_t marks[2];
@@ -114,7 +116,7 @@ static int step(sleet_record_file *file, progress *so_far, sleet_error *error)
         status = sleet_folder_fail(file->folder, file->name, "write", error);
     set_write_lock(file, F_UNLCK, NULL);
     if (status != 0)
-        return SLEET_EIO;
+        return status;
     if (!sleet_file_sync(&file->file))
         return sleet_folder_fail(file->folder, file->name, "write", error);
 
@@ -127,10 +129,9 @@ static int step(sleet_record_file *file, progress *so_far, sleet_error *error)
 int sleet_shared_mark_raise(sleet_record_file *file, sleet_error *error)
 {
     for (progress so_far = {0}; so_far.steps < STEPS_MAX; so_far.steps++) {
-        if (step(file, &so_far, error) != 0)
-            return SLEET_EIO;
-        if (so_far.done[0] && so_far.done[1])
-            return 0;
+        int status = step(file, &so_far, error);
+        if (status != 0 || (so_far.done[0] && so_far.done[1]))
+            return status;
     }
     return sleet_fail(error, SLEET_EIO, "%.150s/%s is written by too many members at once",
                       file->folder->path, file->name);

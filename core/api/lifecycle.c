@@ -1,32 +1,17 @@
 /* Opening, keeping and closing a generator. */
-#include "api/generator.h"
-
 #include <stdlib.h>
 
+#include "api/generator.h"
 #include "api/instances.h"
 #include "api/plan.h"
 #include "base/error.h"
 #include "base/fork.h"
-#include "keeper/admission.h"
-#include "keeper/lease.h"
-#include "keeper/state.h"
-#include "keeper/takeover.h"
+#include "keeper/clock.h"
+#include "keeper/keeper.h"
+#include "keeper/opening.h"
 #include "segment/members.h"
-#include "segment/shared.h"
 #include "segment/settings.h"
-
-/* The time up to which IDs may exist that the registry knows nothing of. */
-static int64_t own_floor_ms(const sleet *gen)
-{
-    const sleet_layout *layout = &gen->options.layout;
-    /* With no registry, an earlier run may have closed within this very tick. */
-    int64_t floor_ms = gen->registry.operations ? 0 : sleet_wall_ns() / SLEET_MS_NS;
-    if (gen->options.after == SLEET_UNSET || gen->options.share)
-        return floor_ms;
-    int64_t tick =
-        sleet_min(gen->options.after >> layout->shift[SLEET_FIELD_TIME], layout->last_tick);
-    return sleet_max(floor_ms, sleet_layout_tick_start_ms(layout, tick));
-}
+#include "segment/shared.h"
 
 static int start_threads(sleet *gen, sleet_error *error)
 {
@@ -39,15 +24,18 @@ static int start_threads(sleet *gen, sleet_error *error)
  * here only keeps it from the keeper's work: the ticks inside the fence are the segment's. */
 static void become_member(sleet *gen)
 {
-    sleet_error ignored;
     sleet_registry_disconnect(&gen->registry, true);
-    gen->keeper = (sleet_keeper){&gen->segment, &gen->minter.lanes, &gen->registry,
-                                 .holds_locks = gen->keeper.holds_locks};
+    /* A directory store sees by itself whether its path still leads to the same registry. */
+    bool holds_locks = gen->keeper.holds_locks;
+    gen->keeper =
+        (sleet_keeper){&gen->segment, &gen->minter.lanes,        &gen->registry,
+                       holds_locks,   .phase = SLEET_FIRST_CALL, .trusts_store = holds_locks};
     gen->threads = (sleet_keeper_threads){0};
     atomic_flag_clear(&gen->maintaining);
     sleet_members_join(&gen->segment);
-    if (gen->keeper.holds_locks)
-        sleet_lease_join(&gen->keeper, &ignored);
+    while (sleet_keeper_step(&gen->keeper) == 0)
+        continue;
+    gen->keeper.phase = SLEET_OPEN;
     sleet_arch_release(); /* pairs with the acquire in sleet_prepare_process */
     sleet_arch_store(&gen->minter.process->attached, 1);
 }
@@ -83,8 +71,8 @@ static int map_segment(sleet *gen, sleet_error *error)
     if (status == 0)
         status = sleet_settings_write(&header, &gen->options, identity, registry->window_ns, error);
     return status != 0 ? status
-                       : sleet_segment_map_shared(&gen->segment, &gen->place, &header,
-                                                  &gen->options, &gen->topology, error);
+                       : sleet_segment_map_shared(&gen->segment, &gen->place, &header, registry,
+                                                  &gen->topology, error);
 }
 
 static int start(sleet *gen, sleet_error *error)
@@ -107,8 +95,7 @@ static int start(sleet *gen, sleet_error *error)
     const sleet_store_operations *operations = gen->registry.operations;
     gen->keeper = (sleet_keeper){&gen->segment, &gen->minter.lanes, &gen->registry,
                                  .holds_locks = !operations || !operations->leased};
-    sleet_keeper_start(&gen->keeper, own_floor_ms(gen));
-    status = sleet_keeper_admit(&gen->keeper, error);
+    status = sleet_keeper_open(&gen->keeper, error);
     /* A shared segment's floor knows nothing of one member's `after`, or of its earlier life. */
     if (gen->options.share)
         gen->minter.start_above = sleet_larger((uint64_t)sleet_max(gen->options.after, 0),
@@ -178,8 +165,7 @@ void sleet_close(sleet *gen)
         gen->segment.lock = NULL;
     } else if (gen->keeper.segment) {
         sleet_keeper_threads_stop(&gen->threads);
-        sleet_lease_release(&gen->keeper);
-        sleet_keeper_resign(&gen->keeper);
+        sleet_keeper_leave(&gen->keeper);
     }
     sleet_registry_disconnect(&gen->registry, forked);
     sleet_instances_remove(gen);
@@ -202,9 +188,10 @@ int64_t sleet_maintain(sleet *gen)
     int cancellation = sleet_hold_cancellation();
     int64_t due_ns = SLEET_MS_NS;
     if (atomic_flag_test_and_set(&gen->maintaining)) { /* another thread is at it */
-        sleet_keeper_stand_in(&gen->keeper);
+        sleet_keeper_update_clock_if_late(&gen->keeper);
     } else {
-        due_ns = sleet_keeper_step(&gen->keeper);
+        while ((due_ns = sleet_keeper_step(&gen->keeper)) == 0)
+            continue;
         atomic_flag_clear(&gen->maintaining);
     }
     sleet_allow_cancellation(cancellation);

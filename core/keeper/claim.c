@@ -1,0 +1,269 @@
+#include "keeper/claim.h"
+
+#include "base/system_clock.h"
+#include "segment/neighbours.h"
+#include "segment/settings.h"
+
+static bool has_store(const sleet_keeper *keeper)
+{
+    return keeper->registry->address.place != SLEET_AT_NONE;
+}
+
+void sleet_keeper_let_go(sleet_keeper *keeper, int64_t mark_ms)
+{
+    if (keeper->held && has_store(keeper))
+        keeper->registry->operations->release(keeper->registry->store, mark_ms);
+    keeper->held = 0;
+}
+
+/* A forked child connects anew, and only when it has to. By then the address may lead to another
+ * server, on whose word it must neither give up the claim nor claim. */
+static int connect_store(sleet_keeper *keeper)
+{
+    sleet_registry *registry = keeper->registry;
+    return registry->operations ? 0 : sleet_registry_connect(registry, &keeper->failure);
+}
+
+static bool trust_store(sleet_keeper *keeper)
+{
+    const sleet_registry *registry = keeper->registry;
+    char identity[SLEET_IDENTITY_SIZE];
+    if (keeper->trusts_store ||
+        registry->operations->identify(registry->store, identity, &keeper->failure) != 0)
+        return keeper->trusts_store;
+    sleet_set_error(&keeper->failure, SLEET_EIO,
+                    "%.150s no longer leads to the segment's registry; restart this process",
+                    registry->address.text);
+    return keeper->trusts_store =
+               sleet_settings_name_registry(&keeper->segment->start->header, identity);
+}
+
+static void hold(sleet_keeper *keeper, uint64_t claim, const sleet_grant *grant)
+{
+    keeper->held = claim;
+    keeper->node =
+        sleet_layout_node(sleet_keeper_layout(keeper), grant->datacenter, grant->machine);
+    keeper->trusts_store = true;
+    keeper->is_newcomer = false;
+}
+
+/* Holds the shared claim with this nonce, unless it has a mark that the segment never asked for. */
+static sleet_keeper_outcome join_nonce(sleet_keeper *keeper, sleet_grant *grant, bool checks_mark)
+{
+    int status = sleet_registry_join(keeper->registry, grant, &keeper->failure);
+    if (status == SLEET_EIO || (status != 0 && !trust_store(keeper)))
+        return SLEET_REGISTRY_FAILED;
+    if (status != 0)
+        return status == SLEET_ELEASE ? SLEET_CLAIM_LOST : SLEET_LAYOUT_CHANGED;
+    sleet_keeper_state state;
+    sleet_state_read(keeper, &state); /* after the mark: each is noted before it is written */
+    if (!checks_mark || grant->mark_ms <= state.asked_ms)
+        return SLEET_DONE;
+    keeper->registry->operations->release(keeper->registry->store, SLEET_KEEP_MARK);
+    sleet_set_error(&keeper->failure, SLEET_EIO, "the segment was put back to an earlier state");
+    return SLEET_ROLLED_BACK;
+}
+
+sleet_keeper_outcome sleet_keeper_join(sleet_keeper *keeper, const sleet_keeper_state *state)
+{
+    if (!keeper->segment->path) /* a private claim has no other holder */
+        return SLEET_CLAIM_LOST;
+    if (connect_store(keeper) != 0)
+        return SLEET_REGISTRY_FAILED;
+    sleet_grant grant = {state->datacenter, state->machine, 0, state->nonce};
+    sleet_keeper_outcome outcome = join_nonce(keeper, &grant, true);
+    if (outcome == SLEET_DONE) {
+        hold(keeper, state->claims, &grant);
+        sleet_hints_note_nonce(&keeper->segment->start->hints, state->claims, state->nonce);
+    }
+    return outcome;
+}
+
+/* A claim of this very segment may stand in the way of a new one, and is then taken up again: one
+ * whose maker was killed before it could publish it, or a former one whose record has come back
+ * with an idle member's lock on it. */
+static bool adopt(sleet_keeper *keeper, const sleet_keeper_state *state, sleet_grant *grant)
+{
+    const sleet_options *options = keeper->registry->options;
+    const sleet_segment_hints *hints = &keeper->segment->start->hints;
+    *grant = (sleet_grant){options->datacenter < 0 ? state->datacenter : options->datacenter,
+                           options->machine < 0 ? state->machine : options->machine, 0,
+                           (int64_t)sleet_arch_load(&hints->pending_nonce)};
+    if (grant->nonce && join_nonce(keeper, grant, grant->nonce == state->nonce) == SLEET_DONE)
+        return true;
+    for (size_t i = 0; keeper->holds_locks && i < SLEET_COUNT(hints->nonces); i++)
+        if ((grant->nonce = (int64_t)sleet_arch_load(&hints->nonces[i])) &&
+            join_nonce(keeper, grant, true) == SLEET_DONE)
+            return true;
+    return false;
+}
+
+static int get_grant(sleet_keeper *keeper, const sleet_keeper_state *state, int64_t now_ns,
+                     sleet_grant *grant)
+{
+    if (connect_store(keeper) != 0 || !trust_store(keeper))
+        return SLEET_EIO;
+    if (keeper->segment->path && adopt(keeper, state, grant))
+        return 0;
+    sleet_grant former = {state->datacenter, state->machine, state->asked_ms, 0};
+    sleet_claimant claimant = {state->claims ? &former : NULL,
+                               .pending_nonce = &keeper->segment->start->hints.pending_nonce};
+    /* Both rivals may have lost, so each waits a random part of a window more. The clock's low
+     * digits are random enough. */
+    if (state->claims && !keeper->is_newcomer) {
+        uint64_t scatter = (uint64_t)sleet_boot_ns() * UINT64_C(0x9e3779b97f4a7c15) >> 56;
+        int64_t pause_ns = sleet_min(keeper->registry->window_ns / 4, SLEET_SECOND_NS);
+        claimant.yield_above_ms = (now_ns - pause_ns / 256 * (int64_t)scatter) / SLEET_MS_NS;
+    }
+    return sleet_registry_claim(keeper->registry, &claimant, grant, &keeper->may_end,
+                                &keeper->failure);
+}
+
+static int64_t last_tick_in_registry(const sleet_keeper *keeper)
+{
+    const sleet_layout *layout = sleet_keeper_layout(keeper);
+    return sleet_min(layout->last_tick,
+                     sleet_layout_tick_before(layout, keeper->registry->until_ms));
+}
+
+static void enter_grant(const sleet_keeper *keeper, const sleet_grant *grant,
+                        sleet_keeper_state *state)
+{
+    const sleet_layout *layout = sleet_keeper_layout(keeper);
+    sleet_fence *fence = &state->snapshot.fence;
+    int64_t floor = sleet_max(sleet_layout_tick_at(layout, grant->mark_ms),
+                              sleet_layout_tick_from(layout, keeper->registry->from_ms) - 1);
+    /* Until the registry has confirmed a mark, nothing is open under this claim. This also keeps
+     * every tick to one machine ID, which the lanes rely on. */
+    floor = sleet_max(floor, fence->mark);
+    fence->floor = sleet_max(fence->floor, sleet_min(floor, layout->last_tick));
+    fence->since = sleet_keeper_tick_at(keeper, sleet_state_now_ns(state));
+    fence->last_tick = last_tick_in_registry(keeper);
+    fence->node = keeper->node;
+
+    state->claims++;
+    state->has_claim = 1;
+    state->datacenter = grant->datacenter;
+    state->machine = grant->machine;
+    state->nonce = grant->nonce;
+    state->found_ms = grant->mark_ms;
+    state->asked_ms = sleet_max(state->asked_ms, grant->mark_ms);
+    state->next_extension_ns = 0;
+}
+
+sleet_keeper_outcome sleet_keeper_claim(sleet_keeper *keeper, const sleet_keeper_state *state,
+                                        int64_t now_ns)
+{
+    const sleet_options *options = keeper->registry->options;
+    sleet_segment_hints *hints = &keeper->segment->start->hints;
+    sleet_grant grant = {options->datacenter, options->machine, 0, 0};
+    keeper->may_end = false;
+    int status = has_store(keeper) ? get_grant(keeper, state, now_ns, &grant) : 0;
+    if (status == SLEET_EBUSY)
+        sleet_arch_cas(&hints->pending_nonce, (uint64_t)grant.nonce, 0);
+    if (status != 0)
+        return status == SLEET_EBUSY ? SLEET_ID_TAKEN : SLEET_REGISTRY_FAILED;
+
+    hold(keeper, state->claims + 1, &grant);
+    /* A registry that was deleted has forgotten the marks of another segment's members. */
+    if (keeper->segment->path &&
+        sleet_neighbours_raise_mark(keeper->segment, options, &grant, &keeper->failure) != 0) {
+        sleet_keeper_let_go(keeper, SLEET_KEEP_MARK);
+        return SLEET_REGISTRY_FAILED;
+    }
+    sleet_draft draft = {0};
+    while (sleet_state_edit(keeper, &draft) && draft.state.claims == state->claims)
+        enter_grant(keeper, &grant, &draft.state);
+    if (!draft.published) { /* another member was first, or no copy was free */
+        sleet_keeper_let_go(keeper, SLEET_KEEP_MARK);
+        return draft.outcome;
+    }
+    sleet_hints_note_nonce(hints, keeper->held, grant.nonce);
+    sleet_arch_cas(&hints->pending_nonce, (uint64_t)grant.nonce, 0);
+    return SLEET_DONE;
+}
+
+static sleet_keeper_outcome write_mark(sleet_keeper *keeper, int64_t mark_ms)
+{
+    sleet_registry *registry = keeper->registry;
+    int status = registry->operations->extend(registry->store, mark_ms, &keeper->failure);
+    if (status == SLEET_ELEASE) {
+        keeper->held = 0;
+        return SLEET_HOLD_GONE;
+    }
+    /* After the mark, never before: see migrate.c. */
+    int era = registry->era;
+    if (status == 0)
+        status = sleet_registry_enter(registry, true, &keeper->failure);
+    if (status == 0 && registry->era != era)
+        status = sleet_fail(&keeper->failure, SLEET_EINVAL, "the registry's layout was replaced");
+    if (status == 0 || status == SLEET_EIO)
+        return status == 0 ? SLEET_DONE : SLEET_REGISTRY_FAILED;
+    sleet_keeper_let_go(keeper, SLEET_KEEP_MARK);
+    return SLEET_LAYOUT_CHANGED;
+}
+
+/* A mark counts whoever had it confirmed, and however long ago, as long as the claim is the same.
+ */
+static sleet_keeper_outcome confirm(const sleet_keeper *keeper, int64_t mark, int64_t start_ns)
+{
+    int64_t window_ns = keeper->registry->window_ns, end_ns = sleet_boot_ns();
+    sleet_draft draft = {0};
+    while (sleet_state_edit(keeper, &draft) && sleet_keeper_holds(keeper, &draft.state)) {
+        sleet_fence *fence = &draft.state.snapshot.fence;
+        fence->last_tick = last_tick_in_registry(keeper);
+        fence->mark = sleet_max(fence->mark, sleet_min(mark, fence->last_tick));
+        fence->node = keeper->node; /* it differs only after a stray write */
+        fence->failing = 0;
+        /* Three quarters of the window are left at any time, so an outage of half of it goes
+         * unnoticed. */
+        draft.state.next_extension_ns =
+            sleet_max(sleet_min(draft.state.next_extension_ns, end_ns + window_ns / 4),
+                      start_ns + window_ns / 4);
+        if (sleet_keeper_keeps(keeper, &draft.state)) /* any other may have been stopped */
+            draft.state.extension_took_ns = sleet_min(end_ns - start_ns, window_ns);
+    }
+    return draft.outcome;
+}
+
+sleet_keeper_outcome sleet_keeper_extend(sleet_keeper *keeper, int64_t now_ns)
+{
+    const sleet_layout *layout = sleet_keeper_layout(keeper);
+    int64_t start_ns = sleet_boot_ns();
+    if (!has_store(keeper))
+        return confirm(keeper, INT64_MAX, start_ns);
+
+    int64_t mark = sleet_keeper_tick_at(keeper, now_ns + keeper->registry->window_ns);
+    sleet_draft draft = {0};
+    const sleet_fence *fence = &draft.state.snapshot.fence;
+    while (sleet_state_edit(keeper, &draft) && sleet_keeper_holds(keeper, &draft.state)) {
+        int64_t tick = sleet_max(sleet_min(mark, fence->last_tick), fence->floor);
+        draft.state.asked_ms =
+            sleet_max(draft.state.asked_ms, sleet_layout_tick_start_ms(layout, tick));
+    }
+    sleet_keeper_outcome outcome =
+        draft.published ? write_mark(keeper, draft.state.asked_ms) : draft.outcome;
+    if (!draft.published || outcome != SLEET_DONE)
+        return outcome;
+
+    /* Where locks fail, the former holder may still be writing. A claim's first ticks therefore
+     * open only by an extension after its floor, which reads the record back. */
+    if (sleet_keeper_tick_at(keeper, now_ns) <= fence->floor)
+        return confirm(keeper, 0, start_ns) == SLEET_DONE ? SLEET_MARK_WRITTEN : SLEET_NO_COPY;
+    /* A cut-over that was taken back meanwhile may have kept what was asked below `mark`. */
+    return confirm(keeper, sleet_min(mark, sleet_layout_tick_at(layout, draft.state.asked_ms)),
+                   start_ns);
+}
+
+int64_t sleet_keeper_closing_mark(const sleet_keeper *keeper)
+{
+    sleet_keeper_state state;
+    sleet_state_read(keeper, &state);
+    /* An open that was refused leaves the registry as it found it. */
+    if (keeper->segment->path || state.asked_ms <= state.found_ms)
+        return SLEET_KEEP_MARK;
+    uint64_t last_used = sleet_lanes_last_id(keeper->lanes) >> keeper->lanes->geometry.time_shift;
+    int64_t tick = sleet_max((int64_t)last_used, state.snapshot.fence.floor);
+    int64_t tick_ms = tick ? sleet_layout_tick_start_ms(sleet_keeper_layout(keeper), tick) : 0;
+    return sleet_max(tick_ms, state.found_ms);
+}

@@ -1,0 +1,79 @@
+#include "keeper/clock.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/system_clock.h"
+#include "ids/spell.h"
+#include "segment/members.h"
+
+static void follow(const sleet_keeper *keeper, sleet_keeper_state *state)
+{
+    sleet_timeline *timeline = &state->timeline, before = *timeline;
+    sleet_calibrate(&state->calibration);
+    sleet_timeline_follow(timeline);
+    if (timeline->stall == SLEET_WALL_AHEAD && sleet_members_accept_step(keeper->segment, timeline))
+        sleet_timeline_accept_step(timeline);
+
+    int64_t lead_ns = timeline->now_ns - timeline->wall_ns;
+    sleet_time_text by = sleet_spell_duration(llabs(lead_ns) / SLEET_MS_NS);
+    if (timeline->stall != before.stall && timeline->stall != SLEET_RUNNING)
+        snprintf(state->last_error, sizeof state->last_error,
+                 "the wall clock stepped %s by %s, more than max_skew; minting waits until %s",
+                 lead_ns > 0 ? "back" : "forward", by.text,
+                 lead_ns > 0
+                     ? "it has caught up"
+                     : "it is back, or every generator from before the step is opened again");
+    else if (timeline->steps_back != before.steps_back && lead_ns > SLEET_FAR_AHEAD_NS)
+        snprintf(state->last_error, sizeof state->last_error,
+                 "the wall clock was set back, and IDs are now %s ahead of it, since they must "
+                 "rise. For true times, stop every process that uses this machine ID, and start "
+                 "them with another or with machine=auto",
+                 by.text);
+}
+
+/* The last tick of IDs that the registry knows nothing of. */
+static int64_t first_floor(const sleet_keeper *keeper, int64_t now_ns)
+{
+    const sleet_options *options = keeper->registry->options;
+    /* With no registry, an earlier run may have closed within this very tick. */
+    int64_t floor =
+        keeper->registry->address.place == SLEET_AT_NONE ? sleet_keeper_tick_at(keeper, now_ns) : 0;
+    if (!options->share) /* or `after` binds only the member that gives it */
+        floor = sleet_max(floor, options->after >> options->layout.shift[SLEET_FIELD_TIME]);
+    return sleet_min(sleet_max(floor, 0), options->layout.last_tick);
+}
+
+void sleet_keeper_resume_clock(const sleet_keeper *keeper, sleet_keeper_state *state)
+{
+    sleet_fence *fence = &state->snapshot.fence;
+    if (!sleet_state_is_started(state)) {
+        sleet_calibration_start(&state->calibration, keeper->segment->start->header.uses_counter);
+        sleet_timeline_start(&state->timeline, keeper->registry->options->max_skew_ns);
+        fence->last_tick = sleet_keeper_layout(keeper)->last_tick;
+        fence->floor = sleet_max(fence->floor, first_floor(keeper, state->timeline.now_ns));
+    }
+    follow(keeper, state);
+    /* As after a claim: should the file have been put back unseen, no old tick is used again. */
+    fence->since = sleet_max(fence->since, sleet_keeper_tick_at(keeper, state->timeline.now_ns));
+}
+
+sleet_keeper_outcome sleet_keeper_update_clock(const sleet_keeper *keeper)
+{
+    sleet_draft draft = {0};
+    while (sleet_state_edit(keeper, &draft) && sleet_keeper_keeps(keeper, &draft.state))
+        follow(keeper, &draft.state);
+    return draft.outcome;
+}
+
+int64_t sleet_keeper_update_clock_if_late(const sleet_keeper *keeper)
+{
+    sleet_keeper_state state;
+    sleet_state_read(keeper, &state);
+    int64_t patience_ns = 2 * sleet_keeper_round_ns(keeper);
+    int64_t due_ns = state.timeline.map.boot_ns + patience_ns - sleet_boot_ns();
+    if (due_ns > 0)
+        return sleet_min(due_ns, patience_ns);
+    sleet_keeper_update_clock(keeper);
+    return patience_ns;
+}
