@@ -72,30 +72,18 @@ sleet_keeper_outcome sleet_keeper_join(sleet_keeper *keeper, const sleet_keeper_
         return SLEET_REGISTRY_FAILED;
     sleet_grant grant = {state->datacenter, state->machine, 0, state->nonce};
     sleet_keeper_outcome outcome = join_nonce(keeper, &grant, true);
-    if (outcome == SLEET_DONE) {
+    if (outcome == SLEET_DONE)
         hold(keeper, state->claims, &grant);
-        sleet_hints_note_nonce(&keeper->segment->start->hints, state->claims, state->nonce);
-    }
     return outcome;
 }
 
-/* A claim of this very segment may stand in the way of a new one, and is then taken up again: one
- * whose maker was killed before it could publish it, or a former one whose record has come back
- * with an idle member's lock on it. */
+/* A member may have been killed between making a claim and publishing it. Its lease would be in the
+ * way of a new claim, so that one is taken up. */
 static bool adopt(sleet_keeper *keeper, const sleet_keeper_state *state, sleet_grant *grant)
 {
-    const sleet_options *options = keeper->registry->options;
-    const sleet_segment_hints *hints = &keeper->segment->start->hints;
-    *grant = (sleet_grant){options->datacenter < 0 ? state->datacenter : options->datacenter,
-                           options->machine < 0 ? state->machine : options->machine, 0,
-                           (int64_t)sleet_arch_load(&hints->pending_nonce)};
-    if (grant->nonce && join_nonce(keeper, grant, grant->nonce == state->nonce) == SLEET_DONE)
-        return true;
-    for (size_t i = 0; keeper->holds_locks && i < SLEET_COUNT(hints->nonces); i++)
-        if ((grant->nonce = (int64_t)sleet_arch_load(&hints->nonces[i])) &&
-            join_nonce(keeper, grant, true) == SLEET_DONE)
-            return true;
-    return false;
+    grant->nonce = (int64_t)sleet_arch_load(&keeper->segment->start->hints.pending_nonce);
+    return grant->nonce && grant->nonce != state->nonce && grant->datacenter >= 0 &&
+           grant->machine >= 0 && join_nonce(keeper, grant, false) == SLEET_DONE;
 }
 
 static int get_grant(sleet_keeper *keeper, const sleet_keeper_state *state, int64_t now_ns,
@@ -103,7 +91,7 @@ static int get_grant(sleet_keeper *keeper, const sleet_keeper_state *state, int6
 {
     if (connect_store(keeper) != 0 || !trust_store(keeper))
         return SLEET_EIO;
-    if (keeper->segment->path && adopt(keeper, state, grant))
+    if (adopt(keeper, state, grant))
         return 0;
     sleet_grant former = {state->datacenter, state->machine, state->asked_ms, 0};
     sleet_claimant claimant = {state->claims ? &former : NULL,
@@ -178,7 +166,6 @@ sleet_keeper_outcome sleet_keeper_claim(sleet_keeper *keeper, const sleet_keeper
         sleet_keeper_let_go(keeper, SLEET_KEEP_MARK);
         return draft.outcome;
     }
-    sleet_hints_note_nonce(hints, keeper->held, grant.nonce);
     sleet_arch_cas(&hints->pending_nonce, (uint64_t)grant.nonce, 0);
     return SLEET_DONE;
 }

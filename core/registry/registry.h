@@ -14,6 +14,7 @@ struct sleet_registry {
     sleet_store *store;
     sleet_view view;   /* handed on to a forked child's new store, which may be in a jail */
     const char *share; /* the segment's directory, or NULL: then claims are private */
+    uint64_t segment;  /* see sleet_claim */
 
     /* The layout's place in the layout history, as last read. */
     int era;

@@ -61,6 +61,7 @@ typedef struct {
     /* If not 0, the claimant has lost a claim and must not fight back. It leaves a record alone
      * that names another holder and has a mark above this, even if no lock protects it. */
     int64_t yield_above_ms;
+    uint64_t segment; /* with a nonce: a hash that is the same for all claims of one segment */
 } sleet_claim;
 
 /* Fails with `code`, for a machine ID that another has written to without being kept out. */

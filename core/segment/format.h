@@ -64,13 +64,7 @@ typedef struct {
     uint64_t registry_address; /* its hash: see neighbours.h */
     uint64_t first_after_step; /* see members.c */
     uint64_t pending_nonce;    /* of a claim that is being made */
-    uint64_t nonces[8];        /* of the latest claims, by their numbers */
 } sleet_segment_hints;
-
-static inline void sleet_hints_note_nonce(sleet_segment_hints *hints, uint64_t claim, int64_t nonce)
-{
-    sleet_arch_store(&hints->nonces[claim % SLEET_COUNT(hints->nonces)], (uint64_t)nonce);
-}
 
 /* Written before the segment gets its name, and never again. */
 typedef struct {

@@ -142,7 +142,7 @@ static int copy_table(const sleet_segment *segment, sleet_topology *topology, sl
 }
 
 static int join(sleet_segment *segment, int file, const sleet_segment_header *wanted,
-                const sleet_registry *registry, sleet_error *error)
+                sleet_registry *registry, sleet_error *error)
 {
     const sleet_options *options = registry->options;
     struct stat status;
@@ -170,6 +170,10 @@ static int join(sleet_segment *segment, int file, const sleet_segment_header *wa
     if (sleet_members_join(segment)) {
         sleet_arch_cas(&segment->start->hints.registry_address, 0, hash_of(registry->address.text));
         sleet_members_note_opening(segment);
+        char identity[96];
+        snprintf(identity, sizeof identity, "%.40s %" PRIu64 " %" PRIu64, header.boot_id,
+                 header.device, header.inode);
+        registry->segment = hash_of(identity);
         return 0;
     }
     int cause = errno;
@@ -181,7 +185,7 @@ static int join(sleet_segment *segment, int file, const sleet_segment_header *wa
 }
 
 int sleet_segment_map_shared(sleet_segment *segment, sleet_share_place *place,
-                             const sleet_segment_header *wanted, const sleet_registry *registry,
+                             const sleet_segment_header *wanted, sleet_registry *registry,
                              sleet_topology *topology, sleet_error *error)
 {
     /* The header has the whole key. */

@@ -17,12 +17,8 @@ static void notices_keys_that_were_changed_by_hand(void **state)
     overwrite(MARK_KEY, NULL);
     assert_int_equal(extend(store, 6000), 0);
     assert_int_equal(node_at(9).mark_ms, 6000);
-
-    overwrite(MARK_KEY, "version=1 mark=1767225610000 check=b9c8b288");
-    assert_int_equal(extend(store, 7000), SLEET_ELEASE);
-    assert_int_equal(claim(store, 9, 1), 1767225610000);
     tested->release(store, SLEET_KEEP_MARK);
-
+    overwrite(MARK_KEY, "version=1 mark=1767225610000 check=b9c8b288");
     assert_int_equal(claim(store, 8, 2), 1767225610000);
     overwrite(CLAIM_KEY, NULL);
     assert_int_equal(extend(store, 1767225620000), SLEET_ELEASE);

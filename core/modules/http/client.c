@@ -142,7 +142,6 @@ static int settle(http_client *client, http_race *race, http_attempt *attempt, h
     sleet_http_end_attempt(attempt, client->pool);
     if (verdict == HTTP_ANSWERED) {
         client->current = endpoint;
-        client->unheard--;
         return 0;
     }
     fail_at(client, endpoint, reason, &race->last_failure);
@@ -189,6 +188,10 @@ static int take_finished(http_client *client, http_race *race)
         char reason[HTTP_REASON_SIZE] = "";
         http_verdict verdict =
             sleet_http_judge_attempt(attempt, news->data.result, race->request, &asked_ns, reason);
+        /* libcurl repeats a request by itself, on a new connection, if the old one breaks. */
+        long connections = 1;
+        curl_easy_getinfo(attempt->handle, CURLINFO_NUM_CONNECTS, &connections);
+        client->unheard -= verdict == HTTP_ANSWERED && connections == 0;
         status = settle(client, race, attempt, verdict, asked_ns, reason);
     }
     return status;

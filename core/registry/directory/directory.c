@@ -129,6 +129,7 @@ static int hold_next(sleet_store *store, const sleet_claim *claim, bool join, sl
     sleet_record_file *file = &store->held[store->held_count];
     sleet_record_file_init(file, &store->folder, store->layout_key, claim->era,
                            claim->first.datacenter, claim->first.machine + store->held_count);
+    file->segment = claim->segment;
     int status = join ? sleet_record_file_join(file, claim->nonce, error)
                       : sleet_record_file_take(file, obstacle, error);
     if (status != 0)

@@ -106,9 +106,8 @@ void sleet_file_unlock_and_close(sleet_handle *file)
     sleet_handle_close(file);
 }
 
-bool sleet_file_is_locked(const sleet_handle *file)
+bool sleet_file_is_locked(const sleet_handle *file, struct flock lock)
 {
-    struct flock lock = {.l_type = F_WRLCK};
     return fcntl(sleet_handle_get(file), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 

@@ -27,7 +27,9 @@ int sleet_file_open_or_create(sleet_handle *file, const sleet_folder *folder, co
 int sleet_file_lock(const sleet_handle *file, struct flock lock, const sleet_folder *folder,
                     const char *name, sleet_error *error);
 void sleet_file_unlock_and_close(sleet_handle *file);
-bool sleet_file_is_locked(const sleet_handle *file);
+
+/* Whether another opening of the file is in the way of this lock. */
+bool sleet_file_is_locked(const sleet_handle *file, struct flock lock);
 
 /* Whether the file is shown to have lost this name. It needs no rights, and opens nothing. */
 bool sleet_file_is_gone(sleet_handle *file, const sleet_folder *folder, const char *name);

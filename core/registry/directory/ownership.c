@@ -32,13 +32,13 @@ static bool is_own_write(const sleet_ownership *own, int index, const unsigned c
 bool sleet_ownership_is_lost(const sleet_ownership *own,
                              const unsigned char file[SLEET_RECORD_FILE_SIZE], sleet_node *rival)
 {
-    if (own->nonce && sleet_note_decode(file).nonce == own->nonce)
-        return false;
+    int64_t nonce = sleet_note_decode(file).nonce; /* 0 also if the note is damaged */
     for (int index = 0; index < 2; index++) {
         sleet_record record;
         if (sleet_record_decode_copy(file, SLEET_RECORD_FILE_SIZE, index, &record) &&
-            (own->nonce ||
-             !is_own_write(own, index, file + (size_t)index * SLEET_COPY_DISTANCE, &record))) {
+            (own->nonce ? !record.shared || (nonce && nonce != own->nonce)
+                        : !is_own_write(own, index, file + (size_t)index * SLEET_COPY_DISTANCE,
+                                        &record))) {
             *rival = record.node;
             return true;
         }

@@ -104,7 +104,7 @@ int sleet_record_file_look(sleet_record_file *file, sleet_node *node, sleet_erro
         return 0;
     }
     if (status == 0)
-        describe(file, sleet_file_is_locked(&file->file), node);
+        describe(file, sleet_file_is_locked(&file->file, (struct flock){.l_type = F_WRLCK}), node);
     sleet_handle_close(&file->file);
     return status;
 }
@@ -113,6 +113,36 @@ static int lock_record(const sleet_record_file *file, short type, sleet_error *e
 {
     struct flock lock = {.l_type = type, .l_len = SLEET_RECORD_FILE_SIZE};
     return sleet_file_lock(&file->file, lock, file->folder, file->name, error);
+}
+
+int sleet_record_file_lock_writes(const sleet_record_file *file, short type, sleet_error *error)
+{
+    struct flock lock = {.l_type = type, .l_start = SLEET_RECORD_FILE_SIZE, .l_len = 1};
+    return sleet_file_lock(&file->file, lock, file->folder, file->name, error);
+}
+
+/* Each holder of a shared claim also locks a byte far past the end that stands for its segment. */
+static struct flock segment_lock(const sleet_record_file *file, short type)
+{
+    return (struct flock){
+        .l_type = type, .l_start = (off_t)(1 << 30 | file->segment % (1 << 30)), .l_len = 1};
+}
+
+static int lock_as_member(const sleet_record_file *file, sleet_error *error)
+{
+    return sleet_file_lock(&file->file, segment_lock(file, F_RDLCK), file->folder, file->name,
+                           error);
+}
+
+/* A member that is idle or stopped keeps its lock after the segment's claim is lost, and must not
+ * keep the segment from the next. All locks on a record are one segment's, so one member's shows
+ * whose they are. The read lock comes first, lest the record change hands after the look. */
+static bool lock_beside_members(const sleet_record_file *file)
+{
+    return file->segment && sleet_file_is_locked(&file->file, segment_lock(file, F_WRLCK)) &&
+           lock_record(file, F_RDLCK, NULL) == 0 &&
+           sleet_file_is_locked(&file->file, segment_lock(file, F_WRLCK)) &&
+           sleet_record_file_lock_writes(file, F_WRLCK, NULL) == 0;
 }
 
 int sleet_record_file_take(sleet_record_file *file, sleet_node *obstacle, sleet_error *error)
@@ -127,6 +157,8 @@ int sleet_record_file_take(sleet_record_file *file, sleet_node *obstacle, sleet_
     if (status != 0)
         return SLEET_EIO;
     status = lock_record(file, F_WRLCK, error);
+    if (status == SLEET_EBUSY && lock_beside_members(file))
+        status = 0;
     if (status == SLEET_EBUSY)
         describe(file, true, obstacle);
     if (status == 0)
@@ -215,7 +247,8 @@ int sleet_record_file_share(sleet_record_file *file, sleet_error *error)
     int status = sleet_record_file_write(file, error);
     if (status != 0)
         return status;
-    if (lock_record(file, F_RDLCK, error) != 0)
+    if (lock_record(file, F_RDLCK, error) != 0 || lock_as_member(file, error) != 0 ||
+        sleet_record_file_lock_writes(file, F_UNLCK, error) != 0)
         return SLEET_EIO;
     file->ownership.nonce = file->note.nonce;
     file->synced_index = 0;
@@ -240,6 +273,8 @@ int sleet_record_file_join(sleet_record_file *file, int64_t nonce, sleet_error *
         status = lock_record(file, F_RDLCK, error);
     if (status == 0)
         status = check_nonce(file, nonce, error);
+    if (status == 0)
+        status = lock_as_member(file, error);
     file->ownership.nonce = nonce;
     if (status == 0)
         return 0;

@@ -12,7 +12,8 @@ typedef struct {
     sleet_record record;
     int first_to_write;
     sleet_note note;
-    bool has_note; /* even a void one */
+    bool has_note;    /* even a void one */
+    uint64_t segment; /* as in sleet_claim, or 0; set it before taking or joining */
     sleet_ownership ownership;
     sleet_node rival; /* after SLEET_ELEASE from a write or a check */
 
@@ -35,6 +36,9 @@ int sleet_record_file_look(sleet_record_file *file, sleet_node *node, sleet_erro
 /* Creates the file if need be, locks it and reads it. On SLEET_EBUSY, fills `obstacle`. So it does,
  * as unreadable, if SLEET_EIO is only because this one file is another user's. */
 int sleet_record_file_take(sleet_record_file *file, sleet_node *obstacle, sleet_error *error);
+
+/* The short lock under which the holders of a shared claim write. SLEET_EBUSY if another has it. */
+int sleet_record_file_lock_writes(const sleet_record_file *file, short type, sleet_error *error);
 
 /* SLEET_ELEASE if these bytes of the file show another's write. Every write below checks first. */
 int sleet_record_file_check_bytes(sleet_record_file *file,

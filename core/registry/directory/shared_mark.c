@@ -34,16 +34,11 @@ typedef struct {
     bool done[2]; /* the copy has the mark durably */
 } progress;
 
-static int set_write_lock(const sleet_record_file *file, short type, sleet_error *error)
-{
-    struct flock lock = {.l_type = type, .l_start = SLEET_RECORD_FILE_SIZE, .l_len = 1};
-    return sleet_file_lock(&file->file, lock, file->folder, file->name, error);
-}
-
 static int take_write_lock(const sleet_record_file *file, sleet_error *error)
 {
     int status;
-    for (int64_t waited_ns = 0; (status = set_write_lock(file, F_WRLCK, error)) == SLEET_EBUSY;) {
+    for (int64_t waited_ns = 0;
+         (status = sleet_record_file_lock_writes(file, F_WRLCK, error)) == SLEET_EBUSY;) {
         if (waited_ns >= LOCK_PATIENCE_NS)
             return sleet_fail(error, SLEET_EIO,
                               "%.130s/%s is locked by a member that is stopped or slow in the "
@@ -114,7 +109,7 @@ static int step(sleet_record_file *file, progress *so_far, sleet_error *error)
     if (status == 0 && !sleet_file_write(&file->file, write.bytes, sizeof write.bytes,
                                          (off_t)write.index * SLEET_COPY_DISTANCE))
         status = sleet_folder_fail(file->folder, file->name, "write", error);
-    set_write_lock(file, F_UNLCK, NULL);
+    sleet_record_file_lock_writes(file, F_UNLCK, NULL);
     if (status != 0)
         return status;
     if (!sleet_file_sync(&file->file))

@@ -30,6 +30,50 @@ static void the_next_claim_sees_the_mark(void **state)
     assert_int_equal(lease_count(), 0);
 }
 
+typedef struct {
+    sleet_store *store;
+    _Atomic int turn;
+} cloning;
+
+static void write_first_and_go_on(void *context)
+{
+    cloning *own = context;
+    assert_int_equal(extend(own->store, 5500), 0);
+    own->turn = 1;
+    assert_eventually(own->turn == 2);
+    assert_int_equal(extend(own->store, 7000), 0);
+    tested->release(own->store, 6500);
+    _exit(0);
+}
+
+/* A bare fork of a store is what a restored snapshot is: it has the lease and the nonce. */
+static void the_second_clone_to_write_has_lost(void **state)
+{
+    (void)state;
+    cloning *own = test_shared_memory(sizeof *own);
+    for (int closes = 0; closes < 2; closes++) {
+        *own = (cloning){open_direct(), 0};
+        assert_int_equal(claim(own->store, 9 + closes, 1), 0);
+        assert_int_equal(extend(own->store, 5000), 0);
+        pid_t clone = test_fork(write_first_and_go_on, own);
+        assert_eventually(own->turn == 1);
+        if (closes) {
+            tested->release(own->store, 4000);
+        } else {
+            assert_int_equal(extend(own->store, 6000), SLEET_ELEASE);
+            assert_contains(last_error.message, "clone");
+            assert_int_equal(claim(own->store, 9, 1), SLEET_EBUSY);
+            assert_contains(last_error.message, "clone");
+        }
+        assert_int_equal(node_at(9 + closes).mark_ms, 5500);
+        assert_int_equal(node_at(9 + closes).state, SLEET_NODE_HELD);
+        own->turn = 2;
+        test_join(clone);
+        assert_int_equal(claim(own->store, 9 + closes, 1), 6500);
+        finish(own->store);
+    }
+}
+
 static void takes_all_machines_or_none(void **state)
 {
     (void)state;
@@ -184,6 +228,7 @@ int run_contract(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(the_next_claim_sees_the_mark, new_prefix),
+        cmocka_unit_test_setup(the_second_clone_to_write_has_lost, new_prefix),
         cmocka_unit_test_setup(takes_all_machines_or_none, new_prefix),
         cmocka_unit_test_setup(a_lease_ends_and_its_holder_writes_no_more, new_prefix),
         cmocka_unit_test_setup(reserves_and_never_lowers, new_prefix),
