@@ -17,7 +17,8 @@ test_promtool_accepts_the_metrics() {
 
 test_the_rules_and_the_manual_name_real_metrics() {
     "$metrics" machine=1 | sed -n 's/^# TYPE \([a-z_]*\) .*/\1/p' | sort >real
-    grep expr: "$rules" | grep -oE 'sleet_[a-z_]+' | sort -u >used
+    # tests/server sees to the server's own.
+    grep expr: "$rules" | grep -oE 'sleet_[a-z_]+' | grep -v ^sleet_server_ | sort -u >used
     [[ -s used ]]
     equal "$(comm -13 real used)" ""
     grep -oP '^\| `\Ksleet_[a-z_]+' "$SLEET_SOURCE/docs/monitoring.md" | sort >documented
@@ -33,6 +34,14 @@ test_promtool_accepts_one_page_for_generators_with_one_machine_id() {
 test_the_alerts_fire_and_keep_quiet() {
     run 0 promtool check rules "$rules"
     run 0 promtool test rules "$SLEET_SOURCE/tests/fleet/alerts_test.yml"
+}
+
+test_every_alert_is_seen_to_fire_and_is_in_the_manual() {
+    grep -oP 'alert: \K\w+' "$rules" | sort >shipped
+    grep -oP 'alertname="\K\w+' "$SLEET_SOURCE/tests/fleet/alerts_test.yml" | sort -u >fired
+    grep -oP '^\| `\KSleet\w+' "$SLEET_SOURCE/docs/monitoring.md" | sort >documented
+    diff shipped fired
+    diff shipped documented
 }
 
 run_tests
