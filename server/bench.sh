@@ -1,15 +1,21 @@
 #!/usr/bin/env bash
-# Measures sleet-server beside redis-server and nginx, and prints the table of docs/server.md.
+# Measures sleet-server, and prints the tables of docs/server.md.
 #
-#   server/bench.sh                  the rates, and the memory after a few seconds of load
+#   server/bench.sh                  the rates beside redis-server and nginx, then overload, then
+#                                    the memory after a few seconds of load
+#   server/bench.sh overload         the IDs served at saturation, and at 15 times that load
+#   server/bench.sh against PROGRAM  the rates beside another sleet-server, such as the last release
 #   server/bench.sh soak [SECONDS]   the memory alone, over ten minutes by default
 #
 # $SLEET_BUILD names a build to use as it is.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/../scripts/common.sh"
 
-[[ ${1:-soak} == soak ]] || die "usage: server/bench.sh [soak [SECONDS]]"
-need bench-server
+case ${1:-}:$# in
+:0 | overload:1 | against:2 | soak:[12]) ;;
+*) die "usage: server/bench.sh [overload | against PROGRAM | soak [SECONDS]]" ;;
+esac
+need bench
 if [[ -z ${SLEET_BUILD:-} ]]; then
     need build
     targets=sleet-server build build
@@ -24,4 +30,4 @@ if [[ $# == 0 && ! -x $tools/usr/sbin/nginx ]]; then
 fi
 
 PATH=$(realpath "${SLEET_BUILD:-build}")/bin:$tools:$tools/usr/sbin:$PATH
-exec python3 -B server/bench/measure.py ${1:+"${2:-600}"}
+exec python3 -B server/bench/measure.py "$@"

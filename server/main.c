@@ -68,14 +68,17 @@ int main(int argc, char **argv)
         .name = "sleet-server",
         .summary = "serve IDs over HTTP and the Redis protocol",
         .details =
-            "HTTP has GET /id, /ids?n=N, /healthz and /metrics. IDs come as text, one a line, or\n"
-            "as JSON with Accept: application/json. The Redis protocol has INCR KEY, which gives\n"
-            "one ID as an integer whatever the key, and SLEET.NEXT N, which gives N as strings.\n"
+            "HTTP has POST or GET /id and /ids?n=N, and GET /healthz and /metrics. IDs come as "
+            "text,\n"
+            "one a line, or as JSON strings with Accept: application/json. The Redis protocol has\n"
+            "SLEET.NEXT N, which gives N IDs as strings, and INCR KEY, which gives one whatever "
+            "the\n"
+            "key. A request's IDs are larger than all that the server gave before it was sent.\n"
             "\n"
             "An ADDRESS is HOST:PORT, [IPv6]:PORT or unix:PATH. Port 0 takes a free one.\n"
             "\n"
             "The --config file holds NAME=VALUE pairs with the names of the flags, and comments\n"
-            "from # to the end of the line. A flag counts over the file.\n"
+            "from # to the end of the line. A flag overrides the file.\n"
             "\n"
             "SIGHUP reads that file and the token again; --http, --resp, --socket-mode and\n"
             "--workers change only at a restart. SIGTERM answers what is in flight, and exits.\n",

@@ -21,6 +21,11 @@ from typing import Callable, Iterator, NamedTuple
 ROUNDS = 7
 WIDE = "time:41,machine:2,sequence:20"
 SERVER_CPU, CLIENT_CPU = sorted(os.sched_getaffinity(0))[:2]
+BATCH = 10000
+
+HEADING = """| sleet / the other | requests a second | ratio (range) | p99, ms \
+| server's CPU a request, µs | client's |
+|---|---|---|---|---|---|"""
 
 NGINX = """daemon off; master_process off; pid nginx.pid; error_log stderr;
 events {}
@@ -77,8 +82,8 @@ def read(path: str) -> str:
     return pathlib.Path(path).read_text()
 
 
-def sleet(flags: str) -> contextlib.AbstractContextManager[Server]:
-    return serving(f"sleet-server --workers 1 --machine 1 --registry ./registry {flags}")
+def sleet(flags: str, program: str = "sleet-server") -> contextlib.AbstractContextManager[Server]:
+    return serving(f"{program} --workers 1 --machine 1 --registry ./registry {flags}")
 
 
 def cpu_ns(pid: int) -> int:
@@ -109,14 +114,16 @@ def redis_benchmark(pipeline: int) -> Client:
     return client
 
 
-def wrk(port: int) -> tuple[float, float, float]:
-    text = run_client(f"wrk -t1 -c50 -d1s --latency http://127.0.0.1:{port}/id")
-    found = re.search(r"99% +([\d.]+)(us|ms|s).*?(\d+) requests.*Requests/sec: +([\d.]+)", text,
-                      re.S)
-    if not found or "Non-2xx" in text or "errors" in text:
-        sys.exit(text)
-    unit_ms = {"us": 0.001, "ms": 1, "s": 1000}[found[2]]
-    return float(found[3]), float(found[4]), float(found[1]) * unit_ms
+def wrk(path: str) -> Client:
+    def client(port: int) -> tuple[float, float, float]:
+        text = run_client(f"wrk -t1 -c50 -d1s --latency http://127.0.0.1:{port}{path}")
+        found = re.search(r"99% +([\d.]+)(us|ms|s).*?(\d+) requests.*Requests/sec: +([\d.]+)", text,
+                          re.S)
+        if not found or "Non-2xx" in text or "errors" in text:
+            sys.exit(text)
+        unit_ms = {"us": 0.001, "ms": 1, "s": 1000}[found[2]]
+        return float(found[3]), float(found[4]), float(found[1]) * unit_ms
+    return client
 
 
 def measure(server: Server, client: Client) -> Result:
@@ -141,8 +148,7 @@ def compare(title: str, ours: Server, theirs: Server, client: Client) -> None:
 
 
 def compare_rates() -> None:
-    print("| sleet / the other | requests a second | ratio (range) | p99, ms "
-          "| server's CPU a request, µs | client's |\n|---|---|---|---|---|---|")
+    print(HEADING)
     with serving("redis-server ./config", 'bind 127.0.0.1\nport PORT\nsave ""\n') as redis:
         with sleet("--resp 127.0.0.1:PORT") as ours:
             compare("`INCR`, redis-server", ours, redis, redis_benchmark(1))
@@ -150,7 +156,47 @@ def compare_rates() -> None:
             compare("The same, pipelined by 64, wide layout", ours, redis, redis_benchmark(64))
     with serving("nginx -p . -c config -e stderr", NGINX) as nginx:
         with sleet("--http 127.0.0.1:PORT") as ours:
-            compare("`GET /id`, nginx with a fixed string", ours, nginx, wrk)
+            compare("`GET /id`, nginx with a fixed string", ours, nginx, wrk("/id"))
+
+
+def compare_releases(other: str) -> None:
+    print(HEADING)
+    for title, flags, client in [
+            ("`INCR`", "--resp", redis_benchmark(1)),
+            ("The same, pipelined by 64, wide layout", f"--layout {WIDE} --resp",
+             redis_benchmark(64)),
+            ("`GET /id`", "--http", wrk("/id")),
+            (f"`GET /ids?n={BATCH}`", "--http", wrk(f"/ids?n={BATCH}"))]:
+        flags += " 127.0.0.1:PORT"
+        with sleet(flags) as ours, sleet(flags, other) as theirs:
+            compare(title, ours, theirs, client)
+
+
+def flood(connections: int) -> tuple[float, float]:
+    """The IDs served and the requests refused, each a second. wrk asks again at once when it is
+    refused, which is the hardest that clients can be on a server."""
+    with sleet("--http 127.0.0.1:PORT") as server:
+        text = run_client(f"wrk -t1 -c{connections} -d6s --timeout 1m "
+                          f"http://127.0.0.1:{server.port}/ids?n={BATCH}")
+    found = re.search(r"(\d+) requests in ([\d.]+)s", text)
+    if not found or "errors" in text:
+        sys.exit(text)
+    refused = sum(map(int, re.findall(r"Non-2xx or 3xx responses: (\d+)", text)))
+    return (int(found[1]) - refused) * BATCH / float(found[2]), refused / float(found[2])
+
+
+def overload() -> None:
+    loads = 200, 3000
+    rounds = [[flood(connections) for connections in loads] for _ in range(3)]
+    print("\n| connections | IDs served a second | ratio (range) | requests refused a second |\n"
+          "|---|---|---|---|")
+    for column, connections in enumerate(loads):
+        served, refused = map(statistics.median, zip(*(each[column] for each in rounds)))
+        ratios = [each[column][0] / each[0][0] for each in rounds]
+        print(f"| {connections:,} | {served:,.0f} | {statistics.median(ratios):.2f} "
+              f"({min(ratios):.2f} to {max(ratios):.2f}) | {refused:,.0f} |", flush=True)
+    if statistics.median(ratios) < 0.8:
+        sys.exit("overload has cost more than a fifth of the IDs served")
 
 
 def resident_mb(pid: int) -> float:
@@ -167,8 +213,6 @@ def ask(connection: socket.socket, request: bytes, lines: int) -> None:
 
 
 def soak(seconds: int) -> None:
-    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     with sleet("--resp 127.0.0.1:PORT --idle-timeout off") as server:
         address = ("127.0.0.1", server.port)
         idle = [socket.create_connection(address) for _ in range(10000)]
@@ -191,6 +235,15 @@ def soak(seconds: int) -> None:
 
 
 signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are ended
+most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
 if len(sys.argv) == 1:
     compare_rates()
-soak(int(sys.argv[1]) if sys.argv[1:] else 5)
+    overload()
+    soak(5)
+elif sys.argv[1] == "overload":
+    overload()
+elif sys.argv[1] == "against":
+    compare_releases(os.path.abspath(sys.argv[2]))
+else:
+    soak(int(sys.argv[2]) if sys.argv[2:] else 600)

@@ -6,17 +6,22 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "common/report.h"
 #include "config/file.h"
+
+#define CREDENTIALS "/run/credentials/"
 
 const char *const protocol_names[PROTOCOL_COUNT] = {"http", "resp"};
 
 const cli_flag config_flags[] = {
     {"config", 0, "FILE", "read settings from this file"},
-    {"check", 0, NULL, "check the settings and exit; nothing is claimed"},
-    {"http", 0, "ADDRESS", "serve HTTP here"},
-    {"resp", 0, "ADDRESS", "serve the Redis protocol here"},
+    {"check", 0, NULL, "check the settings and exit; no machine ID is taken"},
+    {"http", 0, "ADDRESS", "serve HTTP here; may be given several times"},
+    {"resp", 0, "ADDRESS", "serve the Redis protocol here; may be given several times"},
+    {"incr-reply", 0, "auto|integer|string",
+     "how INCR gives an ID (default: auto, a string for clients known to round large integers)"},
     {"socket-mode", 0, "OCTAL", "the permissions of unix: sockets (default: by the umask)"},
     {"token-file", 0, "FILE", "ask clients for the token in this file, as a bearer token or AUTH"},
     {"allow-anonymous", 0, NULL, "serve an address beyond loopback without a token"},
@@ -40,14 +45,30 @@ static const char *value_of(const sources *from, const char *name)
     return flag || !pair ? flag : pair->value;
 }
 
+/* For a setting that may come several times. Flags stand in place of all the file's lines. */
+static const char *value_at(const sources *from, const char *name, size_t index)
+{
+    if (cli_value(from->arguments, name))
+        return cli_value_at(from->arguments, name, index);
+    for (size_t i = 0; i < from->file.count; i++)
+        if (config_same_name(from->file.pairs[i].name, name) && index-- == 0)
+            return from->file.pairs[i].value;
+    return NULL;
+}
+
+/* `value` is what value_of or value_at has given. */
+static int refuse_value(const sources *from, const char *name, const char *value, const char *why)
+{
+    for (size_t i = 0; i < from->file.count; i++)
+        if (from->file.pairs[i].value == value)
+            return cli_fail(CLI_USAGE, "%s:%d: %s=%.128s: %s", from->file.path,
+                            from->file.pairs[i].line, name, value, why);
+    return cli_fail(CLI_USAGE, "--%s %.128s: %s", name, value, why);
+}
+
 static int refuse(const sources *from, const char *name, const char *why)
 {
-    const char *flag = cli_value(from->arguments, name);
-    if (flag)
-        return cli_fail(CLI_USAGE, "--%s %.128s: %s", name, flag, why);
-    const config_pair *pair = config_file_find(&from->file, name);
-    return cli_fail(CLI_USAGE, "%s:%d: %s=%.128s: %s", from->file.path, pair->line, name,
-                    pair->value, why);
+    return refuse_value(from, name, value_of(from, name), why);
 }
 
 static bool is_setting(const char *name)
@@ -120,6 +141,17 @@ static int read_idle_timeout(server_config *config, const sources *from)
     return CLI_OK;
 }
 
+static int read_incr_reply(server_config *config, const sources *from)
+{
+    static const char *const names[] = {
+        [INCR_AUTO] = "auto", [INCR_INTEGER] = "integer", [INCR_STRING] = "string"};
+    const char *text = value_of(from, "incr-reply");
+    for (config->incr_reply = 0; config->incr_reply <= INCR_STRING; config->incr_reply++)
+        if (!text || strcmp(text, names[config->incr_reply]) == 0)
+            return CLI_OK;
+    return refuse(from, "incr-reply", "expected auto, integer or string");
+}
+
 /* Clients must never get the descriptors that the registry and a reload need. */
 static int fit_descriptors(server_config *config, const sources *from)
 {
@@ -136,9 +168,14 @@ static int fit_descriptors(server_config *config, const sources *from)
     }
     int64_t room = (int64_t)limit.rlim_cur - reserve;
     if (room < 1)
-        return cli_fail(CLI_FAILED, "the limit on open files must be above %" PRId64, reserve);
+        return cli_fail(CLI_FAILED,
+                        "the limit on open files must be above %" PRId64
+                        "; raise it with ulimit -n or LimitNOFILE",
+                        reserve);
     if (room < config->max_connections) {
-        cli_say("the limit on open files lowers max-connections to %" PRId64, room);
+        cli_say("the limit on open files lowers max-connections to %" PRId64
+                "; raise it with ulimit -n or LimitNOFILE",
+                room);
         config->max_connections = room;
     }
     return CLI_OK;
@@ -163,10 +200,37 @@ static int read_limits(server_config *config, const sources *from)
     return read_idle_timeout(config, from);
 }
 
+static int read_addresses(server_address *addresses, const sources *from, const char *name,
+                          bool local_only)
+{
+    const char *text;
+    for (size_t i = 0; (text = value_at(from, name, i)); i++) {
+        const char *why = i < ADDRESSES_MAX ? address_resolve(&addresses[i], text)
+                                            : "a protocol has at most 8 addresses";
+        if (!why && local_only && !address_is_local(&addresses[i]))
+            why = "other hosts can reach this address; give --token-file, or --allow-anonymous to "
+                  "serve anyone";
+        if (why)
+            return refuse_value(from, name, text, why);
+    }
+    return CLI_OK;
+}
+
+static int read_token(server_config *config, const sources *from, const char *path)
+{
+    /* systemd shows a unit's credentials to its main process, but not to ExecReload's check. */
+    if (cli_value(from->arguments, "check") &&
+        strncmp(path, CREDENTIALS, strlen(CREDENTIALS)) == 0 && access(path, R_OK) != 0) {
+        cli_say("%s is not checked: systemd shows it only to the running server", path);
+        return CLI_OK;
+    }
+    return config_token_read(path, config->token, sizeof config->token);
+}
+
 static int read_access(server_config *config, const sources *from)
 {
     const char *token_file = value_of(from, "token-file");
-    if (token_file && config_token_read(token_file, config->token, sizeof config->token) != CLI_OK)
+    if (token_file && read_token(config, from, token_file) != CLI_OK)
         return CLI_USAGE;
     const char *anonymous = value_of(from, "allow-anonymous");
     bool allowed = anonymous && (!*anonymous || strcmp(anonymous, "true") == 0);
@@ -175,15 +239,10 @@ static int read_access(server_config *config, const sources *from)
 
     bool listens = false;
     for (int kind = 0; kind < PROTOCOL_COUNT; kind++) {
-        const char *name = protocol_names[kind], *text = value_of(from, name);
-        const char *why = text ? address_resolve(&config->addresses[kind], text) : NULL;
-        if (why)
-            return refuse(from, name, why);
-        if (!token_file && !allowed && !address_is_local(&config->addresses[kind]))
-            return refuse(from, name,
-                          "other hosts can reach this address; give --token-file, or "
-                          "--allow-anonymous to serve anyone");
-        listens |= text != NULL;
+        if (read_addresses(config->addresses[kind], from, protocol_names[kind],
+                           !token_file && !allowed) != CLI_OK)
+            return CLI_USAGE;
+        listens |= config->addresses[kind][0].count > 0;
     }
     return listens ? CLI_OK : cli_fail(CLI_USAGE, "nowhere to listen: give --http, --resp or both");
 }
@@ -195,6 +254,9 @@ static int join_options(server_config *config, const sources *from)
     config->has_identity = has_registry || value_of(from, "machine");
     config->has_open_timeout = value_of(from, "open_timeout");
 
+    const char *share = value_of(from, "share");
+    bool shares = share && strcmp(share, "off") != 0;
+
     const sleet_option *option;
     for (size_t i = 0; (option = sleet_option_at(i)); i++) {
         const char *value = value_of(from, option->name);
@@ -203,10 +265,28 @@ static int join_options(server_config *config, const sources *from)
             value = "auto";
         if (!has_registry && strcmp(option->name, "registry") == 0)
             value = "local";
+        /* Every request uses one stream, so IDs that were set aside for CPUs would go unused. */
+        if (!value && !shares && strcmp(option->name, "order") == 0)
+            value = "strict";
         if (value && cli_append_option(config->options, option->name, value) != CLI_OK)
             return CLI_USAGE;
     }
     return CLI_OK;
+}
+
+void config_describe(server_config *config, sleet *gen)
+{
+    const sleet_layout *layout = sleet_layout_of(gen);
+    const sleet_field *highest = sleet_field_at(layout, 0);
+    sleet_description is;
+    sleet_describe(gen, &is, sizeof is);
+    config->datacenter = is.datacenter;
+    config->machine = is.machine;
+    config->machines = is.machines;
+    config->tick_ms = sleet_layout_describe(layout)->tick_ms;
+    config->ids_per_tick = is.block * (is.spares + 1);
+    config->id_bits = (int)(highest->shift + highest->bits);
+    config->shared_window_ms = strcmp(is.share, "off") == 0 ? 0 : is.window_ns / 1000000;
 }
 
 static int read_options(server_config *config, const sources *from)
@@ -215,7 +295,8 @@ static int read_options(server_config *config, const sources *from)
     for (size_t i = 0; i < sizeof automatic / sizeof *automatic; i++) {
         const char *value = value_of(from, automatic[i]);
         if (value && strcmp(value, "manual") == 0)
-            return refuse(from, automatic[i], "a server has no caller to do this by hand");
+            return refuse(from, automatic[i],
+                          "manual is for programs that do this by hand; leave the setting out");
     }
     if (join_options(config, from) != CLI_OK)
         return CLI_USAGE;
@@ -228,7 +309,7 @@ static int read_options(server_config *config, const sources *from)
     sleet_describe(plan, &description, sizeof description);
     config->has_remote_registry = *description.registry != '/' && strchr(description.registry, ':');
     config->timeout_ms = (description.timeout_ns + 999999) / 1000000;
-    config->tick_ms = sleet_layout_describe(sleet_layout_of(plan))->tick_ms;
+    config_describe(config, plan);
     sleet_close(plan);
 
     const char *after = value_of(from, "after");
@@ -249,6 +330,8 @@ int config_load(server_config *config, const cli_arguments *arguments)
     if (status == CLI_OK)
         status = read_limits(config, from);
     if (status == CLI_OK)
+        status = read_incr_reply(config, from);
+    if (status == CLI_OK)
         status = read_options(config, from);
     if (status == CLI_OK)
         status = fit_descriptors(config, from);
@@ -258,12 +341,13 @@ int config_load(server_config *config, const cli_arguments *arguments)
 
 const char *config_fixed_change(const server_config *old, const server_config *fresh)
 {
-    for (int kind = 0; kind < PROTOCOL_COUNT; kind++) {
-        const server_address *was = &old->addresses[kind], *is = &fresh->addresses[kind];
-        /* A name may have come to mean loopback, while the socket still faces the world. */
-        if (strcmp(was->text, is->text) != 0 || address_is_local(was) != address_is_local(is))
-            return protocol_names[kind];
-    }
+    for (int kind = 0; kind < PROTOCOL_COUNT; kind++)
+        for (int i = 0; i < ADDRESSES_MAX; i++) {
+            const server_address *was = &old->addresses[kind][i], *is = &fresh->addresses[kind][i];
+            /* A name may have come to mean loopback, while the socket still faces the world. */
+            if (strcmp(was->text, is->text) != 0 || address_is_local(was) != address_is_local(is))
+                return protocol_names[kind];
+        }
     if (old->socket_mode != fresh->socket_mode)
         return "socket-mode";
     return fresh->has_workers && old->workers != fresh->workers ? "workers" : NULL;

@@ -72,7 +72,7 @@ static const char *take_value(char **at)
         return "the value has a curly quote or an invisible character; put it in plain quotes if "
                "that is meant";
     if (!quoted && strchr(",;", to[-1]))
-        return "pairs are apart by white space alone; put the value in quotes if its last "
+        return "pairs are separated by white space alone; put the value in quotes if its last "
                "character is meant";
     return NULL;
 }

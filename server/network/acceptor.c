@@ -70,43 +70,74 @@ static bool listen_at(acceptor *self, const endpoint *point, protocol_kind kind,
     return true;
 }
 
+/* False, with errno set, unless it listens on each endpoint that this host has, and on one at
+ * least. localhost is ::1 too, even where IPv6 is off. */
+static bool listen_at_all(acceptor *self, const server_address *address, protocol_kind kind,
+                          int mode)
+{
+    int absent = 0;
+    for (int i = 0; i < address->count; i++)
+        if (!listen_at(self, &address->endpoints[i], kind, mode) &&
+            ((errno != EADDRNOTAVAIL && errno != EAFNOSUPPORT) || ++absent == address->count))
+            return false;
+    return true;
+}
+
+static bool is_repeated(const server_address *addresses, int index)
+{
+    for (int i = 0; i < index; i++)
+        if (strcmp(addresses[i].text, addresses[index].text) == 0)
+            return true;
+    return false;
+}
+
+static int listen_for(acceptor *self, const server_config *config, protocol_kind kind)
+{
+    const server_address *addresses = config->addresses[kind];
+    int before = self->listener_count;
+    for (int i = 0; i < ADDRESSES_MAX && addresses[i].count; i++) {
+        if (is_repeated(addresses, i) ||
+            listen_at_all(self, &addresses[i], kind, config->socket_mode))
+            continue;
+        /* One manifest names both families, and must also serve on a kernel without IPv6. */
+        int cause = errno;
+        cli_say("cannot listen on %s: %s", addresses[i].text, strerror(cause));
+        if (cause != EAFNOSUPPORT)
+            return CLI_FAILED;
+    }
+    return addresses[0].count && self->listener_count == before ? CLI_FAILED : CLI_OK;
+}
+
 int acceptor_listen(acceptor *self, const server_config *config)
 {
-    for (protocol_kind kind = 0; kind < PROTOCOL_COUNT; kind++) {
-        const server_address *address = &config->addresses[kind];
-        int absent = 0;
-        for (int i = 0; i < address->count; i++) {
-            if (listen_at(self, &address->endpoints[i], kind, config->socket_mode))
-                continue;
-            /* localhost is ::1 too, even where IPv6 is off. */
-            if ((errno != EADDRNOTAVAIL && errno != EAFNOSUPPORT) || ++absent == address->count)
-                return cli_fail(CLI_FAILED, "cannot listen on %s: %s", address->text,
-                                strerror(errno));
-        }
-    }
-    return CLI_OK;
+    int status = CLI_OK;
+    for (protocol_kind kind = 0; kind < PROTOCOL_COUNT && status == CLI_OK; kind++)
+        status = listen_for(self, config, kind);
+    return status;
 }
 
 static void turn_away(int descriptor, protocol_kind kind)
 {
-    context shared = {.counters = &counter_sets[COUNTERS_OF_ACCEPTOR], .body = evbuffer_new()};
-    session client = {.context = &shared, .output = evbuffer_new()};
+    context shared = {.counters = &counter_sets[COUNTERS_OF_ACCEPTOR],
+                      .body.bytes = evbuffer_new()};
+    session client = {.context = &shared, .output.bytes = evbuffer_new()};
     count_up(shared.counters, COUNT_REFUSED_CONNECTIONS, 1);
-    if (shared.body && client.output) {
+    if (shared.body.bytes && client.output.bytes) {
         /* Redis's words, which its libraries know. */
         (kind == PROTOCOL_HTTP ? http_turn_away : resp_turn_away)(&client,
                                                                   "max number of clients reached");
-        evbuffer_write(client.output, descriptor);
+        if (!client.output.failed)
+            evbuffer_write(client.output.bytes, descriptor);
     }
     /* With its request unread, closing would reset the connection. */
     char request[REQUEST_MAX];
     shutdown(descriptor, SHUT_WR);
     recv(descriptor, request, sizeof request, 0);
     close(descriptor);
-    if (shared.body)
-        evbuffer_free(shared.body);
-    if (client.output)
-        evbuffer_free(client.output);
+    if (shared.body.bytes)
+        evbuffer_free(shared.body.bytes);
+    if (client.output.bytes)
+        evbuffer_free(client.output.bytes);
 }
 
 static void accept_from(acceptor *self, const listener *source, int most)

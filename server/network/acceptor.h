@@ -5,7 +5,7 @@
 
 #include "network/worker.h"
 
-enum { LISTENERS_MAX = PROTOCOL_COUNT * ENDPOINTS_MAX };
+enum { LISTENERS_MAX = PROTOCOL_COUNT * ADDRESSES_MAX * ENDPOINTS_MAX };
 
 typedef struct {
     int descriptor;

@@ -10,7 +10,7 @@
 
 static size_t unread(const connection *self)
 {
-    return evbuffer_get_length(self->session.output);
+    return output_length(&self->session.output);
 }
 
 static bool is_transient(void)
@@ -29,8 +29,8 @@ void connection_close(connection *self)
         event_free(self->on_writable);
     if (self->input)
         evbuffer_free(self->input);
-    if (self->session.output)
-        evbuffer_free(self->session.output);
+    if (self->session.output.bytes)
+        evbuffer_free(self->session.output.bytes);
     atomic_fetch_sub(&open_connections, 1);
     close(self->descriptor);
     free(self);
@@ -50,27 +50,29 @@ static void move_to_back(connection *self, connection_state state)
     self->since_ms = self->worker->context.now_ms;
 }
 
-static void set_watch(struct event *event, bool *added, bool wanted)
+/* False if there is no memory to add it. */
+static bool set_watch(struct event *event, bool *added, bool wanted)
 {
-    if (wanted && !*added)
-        event_add(event, NULL);
+    if (wanted && !*added && event_add(event, NULL) != 0)
+        return false;
     if (!wanted && *added)
         event_del(event);
     *added = wanted;
+    return true;
 }
 
 /* Returns the bytes written, or -1 if the client has gone. */
 static ssize_t flush(connection *self)
 {
-    struct evbuffer *output = self->session.output;
+    struct evbuffer *bytes = self->session.output.bytes;
     struct evbuffer_iovec piece;
     ssize_t sent = 0;
     /* The usual single piece goes by send, which is a shorter way into the kernel than writev. */
-    if (evbuffer_get_contiguous_space(output) < unread(self))
-        sent = evbuffer_write(output, self->descriptor);
-    else if (unread(self) && evbuffer_peek(output, -1, NULL, &piece, 1) > 0 &&
+    if (evbuffer_get_contiguous_space(bytes) < unread(self))
+        sent = evbuffer_write(bytes, self->descriptor);
+    else if (unread(self) && evbuffer_peek(bytes, -1, NULL, &piece, 1) > 0 &&
              (sent = send(self->descriptor, piece.iov_base, piece.iov_len, MSG_NOSIGNAL)) > 0)
-        evbuffer_drain(output, (size_t)sent);
+        evbuffer_drain(bytes, (size_t)sent);
     return sent < 0 && is_transient() ? 0 : sent;
 }
 
@@ -78,6 +80,10 @@ static ssize_t flush(connection *self)
 static bool settle(connection *self, connection_state state, bool progressed)
 {
     worker *owner = self->worker;
+    if (self->session.output.failed) {
+        drop(self, COUNT_REFUSED_MEMORY);
+        return false;
+    }
     ssize_t sent = flush(self);
     bool grew = unread(self) > self->unread_bytes;
     owner->unread_bytes += unread(self) - self->unread_bytes;
@@ -94,14 +100,17 @@ static bool settle(connection *self, connection_state state, bool progressed)
         state = unread(self) ? CONNECTION_WRITING : CONNECTION_LINGERING;
     if (state == CONNECTION_LINGERING)
         shutdown(self->descriptor, SHUT_WR);
-    if (state != self->state || progressed || sent > 0)
+    /* A parked request keeps its place in the queue until it is answered. */
+    if (state != self->state || progressed || (sent > 0 && !self->session.batch.wanted))
         move_to_back(self, state);
 
     /* Reading is switched off only when input does come, which most short waits never see. */
-    if (state == CONNECTION_READING || state == CONNECTION_LINGERING)
-        set_watch(self->on_readable, &self->reads, true);
-    set_watch(self->on_writable, &self->writes, unread(self) || state == CONNECTION_WRITING);
-    return true;
+    bool reads = self->reads || state == CONNECTION_READING || state == CONNECTION_LINGERING;
+    if (set_watch(self->on_readable, &self->reads, reads) &&
+        set_watch(self->on_writable, &self->writes, unread(self) || state == CONNECTION_WRITING))
+        return true;
+    drop(self, COUNT_REFUSED_MEMORY);
+    return false;
 }
 
 static bool has_more_input(const connection *self)
@@ -111,45 +120,45 @@ static bool has_more_input(const connection *self)
 }
 
 /* Answers what is left over, then `fresh`. It stops at UNREAD_MAX even if the client keeps up, so
- * that the others get their turn. Returns false if the connection is parked. */
+ * that the others get their turn. Returns false if it has answered nothing, and is parked. */
 static bool answer(connection *self, const char *fresh, size_t fresh_length)
 {
     session *client = &self->session;
     const context *shared = client->context;
     bool held = evbuffer_get_length(self->input) > 0;
-    if (held && evbuffer_add(self->input, fresh, fresh_length) != 0)
-        client->closing = true;
+    client->output.failed |= held && evbuffer_add(self->input, fresh, fresh_length) != 0;
     const char *data = held ? (const char *)evbuffer_pullup(self->input, -1) : fresh;
     size_t length = !data ? 0 : held ? evbuffer_get_length(self->input) : fresh_length;
+    client->output.failed |= !data;
 
-    int64_t highest_before = shared->highest_id;
     connection_state state = CONNECTION_READING;
     size_t done = 0;
-    while (done < length && !client->closing) {
+    while (done < length && !client->closing && !client->output.failed) {
         if (unread(self) >= UNREAD_MAX) {
             state = CONNECTION_WRITING;
             break;
         }
         ssize_t used = session_answer(client, self->kind, data + done, length - done);
         if (used == ANSWER_PARKED)
-            state = CONNECTION_PARKED;
+            state = client->batch.wanted > SMALL_BATCH_MAX ? CONNECTION_PARKED_LARGE
+                                                           : CONNECTION_PARKED;
         if (used <= 0)
             break;
         done += (size_t)used;
     }
     if (held)
         evbuffer_drain(self->input, done);
-    else if (done < length && evbuffer_add(self->input, data + done, length - done) != 0)
-        client->closing = true;
+    else if (done < length)
+        client->output.failed |= evbuffer_add(self->input, data + done, length - done) != 0;
 
-    if (state != CONNECTION_PARKED) {
+    bool parked = client->batch.wanted > 0;
+    if (!parked) {
         client->batch.since_ms = 0;
         client->batch.saw_change = false;
     }
     if (shared->stopping && done == length && !has_more_input(self))
         client->closing = true;
-    bool progressed = done > 0 || shared->highest_id != highest_before;
-    return !settle(self, state, progressed) || state != CONNECTION_PARKED;
+    return !settle(self, state, done > 0) || !parked || done > 0;
 }
 
 bool connection_resume(connection *self)
@@ -239,6 +248,7 @@ void connection_open(worker *owner, int descriptor, protocol_kind kind)
 {
     connection *self = malloc(sizeof *self);
     if (!self) {
+        count_up(owner->context.counters, COUNT_REFUSED_MEMORY, 1);
         atomic_fetch_sub(&open_connections, 1);
         close(descriptor);
         return;
@@ -251,11 +261,10 @@ void connection_open(worker *owner, int descriptor, protocol_kind kind)
         .on_readable = event_new(owner->base, descriptor, EV_READ | EV_PERSIST, on_readable, self),
         .on_writable = event_new(owner->base, descriptor, EV_WRITE | EV_PERSIST, on_writable, self),
         .input = evbuffer_new(),
-        .session = {.context = &owner->context, .output = evbuffer_new()},
+        .session = {.context = &owner->context, .output.bytes = evbuffer_new()},
     };
     TAILQ_INSERT_TAIL(&owner->queues[CONNECTION_READING], self, link);
-    if (self->on_readable && self->on_writable && self->input && self->session.output)
-        set_watch(self->on_readable, &self->reads, true);
-    else
-        connection_close(self);
+    if (!self->on_readable || !self->on_writable || !self->input || !self->session.output.bytes ||
+        !set_watch(self->on_readable, &self->reads, true))
+        drop(self, COUNT_REFUSED_MEMORY);
 }

@@ -16,9 +16,10 @@ enum {
 
 typedef enum {
     CONNECTION_READING,
-    CONNECTION_PARKED,    /* its first request waits for IDs */
-    CONNECTION_WRITING,   /* it must take its replies before anything else happens */
-    CONNECTION_LINGERING, /* closing with unread input would reset it, and lose the last reply */
+    CONNECTION_PARKED,       /* its first request waits for a few IDs */
+    CONNECTION_PARKED_LARGE, /* or for more than SMALL_BATCH_MAX */
+    CONNECTION_WRITING,      /* it must take its replies before anything else happens */
+    CONNECTION_LINGERING,    /* closing with unread input would reset it, and lose the last reply */
     CONNECTION_STATES
 } connection_state;
 
@@ -40,7 +41,7 @@ TAILQ_HEAD(connection_queue, connection);
 
 void connection_open(struct worker *owner, int descriptor, protocol_kind kind);
 
-/* Tries a parked request again. Returns false if the connection is parked once more. */
+/* Tries a parked request again. Returns false if that request must wait on. */
 bool connection_resume(connection *self);
 
 /* It has been too long in its state. */

@@ -20,13 +20,21 @@ typedef struct {
     protocol_kind kind;
 } arrival;
 
+/* When a parked request of any worker last began to wait alone, or got IDs. Were it each worker's
+ * own, one that had lost a few ticks to the others would retry seldom, and so lose them all. */
+static _Atomic int64_t flowing_ms;
+
+static bool has_parked(const worker *self)
+{
+    return !TAILQ_EMPTY(&self->queues[CONNECTION_PARKED]) ||
+           !TAILQ_EMPTY(&self->queues[CONNECTION_PARKED_LARGE]);
+}
+
 void worker_enter(worker *self)
 {
     self->context.service = service_enter();
     self->context.now_ms = monotonic_ms();
-    self->context.others_wait = !TAILQ_EMPTY(&self->queues[CONNECTION_PARKED]);
-    if (!self->context.others_wait)
-        self->flowing_ms = self->context.now_ms;
+    self->context.others_wait = self->had_parked = has_parked(self);
 }
 
 static bool has_connections(const worker *self)
@@ -35,21 +43,6 @@ static bool has_connections(const worker *self)
         if (!TAILQ_EMPTY(&self->queues[state]))
             return true;
     return false;
-}
-
-void worker_leave(worker *self)
-{
-    service_leave(self->number, self->context.highest_id);
-    if (!TAILQ_EMPTY(&self->queues[CONNECTION_PARKED]) && !self->retry_armed) {
-        if (self->context.highest_id != self->flowing_id)
-            self->flowing_ms = self->context.now_ms;
-        self->flowing_id = self->context.highest_id;
-        bool lasting = self->context.now_ms - self->flowing_ms > LONG_WAIT_MS;
-        struct itimerspec once = {.it_value.tv_nsec = lasting ? RETRY_LATER_NS : RETRY_SOON_NS};
-        self->retry_armed = timerfd_settime(self->retry_timer, 0, &once, NULL) == 0;
-    }
-    if (self->context.stopping && !has_connections(self))
-        event_base_loopbreak(self->base);
 }
 
 /* Visits those that are in the queue now. A visit may move or free its own connection. */
@@ -68,8 +61,61 @@ static void resume_if_due(connection *parked)
         connection_resume(parked);
 }
 
-/* Round robin: whoever gets IDs and wants more goes to the back, so a large request delays a small
- * one by a tick and not by its whole length. */
+/* First come, first served: under overload, requests that took turns would all run out of time
+ * half done. Returns false if the IDs have run out. */
+static bool serve_queue(worker *self, bool large)
+{
+    struct connection_queue *queue =
+        &self->queues[large ? CONNECTION_PARKED_LARGE : CONNECTION_PARKED];
+    int64_t highest_before = self->context.highest_id;
+    while (!TAILQ_EMPTY(queue) && connection_resume(TAILQ_FIRST(queue)))
+        continue;
+    if (self->context.highest_id != highest_before) {
+        self->large_first = !large;
+        atomic_store_explicit(&flowing_ms, self->context.now_ms, memory_order_relaxed);
+    }
+    return TAILQ_EMPTY(queue);
+}
+
+/* The two queues take turns, so a large request delays a small one by a tick and not by its whole
+ * length. */
+static void serve_parked(worker *self)
+{
+    bool large = self->large_first;
+    self->served_ms = self->context.now_ms;
+    self->context.others_wait = false;
+    if (serve_queue(self, large))
+        serve_queue(self, !large);
+    if (self->context.now_ms - self->expired_ms >= EXPIRE_MS) {
+        self->expired_ms = self->context.now_ms;
+        visit_queue(self, CONNECTION_PARKED, resume_if_due);
+        visit_queue(self, CONNECTION_PARKED_LARGE, resume_if_due);
+    }
+}
+
+static void arm_retry(worker *self)
+{
+    bool lasting = self->context.now_ms - atomic_load_explicit(&flowing_ms, memory_order_relaxed) >
+                   LONG_WAIT_MS;
+    struct itimerspec once = {.it_value.tv_nsec = lasting ? RETRY_LATER_NS : RETRY_SOON_NS};
+    self->retry_armed = timerfd_settime(self->retry_timer, 0, &once, NULL) == 0;
+}
+
+void worker_leave(worker *self)
+{
+    if (has_parked(self) && !self->had_parked)
+        atomic_store_explicit(&flowing_ms, self->context.now_ms, memory_order_relaxed);
+    /* A tick's IDs are gone when it ends, and with thousands of busy connections the timer's turn
+     * comes only once in many ticks. */
+    if (has_parked(self) && self->context.now_ms != self->served_ms)
+        serve_parked(self);
+    service_leave(self->number, self->context.highest_id);
+    if (has_parked(self) && !self->retry_armed)
+        arm_retry(self);
+    if (self->context.stopping && !has_connections(self))
+        event_base_loopbreak(self->base);
+}
+
 static void on_retry(evutil_socket_t timer, short events, void *argument)
 {
     (void)events;
@@ -79,14 +125,7 @@ static void on_retry(evutil_socket_t timer, short events, void *argument)
         return;
     self->retry_armed = false;
     worker_enter(self);
-    self->context.others_wait = false;
-    connection *first;
-    while ((first = TAILQ_FIRST(&self->queues[CONNECTION_PARKED])) && connection_resume(first))
-        continue;
-    if (self->context.now_ms - self->expired_ms >= EXPIRE_MS) {
-        self->expired_ms = self->context.now_ms;
-        visit_queue(self, CONNECTION_PARKED, resume_if_due);
-    }
+    serve_parked(self);
     worker_leave(self);
 }
 
@@ -164,7 +203,7 @@ static struct event *watch(worker *self, int descriptor, event_callback_fn callb
 
 static bool prepare(worker *self)
 {
-    return (self->context.body = evbuffer_new()) && (self->base = event_base_new()) &&
+    return (self->context.body.bytes = evbuffer_new()) && (self->base = event_base_new()) &&
            pipe2(self->inbox, O_CLOEXEC) == 0 &&
            (self->retry_timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) >= 0 &&
            (self->on_inbox = watch(self, self->inbox[0], on_inbox, NULL)) &&
@@ -184,8 +223,8 @@ static void discard(worker *self)
             close(descriptors[i]);
     if (self->base)
         event_base_free(self->base);
-    if (self->context.body)
-        evbuffer_free(self->context.body);
+    if (self->context.body.bytes)
+        evbuffer_free(self->context.body.bytes);
     free(self);
 }
 

@@ -1,5 +1,5 @@
 /* A thread with an event loop, and the connections that it was dealt. A connection stays with one
- * worker for life, and a thread's IDs rise: so a connection's do. */
+ * worker for life. */
 #ifndef SERVER_WORKER_H
 #define SERVER_WORKER_H
 
@@ -15,9 +15,11 @@ typedef struct worker {
     int inbox[2];    /* a pipe of new connections; its end tells the worker to stop */
     int retry_timer; /* a timerfd: libevent's own timers are coarser than a tick */
     bool retry_armed;
+    bool had_parked; /* when this callback began */
     struct event *on_inbox, *on_retry, *on_sweep;
-    int64_t expired_ms;             /* when the parked requests' deadlines were last looked at */
-    int64_t flowing_ms, flowing_id; /* when nobody waited or an ID came; and which */
+    int64_t expired_ms; /* when the parked requests' deadlines were last looked at */
+    int64_t served_ms;  /* when the parked requests were last tried */
+    bool large_first;   /* which of their two queues has the next turn */
     int64_t stop_by_ms;
 
     context context;

@@ -28,7 +28,7 @@ static const command commands[] = {
     {NAME("auth"), 2, 3, BEFORE_AUTH, resp_auth},
     {NAME("hello"), 1, 7, BEFORE_AUTH, resp_hello},
     {NAME("select"), 2, 2, 0, resp_ok},
-    {NAME("client"), 2, SIZE_MAX, 0, resp_client},
+    {NAME("client"), 2, SIZE_MAX, BEFORE_AUTH, resp_client},
     {NAME("info"), 1, SIZE_MAX, 0, resp_info},
     {NAME("config"), 3, SIZE_MAX, 0, resp_config},
     {NAME("command"), 1, SIZE_MAX, 0, resp_command_list},
@@ -39,14 +39,14 @@ static const command commands[] = {
 
 bool resp_write(session *client, const char *text)
 {
-    evbuffer_add(client->output, text, strlen(text));
+    output_add(&client->output, text, strlen(text));
     return true;
 }
 
 bool resp_write_bulk(session *client, span text)
 {
-    evbuffer_add_printf(client->output, "$%zu\r\n", text.length);
-    evbuffer_add(client->output, text.start, text.length);
+    output_printf(&client->output, "$%zu\r\n", text.length);
+    output_add(&client->output, text.start, text.length);
     return resp_write(client, "\r\n");
 }
 
@@ -55,7 +55,7 @@ bool resp_refuse(session *client, const char *text)
     bool for_token = strncmp(text, "NOAUTH", 6) == 0 || strncmp(text, "WRONGPASS", 9) == 0;
     count_up(client->context->counters, for_token ? COUNT_REFUSED_TOKEN : COUNT_REFUSED_REQUEST, 1);
     resp_spoil_transaction(client);
-    evbuffer_add_printf(client->output, "-%s\r\n", text);
+    output_printf(&client->output, "-%s\r\n", text);
     return true;
 }
 
@@ -91,9 +91,8 @@ static bool dispatch(session *client, const resp_request *request)
                  found->name.start);
         return resp_refuse(client, text);
     }
-    if (*client->context->service->config.token && !client->authenticated &&
-        !(found->allowed & BEFORE_AUTH))
-        return resp_refuse(client, "NOAUTH Authentication required.");
+    if (resp_lacks_token(client) && !(found->allowed & BEFORE_AUTH))
+        return resp_refuse(client, RESP_NOAUTH);
     if (client->transaction && !(found->allowed & IN_MULTI))
         return resp_refuse(client, "ERR only INCR and SLEET.NEXT may follow MULTI");
     return found->run(client, request);
@@ -119,6 +118,6 @@ ssize_t resp_answer(session *client, const char *data, size_t length)
 
 void resp_turn_away(session *client, const char *reason)
 {
-    evbuffer_add_printf(client->output, "-ERR %s\r\n", reason);
+    output_printf(&client->output, "-ERR %s\r\n", reason);
     client->closing = true;
 }

@@ -5,6 +5,13 @@
 #include "protocol/resp_request.h"
 #include "protocol/session.h"
 
+#define RESP_NOAUTH "NOAUTH Authentication required."
+
+static inline bool resp_lacks_token(const session *client)
+{
+    return *client->context->service->config.token && !client->authenticated;
+}
+
 /* Returns false if the request is parked. */
 typedef bool resp_command(session *client, const resp_request *request);
 

@@ -43,16 +43,16 @@ bool resp_hello(session *client, const resp_request *request)
             return resp_refuse(client, "ERR Syntax error in HELLO option");
         }
     }
-    if (*client->context->service->config.token && !client->authenticated)
+    if (resp_lacks_token(client))
         return resp_refuse(client, "NOAUTH HELLO must be called with the client already "
                                    "authenticated, or with AUTH <user> <pass>");
     if (request->count > 1)
         client->resp3 = span_is(words[1], "3");
-    evbuffer_add_printf(client->output,
-                        "%s\r\n$6\r\nserver\r\n$5\r\nsleet\r\n$7\r\nversion\r\n$5\r\n" REDIS_VERSION
-                        "\r\n$5\r\nproto\r\n:%d\r\n$2\r\nid\r\n:1\r\n$4\r\nmode\r\n$10\r\n"
-                        "standalone\r\n$4\r\nrole\r\n$6\r\nmaster\r\n$7\r\nmodules\r\n*0\r\n",
-                        client->resp3 ? "%7" : "*14", client->resp3 ? 3 : 2);
+    output_printf(&client->output,
+                  "%s\r\n$6\r\nserver\r\n$5\r\nsleet\r\n$7\r\nversion\r\n$5\r\n" REDIS_VERSION
+                  "\r\n$5\r\nproto\r\n:%d\r\n$2\r\nid\r\n:1\r\n$4\r\nmode\r\n$10\r\n"
+                  "standalone\r\n$4\r\nrole\r\n$6\r\nmaster\r\n$7\r\nmodules\r\n*0\r\n",
+                  client->resp3 ? "%7" : "*14", client->resp3 ? 3 : 2);
     return true;
 }
 
@@ -66,9 +66,22 @@ bool resp_ping(session *client, const resp_request *request)
     return request->count == 2 ? resp_echo(client, request) : resp_write(client, "+PONG\r\n");
 }
 
+/* A framework adds its own name in brackets: "ioredis(bullmq_v5)". */
+static bool rounds_integers(span library)
+{
+    span name = span_split(&library, '(');
+    return span_spells(name, "ioredis") || span_spells(name, "node-redis");
+}
+
 bool resp_client(session *client, const resp_request *request)
 {
     span action = request->words[1];
+    /* A library names itself only once, even if the program sends AUTH later. */
+    if (span_spells(action, "setinfo") && request->count == 4 &&
+        span_spells(request->words[2], "lib-name"))
+        client->rounds_integers |= rounds_integers(request->words[3]);
+    if (resp_lacks_token(client))
+        return resp_refuse(client, RESP_NOAUTH);
     if (span_spells(action, "setname") || span_spells(action, "setinfo"))
         return resp_ok(client, request);
     if (span_spells(action, "getname"))

@@ -1,12 +1,13 @@
 /* The commands that give IDs. MULTI is here because several libraries wrap every pipeline in it. */
+#include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "protocol/resp.h"
 
-/* A reply is one ID as an integer, or an array of this many as strings. */
-enum { AS_INTEGER = 0 };
+/* A reply is a single ID, or an array of this many as strings. */
+enum { SINGLE = 0 };
 
 struct transaction {
     bool spoilt;
@@ -15,23 +16,44 @@ struct transaction {
     uint32_t replies[];
 };
 
+static char *put_string(char *end, int64_t id)
+{
+    char digits[SLEET_ID_TEXT_SIZE];
+    int length = sleet_format(id, SLEET_FORM_DECIMAL, digits, sizeof digits);
+    *end++ = '$';
+    if (length >= 10)
+        *end++ = '1';
+    *end++ = (char)('0' + length % 10);
+    return stpcpy(mempcpy(stpcpy(end, "\r\n"), digits, (size_t)length), "\r\n");
+}
+
+static char *put_integer(char *end, int64_t id)
+{
+    *end++ = ':';
+    return stpcpy(end + sleet_format(id, SLEET_FORM_DECIMAL, end, SLEET_ID_TEXT_SIZE), "\r\n");
+}
+
+/* It goes by the layout and not by the ID, so that a program always sees the same type. */
+static bool needs_string(const session *client)
+{
+    const server_config *config = &client->context->service->config;
+    if (config->incr_reply == INCR_AUTO)
+        return client->rounds_integers && config->id_bits > DBL_MANT_DIG;
+    return config->incr_reply == INCR_STRING;
+}
+
 /* Returns how many IDs it has used. */
 static size_t write_reply(session *client, const int64_t *ids, size_t shape)
 {
-    char text[48] = ":";
-    if (shape == AS_INTEGER) {
-        int length = sleet_format(*ids, SLEET_FORM_DECIMAL, text + 1, SLEET_ID_TEXT_SIZE);
-        evbuffer_add(client->output, text, (size_t)(stpcpy(text + 1 + length, "\r\n") - text));
+    char chunk[OUTPUT_CHUNK_SIZE], *end = chunk;
+    if (shape == SINGLE) {
+        end = needs_string(client) ? put_string(end, *ids) : put_integer(end, *ids);
+        output_add(&client->output, chunk, (size_t)(end - chunk));
         return 1;
     }
-    evbuffer_add_printf(client->output, "*%zu\r\n", shape);
-    for (size_t i = 0; i < shape; i++) {
-        char digits[SLEET_ID_TEXT_SIZE], *end = stpcpy(text, "$");
-        int length = sleet_format(ids[i], SLEET_FORM_DECIMAL, digits, sizeof digits);
-        end += sleet_format(length, SLEET_FORM_DECIMAL, end, 3);
-        end = stpcpy(stpcpy(stpcpy(end, "\r\n"), digits), "\r\n");
-        evbuffer_add(client->output, text, (size_t)(end - text));
-    }
+    output_printf(&client->output, "*%zu\r\n", shape);
+    for (size_t i = 0; i < shape; i++)
+        end = output_gather(&client->output, chunk, put_string(end, ids[i]), i + 1 == shape);
     return shape;
 }
 
@@ -39,7 +61,7 @@ static mint_result mint(session *client, size_t count)
 {
     mint_result result = session_mint(client, count, client->context->service->config.timeout_ms);
     if (result == MINT_FAILED)
-        evbuffer_add_printf(client->output, "-ERR %s\r\n", client->context->reason);
+        output_printf(&client->output, "-ERR %s\r\n", client->context->reason);
     return result;
 }
 
@@ -47,7 +69,7 @@ static bool enqueue(session *client, size_t shape)
 {
     struct transaction *queue = client->transaction;
     int64_t most = client->context->service->config.max_batch;
-    size_t ids = queue->ids + (shape == AS_INTEGER ? 1 : shape);
+    size_t ids = queue->ids + (shape == SINGLE ? 1 : shape);
     if (ids > (size_t)most) {
         char text[80];
         snprintf(text, sizeof text, "ERR a transaction gives at most %" PRId64 " IDs (max-batch)",
@@ -57,8 +79,10 @@ static bool enqueue(session *client, size_t shape)
     if (queue->count == queue->room) {
         size_t room = 2 * queue->room + 16;
         queue = realloc(queue, sizeof *queue + room * sizeof *queue->replies);
-        if (!queue)
-            return resp_refuse(client, "ERR out of memory");
+        if (!queue) {
+            client->output.failed = true;
+            return true;
+        }
         queue->room = room;
         client->transaction = queue;
     }
@@ -71,7 +95,7 @@ static bool give(session *client, size_t shape)
 {
     if (client->transaction)
         return enqueue(client, shape);
-    mint_result result = mint(client, shape == AS_INTEGER ? 1 : shape);
+    mint_result result = mint(client, shape == SINGLE ? 1 : shape);
     if (result == MINT_DONE)
         write_reply(client, client->batch.ids, shape);
     return result != MINT_PARKED;
@@ -80,14 +104,14 @@ static bool give(session *client, size_t shape)
 bool resp_incr(session *client, const resp_request *request)
 {
     (void)request;
-    return give(client, AS_INTEGER);
+    return give(client, SINGLE);
 }
 
 /* redis-py sends this for incr(). A caller that adds more means to use the numbers in between. */
 bool resp_incrby(session *client, const resp_request *request)
 {
     if (span_is(request->words[2], "1"))
-        return give(client, AS_INTEGER);
+        return give(client, SINGLE);
     return resp_refuse(client, "ERR INCRBY takes only 1, as the numbers between two IDs may be "
                                "other IDs; use SLEET.NEXT n");
 }
@@ -108,8 +132,8 @@ bool resp_multi(session *client, const resp_request *request)
     if (client->transaction)
         return resp_refuse(client, "ERR MULTI calls can not be nested");
     client->transaction = calloc(1, sizeof *client->transaction);
-    return client->transaction ? resp_write(client, "+OK\r\n")
-                               : resp_refuse(client, "ERR out of memory");
+    client->output.failed |= !client->transaction;
+    return resp_write(client, "+OK\r\n");
 }
 
 void resp_spoil_transaction(session *client)
@@ -130,7 +154,7 @@ bool resp_exec(session *client, const resp_request *request)
     if (result == MINT_PARKED)
         return false;
     if (result == MINT_DONE) {
-        evbuffer_add_printf(client->output, "*%zu\r\n", queue->count);
+        output_printf(&client->output, "*%zu\r\n", queue->count);
         for (size_t i = 0, used = 0; i < queue->count; i++)
             used += write_reply(client, client->batch.ids + used, queue->replies[i]);
     }

@@ -5,13 +5,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The IDs that all workers' parked requests ask for: the small ones, and the large. It is only an
+ * estimate of the wait, so nothing is ordered by it. */
+static _Atomic int64_t backlogs[2];
+
+static _Atomic int64_t *backlog_for(size_t count)
+{
+    return &backlogs[count > SMALL_BATCH_MAX];
+}
+
 static void drop_ids(batch *taken)
 {
     if (taken->ids != &taken->first)
         free(taken->ids);
+    if (taken->wanted)
+        atomic_fetch_sub_explicit(backlog_for(taken->wanted), (int64_t)taken->wanted,
+                                  memory_order_relaxed);
     taken->ids = NULL;
-    taken->count = 0;
-    taken->parked = false;
+    taken->count = taken->wanted = 0;
 }
 
 ssize_t session_answer(session *client, protocol_kind kind, const char *data, size_t length)
@@ -42,8 +53,10 @@ int64_t session_change_patience_ms(const server_config *config)
 const char *session_trouble(const sleet_statistics *statistics)
 {
     if (statistics->stalled)
-        return "the wall clock has stepped further than max_skew";
-    return *statistics->last_error ? statistics->last_error : "the registry is slow to answer";
+        return "the wall clock has stepped by more than max-skew; correct the clock, or restart "
+               "the server if its new time is right";
+    return *statistics->last_error ? statistics->last_error
+                                   : "the registry is slow to answer; minting resumes when it does";
 }
 
 /* Returns 0 once the batch is full, or what stands in the way. */
@@ -60,31 +73,48 @@ static int fill(session *client, size_t count)
         /* Not before the first ID, so that a crowd of parked requests takes no memory. */
         if (!taken->ids)
             taken->ids = count == 1 ? &taken->first : malloc(count * sizeof id);
-        if (!taken->ids)
+        if (!taken->ids) {
+            client->output.failed = true;
             return SLEET_EIO;
+        }
         taken->ids[taken->count++] = id;
     }
     return 0;
 }
 
-static void explain(context *shared, int code)
+/* Whether the layout has enough IDs within `timeout` for this request and those ahead of it. While
+ * the generator is replaced, they may wait for longer than that. */
+static bool has_a_chance(const service *now, size_t count)
+{
+    const server_config *config = &now->config;
+    int64_t ids = atomic_load_explicit(backlog_for(count), memory_order_relaxed) + (int64_t)count;
+    return !now->gen || ids <= config->ids_per_tick ||
+           (ids - 1) / config->ids_per_tick <= config->timeout_ms / config->tick_ms + 1;
+}
+
+static mint_result fail(context *shared, int code)
 {
     const service *now = shared->service;
     const char *cause = sleet_strerror(code);
     sleet_statistics statistics;
-    if (!now->gen)
-        cause = *now->outage ? now->outage : "the generator is being replaced";
-    else if (code != SLEET_EEXHAUSTED &&
-             sleet_stats(now->gen, &statistics, sizeof statistics) == 0 &&
-             (statistics.stalled || statistics.fence_ns == 0))
+    if (!now->gen) {
+        cause = *now->outage ? now->outage : "the generator is being replaced; try again";
+    } else if (code != SLEET_EEXHAUSTED &&
+               sleet_stats(now->gen, &statistics, sizeof statistics) == 0 &&
+               (statistics.stalled || statistics.fence_ns == 0)) {
         cause = session_trouble(&statistics);
-    else if (code == SLEET_EAGAIN)
-        cause = "IDs are asked for faster than the layout gives them; see machines and timeout";
+    } else if (code == SLEET_EAGAIN) {
+        cause = "IDs are asked for faster than the layout gives them; try again later, or raise "
+                "the server's machines or timeout";
+        count_up(shared->counters, COUNT_REFUSED_OVERLOAD, 1);
+    }
+    count_up(shared->counters, COUNT_UNAVAILABLE, 1);
     snprintf(shared->reason, sizeof shared->reason, "cannot mint: %s", cause);
     /* It may quote a path, and must stay one line of valid text in every protocol. */
     for (char *letter = shared->reason; *letter; letter++)
         if (*letter < ' ' || *letter > '~')
             *letter = '?';
+    return MINT_FAILED;
 }
 
 mint_result session_mint(session *client, size_t count, int64_t patience_ms)
@@ -92,7 +122,10 @@ mint_result session_mint(session *client, size_t count, int64_t patience_ms)
     context *shared = client->context;
     const service *now = shared->service;
     batch *taken = &client->batch;
-    bool queues = shared->others_wait && patience_ms > 0;
+    if (!taken->wanted && !has_a_chance(now, count))
+        return fail(shared, SLEET_EAGAIN);
+    size_t had = taken->count;
+    bool queues = shared->others_wait && patience_ms > 0 && count > 0;
     int code = queues ? SLEET_EAGAIN : fill(client, count);
     if (code == 0) {
         count_up(shared->counters, COUNT_IDS, count);
@@ -101,21 +134,22 @@ mint_result session_mint(session *client, size_t count, int64_t patience_ms)
         return MINT_DONE;
     }
 
-    /* After a failure the time stays, so that the requests pipelined behind do not each wait. */
-    if (!taken->since_ms)
+    /* A request that has begun is finished, or its IDs would be wasted when they are scarcest.
+     * After a failure the time stays, so that the requests pipelined behind do not each wait. */
+    if (!taken->since_ms || taken->count > had)
         taken->since_ms = shared->now_ms;
     taken->saw_change |= code == SLEET_EEXHAUSTED || (!now->gen && !*now->outage);
-    taken->deadline_ms =
-        taken->since_ms +
-        (taken->saw_change ? session_change_patience_ms(&now->config) : patience_ms);
-    if (shared->now_ms < taken->deadline_ms) {
-        count_up(shared->counters, COUNT_PARKED, !taken->parked);
-        taken->parked = true;
-        return MINT_PARKED;
+    if (taken->saw_change)
+        patience_ms = session_change_patience_ms(&now->config) + now->config.shared_window_ms;
+    taken->deadline_ms = taken->since_ms + patience_ms;
+    if (shared->now_ms >= taken->deadline_ms)
+        return fail(shared, code);
+    if (!taken->wanted) {
+        count_up(shared->counters, COUNT_PARKED, 1);
+        atomic_fetch_add_explicit(backlog_for(count), (int64_t)count, memory_order_relaxed);
+        taken->wanted = count;
     }
-    count_up(shared->counters, COUNT_UNAVAILABLE, 1);
-    explain(shared, code);
-    return MINT_FAILED;
+    return MINT_PARKED;
 }
 
 bool session_token_matches(const session *client, const char *given, size_t length)

@@ -12,16 +12,20 @@
 
 enum { REQUEST_MAX = 16 * 1024 };
 
+/* Requests for more IDs than this wait in a queue of their own, and so cannot hold up the others.
+ */
+enum { SMALL_BATCH_MAX = 100 };
+
 /* What the sessions of one worker share. */
 typedef struct {
     const service *service; /* for this callback only */
     int64_t now_ms;
     int64_t highest_id;
     counters *counters;
-    bool others_wait;      /* requests are parked, and a new one must queue behind them */
-    bool stopping;         /* the server is shutting down */
-    struct evbuffer *body; /* scratch; empty between requests */
-    char reason[400];      /* why session_mint failed */
+    bool others_wait; /* requests are parked, and this one must queue behind them */
+    bool stopping;    /* the server is shutting down */
+    output body;      /* scratch; empty between requests */
+    char reason[400]; /* why session_mint failed */
 } context;
 
 /* The IDs of the request at hand. */
@@ -29,21 +33,22 @@ typedef struct {
     int64_t *ids;
     int64_t first; /* where `ids` points for a single one */
     size_t count;
-    int64_t since_ms; /* when it began to wait, or 0 */
+    size_t wanted;    /* while it is parked, how many it asks for; else 0 */
+    int64_t since_ms; /* when it began to wait or last got IDs, or 0 */
     int64_t deadline_ms;
-    bool parked;
     bool saw_change; /* the generator was replaced while it waited */
 } batch;
 
 typedef struct {
     context *context;
-    struct evbuffer *output;
+    output output;
     batch batch;
     bool closing; /* the last reply is written */
 
     /* The Redis protocol's. */
     bool authenticated;
     bool resp3;
+    bool rounds_integers; /* it has named itself as a library that reads them as doubles */
     struct transaction *transaction;
 } session;
 
@@ -63,11 +68,12 @@ void session_end(session *client);
 
 typedef enum { MINT_DONE, MINT_PARKED, MINT_FAILED } mint_result;
 
-/* Fills the batch up to `count` IDs, and never blocks. MINT_PARKED asks to be called again, until
- * `patience_ms` have passed. */
+/* Fills the batch up to `count` IDs, and never blocks. MINT_PARKED asks to be called again.
+ * It fails once `patience_ms` have passed without an ID, or at once if the requests ahead of this
+ * one leave it no chance within `timeout`. */
 mint_result session_mint(session *client, size_t count, int64_t patience_ms);
 
-/* How long a request waits while the generator is being replaced. */
+/* How long a request waits while the generator is being replaced, besides any wait for `share`. */
 int64_t session_change_patience_ms(const server_config *config);
 
 /* Why a generator that is stalled or at its fence does not mint. */

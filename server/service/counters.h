@@ -2,10 +2,10 @@
 #ifndef SERVER_COUNTERS_H
 #define SERVER_COUNTERS_H
 
-#include <event2/buffer.h>
 #include <stdatomic.h>
 
 #include "config/config.h"
+#include "service/output.h"
 
 typedef enum {
     COUNT_HTTP_REQUESTS,
@@ -18,6 +18,8 @@ typedef enum {
     COUNT_REFUSED_CONNECTIONS,
     COUNT_REFUSED_IDLE,
     COUNT_REFUSED_UNREAD,
+    COUNT_REFUSED_OVERLOAD,
+    COUNT_REFUSED_MEMORY,
     COUNT_RELOADS,
     COUNT_RELOAD_FAILURES,
     COUNT_KINDS
@@ -40,6 +42,6 @@ static inline void count_up(counters *set, counter_kind kind, uint64_t amount)
 }
 
 /* In Prometheus text format, after the generator's own if there is one. */
-void counters_write(struct evbuffer *page, sleet *gen);
+void counters_write(output *page, sleet *gen);
 
 #endif

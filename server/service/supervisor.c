@@ -11,7 +11,7 @@
 #include "common/report.h"
 #include "protocol/session.h"
 
-enum { STEP_MS = 100, RETRY_MS = 500, LOOK_PAUSE_MAX_MS = 10000 };
+enum { STEP_MS = 100, RETRY_MS = 500, LOOK_PAUSE_MAX_MS = 10000, LEASE_END_MS = 4000 };
 
 typedef struct {
     char text[CLI_OPTIONS_SIZE + 512];
@@ -58,17 +58,20 @@ static int find_next_layout(const server_config *config, layout_options *layout,
     return length > 0 ? 1 : length;
 }
 
-/* Opens with the first layout from `layout` on whose time is not over. `extra` is more options. */
+/* Opens with the first layout from `layout` on whose time is not over. A `limit_ms` of 0
+ * or more stands in place of open_timeout. */
 static sleet *open_generator(const supervisor *self, const server_config *config,
-                             layout_options *layout, const char *extra, sleet_error *error)
+                             layout_options *layout, int64_t limit_ms, sleet_error *error)
 {
     for (;;) {
         option_string options = options_of(config, layout);
         size_t used = strlen(options.text);
-        char after[32] = "";
+        char after[32] = "", limit[48] = "";
         if (self->highest_id > 0 && self->highest_id > config->after)
             snprintf(after, sizeof after, "after=%" PRId64, self->highest_id);
-        snprintf(options.text + used, sizeof options.text - used, " %s %s", after, extra);
+        if (limit_ms >= 0)
+            snprintf(limit, sizeof limit, "open_timeout=%" PRId64 "ms", limit_ms);
+        snprintf(options.text + used, sizeof options.text - used, " %s %s", after, limit);
         sleet *gen = sleet_open(options.text, error);
         if (gen || error->code != SLEET_EEXHAUSTED || find_next_layout(config, layout, error) <= 0)
             return gen;
@@ -77,18 +80,11 @@ static sleet *open_generator(const supervisor *self, const server_config *config
 
 static void serve_with(supervisor *self, sleet *gen)
 {
-    const sleet_layout_info *layout = sleet_layout_describe(sleet_layout_of(gen));
-    sleet_description is;
-    sleet_describe(gen, &is, sizeof is);
     self->gen = gen;
-    self->config.tick_ms = layout->tick_ms;
-    self->announced = self->failing = false;
+    config_describe(&self->config, gen);
+    self->announced = false;
     publish(self, gen, "");
-    cli_say("minting as datacenter=%" PRId64 " machine=%" PRId64 " in %s%s%s", is.datacenter,
-            is.machine, is.registry, *self->layout.text ? ", which has moved on to " : "",
-            self->layout.text);
-    sd_notifyf(0, "STATUS=minting as datacenter=%" PRId64 " machine=%" PRId64, is.datacenter,
-               is.machine);
+    journal_open(&self->journal, gen, self->layout.text);
 }
 
 static void close_generator(supervisor *self)
@@ -103,7 +99,7 @@ static void close_generator(supervisor *self)
 static void reopen(supervisor *self)
 {
     sleet_error error;
-    sleet *gen = open_generator(self, &self->config, &self->layout, "", &error);
+    sleet *gen = open_generator(self, &self->config, &self->layout, -1, &error);
     if (gen) {
         serve_with(self, gen);
         return;
@@ -120,10 +116,10 @@ int supervisor_open(supervisor *self, const cli_arguments *arguments, const serv
     self->arguments = arguments;
     self->config = *config;
     if (!config->has_identity)
-        cli_say("neither machine nor registry is given, so IDs are unique only among this user's "
-                "generators on this host");
+        cli_say("neither --machine nor --registry is given, so IDs are unique only among this "
+                "user's generators on this host; give one of them before you run a second host");
     sleet_error error;
-    sleet *gen = open_generator(self, config, &self->layout, "", &error);
+    sleet *gen = open_generator(self, config, &self->layout, -1, &error);
     if (!gen)
         return cli_fail_with(&error);
     serve_with(self, gen);
@@ -148,20 +144,12 @@ static void announce_cut_over(supervisor *self, int64_t remaining_ms)
     }
     self->announced = true;
     self->look_pause_ms = 0;
-    cli_say("the registry moves to %s in %" PRId64 " s", next.text, remaining_ms / 1000);
+    cli_say("the registry moves to %s in %s", next.text,
+            cli_spell_duration((double)remaining_ms / 1e3).text);
     sleet *plan = sleet_inspect(options_of(&self->config, &next).text, &error);
     if (!plan)
         cli_say("minting will stop then, unless the settings are changed: %s", error.message);
     sleet_close(plan);
-}
-
-static void log_health(supervisor *self, const sleet_statistics *now)
-{
-    bool failing = now->stalled || now->fence_ns == 0;
-    if (failing != self->failing)
-        cli_say("minting has %s%s", failing ? "stopped: " : "resumed",
-                failing ? session_trouble(now) : "");
-    self->failing = failing;
 }
 
 int64_t supervisor_step(supervisor *self)
@@ -175,7 +163,7 @@ int64_t supervisor_step(supervisor *self)
         return STEP_MS;
     announce_cut_over(self, now.remaining_ms);
     if (now.remaining_ms > 0 || sleet_try_next(self->gen) != SLEET_EEXHAUSTED) {
-        log_health(self, &now);
+        journal_update(&self->journal, self->gen, &now);
         return now.remaining_ms < STEP_MS ? now.remaining_ms + 1 : STEP_MS;
     }
     close_generator(self);
@@ -203,6 +191,25 @@ static int pass_cut_overs(const server_config *config, layout_options *layout, s
     }
 }
 
+static bool may_want_same_machine(const server_config *old, const server_config *fresh)
+{
+    return (fresh->datacenter < 0 || fresh->datacenter == old->datacenter) &&
+           (fresh->machine < 0 || (fresh->machine < old->machine + old->machines &&
+                                   old->machine < fresh->machine + fresh->machines));
+}
+
+/* How long the new generator of a reload may take to open. */
+static int64_t open_limit_ms(const server_config *old, const server_config *fresh)
+{
+    /* With `share`, closing leaves the machine ID reserved for up to a window, and a lease ends a
+     * little later. Only the old segment can use that time, and new options may have replaced it,
+     * so going back to the old settings would be no quicker. */
+    if (old->shared_window_ms && may_want_same_machine(old, fresh))
+        return old->shared_window_ms + LEASE_END_MS + fresh->tick_ms;
+    /* Half of the parked requests' patience is kept for going back. */
+    return session_change_patience_ms(old) / 2 + fresh->tick_ms;
+}
+
 static int replace_generator(supervisor *self, const server_config *fresh)
 {
     /* This also tries a remote registry while the old generator still serves, as a wrong address
@@ -212,13 +219,10 @@ static int replace_generator(supervisor *self, const server_config *fresh)
     if (pass_cut_overs(fresh, &layout, &error) != 0 && fresh->has_remote_registry)
         return cli_fail_with(&error);
 
-    /* Half of the parked requests' patience is kept for going back to the old settings. */
-    char limit[48] = "";
-    if (self->gen && !fresh->has_open_timeout)
-        snprintf(limit, sizeof limit, "open_timeout=%" PRId64 "ms",
-                 session_change_patience_ms(&self->config) / 2 + fresh->tick_ms);
+    int64_t limit_ms =
+        self->gen && !fresh->has_open_timeout ? open_limit_ms(&self->config, fresh) : -1;
     close_generator(self);
-    sleet *gen = open_generator(self, fresh, &layout, limit, &error);
+    sleet *gen = open_generator(self, fresh, &layout, limit_ms, &error);
     if (!gen) {
         cli_say("%s", error.message);
         reopen(self);
@@ -241,7 +245,7 @@ static int reload(supervisor *self)
     fresh.workers = self->config.workers;
     if (!self->gen || strcmp(fresh.options, self->config.options) != 0)
         return replace_generator(self, &fresh);
-    fresh.tick_ms = self->config.tick_ms;
+    config_describe(&fresh, self->gen);
     self->config = fresh;
     publish(self, self->gen, "");
     return CLI_OK;

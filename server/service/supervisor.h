@@ -2,6 +2,7 @@
 #ifndef SERVER_SUPERVISOR_H
 #define SERVER_SUPERVISOR_H
 
+#include "service/journal.h"
 #include "service/service.h"
 
 typedef struct {
@@ -13,9 +14,9 @@ typedef struct {
     server_config config;
     layout_options layout; /* that cut-overs have put in place of the configured one; or empty */
     sleet *gen;
-    int64_t highest_id;                  /* of all earlier generators */
-    bool announced;                      /* the coming cut-over is in the log */
-    bool failing;                        /* so is the generator's present trouble */
+    int64_t highest_id; /* of all earlier generators */
+    bool announced;     /* the coming cut-over is in the log */
+    journal journal;
     int64_t next_look_ms, look_pause_ms; /* for the layout that the cut-over leads to */
     service services[2];                 /* the published one, and the next */
     int published;

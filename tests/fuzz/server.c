@@ -75,8 +75,8 @@ static size_t try_request(session *client, protocol_kind kind, const char *data,
     if (parsed > 0 && kind == PROTOCOL_RESP && *data == '*')
         require_hiredis_agrees(data, (size_t)parsed);
 
-    size_t size = evbuffer_get_length(client->output);
-    const char *reply = (const char *)evbuffer_pullup(client->output, -1);
+    size_t size = evbuffer_get_length(client->output.bytes);
+    const char *reply = (const char *)evbuffer_pullup(client->output.bytes, -1);
     if (used > 0 && has_full_reply && kind == PROTOCOL_HTTP)
         require_one_response(reply, size);
     else if (used > 0 && has_full_reply && !client->resp3) /* older hiredis knows only RESP2 */
@@ -86,7 +86,7 @@ static size_t try_request(session *client, protocol_kind kind, const char *data,
     if (*client->context->service->config.token && kind == PROTOCOL_HTTP && size &&
         !memmem(data, (size_t)used, TOKEN, strlen(TOKEN)))
         require(reply[9] != '2' || memmem(data, (size_t)used, "/healthz", 8));
-    evbuffer_drain(client->output, size);
+    evbuffer_drain(client->output.bytes, size);
     return (size_t)used;
 }
 
@@ -96,17 +96,18 @@ static void try_protocol(protocol_kind kind, bool asks_token, const char *data, 
     if (!now.gen) {
         now.gen = sleet_open("machine=1 clock=manual", NULL);
         require(now.gen && sleet_set_time(now.gen, INT64_C(1700000000000000000)) == 0);
+        config_describe(&now.config, now.gen);
     }
     strncpy(now.config.token, asks_token ? TOKEN : "", sizeof TOKEN);
-    context shared = {.service = &now, .counters = counter_sets, .body = evbuffer_new()};
-    session client = {.context = &shared, .output = evbuffer_new()};
+    context shared = {.service = &now, .counters = counter_sets, .body.bytes = evbuffer_new()};
+    session client = {.context = &shared, .output.bytes = evbuffer_new()};
     for (size_t done = 0, used = 1; used && done < length && !client.closing; done += used)
         used = try_request(&client, kind, data + done, length - done);
     if (asks_token && kind == PROTOCOL_RESP && !memmem(data, length, TOKEN, strlen(TOKEN)))
         require(shared.highest_id == 0);
     session_end(&client);
-    evbuffer_free(client.output);
-    evbuffer_free(shared.body);
+    evbuffer_free(client.output.bytes);
+    evbuffer_free(shared.body.bytes);
 }
 
 static void try_settings(const char *data, size_t length)

@@ -4,7 +4,7 @@ endif()
 
 # Debian's, which has the client libraries.
 find_program(SLEET_SERVER_TEST_PYTHON python3 HINTS /usr/bin)
-foreach(name clients protocol limits config lifecycle deploy kubernetes)
+foreach(name clients node protocol limits overload config lifecycle events deploy kubernetes)
     add_test(NAME server_${name}
              COMMAND ${SLEET_SERVER_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)
     sleet_schedule_test(server_${name})
@@ -14,6 +14,7 @@ endforeach()
 set_property(TEST server_kubernetes APPEND PROPERTY LABELS kubernetes)
 
 sleet_add_test(server_grace grace_test.c LIBRARIES sleet_server_parts)
+sleet_add_test(server_memory memory_test.c LIBRARIES sleet_server_parts)
 
 # As for the others of tests/fuzz, every build at least compiles it.
 sleet_require(sleet_server_hiredis hiredis libhiredis-dev hiredis-devel

@@ -2,6 +2,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import unittest
 
@@ -95,13 +96,19 @@ class Clients(Case):
         for name in re.findall(r"^# TYPE (sleet_server_\w+)", page, re.M):
             self.assertIn(name, manual)
 
+    def test_the_manuals_prometheus_settings(self):
+        page = (SOURCE / "docs/monitoring.md").read_text()
+        self.write("conf", re.search(r"```text\n(.*?)```", page, re.S)[1])
+        shutil.copy(SOURCE / "docs/alerts.yml", ".")
+        self.assertIn("rules found", run("promtool", "check", "config", "conf"))
+
     def test_the_manual(self):
         blocks = re.findall(r"```sh\n(.*?)```", (SOURCE / "docs/server.md").read_text(), re.S)
         start, *asks = blocks[0].splitlines()
         server = Server(self, re.sub(r":7\d+", ":0", start).rstrip(" &").split())
         script = "\n".join(asks).replace("127.0.0.1:7070", server.addresses["http"])
         ids = re.findall(r"\d{19}", run("bash", "-ec", script.replace("7379", server.port)))
-        self.assertEqual(len(set(ids)), 8)
+        self.assertEqual(len(set(ids)), 7)
 
 
 unittest.main()

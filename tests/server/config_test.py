@@ -4,7 +4,7 @@ import signal
 import socket
 import unittest
 
-from support import Case, Server, decode, run
+from support import Case, Client, Server, decode, has_ipv6, run
 
 HERE = ["--http", "127.0.0.1:0"]
 
@@ -43,6 +43,7 @@ class Settings(Case):
                 ("machine=3".encode("utf-16"), "UTF-16"), ("#" * 70000, "larger than 65536"),
                 ("workers=0", "conf:1: workers=0: expected a whole number from 1 to 256"),
                 ("max-batch=1,000", "whole number"), ("idle-timeout=30", "such as 30s"),
+                ("incr-reply=text", "auto, integer or string"),
                 ("socket-mode=999", "octal"), ("allow-anonymous=no", "true or false"),
                 ("machine=32", "0 to 31"), ("keeper=manual", "by hand"), ("timeout=2", "unit")]:
             self.assertIn(message, refusal(*HERE, "--config", self.write("conf", text)))
@@ -93,6 +94,30 @@ class Settings(Case):
         self.assertEqual(sum(link.startswith("socket:") for link in links), 1)
         with socket.socket() as beside:
             beside.bind(("127.0.0.2", int(server.port)))
+
+    @unittest.skipUnless(has_ipv6(), "no IPv6 here")
+    def test_several_addresses(self):
+        places = ["127.0.0.1:0", "[::1]:0", "unix:h"]
+        conf = self.write("conf", "".join(f"http={each}\n" for each in [*places, "unix:h"]))
+        for words, count in (([f"--http={each}" for each in places], 3), (["--config", conf], 3),
+                             (["--config", conf, "--http", "[::1]:0"], 1)):
+            server = Server(self, ["sleet-server", *words])
+            self.assertEqual(len(server.listeners), count)
+            for _, address in server.listeners:
+                client = Client(address)
+                self.assertEqual(client.get("/healthz")[0], 200)
+                client.close()
+            self.assertNotIn("not reloaded", server.reload())
+            server.stop()
+
+    def test_each_of_several_addresses_is_checked(self):
+        self.write("conf", "http=127.0.0.1:1\nhttp=[::]:1\nhttp=127.0.0.1:2")
+        self.assertIn("conf:2: http=[::]:1: other hosts", refusal("--config", "conf"))
+        self.assertIn("--http 7070: expected", refusal("--http", "7070", *HERE))
+        self.assertIn("at most 8", refusal(*(f"--http=127.0.0.1:{port}" for port in range(9))))
+        server = Server(self, ["sleet-server", "--config", self.write("conf", "http=unix:a")])
+        self.write("conf", "http=unix:a http=unix:b")
+        self.assertIn("http needs a restart", server.reload())
 
     def test_an_address_that_is_taken(self):
         first = self.start("--resp", "unix:r")

@@ -1,8 +1,10 @@
 """The unit, as far as it can be tried without running systemd, and the StatefulSet's numbering."""
+import configparser
 import json
 import os
 import re
 import signal
+import socket
 import unittest
 
 import yaml
@@ -37,6 +39,26 @@ class Unit(Case):
         os.mkdir(f"{self.unit}.d")
         self.write(f"{self.unit}.d/share.conf", (DEPLOY / "systemd/share.conf").read_text())
         self.assert_verified()
+
+    def test_it_keeps_trying_while_the_registry_is_down(self):
+        unit = configparser.ConfigParser(strict=False, interpolation=None)
+        unit.read(self.unit)
+        self.assertEqual(unit["Unit"]["StartLimitIntervalSec"], "0")
+        self.assertEqual(unit["Service"]["Restart"], "on-failure")
+        self.assertEqual(unit["Service"]["RestartPreventExitStatus"], "2")
+        with socket.socket() as deaf:
+            deaf.bind(("127.0.0.1", 0))
+            for registry in f"etcd://127.0.0.1:{deaf.getsockname()[1]}/ids", "/dev/null/unmounted":
+                run("sleet-server", "--http", "127.0.0.1:0", "--registry", registry, status=1)
+
+    def test_the_reloads_check_passes_without_the_units_credentials(self):
+        sample = (DEPLOY / "systemd/server.conf").read_text().replace("# token-file", "token-file")
+        conf = self.write("conf", sample.replace("sleet-server.service", "absent.service"))
+        check = re.search(r"ExecReload=(.*--check)", self.unit.read_text())[1]
+        words = check.replace("/etc/sleet/server.conf", conf).split()
+        run(*words)
+        self.assertIn("No such file", run(*words[:-1], status=2))
+        self.assertIn("No such file", run(*words, "--token-file", "absent", status=2))
 
     @unittest.skipIf(SANITIZED, "a sanitizer makes calls of its own")
     def test_the_sample_runs_within_its_filter_and_state_directory(self):

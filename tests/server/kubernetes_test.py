@@ -7,7 +7,7 @@ import unittest
 
 import yaml
 
-from support import BUILD, SOURCE, Case, Server, run, skip_all
+from support import BUILD, SOURCE, Case, Client, Server, has_ipv6, run, skip_all
 
 CLUSTER = tempfile.TemporaryDirectory()
 RESTRICTED, HOST = "restricted", "host"
@@ -53,6 +53,7 @@ class Manifests(Case):
         for thing in manifest(name):
             reply = post(namespace, thing)
             self.assertIn(" 201 ", reply.splitlines()[0], reply)
+            self.assertNotRegex(reply, r'"imagePullPolicy": ?"Always"')
             warnings += [line for line in reply.splitlines() if line.lower().startswith("warning")]
         return warnings
 
@@ -73,10 +74,13 @@ class Manifests(Case):
         self.write("token", "s3cret")
         text = " ".join(words)
         for there, here in [("0.0.0.0:7070", "127.0.0.1:0"), ("0.0.0.0:7379", "127.0.0.1:0"),
+                            ("[::]:7070", "[::1]:0"), ("[::]:7379", "[::1]:0"),
                             ("/etc/sleet/", ""), ("$(POD_NAMESPACE)", namespace),
                             ("/run/sleet", str(self.lanes))]:
             text = text.replace(there, here)
-        self.assertNotIn("0.0.0.0", text)
+        self.assertNotRegex(text, r"0\.0\.0\.0|\[::]")
+        if not has_ipv6():
+            text = text.replace("[::1]", "127.0.0.2")
         with open(f"{CLUSTER.name}/url") as url:
             return [*text.split(), "--kubernetes-server", url.read().strip(), "--kubernetes-ca",
                     f"{CLUSTER.name}/ca.pem", "--kubernetes-token-file", "account"]
@@ -88,8 +92,12 @@ class Manifests(Case):
     def node_of_server(self, namespace, name):
         container = pod_of(name)["containers"][0]
         server = Server(self, container["command"] + self.flags(namespace, container["args"]))
+        self.assertEqual([kind for kind, _ in server.listeners], ["http"] * 2 + ["resp"] * 2)
+        for _, address in server.listeners[:2]:  # the kubelet probes the pod's own family
+            client = Client(address)
+            self.assertEqual(client.get(container["readinessProbe"]["httpGet"]["path"])[0], 200)
+            client.close()
         client = server.http()
-        self.assertEqual(client.get(container["readinessProbe"]["httpGet"]["path"])[0], 200)
         number = int(client.get("/id", "Authorization: Bearer s3cret")[1])
         client.close()
         return number >> 12 & 1023

@@ -21,6 +21,12 @@ class Configured(Case):
     def start_with(self, text, *flags, **more):
         return self.start("--config", self.configure(text), *flags, **more)
 
+    def start_etcd(self):
+        script = ["bash", SOURCE / "tests/fleet/etcd.sh"]
+        address = run(*script, "start", "etcd").strip()
+        self.addCleanup(run, *script, "stop", self.directory / "etcd")
+        return address
+
 
 class Reload(Configured):
     def test_under_load_to_lower_machine_ids(self):
@@ -196,6 +202,8 @@ class Registry(Configured):
             end()
         eventually(lambda: web.get("/healthz")[0] == 200)
         self.assert_rising(ids + eventually(mint), 2)
+        server.wait_for("minting has resumed")
+        self.assertEqual(server.log.count("a call to the registry has failed"), 1)
 
     def start_briskly(self, *flags):
         return self.start("--workers", 1, "--timeout", "100ms", "--token-file",
@@ -210,9 +218,7 @@ class Registry(Configured):
 
     @unittest.skipUnless(any(BUILD.glob("lib/libsleet-etcd*")), "built without etcd")
     def test_an_etcd_that_hangs(self):
-        script = ["bash", SOURCE / "tests/fleet/etcd.sh"]
-        address = run(*script, "start", "etcd").strip()
-        self.addCleanup(run, *script, "stop", self.directory / "etcd")
+        address = self.start_etcd()
         pid = int(next((self.directory / "etcd").glob("*.pid")).read_text())
         server = self.start_briskly("--registry", f"etcd://{address}/ids", "--window", "2s")
         self.assert_outage(server, lambda: os.kill(pid, signal.SIGSTOP),
@@ -242,6 +248,23 @@ class Share(Configured):
         together = load.all + [int(each) for each in theirs]
         self.assertEqual(len(set(together)), len(together))
         self.assertEqual({number >> 12 & 31 for number in together}, {7})
+
+    def assert_reloads_alone(self, options):
+        options += f" share={self.scratch('/dev/shm')} machine=7"
+        server = self.start("--config", self.write("conf", options))
+        with Load(self, server) as load:
+            self.write("conf", f"{options} max-skew=1m")
+            self.assertNotIn("not reloaded", server.reload())
+            load.goes_on()
+        self.assertIn("max_skew", run("sleet", "next", *(f"--{pair}" for pair in options.split()),
+                                      status=2))
+
+    def test_a_sole_member_reloads_with_options_that_members_must_agree_on(self):
+        self.assert_reloads_alone("window=3s")
+
+    @unittest.skipUnless(any(BUILD.glob("lib/libsleet-etcd*")), "built without etcd")
+    def test_the_same_with_etcd(self):
+        self.assert_reloads_alone(f"window=3s registry=etcd://{self.start_etcd()}/ids")
 
 
 unittest.main()

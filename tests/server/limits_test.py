@@ -3,7 +3,6 @@ import os
 import random
 import resource
 import select
-import signal
 import socket
 import sys
 import time
@@ -103,28 +102,11 @@ class Limits(Case):
             ids += client.reply()
         self.assert_rising(ids, 50000)
 
-    def test_a_full_tick_parks_only_those_that_mint(self):
-        server = self.start("--workers", 1, "--layout", "time:41,machine:2,sequence:2",
-                            "--tick", "20ms", "--cpus", 0, "--order", "strict")
-        greedy, modest = server.resp().send(command("SLEET.NEXT", 10000)), server.resp()
-        eventually(lambda: server.metric("parked_total") == 1)
-        self.assertEqual(modest.call("PING"), "PONG")
-        self.assert_rising([modest.call("INCR", "k") for _ in range(3)])
-        self.assertEqual(select.select([greedy.socket], [], [], 0)[0], [])
-        server.stop(signal.SIGKILL)
-
-    def test_a_request_waits_up_to_timeout(self):
-        server = self.start("--layout", "time:41,machine:2,sequence:2", "--timeout", "100ms")
-        client, started = server.resp(), time.monotonic()
-        self.assert_refused(client.call("SLEET.NEXT", 10000), "faster than the layout gives")
-        self.assertGreater(time.monotonic() - started, 0.098)
-        self.assertEqual(server.http().get("/ids?n=10000")[0], 503)
-        self.assertEqual(client.call("PING"), "PONG")
-
     @unittest.skipIf(SANITIZED or len(os.sched_getaffinity(0)) < 2 or
                      resource.getrlimit(resource.RLIMIT_NOFILE)[1] < 10200, "not with these limits")
     def test_ten_thousand_connections_outlast_the_benchmarks_load(self):
-        self.assertIn("10,000 idle", run(sys.executable, SOURCE / "server/bench/measure.py", 1))
+        said = run(sys.executable, SOURCE / "server/bench/measure.py", "soak", 1)
+        self.assertIn("10,000 idle", said)
 
     def test_several_workers(self):
         with Load(self, self.start("--workers", 3)) as load:

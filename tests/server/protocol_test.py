@@ -4,7 +4,7 @@ import socket
 import time
 import unittest
 
-from support import Case, command, get
+from support import Case, command, decode, get
 
 
 class Http(Case):
@@ -16,8 +16,8 @@ class Http(Case):
         for path in "/ids", "/ids?count=3", "/ids?n=1&n=2", "/id?n=3":
             self.assertEqual(client.get(path), (400, "ask for /id, or for /ids?n=N\n"))
         self.assertEqual(client.get("/")[0], 404)
-        self.assertEqual(client.send(get("/id", method="POST")).response()[0], 405)
-        self.assertEqual(client.headers["Allow"], "GET, HEAD")
+        self.assertEqual(client.send(get("/id", method="PUT")).response()[0], 405)
+        self.assertEqual(client.headers["Allow"], "GET, HEAD, POST")
         self.assertIn("/ids", json.loads(client.get("/x", "Accept: application/json")[1])["error"])
         self.assert_rising(client.get("/ids?_=123&n=50")[1].split(), 50)
 
@@ -25,8 +25,31 @@ class Http(Case):
         client = self.start().http()
         for path in "/id", "/ids?n=2", "http://example.org/id":
             self.assertEqual(client.get(path)[0], 200)
-            self.assertEqual(client.headers["Cache-Control"], "no-store")
+            self.assertEqual(client.headers["Cache-Control"], "private, no-store")
             self.assertRegex(client.headers["Date"], r"^\w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT$")
+
+    def test_post(self):
+        client = self.start().http()
+        client.send(get("/id", method="POST") + get("/ids?n=3", "Content-Length: 0", method="POST"))
+        self.assert_rising((client.response()[1] + client.response()[1]).split(), 4)
+        client.send(get("/ids", "Content-Length: 7", method="POST") + b'{"n":3}')
+        self.assertEqual(client.response(),
+                         (413, "send no body; parameters go in the URL, as in /ids?n=3\n"))
+
+    def test_format(self):
+        client = self.start("--machine", 9).http()
+        for query in "format=base64", "format=", "format=hex&format=hex":
+            status, said = client.get(f"/id?{query}")
+            self.assertEqual(status, 400)
+        forms = said.strip().split("one of ")[1].split(", ")
+        self.assertIn("base62", forms)
+        for form in forms:
+            first = client.get("/id")[1]
+            texts = client.get(f"/id?format={form}&_=1")[1].split()
+            texts += json.loads(client.get(f"/ids?format={form}&n=2",
+                                           "Accept: application/json")[1])["ids"]
+            ids = [decode(text, "--from", form)["id"] for text in texts]
+            self.assert_rising([first, *ids, client.get("/id")[1]], 5)
 
     def test_accept(self):
         client = self.start().http()
@@ -97,6 +120,19 @@ class Resp(Case):
         self.assertEqual(client.call("QUIT"), "OK")
         self.assertTrue(client.ended())
 
+    def test_who_gets_a_string_from_incr(self):
+        for flags, library, kind in [
+                ([], "redis-py", int), ([], "node-redis(app)", bytes), ([], "ioredis-like", int),
+                (["--incr-reply", "integer"], "ioredis", int),
+                (["--incr-reply", "string"], "redis-py", bytes),
+                (["--layout", "time:41,machine:4,sequence:8", "--registry", "a"], "ioredis", int),
+                (["--layout", "time:41,machine:4,sequence:9", "--registry", "b"], "ioredis", bytes),
+        ]:
+            client = self.start(*flags).resp()
+            client.call("CLIENT", "SETINFO", "lib-name", library)
+            self.assertIsInstance(client.call("INCR", "k"), kind, (flags, library))
+            self.assertIsInstance(client.call("INCRBY", "k", 1), kind, (flags, library))
+
     def test_transactions(self):
         client = self.start("--max-batch", 4).resp()
         client.send(b"MULTI\nINCR a\nSLEET.NEXT 2\nINCR b\nEXEC\nMULTI\nEXEC\n")
@@ -124,7 +160,8 @@ class Resp(Case):
         for wrong in "", "s3cre", "s3crett", "s3cret\0", "s" * 5000:
             self.assert_refused(client.call("AUTH", wrong), "WRONGPASS")
             self.assert_refused(client.call("HELLO", 3, "AUTH", "default", wrong), "WRONGPASS")
-        for request in "INCR k", "INCRBY k 1", "SLEET.NEXT 1", "MULTI", "INFO", "HELLO 3":
+        for request in ("INCR k", "INCRBY k 1", "SLEET.NEXT 1", "MULTI", "INFO", "HELLO 3",
+                        "CLIENT GETNAME"):
             self.assert_refused(client.call(*request.split()), "NOAUTH")
         self.assertIsInstance(client.call("HELLO", 2, "AUTH", "default", "s3cret"), list)
         self.assertIsInstance(client.call("INCR", "k"), int)

@@ -29,6 +29,14 @@ def skip_all(reason):
     sys.exit(222)
 
 
+def has_ipv6():
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        return False
+    return True
+
+
 def eventually(condition):
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):
@@ -65,12 +73,13 @@ class Refusal(str):
 class Client:
     def __init__(self, address, receive_buffer=None):
         local = address.startswith("unix:")
-        self.socket = socket.socket(socket.AF_UNIX if local else socket.AF_INET)
+        self.socket = socket.socket(socket.AF_UNIX if local else
+                                    socket.AF_INET6 if address[0] == "[" else socket.AF_INET)
         if receive_buffer:
             self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, receive_buffer)
         self.socket.settimeout(PATIENCE)
         host, _, port = address.rpartition(":")
-        self.socket.connect(address[5:] if local else (host, int(port)))
+        self.socket.connect(address[5:] if local else (host.strip("[]"), int(port)))
         self.stream = self.socket.makefile("rb")
 
     def close(self):
@@ -125,7 +134,8 @@ class Server:
         self.reader.start()
         case.addCleanup(self.stop)
         self.wait_for(": ready")
-        self.addresses = dict(re.findall(r"listening for (\w+) on (.*)", self.log))
+        self.listeners = re.findall(r"listening for (\w+) on (.*)", self.log)
+        self.addresses = dict(reversed(self.listeners))
         self.url = "http://" + self.addresses.get("http", "")
         self.port = self.addresses.get("resp", "").rpartition(":")[2]
 
@@ -193,8 +203,8 @@ class Case(unittest.TestCase):
     def start(self, *flags, **more):
         """Patient, so that a slow machine fails no request."""
         patient = [] if "--config" in flags else ["--timeout", "30s"]
-        return Server(self, ["sleet-server", "--http", "127.0.0.1:0", "--resp", "127.0.0.1:0",
-                             *patient, *flags], **more)
+        places = [f"{flag}=127.0.0.1:0" for flag in ("--http", "--resp") if flag not in flags]
+        return Server(self, ["sleet-server", *places, *patient, *flags], **more)
 
     def assert_rising(self, ids, count=None):
         ids = [int(each) for each in ids]
