@@ -24,11 +24,13 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: sleet-server
-          image: sleet # any image with the package installed
+          image: sleet:0.3.0 # from the Containerfile; put your image registry's name in front
           command: [sleet-server]
           args:
             - --http=0.0.0.0:7070
+            - --http=[::]:7070
             - --resp=0.0.0.0:7379
+            - --resp=[::]:7379
             - --token-file=/etc/sleet/token
             - --registry=kubernetes://$(POD_NAMESPACE)/ids
             - --datacenter=auto
@@ -41,13 +43,13 @@ spec:
           ports:
             - {name: http, containerPort: 7070}
             - {name: resp, containerPort: 7379}
-          # No liveness probe: a restart does not mend a registry, and the server resumes by itself.
+          # No liveness probe: a restart does not repair a registry, and the server resumes by itself.
           readinessProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 2
           lifecycle:
             preStop: {sleep: {seconds: 5}} # until the Service has stopped sending connections
-          # No limit on CPU: throttling would hold up the keeper too.
+          # No limit on CPU: throttling would also hold up the thread that renews the Lease.
           resources:
             requests: {cpu: 100m, memory: 64Mi}
             limits: {memory: 256Mi}
@@ -69,6 +71,7 @@ kind: Service
 metadata: {name: sleet-node}
 spec:
   selector: {app: sleet-node}
+  ipFamilyPolicy: PreferDualStack
   internalTrafficPolicy: Local
   ports:
     - {name: http, port: 7070, targetPort: http}

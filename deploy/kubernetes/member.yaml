@@ -1,5 +1,5 @@
-# A program of yours that mints in process, from the lanes of daemonset.yaml on its node.
-# It has the server's user and account, as it takes over the keeper's work when the server is away.
+# A program of yours that mints in process, under the machine ID of daemonset.yaml's server.
+# It has the server's user and account, as it renews the Lease itself while the server is away.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: gateway}
@@ -18,7 +18,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: gateway
-          image: gateway
+          image: gateway:1.0 # yours
           env:
             - name: POD_NAMESPACE
               valueFrom: {fieldRef: {fieldPath: metadata.namespace}}

@@ -1,4 +1,5 @@
-# What a kubernetes:// registry needs in its namespace. It has no `delete`: a Lease holds a mark.
+# What a kubernetes:// registry needs in its namespace.
+# It has no `delete`: a Lease records how far its machine ID has minted, and must stay.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: sleet}

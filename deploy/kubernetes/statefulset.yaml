@@ -1,5 +1,5 @@
 # A program of yours that mints in process with no shared registry: the pod's index keeps it apart
-# from the others, and its volume keeps the mark when it moves to a node whose clock is behind.
+# from the others, and its volume keeps it from repeating IDs on a node whose clock is behind.
 #
 # The index is the datacenter, so that `machines` may be raised up to 32: as the machine ID, it
 # would reach into the next pod's. A second StatefulSet takes machine IDs that this one does not.
@@ -25,7 +25,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: orders
-          image: orders
+          image: orders:1.0 # yours
           env:
             - name: POD_INDEX
               valueFrom:
