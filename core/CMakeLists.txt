@@ -30,7 +30,7 @@ if(SLEET_COMPILER_PADS_JUMPS)
 elseif(SLEET_ASSEMBLER_PADS_JUMPS)
     list(APPEND hot_options -Wa,-mbranches-within-32B-boundaries)
 endif()
-set_source_files_properties(mint/mint.c mint/calls.c lanes/geometry.c
+set_source_files_properties(mint/mint.c mint/calls.c mint/streams.c lanes/geometry.c
                             PROPERTIES COMPILE_OPTIONS "${hot_options}")
 
 add_library(sleet SHARED $<TARGET_OBJECTS:sleet_objects>)

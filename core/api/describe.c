@@ -4,7 +4,7 @@
 #include "api/generator.h"
 #include "keeper/state.h"
 #include "mint/manual.h"
-#include "mint/moment.h"
+#include "mint/refusal.h"
 
 static int64_t per_second(const sleet *gen, uint64_t per_tick)
 {
@@ -41,6 +41,7 @@ int sleet_describe(sleet *gen, sleet_description *description, size_t size)
                  : gen->options.share ? gen->place.directory
                                       : "off",
         .timeout_ns = gen->options.timeout_ns,
+        .streams = geometry->strict ? 0 : gen->options.streams,
     };
     int status = gen->minter.process ? sleet_prepare_process(&gen->minter) : 0;
     if (status != 0)
@@ -98,6 +99,7 @@ static void read_statistics(sleet *gen, sleet_statistics *ours)
     snprintf(ours->keeper_host, sizeof ours->keeper_host, "%.63s",
              state.keeper ? state.keeper_host : "");
     sleet_lanes_count(&gen->minter.lanes, &ours->borrows, &ours->waits);
+    sleet_explain_refusal(&gen->minter, ours);
 
     sleet_moment moment;
     sleet_read_moment(&gen->minter, (sleet_reading){.cpu = UINT32_MAX}, &moment);

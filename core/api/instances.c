@@ -1,7 +1,6 @@
 #include "api/instances.h"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
 
 #include "base/error.h"
 #include "base/fork.h"
@@ -75,15 +74,13 @@ int sleet_instances_add(sleet *gen, sleet_error *error)
 
 void sleet_instances_remove(sleet *gen)
 {
-    if (!gen->minter.process)
-        return;
     sleet_hold_forks();
     sleet **link = &generators;
-    while (*link != gen)
+    while (*link && *link != gen)
         link = &(*link)->next_open;
-    *link = gen->next_open;
-    if (gen->minter.serial)
+    if (*link && sleet_serial(&gen->minter) & ~SLEET_SHUT_DOWN)
         caches_in_use &= ~(UINT32_C(1) << gen->minter.cache_index);
+    if (*link)
+        *link = gen->next_open;
     sleet_allow_forks();
-    munmap(gen->minter.process, sizeof *gen->minter.process);
 }

@@ -7,7 +7,7 @@
 /* Gives the generator its process state and, unless its clock is manual, its threads' caches. */
 int sleet_instances_add(sleet *gen, sleet_error *error);
 
-/* Does nothing unless it was added. */
+/* Frees its place among the open generators, if it has one. The process state stays. */
 void sleet_instances_remove(sleet *gen);
 
 #endif

@@ -1,5 +1,6 @@
-/* Opening, keeping and closing a generator. */
+/* Opening, keeping, shutting down and closing a generator. */
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "api/generator.h"
 #include "api/instances.h"
@@ -9,6 +10,7 @@
 #include "keeper/clock.h"
 #include "keeper/keeper.h"
 #include "keeper/opening.h"
+#include "mint/shutdown.h"
 #include "segment/members.h"
 #include "segment/settings.h"
 #include "segment/shared.h"
@@ -18,6 +20,23 @@ static int start_threads(sleet *gen, sleet_error *error)
     return gen->options.keeper == SLEET_MANUAL
                ? 0
                : sleet_keeper_threads_start(&gen->threads, &gen->keeper, error);
+}
+
+static void end_keeper_use(sleet *gen)
+{
+    gen->minter.process->keeper_users--;
+}
+
+/* Around a call that works with the keeper's threads, store or locks. Either a shutdown waits for
+ * it, or this gives false. */
+static bool begin_keeper_use(sleet *gen)
+{
+    gen->minter.process->keeper_users++;
+    sleet_arch_barrier(); /* pairs with the one in sleet_minting_stop */
+    if (!sleet_is_shut_down(&gen->minter))
+        return true;
+    end_keeper_use(gen);
+    return false;
 }
 
 /* A forked child has its parent's mapping, and nothing else of its own yet. What it fails to get
@@ -43,6 +62,8 @@ static void become_member(sleet *gen)
 static int attach_child(sleet_minter *minter)
 {
     sleet *gen = (sleet *)minter;
+    if (!begin_keeper_use(gen))
+        return SLEET_ECLOSED;
     int cancellation = sleet_hold_cancellation();
     sleet_hold_forks(); /* and the child's other threads */
     bool is_first = !sleet_arch_load(&minter->process->attached);
@@ -53,6 +74,7 @@ static int attach_child(sleet_minter *minter)
     /* Not with forks held: it may have to wait for a thread that needs them. */
     if (is_first && fits)
         start_threads(gen, NULL);
+    end_keeper_use(gen);
     sleet_allow_cancellation(cancellation);
     return fits ? 0 : SLEET_EFORKED;
 }
@@ -61,7 +83,8 @@ static int map_segment(sleet *gen, sleet_error *error)
 {
     sleet_registry *registry = &gen->registry;
     sleet_segment_header header = {.uses_counter = gen->minter.uses_counter,
-                                   .uses_rseq = gen->uses_rseq};
+                                   .uses_rseq = gen->uses_rseq,
+                                   .stream_count = (uint32_t)gen->options.streams};
     if (!gen->options.share)
         return sleet_segment_map_private(&gen->segment, header, &gen->topology, error);
 
@@ -152,12 +175,9 @@ sleet *sleet_inspect(const char *options, sleet_error *error)
     return create(options, false, error);
 }
 
-/* Also takes a generator whose opening stopped at any point. */
-void sleet_close(sleet *gen)
+/* Gives up all but the memory. Also takes a generator whose opening stopped at any point. */
+static void release(sleet *gen, uint64_t last_id)
 {
-    if (!gen)
-        return;
-    int cancellation = sleet_hold_cancellation();
     /* In a child, the threads, the claim and the locks are the parent's, and the locks' page is
      * gone. */
     bool forked = gen->minter.process && !gen->minter.process->attached;
@@ -165,10 +185,54 @@ void sleet_close(sleet *gen)
         gen->segment.lock = NULL;
     } else if (gen->keeper.segment) {
         sleet_keeper_threads_stop(&gen->threads);
-        sleet_keeper_leave(&gen->keeper);
+        sleet_keeper_leave(&gen->keeper, last_id);
     }
     sleet_registry_disconnect(&gen->registry, forked);
+    sleet_segment_leave(&gen->segment);
     sleet_instances_remove(gen);
+}
+
+static bool has_own_words(const sleet *gen)
+{
+    return gen->minter.latch && !gen->segment.path;
+}
+
+static void await_keeper_users(sleet *gen, unsigned count)
+{
+    while (gen->minter.process->keeper_users > count)
+        sleet_sleep_ns(100 * SLEET_US_NS);
+}
+
+void sleet_shutdown(sleet *gen)
+{
+    if (!gen || !gen->minter.process)
+        return;
+    int cancellation = sleet_hold_cancellation();
+    gen->minter.process->keeper_users++;
+    if (sleet_minting_stop(&gen->minter)) {
+        sleet_segment_blank_view(&gen->segment);
+        uint64_t last_id = has_own_words(gen) ? sleet_minting_seal(&gen->minter) : SLEET_ANY_ID;
+        await_keeper_users(gen, 1);
+        release(gen, last_id);
+    }
+    end_keeper_use(gen);
+    await_keeper_users(gen, 0); /* another thread's shutdown may have come first */
+    sleet_allow_cancellation(cancellation);
+}
+
+void sleet_close(sleet *gen)
+{
+    if (!gen)
+        return;
+    int cancellation = sleet_hold_cancellation();
+    if (!sleet_is_shut_down(&gen->minter)) {
+        release(gen, has_own_words(gen) ? sleet_lanes_last_id(&gen->minter.lanes) : SLEET_ANY_ID);
+    } else { /* this may be a child that was forked halfway through the shutdown */
+        gen->segment.lock = NULL;
+        sleet_instances_remove(gen);
+    }
+    if (gen->minter.process)
+        munmap(gen->minter.process, sizeof *gen->minter.process);
     sleet_segment_unmap(&gen->segment);
     sleet_topology_free(&gen->topology);
     free(gen);
@@ -184,6 +248,8 @@ int64_t sleet_maintain(sleet *gen)
         return SLEET_EINVAL;
     if (sleet_has_manual_clock(gen))
         return 100 * SLEET_MS_NS; /* there is nothing to keep, but the caller's loop goes on */
+    if (!begin_keeper_use(gen))
+        return SLEET_ECLOSED;
 
     int cancellation = sleet_hold_cancellation();
     int64_t due_ns = SLEET_MS_NS;
@@ -194,6 +260,7 @@ int64_t sleet_maintain(sleet *gen)
             continue;
         atomic_flag_clear(&gen->maintaining);
     }
+    end_keeper_use(gen);
     sleet_allow_cancellation(cancellation);
     return due_ns;
 }

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "ids/spell.h"
+#include "lanes/streams.h"
 
 static int choose_clock(sleet *gen, sleet_error *error)
 {
@@ -141,14 +142,18 @@ void sleet_plan_lanes(sleet *gen)
     const sleet_options *options = &gen->options;
     sleet_minter *minter = &gen->minter;
     sleet_lanes *lanes = &minter->lanes;
-    lanes->geometry = sleet_geometry_plan(&options->layout, options->machines,
-                                          sleet_larger(gen->topology.lane_count, 1),
-                                          options->order == SLEET_ORDER_STRICT);
+    lanes->geometry =
+        sleet_geometry_plan(&options->layout, options->machines,
+                            sleet_larger(gen->topology.lane_count, 1) + (size_t)options->streams,
+                            options->order == SLEET_ORDER_STRICT);
     lanes->commit = follow_segment(gen);
     if (!gen->segment.start)
         return;
 
     sleet_segment_view(&gen->segment, lanes);
+    sleet_streams_plan(lanes, (uint32_t)options->streams, minter->uses_counter);
+    sleet_segment_start *view = gen->segment.view ? gen->segment.view : gen->segment.start;
+    minter->callers_streams = lanes->stream_count ? view->streams : &view->shared.lane;
     minter->latch = &gen->segment.start->latch;
     minter->epoch_ns = options->layout.info.epoch_ms * SLEET_MS_NS;
     minter->tick_ns = options->layout.info.tick_ms * SLEET_MS_NS;

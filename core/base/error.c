@@ -16,12 +16,14 @@ static const char *const sentences[] = {
     [-SLEET_EFORKED] = "the generator belongs to the parent process",
     [-SLEET_EEXHAUSTED] = "the layout's time is used up",
     [-SLEET_EIO] = "the registry or the system failed",
+    [-SLEET_ECLOSED] = "the generator has been shut down",
 };
-_Static_assert(sizeof sentences / sizeof *sentences == 1 - SLEET_EIO, "a sentence for each code");
+_Static_assert(sizeof sentences / sizeof *sentences == 1 - SLEET_ECLOSED,
+               "a sentence for each code");
 
 const char *sleet_strerror(int code)
 {
-    return code <= 0 && code >= SLEET_EIO ? sentences[-code] : "unknown error code";
+    return code <= 0 && code >= SLEET_ECLOSED ? sentences[-code] : "unknown error code";
 }
 
 void sleet_set_error(sleet_error *error, int code, const char *format, ...)

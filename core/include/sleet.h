@@ -14,7 +14,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define SLEET_VERSION "0.2.0"
+#define SLEET_VERSION "0.3.0"
 
 /* A call by way of the PLT would cost a cold caller one more cache line. */
 #if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 6
@@ -55,7 +55,9 @@ enum {
     SLEET_EEXHAUSTED = -7,
     /* The registry cannot be reached, read or written, a record is damaged, a module is missing, or
      * memory ran out. Mend what the message names, or run `sleet doctor` with the same options. */
-    SLEET_EIO = -8
+    SLEET_EIO = -8,
+    /* sleet_shutdown has been called on the generator. Open another. */
+    SLEET_ECLOSED = -9
 };
 
 typedef struct {
@@ -84,6 +86,15 @@ sleet *sleet_open(const char *options, sleet_error *error);
  * close its parent's generator, which leaves the parent's claim alone. */
 void sleet_close(sleet *gen);
 
+/* Does what sleet_close does, but keeps the memory, so it may overlap any call but sleet_close. It
+ * is for languages in which one thread may close while others mint. Calls that are waiting, and all
+ * that begin after it has returned, give SLEET_ECLOSED. The generator no longer counts as open, and
+ * sleet_close then only frees it. Calling it again, or with NULL, does nothing.
+ *
+ * The mark is lowered only if all IDs came from streams, or `commit` is cas. Otherwise the next
+ * holder of the machine ID waits for up to `window`, as it would after a crash. */
+void sleet_shutdown(sleet *gen);
+
 /* ---- Minting --------------------------------------------------------------------------------- */
 
 /* A thread is warm after its first call on a generator, which may take a lock and allocate. From
@@ -110,6 +121,9 @@ int64_t sleet_try_next(sleet *gen) SLEET_DIRECT;
  * for the cause. */
 int64_t sleet_next_batch(sleet *gen, int64_t *ids, size_t n);
 
+/* The same, but it never waits. The count is short when the tick has no more. */
+int64_t sleet_try_next_batch(sleet *gen, int64_t *ids, size_t n);
+
 /* An ID above `id` too, which may come from any generator with this layout. If that one's clock is
  * ahead, the call waits. After a fresh ID of a higher machine number, it waits for the next
  * tick. */
@@ -120,6 +134,17 @@ int64_t sleet_next_after(sleet *gen, int64_t id) SLEET_DIRECT;
  * is full or has been passed, and never one from before the claim. A time ahead of the generator's
  * is waited for; one beyond `timeout` gives SLEET_ECLOCK at once. */
 int64_t sleet_next_at(sleet *gen, int64_t unix_ns) SLEET_DIRECT;
+
+/* The same, but it never waits: SLEET_EAGAIN where sleet_next_at would wait. A time beyond
+ * `timeout` still gives SLEET_ECLOCK. */
+int64_t sleet_try_next_at(sleet *gen, int64_t unix_ns) SLEET_DIRECT;
+
+/* After sleet_next_at or sleet_next_after has failed, these tell whether the argument was to blame.
+ * They give SLEET_ECLOCK, and say by how much, if it is further ahead of the generator's clock than
+ * `timeout`, as a time in TAI or an ID of another layout can be. Otherwise 0. The process's last
+ * such refusal is also in `last_error`. Not safe in a signal handler. */
+int sleet_check_time(sleet *gen, int64_t unix_ns, sleet_error *error);
+int sleet_check_id(sleet *gen, int64_t id, sleet_error *error);
 
 /* With clock=manual: raises the generator's time; an earlier time changes nothing. SLEET_EINVAL
  * before the epoch or with another clock, SLEET_EEXHAUSTED past the layout's end. */
@@ -137,6 +162,38 @@ int sleet_pin(sleet *gen, unsigned cpu);
  * nanoseconds until it is next due, or a negative code. A failing registry shows in sleet_stats and
  * at the fence. Not safe in a signal handler. */
 int64_t sleet_maintain(sleet *gen);
+
+/* ---- Streams: IDs that rise, whichever thread or process asks -------------------------------- */
+
+/* An ID from a stream is above every ID that the stream returned before the call began. It has no
+ * promised order against other streams' IDs, or the thread's own from sleet_next.
+ *
+ * These calls fail as the other minting calls do. A thread needs no first call: they take no lock,
+ * allocate nothing and are safe in a signal handler. The exception is a forked child, with `share`,
+ * which calls sleet_warm before it mints in a handler. <sleet_inline.h> has
+ * sleet_stream_next_inline, which is sleet_stream_next with its quick path in the caller. */
+
+typedef struct sleet_stream sleet_stream;
+
+/* The stream with the number key % `streams`. With streams=0, order=strict or clock=manual, all
+ * keys give one stream. It lasts until sleet_close, and serves only this generator.
+ *
+ * With both `share` and `after`, it first raises the stream above that ID, and so may wait and fail
+ * as sleet_next_after does. Otherwise it fails only for NULL or a result of sleet_inspect. NULL on
+ * failure. */
+sleet_stream *sleet_stream_for(sleet *gen, uint64_t key);
+
+/* The same, but it sets *stream, and gives 0 or the cause of a failure. */
+int sleet_stream_find(sleet *gen, uint64_t key, sleet_stream **stream);
+
+/* As sleet_next and sleet_try_next, on a stream. */
+int64_t sleet_stream_next(sleet *gen, sleet_stream *stream) SLEET_DIRECT;
+int64_t sleet_stream_try_next(sleet *gen, sleet_stream *stream) SLEET_DIRECT;
+
+/* As sleet_next_batch and sleet_try_next_batch, on a stream. Other callers' IDs may lie between
+ * those of one batch. */
+int64_t sleet_stream_next_batch(sleet *gen, sleet_stream *stream, int64_t *ids, size_t n);
+int64_t sleet_stream_try_next_batch(sleet *gen, sleet_stream *stream, int64_t *ids, size_t n);
 
 /* ---- Looking at a generator ------------------------------------------------------------------ */
 
@@ -160,6 +217,7 @@ typedef struct {
     int64_t window_ns;
     const char *share; /* "off", or the segment's file; from sleet_inspect, its directory */
     int64_t timeout_ns;
+    int64_t streams; /* that have a block of their own; 0 if all keys give one stream */
 } sleet_description;
 
 typedef struct {

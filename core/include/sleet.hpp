@@ -6,6 +6,7 @@
 #define SLEET_HPP
 
 #include <sleet.h>
+#include <sleet_inline.h>
 
 #include <charconv>
 #include <chrono>
@@ -179,6 +180,63 @@ class layout : public detail::reader<layout>
 
 // ---- Minting ------------------------------------------------------------------------------------
 
+// IDs that rise, whichever thread asks. It is cheap to copy, and lasts as long as its generator,
+// also when that is moved. An empty one gives SLEET_EINVAL.
+class stream
+{
+  public:
+    stream() noexcept = default;
+    stream(sleet *gen, std::uint64_t key) noexcept : gen_(gen), handle_(sleet_stream_for(gen, key))
+    {
+    }
+
+    explicit operator bool() const noexcept
+    {
+        return handle_ != nullptr;
+    }
+
+    [[nodiscard, gnu::always_inline]] std::int64_t next() const noexcept
+    {
+        return sleet_stream_next_inline(gen_, handle_);
+    }
+
+    [[nodiscard, gnu::always_inline]] std::int64_t try_next() const noexcept
+    {
+        const std::int64_t id = sleet_stream_next_quick(handle_);
+        return id ? id : sleet_stream_try_next(gen_, handle_);
+    }
+
+    // As the generator's calls of these names.
+    [[nodiscard]] std::int64_t next_batch(std::int64_t *ids, std::size_t count) const noexcept
+    {
+        return sleet_stream_next_batch(gen_, handle_, ids, count);
+    }
+    template <class Contiguous>
+    [[nodiscard]] std::int64_t next_batch(Contiguous &&ids) const noexcept
+    {
+        return next_batch(std::data(ids), std::size(ids));
+    }
+
+    [[nodiscard]] std::int64_t try_next_batch(std::int64_t *ids, std::size_t count) const noexcept
+    {
+        return sleet_stream_try_next_batch(gen_, handle_, ids, count);
+    }
+    template <class Contiguous>
+    [[nodiscard]] std::int64_t try_next_batch(Contiguous &&ids) const noexcept
+    {
+        return try_next_batch(std::data(ids), std::size(ids));
+    }
+
+    [[nodiscard]] sleet_stream *native_handle() const noexcept
+    {
+        return handle_;
+    }
+
+  private:
+    sleet *gen_ = nullptr;
+    sleet_stream *handle_ = nullptr;
+};
+
 // Movable. An empty one, such as one that was moved from, gives SLEET_EINVAL.
 class generator : public detail::reader<generator>
 {
@@ -229,6 +287,11 @@ class generator : public detail::reader<generator>
         return sleet_next_at(native_handle(), time.time_since_epoch().count());
     }
 
+    [[nodiscard]] std::int64_t try_next_at(sys_time<std::chrono::nanoseconds> time) noexcept
+    {
+        return sleet_try_next_at(native_handle(), time.time_since_epoch().count());
+    }
+
     // How many IDs were written, or a negative code if none.
     [[nodiscard]] std::int64_t next_batch(std::int64_t *ids, std::size_t count) noexcept
     {
@@ -239,6 +302,21 @@ class generator : public detail::reader<generator>
     template <class Contiguous> [[nodiscard]] std::int64_t next_batch(Contiguous &&ids) noexcept
     {
         return next_batch(std::data(ids), std::size(ids));
+    }
+
+    [[nodiscard]] std::int64_t try_next_batch(std::int64_t *ids, std::size_t count) noexcept
+    {
+        return sleet_try_next_batch(native_handle(), ids, count);
+    }
+    template <class Contiguous> [[nodiscard]] std::int64_t try_next_batch(Contiguous &&ids) noexcept
+    {
+        return try_next_batch(std::data(ids), std::size(ids));
+    }
+
+    // Empty on failure. Keep it, rather than look it up for each ID.
+    [[nodiscard]] sleetxx::stream stream(std::uint64_t key) noexcept
+    {
+        return {native_handle(), key};
     }
 
     [[nodiscard]] int set_time(sys_time<std::chrono::nanoseconds> time) noexcept
@@ -260,6 +338,12 @@ class generator : public detail::reader<generator>
     std::chrono::nanoseconds maintain() noexcept
     {
         return std::chrono::nanoseconds(sleet_maintain(native_handle()));
+    }
+
+    // Other threads may still be minting; they get SLEET_ECLOSED.
+    void shutdown() noexcept
+    {
+        sleet_shutdown(native_handle());
     }
 
     // For the rest of sleet.h, such as sleet_stats. The generator still owns it.
@@ -285,7 +369,8 @@ enum class form {
     hex = SLEET_FORM_HEX,       // 16
     base32 = SLEET_FORM_BASE32, // 13
     base58 = SLEET_FORM_BASE58,
-    base62 = SLEET_FORM_BASE62 // 11
+    base62 = SLEET_FORM_BASE62, // 11
+    zbase32 = SLEET_FORM_ZBASE32
 };
 
 // As std::to_chars: no NUL, and errc::value_too_large if the text does not fit. A negative ID, and

@@ -242,14 +242,14 @@ sleet_keeper_outcome sleet_keeper_extend(sleet_keeper *keeper, int64_t now_ns)
                    start_ns);
 }
 
-int64_t sleet_keeper_closing_mark(const sleet_keeper *keeper)
+int64_t sleet_keeper_closing_mark(const sleet_keeper *keeper, uint64_t last_id)
 {
     sleet_keeper_state state;
     sleet_state_read(keeper, &state);
     /* An open that was refused leaves the registry as it found it. */
-    if (keeper->segment->path || state.asked_ms <= state.found_ms)
+    if (last_id == SLEET_ANY_ID || state.asked_ms <= state.found_ms)
         return SLEET_KEEP_MARK;
-    uint64_t last_used = sleet_lanes_last_id(keeper->lanes) >> keeper->lanes->geometry.time_shift;
+    uint64_t last_used = last_id >> keeper->lanes->geometry.time_shift;
     int64_t tick = sleet_max((int64_t)last_used, state.snapshot.fence.floor);
     int64_t tick_ms = tick ? sleet_layout_tick_start_ms(sleet_keeper_layout(keeper), tick) : 0;
     return sleet_max(tick_ms, state.found_ms);

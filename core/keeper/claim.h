@@ -20,7 +20,7 @@ sleet_keeper_outcome sleet_keeper_extend(sleet_keeper *keeper, int64_t now_ns);
 /* `mark_ms` is as for a store's `release`. */
 void sleet_keeper_let_go(sleet_keeper *keeper, int64_t mark_ms);
 
-/* For a private generator, the last tick that it minted in, but not below the floor. */
-int64_t sleet_keeper_closing_mark(const sleet_keeper *keeper);
+/* The tick of `last_id`, but not below the floor. See sleet_keeper_leave. */
+int64_t sleet_keeper_closing_mark(const sleet_keeper *keeper, uint64_t last_id);
 
 #endif

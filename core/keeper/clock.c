@@ -6,6 +6,7 @@
 #include "base/system_clock.h"
 #include "ids/spell.h"
 #include "segment/members.h"
+#include "segment/scales.h"
 
 static void follow(const sleet_keeper *keeper, sleet_keeper_state *state)
 {
@@ -63,6 +64,7 @@ sleet_keeper_outcome sleet_keeper_update_clock(const sleet_keeper *keeper)
     sleet_draft draft = {0};
     while (sleet_state_edit(keeper, &draft) && sleet_keeper_keeps(keeper, &draft.state))
         follow(keeper, &draft.state);
+    sleet_renew_streams(keeper->lanes, &keeper->segment->start->latch, sleet_keeper_layout(keeper));
     return draft.outcome;
 }
 

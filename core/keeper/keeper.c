@@ -228,9 +228,9 @@ int64_t sleet_keeper_step(sleet_keeper *keeper)
     return 0;
 }
 
-void sleet_keeper_leave(sleet_keeper *keeper)
+void sleet_keeper_leave(sleet_keeper *keeper, uint64_t last_id)
 {
-    sleet_keeper_let_go(keeper, sleet_keeper_closing_mark(keeper));
+    sleet_keeper_let_go(keeper, sleet_keeper_closing_mark(keeper, last_id));
     /* If this fails, silence tells the others the same. */
     sleet_draft draft = {0};
     while (sleet_state_edit(keeper, &draft) && sleet_keeper_keeps(keeper, &draft.state))

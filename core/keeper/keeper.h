@@ -8,7 +8,8 @@
  * A round has a bounded number of them. One thread at a time. */
 int64_t sleet_keeper_step(sleet_keeper *keeper);
 
-/* Gives up this member's hold, and lets the next member that looks take over. */
-void sleet_keeper_leave(sleet_keeper *keeper);
+/* Gives up this member's hold, and lets the next member that looks take over. The mark is lowered
+ * to `last_id`, unless that is SLEET_ANY_ID. */
+void sleet_keeper_leave(sleet_keeper *keeper, uint64_t last_id);
 
 #endif

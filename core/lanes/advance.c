@@ -1,8 +1,7 @@
 #include "lanes/advance.h"
 
 #include "base/probes.h"
-
-#define NO_SLOT UINT64_MAX
+#include "lanes/streams.h"
 
 typedef enum { BORROWED, NONE_LEFT, TICK_OVER } borrowing;
 
@@ -23,7 +22,7 @@ static borrowing borrow(const sleet_lanes *lanes, sleet_run *run, uint64_t *slot
             return TICK_OVER;
         }
         taken = sleet_larger(word, none_taken) - none_taken;
-        if (taken == geometry->spares)
+        if (taken >= geometry->spares)
             return NONE_LEFT;
     } while (!sleet_arch_cas(&lanes->shared->spares, word, none_taken + taken + 1));
 
@@ -32,14 +31,14 @@ static borrowing borrow(const sleet_lanes *lanes, sleet_run *run, uint64_t *slot
     return BORROWED;
 }
 
-/* The slot that follows `word` in the tick that starts at `base`, or NO_SLOT. */
+/* The slot that follows `word` in the tick that starts at `base`, or SLEET_NO_SLOT. */
 static uint64_t next_slot(const sleet_geometry *geometry, uint64_t first_slot, uint64_t word,
                           uint64_t base)
 {
     if (word < base)
         return first_slot;
     uint64_t slot = sleet_offset_slot(geometry, word - base) + 1;
-    return slot & geometry->block_mask && slot < geometry->range ? slot : NO_SLOT;
+    return slot & geometry->block_mask && slot < geometry->range ? slot : SLEET_NO_SLOT;
 }
 
 /* Where a call stands. */
@@ -47,29 +46,34 @@ typedef struct {
     uint32_t cpu;
     sleet_lane_state *lane;
     uint64_t word;
-    uint64_t first_slot; /* of a fresh tick, or NO_SLOT */
+    uint64_t first_slot; /* of a fresh tick, or SLEET_NO_SLOT */
 } place;
 
-/* This CPU's lane, or else the shared word. Sets run->by. */
+/* The call's stream, this CPU's lane, or else the shared word. Sets run->by. */
 static place find_place(const sleet_lanes *lanes, bool shared, sleet_run *run)
 {
     /* A thread that has given up its rseq area is on no CPU that has a lane. */
     uint32_t cpu =
         lanes->commit == SLEET_BY_RSEQ ? sleet_arch_rseq_cpu(lanes->rseq_area) : sleet_arch_cpu();
-    if (!shared && lanes->commit != SLEET_BY_SHARED_WORD && cpu < lanes->cpu_limit) {
+    if (!shared && !run->stream && lanes->commit != SLEET_BY_SHARED_WORD &&
+        cpu < lanes->cpu_limit) {
         sleet_lane_state *lane = sleet_lane_of(lanes, cpu);
         uint64_t word = sleet_arch_load(&lane->word);
         run->by = lanes->commit;
-        if (word != SLEET_WORD_NO_LANE)
-            return (place){cpu, lane, word, lane->sub_id * lanes->geometry.block};
+        uint64_t first_slot = sleet_lane_first_slot(lanes, lane);
+        if (word != SLEET_WORD_NO_LANE && first_slot != SLEET_NO_SLOT)
+            return (place){cpu, lane, word, first_slot};
     }
     run->by = SLEET_BY_SHARED_WORD;
-    sleet_lane_state *lane = &lanes->shared->lane;
-    return (place){cpu, lane, sleet_arch_load(&lane->word), lanes->geometry.strict ? 0 : NO_SLOT};
+    sleet_lane_state *lane = run->stream ? run->stream : &lanes->shared->lane;
+    return (place){cpu, lane, sleet_arch_load(&lane->word), sleet_stream_first_slot(lanes, lane)};
 }
 
 /* The thread may be preempted or moved between any two lines. Each turn starts afresh from a word
- * as it is then, and ends in one commit that raises it. */
+ * as it is then, and ends in one commit that raises it.
+ *
+ * It ends whatever the words hold: a turn is repeated only after the tick has risen, which the mark
+ * bounds, after one of the tick's spares is taken, or after a commit that another thread won. */
 sleet_outcome sleet_lanes_take(const sleet_lanes *lanes, const sleet_fence *fence, sleet_run *run)
 {
     const sleet_geometry *geometry = &lanes->geometry;
@@ -89,7 +93,7 @@ sleet_outcome sleet_lanes_take(const sleet_lanes *lanes, const sleet_fence *fenc
         uint64_t base = run->base = run->tick << geometry->time_shift | fence->node;
 
         uint64_t slot = next_slot(geometry, here.first_slot, here.word, base);
-        if (slot == NO_SLOT || base + sleet_slot_offset(geometry, slot) <= run->above) {
+        if (slot == SLEET_NO_SLOT || base + sleet_slot_offset(geometry, slot) <= run->above) {
             /* A thread that has moved, or answers another, is ahead of its lane. If it took a spare
              * there, each hop would use up a block; so such threads share one. */
             if (run->by != SLEET_BY_SHARED_WORD && run->above > here.word) {

@@ -23,6 +23,7 @@ typedef struct {
     uint64_t above;
     uint64_t count; /* at most; set to how many it got */
     bool may_borrow;
+    sleet_lane_state *stream; /* or NULL for this CPU's lane */
 
     uint64_t base; /* the ID of the tick's slot 0 */
     uint64_t slot;
@@ -34,7 +35,7 @@ typedef enum {
     SLEET_TAKEN,
     SLEET_TICK_FULL,
     SLEET_MUST_BORROW,
-    SLEET_FENCE_STALE, /* another thread has passed the mark, so there is a newer one */
+    SLEET_FENCE_STALE, /* a word is past the mark: there is a newer mark, a seal, or damage */
     SLEET_LANES_FORKED
 } sleet_outcome;
 

@@ -1,8 +1,12 @@
-/* The lanes: one word for each CPU. advance.c has the rule by which a word advances.
+/* The lanes and the streams: a word for each CPU, and one for each stream. advance.c has the rule
+ * by which a word advances.
  *
  * One word for all threads would have every core fight over its cache line. So each CPU has its
  * own, and the slots of a tick are shared out beforehand. A word holds the last ID minted on its
- * lane, which packs the tick and the slot, and it only ever rises. */
+ * lane, which packs the tick and the slot, and it only ever rises.
+ *
+ * A stream is a lane that belongs to a key. Any CPU may advance it, so it always takes the locked
+ * compare-and-swap. */
 #ifndef SLEET_LANES_H
 #define SLEET_LANES_H
 
@@ -14,6 +18,10 @@
 #define SLEET_WORD_FORKED UINT64_C(0)
 #define SLEET_WORD_UNUSED UINT64_C(1)
 #define SLEET_WORD_NO_LANE UINT64_MAX
+#define SLEET_WORD_SEALED SLEET_WORD_NO_LANE /* no ID is above it, or one step on from it */
+
+#define SLEET_NO_SLOT UINT64_MAX
+#define SLEET_ANY_ID UINT64_MAX /* for the last ID, where others may still mint up to the mark */
 
 /* From a CPU's counter straight to its lane's first ID of a tick. See tick_scale.h. */
 typedef struct {
@@ -22,11 +30,15 @@ typedef struct {
     uint64_t count;           /* at the start of `tick` */
     uint64_t span;            /* it holds for so many counts from there */
     uint64_t ticks_per_count; /* times 2^64 */
-    uint64_t counts_per_ms;
+    union {
+        uint64_t counts_per_ms; /* of a CPU's lane */
+        uint64_t shape;         /* of a stream: see sleet_inline.h */
+    };
     uint64_t checksum; /* of the others */
 } sleet_tick_scale;
 
-/* Every CPU has one, also a CPU with no lane. 128 bytes, as cores fetch cache lines in pairs. */
+/* Every stream and every CPU has one, also a CPU with no lane. 128 bytes, as cores fetch cache
+ * lines in pairs. */
 typedef struct {
     /* The one cache line that the quick paths touch. */
     _Alignas(128) uint64_t word;
@@ -42,7 +54,8 @@ _Static_assert(offsetof(sleet_lane_state, sub_id) == 64, "word and scale fill on
 
 /* What belongs to no one CPU. These words always take the locked compare-and-swap. */
 typedef struct {
-    /* For order=strict, for guests, and for threads that are ahead of their lane. */
+    /* For order=strict, for guests, for threads that are ahead of their lane, and as the only
+     * stream where there are no others. */
     sleet_lane_state lane;
     _Alignas(128) uint64_t spares; /* a tick, and below it how many of its spares are taken */
     uint64_t contended_tick;       /* that a call waits for which has been passed over */
@@ -60,12 +73,24 @@ typedef struct {
     uint32_t cpu_limit;
     sleet_commit commit;
     sleet_shared_words *shared;
+
+    sleet_lane_state *streams; /* the shared word's, if no stream has a block of its own */
+    uint32_t stream_count;     /* of those that have one. They follow the CPUs' blocks */
+    uint64_t stream_shape;
 } sleet_lanes;
 
 /* `cpu` must be below cpu_limit. */
 SLEET_INLINE sleet_lane_state *sleet_lane_of(const sleet_lanes *lanes, uint32_t cpu)
 {
     return (sleet_lane_state *)(lanes->first + (size_t)cpu * lanes->stride);
+}
+
+/* Where a CPU's lane starts a fresh tick. SLEET_NO_SLOT if a stray write has changed its sub-ID. */
+static inline uint64_t sleet_lane_first_slot(const sleet_lanes *lanes, const sleet_lane_state *lane)
+{
+    uint64_t sub_id = lane->sub_id;
+    return sub_id < lanes->geometry.lanes - lanes->stream_count ? sub_id * lanes->geometry.block
+                                                                : SLEET_NO_SLOT;
 }
 
 SLEET_INLINE uint64_t *sleet_word_of(const sleet_lanes *lanes, sleet_commit commit,
@@ -85,9 +110,14 @@ SLEET_INLINE bool sleet_commit_id(const sleet_lanes *lanes, sleet_commit commit,
 /* The highest word: no ID that was returned before the call is larger. */
 uint64_t sleet_lanes_last_id(const sleet_lanes *lanes);
 
+/* Ends all minting on the words of a private segment, though other threads may be in the middle of
+ * a call, and returns the highest ID that was on them. It has to leave out lanes that take rseq. */
+uint64_t sleet_lanes_seal(const sleet_lanes *lanes);
+
 void sleet_lanes_count(const sleet_lanes *lanes, uint64_t *borrows, uint64_t *waits);
 
-/* Voids every tick scale, so that each CPU's next tick starts from the snapshot. */
+/* Voids every tick scale, so that each CPU's and each stream's next tick starts from the snapshot.
+ */
 void sleet_lanes_forget_scales(const sleet_lanes *lanes);
 
 #endif

@@ -12,19 +12,19 @@
 #ifndef SLEET_TICK_SCALE_H
 #define SLEET_TICK_SCALE_H
 
+#include <sleet_inline.h>
+
 #include "lanes/lanes.h"
 
-/* Rotated at each step: a plain sum would miss a mix of two scales whose `count` and `span` end at
- * one count, as most do. */
-SLEET_INLINE uint64_t sleet_checksum_add(uint64_t sum, uint64_t word)
-{
-    return (sum << 19 | sum >> 45) + word;
-}
+/* A longer tick has too many counts for the precision of ticks_per_count. */
+#define SLEET_SCALED_TICK_MAX_NS SLEET_SECOND_NS
 
+/* The checksum is rotated at each step: a plain sum would miss a mix of two scales whose `count`
+ * and `span` end at one count, as most do. */
 SLEET_INLINE uint64_t sleet_tick_scale_load(const uint64_t *word, uint64_t *sum)
 {
     uint64_t value = sleet_arch_load(word);
-    *sum = sleet_checksum_add(*sum, value);
+    *sum = sleet_line_mix(*sum, value);
     return value;
 }
 
@@ -50,7 +50,7 @@ SLEET_INLINE uint64_t sleet_tick_scale_read(const sleet_tick_scale *scale, unsig
 SLEET_INLINE void sleet_tick_scale_store(uint64_t *word, uint64_t value, uint64_t *sum)
 {
     sleet_arch_store(word, value);
-    *sum = sleet_checksum_add(*sum, value);
+    *sum = sleet_line_mix(*sum, value);
 }
 
 static inline void sleet_tick_scale_write(sleet_tick_scale *stored, const sleet_tick_scale *scale)

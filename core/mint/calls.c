@@ -12,12 +12,11 @@ int64_t sleet_next_after(sleet *gen, int64_t id)
     if (cache &&
         step_by_any_scale(minter, cache, sleet_read_here(minter), (uint64_t)id, 0, &next_id))
         return (int64_t)next_id;
-    return sleet_mint_slowly(minter, (sleet_request){(uint64_t)id, SLEET_NOW, true});
+    return sleet_mint_slowly(minter, (sleet_request){(uint64_t)id, SLEET_NOW, .may_wait = true});
 }
 
-int64_t sleet_next_batch(sleet *gen, int64_t *ids, size_t n)
+SLEET_INLINE int64_t next_batch(sleet_minter *minter, int64_t *ids, size_t n, bool may_wait)
 {
-    sleet_minter *minter = sleet_minter_of(gen);
     if (!minter || (!ids && n))
         return SLEET_EINVAL;
     const sleet_geometry *geometry = &minter->lanes.geometry;
@@ -26,9 +25,20 @@ int64_t sleet_next_batch(sleet *gen, int64_t *ids, size_t n)
     if (!cache || n == 0 || n > geometry->block || !geometry->step_mask ||
         !step_by_any_scale(minter, cache, sleet_read_here(minter), 0, (n - 1) * geometry->step,
                            &first))
-        return sleet_mint_many_slowly(minter, (sleet_request){0, SLEET_NOW, true}, ids, n);
+        return sleet_mint_many_slowly(
+            minter, (sleet_request){.at_ns = SLEET_NOW, .may_wait = may_wait}, ids, n);
     sleet_geometry_fill(geometry, first, 0, n, ids);
     return (int64_t)n;
+}
+
+int64_t sleet_next_batch(sleet *gen, int64_t *ids, size_t n)
+{
+    return next_batch(sleet_minter_of(gen), ids, n, true);
+}
+
+int64_t sleet_try_next_batch(sleet *gen, int64_t *ids, size_t n)
+{
+    return next_batch(sleet_minter_of(gen), ids, n, false);
 }
 
 /* Whether a time is not negative, and no later than the tick of the thread's last ID. */
@@ -39,7 +49,7 @@ SLEET_INLINE bool is_reached(const sleet_minter *minter, ptrdiff_t cache, int64_
            (uint64_t)unix_ns < (uint64_t)minter->epoch_ns + (tick + 1) * (uint64_t)minter->tick_ns;
 }
 
-SLEET_OUT_OF_LINE int64_t next_at_otherwise(sleet_minter *minter, int64_t unix_ns)
+SLEET_OUT_OF_LINE int64_t next_at_otherwise(sleet_minter *minter, int64_t unix_ns, bool may_wait)
 {
     if (!minter || unix_ns < 0)
         return SLEET_EINVAL;
@@ -53,12 +63,11 @@ SLEET_OUT_OF_LINE int64_t next_at_otherwise(sleet_minter *minter, int64_t unix_n
                     sleet_word_of(lanes, lanes->commit, sleet_lane_of(lanes, cpu)), &id))
             return (int64_t)id;
     }
-    return sleet_mint_slowly(minter, (sleet_request){0, unix_ns, true});
+    return sleet_mint_slowly(minter, (sleet_request){.at_ns = unix_ns, .may_wait = may_wait});
 }
 
-int64_t sleet_next_at(sleet *gen, int64_t unix_ns)
+SLEET_INLINE int64_t next_at(sleet_minter *minter, int64_t unix_ns, bool may_wait)
 {
-    sleet_minter *minter = sleet_minter_of(gen);
     if (SLEET_LIKELY(minter)) {
         uint32_t cpu = sleet_arch_rseq_cpu(minter->lanes.rseq_area);
         ptrdiff_t cache = minter->cache_offset;
@@ -68,5 +77,15 @@ int64_t sleet_next_at(sleet *gen, int64_t unix_ns)
                                  &sleet_lane_of(&minter->lanes, cpu)->word, &id)))
             return (int64_t)id;
     }
-    return next_at_otherwise(minter, unix_ns);
+    return next_at_otherwise(minter, unix_ns, may_wait);
+}
+
+int64_t sleet_next_at(sleet *gen, int64_t unix_ns)
+{
+    return next_at(sleet_minter_of(gen), unix_ns, true);
+}
+
+int64_t sleet_try_next_at(sleet *gen, int64_t unix_ns)
+{
+    return next_at(sleet_minter_of(gen), unix_ns, false);
 }

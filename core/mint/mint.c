@@ -15,9 +15,6 @@
 #include "mint/slow.h"
 #include "mint/steps.h"
 
-/* The functions of a cold call lie together, on one page. */
-#define HOT __attribute__((section(".text.hot.sleet")))
-
 SLEET_OUT_OF_LINE int64_t mint_otherwise(sleet_minter *minter, ptrdiff_t cache, sleet_reading here,
                                          bool may_wait)
 {
@@ -34,7 +31,7 @@ SLEET_OUT_OF_LINE int64_t mint_otherwise(sleet_minter *minter, ptrdiff_t cache, 
 
 /* The cold call. It touches four cache lines: the minter's first, the thread's rseq area and its
  * cache, and the lane's. Out of line, so that a warm call saves no registers for it. */
-HOT __attribute__((aligned(1024))) SLEET_OUT_OF_LINE int64_t
+SLEET_HOT __attribute__((aligned(1024))) SLEET_OUT_OF_LINE int64_t
 mint_in_new_tick(sleet_minter *minter, ptrdiff_t cache, sleet_reading here, sleet_lane_state *lane,
                  bool may_wait)
 {
@@ -102,12 +99,12 @@ SLEET_INLINE int64_t next(sleet_minter *minter, bool may_wait)
                                    : next_by_cas(minter, cpu, may_wait);
 }
 
-HOT int64_t sleet_next(sleet *gen)
+SLEET_HOT int64_t sleet_next(sleet *gen)
 {
     return next(sleet_minter_of(gen), true);
 }
 
-HOT int64_t sleet_try_next(sleet *gen)
+SLEET_HOT int64_t sleet_try_next(sleet *gen)
 {
     return next(sleet_minter_of(gen), false);
 }

@@ -2,10 +2,7 @@
 
 #include <stdlib.h>
 
-#include "lanes/tick_scale.h"
-
-/* A longer tick has too many counts for the precision of ticks_per_count. */
-#define SCALED_TICK_MAX_NS SLEET_SECOND_NS
+#include "segment/scales.h"
 
 /* A tick scale is written anew this long before it ends, so that a busy lane always has one. */
 enum { RENEWAL_MS = 50 };
@@ -37,17 +34,12 @@ static int64_t read_boot_ns(const sleet_counter_scale *scale, uint64_t count,
         1);
 }
 
-static uint64_t counts_in(const sleet_counter_scale *scale, int64_t ns)
-{
-    return (uint64_t)((sleet_wide)(uint64_t)ns * scale->counts_per_ns >> 32);
-}
-
 /* Whether the lane's scale holds for a while yet. */
 static bool has_scale(const sleet_minter *minter, const sleet_lane_state *lane,
                       const sleet_counter_scale *scale, uint64_t count, int64_t good_ns)
 {
     uint64_t unused,
-        soon = count + counts_in(scale, sleet_min(good_ns / 2, RENEWAL_MS * SLEET_MS_NS));
+        soon = count + sleet_counts_in(scale, sleet_min(good_ns / 2, RENEWAL_MS * SLEET_MS_NS));
     unsigned shift = minter->lanes.geometry.time_shift;
     return count >= sleet_arch_load(&lane->scale.count) &&
            sleet_tick_scale_read(&lane->scale, shift, soon, &unused);
@@ -62,39 +54,44 @@ static void leave_scale(const sleet_minter *minter, sleet_reading here,
     const sleet_fence *fence = &snapshot->fence;
     sleet_lane_state *lane = sleet_lane_of(lanes, here.cpu);
     uint64_t word = sleet_arch_load(geometry->strict ? &lanes->shared->lane.word : &lane->word);
-    if (word == SLEET_WORD_NO_LANE || (int64_t)(word >> geometry->time_shift) <= fence->floor ||
-        fence->refusal || fence->mark <= fence->floor || snapshot->map.lead_ns > SLEET_BREAK_NS ||
-        minter->tick_ns > SCALED_TICK_MAX_NS ||
+    uint64_t slot = geometry->strict ? 0 : sleet_lane_first_slot(lanes, lane);
+    if (!sleet_is_above_floor(lanes, fence, word) || slot == SLEET_NO_SLOT ||
+        !sleet_allows_scales(snapshot, minter->tick_ns) ||
         has_scale(minter, lane, &snapshot->scale, here.count, good_ns))
         return;
 
-    uint64_t slot = geometry->strict ? 0 : lane->sub_id * geometry->block;
-    uint64_t elapsed = counts_in(&snapshot->scale, minter->tick_ns - moment->left_ns);
+    uint64_t elapsed = sleet_counts_in(&snapshot->scale, minter->tick_ns - moment->left_ns);
     sleet_tick_scale scale = {
-        .limit = ((uint64_t)fence->mark << geometry->time_shift | fence->node) +
-                 sleet_slot_offset(geometry, slot),
+        .limit = sleet_scale_limit(geometry, fence, slot),
         .tick = (uint64_t)moment->tick,
         .count = here.count - elapsed,
-        .span = elapsed + counts_in(&snapshot->scale, good_ns),
-        .ticks_per_count = (uint64_t)(((sleet_wide)snapshot->scale.ns_per_count << 32) /
-                                      (uint64_t)minter->tick_ns) +
-                           1,
-        .counts_per_ms = counts_in(&snapshot->scale, SLEET_MS_NS),
+        .span = elapsed + sleet_counts_in(&snapshot->scale, good_ns),
+        .ticks_per_count = sleet_ticks_per_count(&snapshot->scale, minter->tick_ns),
+        .counts_per_ms = sleet_counts_in(&snapshot->scale, SLEET_MS_NS),
     };
     sleet_tick_scale_write(&lane->scale, &scale);
-
-    /* Either the keeper voids it after any news, or we see that there may be some. Pairs with the
-     * barrier after the keeper has published. A fork that has zeroed the segment meanwhile shows
-     * too. */
-    sleet_arch_barrier();
-    if (sleet_arch_load(&minter->latch->word) != latch_word)
+    if (sleet_scales_are_overtaken(minter->latch, latch_word))
         sleet_arch_store(&lane->scale.span, 0);
+}
+
+/* A stray write can leave anything in the fence. One that no keeper would publish refuses all. */
+static uint64_t read_snapshot(const sleet_minter *minter, sleet_snapshot *snapshot)
+{
+    uint64_t latch_word = sleet_latch_read(minter->latch, snapshot, sizeof *snapshot);
+    sleet_fence *fence = &snapshot->fence;
+    uint64_t last_tick = (uint64_t)minter->options->layout.last_tick;
+    if (SLEET_UNLIKELY(
+            (uint64_t)fence->floor > last_tick || (uint64_t)fence->mark > last_tick ||
+            fence->node >> minter->lanes.geometry.time_shift ||
+            (fence->refusal && fence->refusal != SLEET_ECLOCK && fence->refusal != SLEET_ELEASE)))
+        *fence = (sleet_fence){.last_tick = (int64_t)last_tick, .refusal = SLEET_EIO};
+    return latch_word;
 }
 
 void sleet_read_moment(const sleet_minter *minter, sleet_reading here, sleet_moment *moment)
 {
     sleet_snapshot snapshot;
-    uint64_t latch_word = sleet_latch_read(minter->latch, &snapshot, sizeof snapshot);
+    uint64_t latch_word = read_snapshot(minter, &snapshot);
     sleet_lane_state *lane =
         here.cpu < minter->lanes.cpu_limit ? sleet_lane_of(&minter->lanes, here.cpu) : NULL;
     int64_t boot_ns, good_ns = read_boot_ns(&snapshot.scale, here.count, lane, &boot_ns);
@@ -109,7 +106,7 @@ void sleet_read_moment(const sleet_minter *minter, sleet_reading here, sleet_mom
     }
     /* However long the tick, a thread sees the keeper's news within a millisecond. */
     moment->lasts =
-        good_ns ? counts_in(&snapshot.scale, sleet_min(moment->left_ns, SLEET_MS_NS)) : 0;
+        good_ns ? sleet_counts_in(&snapshot.scale, sleet_min(moment->left_ns, SLEET_MS_NS)) : 0;
     moment->fence = snapshot.fence;
     if (good_ns && lane)
         leave_scale(minter, here, &snapshot, latch_word, moment, good_ns);
@@ -118,6 +115,6 @@ void sleet_read_moment(const sleet_minter *minter, sleet_reading here, sleet_mom
 void sleet_read_fence(const sleet_minter *minter, int64_t tick, sleet_moment *moment)
 {
     sleet_snapshot snapshot;
-    sleet_latch_read(minter->latch, &snapshot, sizeof snapshot);
+    read_snapshot(minter, &snapshot);
     *moment = (sleet_moment){.tick = tick, .fence = snapshot.fence};
 }

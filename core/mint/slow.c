@@ -2,14 +2,17 @@
 
 #include <stdatomic.h>
 
+#include "lanes/streams.h"
 #include "mint/manual.h"
+#include "mint/refusal.h"
 #include "mint/thread_cache.h"
 #include "mint/wait.h"
+#include "segment/scales.h"
 
 /* One call, over all its attempts. */
 typedef struct {
     sleet_request request;
-    sleet_thread_cache *cache;
+    sleet_thread_cache *cache; /* NULL on a stream, which stands apart from the thread's order */
     bool needs_clock;
     sleet_waiter waiter;
 } call;
@@ -19,9 +22,10 @@ static int64_t earliest_tick(const sleet_minter *minter, const call *own,
                              const sleet_moment *moment)
 {
     const sleet_fence *fence = &moment->fence;
+    const sleet_thread_cache *cache = own->cache;
     int64_t tick = sleet_max(fence->floor, own->waiter.full_tick) + 1;
-    uint64_t foreign = sleet_larger(own->request.after, minter->start_above);
-    if (foreign > own->cache->last || own->cache->last == minter->start_above)
+    uint64_t foreign = sleet_larger(own->request.after, cache ? minter->start_above : 0);
+    if (!cache || foreign > cache->last || cache->last == minter->start_above)
         tick = sleet_max(tick, (int64_t)(foreign >> minter->lanes.geometry.time_shift));
     if (own->request.at_ns == SLEET_NOW)
         return tick;
@@ -32,12 +36,42 @@ static int64_t earliest_tick(const sleet_minter *minter, const call *own,
     return sleet_max(sleet_max(tick, fence->since), given);
 }
 
+/* Leaves behind what lets the next call take the quick path. */
+static void prepare_next_call(const sleet_minter *minter, const call *own, const sleet_run *taken,
+                              sleet_reading here, const sleet_moment *moment)
+{
+    sleet_thread_cache *cache = own->cache;
+    if (!cache) {
+        if (moment->lasts && !sleet_stream_has_scale(&minter->lanes, taken->stream, here.count))
+            sleet_renew_stream(&minter->lanes, minter->latch, &minter->options->layout,
+                               taken->stream);
+        return;
+    }
+    cache->last = taken->last;
+    /* With a caller's time the tick may be an old one, which no count is in. */
+    atomic_signal_fence(memory_order_seq_cst); /* after `last`, for a handler that mints */
+    cache->count = sleet_cached_count(taken->by, here);
+    cache->lasts = own->request.at_ns == SLEET_NOW ? moment->lasts : 0;
+}
+
+/* A word is in `tick`, which is past the mark that the call had read. Whoever raised it there had
+ * read a later mark. If there is none, trying again would never end. */
+static int check_word_past_mark(sleet_minter *minter, uint64_t tick)
+{
+    sleet_arch_acquire(); /* the word before the mark; pairs with the same in its raiser's latch
+                             read */
+    sleet_moment moment;
+    sleet_read_fence(minter, 0, &moment);
+    if (sleet_is_shut_down(minter) || tick <= (uint64_t)moment.fence.mark)
+        return 0;
+    return sleet_has_forked(minter) ? SLEET_EFORKED : sleet_refuse_as_damaged(minter);
+}
+
 /* Takes up to run->count IDs, or else waits if need be and leaves run->count 0. Gives 0 or a code.
  */
 static int attempt(sleet_minter *minter, call *own, sleet_run *run)
 {
-    sleet_thread_cache *cache = own->cache;
-    uint64_t wanted = run->count, last = cache->last;
+    uint64_t wanted = run->count, last = own->cache ? own->cache->last : 0;
     bool by_clock = own->request.at_ns == SLEET_NOW;
     sleet_reading here = {0};
     sleet_moment moment;
@@ -50,22 +84,21 @@ static int attempt(sleet_minter *minter, call *own, sleet_run *run)
     int64_t tick = by_clock ? moment.tick : earliest;
     run->count = 0;
     if (moment.fence.refusal || moment.tick < earliest || tick > moment.fence.mark) {
-        if (by_clock || own->needs_clock)
-            return sleet_wait(minter, &own->waiter, &moment, earliest);
+        if (by_clock || own->needs_clock) {
+            int code = sleet_wait(minter, &own->waiter, &moment, earliest);
+            return code ? sleet_refuse(minter, code, &own->request, &moment) : 0;
+        }
         own->needs_clock = true;
         return 0;
     }
 
     sleet_run taken = {(uint64_t)tick, sleet_larger(last, own->request.after), wanted,
-                       .may_borrow = !sleet_must_give_way(minter, &own->waiter, tick)};
+                       !sleet_must_give_way(minter, &own->waiter, tick),
+                       .stream = own->request.stream};
     switch (sleet_lanes_take(&minter->lanes, &moment.fence, &taken)) {
     case SLEET_TAKEN:
         *run = taken;
-        cache->last = taken.last;
-        /* With a caller's time the tick may be an old one, which no count is in. */
-        atomic_signal_fence(memory_order_seq_cst); /* after `last`, for a handler that mints */
-        cache->count = sleet_cached_count(taken.by, here);
-        cache->lasts = by_clock ? moment.lasts : 0;
+        prepare_next_call(minter, own, &taken, here, &moment);
         sleet_waiter_served(&own->waiter);
         break;
     case SLEET_TICK_FULL:
@@ -75,23 +108,36 @@ static int attempt(sleet_minter *minter, call *own, sleet_run *run)
         sleet_give_way(minter, &own->waiter);
         break;
     case SLEET_FENCE_STALE:
-        break;
+        return check_word_past_mark(minter, taken.tick);
     case SLEET_LANES_FORKED:
-        return SLEET_EFORKED;
+        return sleet_has_forked(minter) ? SLEET_EFORKED : sleet_refuse_as_damaged(minter);
     }
+    return 0;
+}
+
+static int prepare(sleet_minter *minter, call *own)
+{
+    if (own->request.stream)
+        return sleet_prepare_process(minter);
+    int status = sleet_prepare_thread(minter, &own->cache);
+    if (!own->cache)
+        return status;
+    sleet_note_in_life(minter, SLEET_LANES_USED);
+    /* Before a thread's first ID, `last` is only a bound, which the clock may not have reached. */
+    own->needs_clock = own->cache->last == minter->start_above;
     return 0;
 }
 
 int64_t sleet_mint_many_slowly(sleet_minter *minter, sleet_request request, int64_t *ids, size_t n)
 {
     call own = {request, .waiter.may_wait = request.may_wait};
-    int status = sleet_prepare_thread(minter, &own.cache);
-    /* Before a thread's first ID, `last` is only a bound, which the clock may not have reached. */
-    own.needs_clock = own.cache && own.cache->last == minter->start_above;
+    int status = prepare(minter, &own);
     size_t done = 0;
     while (status == 0 && done < n) {
         sleet_run run = {.count = n - done};
-        status = own.cache ? attempt(minter, &own, &run) : sleet_manual_take(minter, request, &run);
+        status = sleet_is_shut_down(minter) ? SLEET_ECLOSED
+                 : minter->latch            ? attempt(minter, &own, &run)
+                                            : sleet_manual_take(minter, request, &run);
         if (status != 0)
             break;
         if (run.count == 1)

@@ -10,6 +10,7 @@ typedef struct {
     uint64_t after; /* an ID to exceed, from any generator */
     int64_t at_ns;  /* the caller's time, or SLEET_NOW */
     bool may_wait;
+    sleet_lane_state *stream; /* one of lanes.streams; or NULL, for the thread's own order */
 } sleet_request;
 
 /* An ID, or a negative code. */

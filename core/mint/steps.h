@@ -11,7 +11,7 @@
 /* The cache may still be about an earlier generator, which may even have had the same segment. */
 SLEET_INLINE bool is_current(const sleet_minter *minter, ptrdiff_t cache)
 {
-    return SLEET_LIKELY(sleet_arch_thread_load(AT(serial)) == minter->serial);
+    return SLEET_LIKELY(sleet_arch_thread_load(AT(serial)) == sleet_serial(minter));
 }
 
 SLEET_INLINE bool is_same_tick(const sleet_minter *minter, ptrdiff_t cache, sleet_commit commit,
@@ -72,7 +72,7 @@ SLEET_INLINE bool step_by_any_scale(const sleet_minter *minter, ptrdiff_t cache,
 /* 0 if the thread has no cache yet, or the generator none at all. */
 SLEET_INLINE ptrdiff_t find_cache(const sleet_minter *minter)
 {
-    if (SLEET_LIKELY(minter->cache_offset) || !minter->serial)
+    if (SLEET_LIKELY(minter->cache_offset) || !minter->latch)
         return minter->cache_offset;
     const sleet_thread_cache *allocated = sleet_thread_cache_find(minter);
     return allocated ? sleet_arch_thread_offset(allocated) : 0;

@@ -5,7 +5,7 @@
 #include "mint/minter.h"
 
 typedef struct {
-    _Alignas(32) uint64_t last; /* this thread's last ID */
+    uint64_t last; /* this thread's last ID */
     /* The counts from `count` up to `count + lasts` are no later than the tick of `last`. */
     uint64_t count;
     uint64_t lasts;
@@ -17,7 +17,12 @@ typedef struct {
 enum { SLEET_GENERATORS_MAX = 32 };
 #ifdef __GLIBC__
 enum { SLEET_STATIC_CACHES = 4 };
-extern _Thread_local sleet_thread_cache sleet_static_caches[SLEET_STATIC_CACHES];
+/* glibc 2.31 on aarch64 cannot dlopen static storage that is aligned to more than 16 bytes. So this
+ * has 16 to spare, by which the caches are shifted if one would otherwise straddle two lines. */
+typedef struct {
+    _Alignas(16) uint64_t words[(SLEET_STATIC_CACHES * sizeof(sleet_thread_cache) + 16) / 8];
+} sleet_cache_storage;
+extern _Thread_local sleet_cache_storage sleet_static_caches;
 #else
 enum { SLEET_STATIC_CACHES = 0 };
 #endif

@@ -28,7 +28,7 @@ static wait_cause diagnose(const sleet_minter *minter, const sleet_waiter *waite
 {
     const sleet_fence *fence = &moment->fence;
     int64_t tick_ns = minter->tick_ns;
-    if (!sleet_arch_load(&minter->process->attached) && !minter->attach)
+    if (sleet_has_forked(minter))
         return (wait_cause){SLEET_EFORKED, SLEET_EFORKED, FOR_EVER};
     if (fence->refusal != SLEET_ECLOCK && sleet_max(moment->tick, earliest) > fence->last_tick)
         return (wait_cause){SLEET_EEXHAUSTED, SLEET_EEXHAUSTED, FOR_EVER};

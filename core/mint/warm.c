@@ -19,12 +19,17 @@ static void rehearse(const sleet_minter *minter, const sleet_thread_cache *cache
     sleet_lane_state lane;
     memcpy(&lane, line, sizeof line);
 
-    sleet_minter copy = *minter;
-    copy.cache_offset = sleet_arch_thread_offset(&own_cache);
+    sleet_minter copy = {
+        .rseq_cpus = minter->rseq_cpus,
+        .serial = sleet_serial(minter),
+        .cache_offset = sleet_arch_thread_offset(&own_cache),
+        .lanes = minter->lanes,
+        .uses_counter = minter->uses_counter,
+    };
+    memcpy(copy.quick_cpus, minter->quick_cpus, sizeof copy.quick_cpus);
     copy.lanes.first = (char *)&lane;
     copy.lanes.stride = 0;
     copy.lanes.shared = &words;
-    copy.process = NULL;
     __asm__ volatile("" : : "r"(&own_cache) : "memory"); /* it is reached by its offset alone */
     sleet_next((sleet *)&copy);
 }

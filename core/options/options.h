@@ -7,6 +7,7 @@
 enum {
     SLEET_OPTIONS_LENGTH_MAX = 8191,
     SLEET_MACHINES_MAX = 1024,
+    SLEET_STREAMS_MAX = 1024,
     SLEET_REGISTRY_OPTIONS_MAX = 16
 };
 
@@ -40,6 +41,7 @@ typedef struct {
     int64_t datacenter; /* or SLEET_AUTO */
     int64_t machine;    /* or SLEET_AUTO, SLEET_UNSET */
     int64_t machines;
+    int64_t streams;
     const char *cpus;  /* or NULL */
     const char *share; /* "host" or a directory; NULL when off */
     sleet_order order;

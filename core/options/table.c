@@ -87,6 +87,14 @@ READER(read_machines)
     return REFUSE("expected a number from 1 to %" PRId64, most);
 }
 
+READER(read_streams)
+{
+    if (!sleet_scan_number(value, 0, SLEET_STREAMS_MAX, place))
+        return REFUSE("expected a number from 0 to %d; any number of keys can share them",
+                      SLEET_STREAMS_MAX);
+    return 0;
+}
+
 READER(read_cpus)
 {
     if (!sleet_scan_cpu_list(value, NULL))
@@ -269,8 +277,8 @@ const sleet_option_row sleet_option_table[] = {
      read_for_store, AT(of_registry)},
     /* `host` is a directory of the user's own on the host's tmpfs; for containers or several users,
      * name one. Members need the same registry, which cannot be `none`, and the same layout,
-     * `datacenter`, `machine` and `machines`. They must agree on `order`, `window`, `max_skew` and
-     * `cpus`. */
+     * `datacenter`, `machine` and `machines`. They must agree on `order`, `window`, `max_skew`,
+     * `cpus` and `streams`. */
     {{"share", "off|host|DIRECTORY", "off", "mint under one machine ID with the host's other processes", GENERATOR},
      read_share, AT(share)},
     {{"kubernetes_server", "URL", "the pod's", "the API server of a kubernetes:// registry", REGISTRY},
@@ -279,6 +287,11 @@ const sleet_option_row sleet_option_table[] = {
      read_for_store, AT(of_registry)},
     {{"kubernetes_token_file", "FILE", "the pod's", "where the service account's token is", REGISTRY},
      read_for_store, AT(of_registry)},
+    /* A stream's IDs rise, whichever thread or process asks. There may be up to 1,024, and each has
+     * a share of every tick, as a CPU does. With 0, all keys give one stream that has no assured
+     * share, so a neighbour that mints flat out makes it wait; `streams=1` prevents that. */
+    {{"streams", "N", "0", "how many streams have their own share of the IDs", GENERATOR},
+     read_streams, AT(streams)},
 };
 /* clang-format on */
 _Static_assert(SLEET_COUNT(sleet_option_table) == SLEET_OPTION_COUNT, "a row for each option");

@@ -11,7 +11,8 @@
 #include "segment/latch.h"
 
 #define SLEET_SEGMENT_MAGIC "sleetseg"
-enum { SLEET_SEGMENT_VERSION = 1 };
+/* Version 2 is version 1 with streams. A segment without them stays at 1, so that 0.2 can join. */
+enum { SLEET_SEGMENT_VERSION = 1, SLEET_SEGMENT_VERSION_STREAMS = 2 };
 #define SLEET_MEMBERS_MAX (UINT64_C(1) << 48)
 
 /* What minting threads read: the start of the latch's value. */
@@ -85,8 +86,15 @@ typedef struct {
     char boot_id[40];
     char boot_offset[40]; /* of its members' time namespace */
     char key[752];        /* whose members they are: the registry, the layout, the machine IDs */
-    char options[1152];   /* those that members must agree on */
+    char options[1148];   /* those that members must agree on */
+
+    uint32_t stream_count; /* in a private segment too; 0 in version 1 */
 } sleet_segment_header;
+
+static inline uint32_t sleet_segment_version_for(const sleet_segment_header *header)
+{
+    return header->stream_count ? SLEET_SEGMENT_VERSION_STREAMS : SLEET_SEGMENT_VERSION;
+}
 
 typedef struct {
     sleet_segment_header header;
@@ -94,7 +102,14 @@ typedef struct {
     sleet_segment_hints hints;
     sleet_shared_words shared;
     sleet_latch latch;
+    sleet_lane_state streams[];
 } sleet_segment_start;
+
+/* With its streams. */
+static inline size_t sleet_segment_start_size(const sleet_segment_header *header)
+{
+    return sizeof(sleet_segment_start) + header->stream_count * sizeof(sleet_lane_state);
+}
 
 _Static_assert(sizeof(sleet_snapshot) == 120 && sizeof(sleet_keeper_state) == 696 &&
                    sizeof(sleet_keeper_state) <= 8 * SLEET_LATCH_WORDS &&

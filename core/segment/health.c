@@ -52,11 +52,16 @@ static bool clock_is_sound(const sleet_keeper_state *state, const sleet_segment_
                   latest_ns / SLEET_MS_NS / options->layout.info.tick_ms);
 }
 
-/* Every CPU in the table has its lane, and no other CPU has one. */
+/* Every stream has a word. Every CPU in the table has its lane, and no other CPU has one. */
 static bool lanes_are_sound(const sleet_segment *segment, const sleet_lanes *lanes)
 {
     const sleet_segment_header *header = &segment->start->header;
     const sleet_lane *table = (const void *)((const char *)segment->start + header->table_offset);
+    for (uint32_t i = 0; i < lanes->stream_count; i++) {
+        uint64_t word = sleet_arch_load(&lanes->streams[i].word);
+        if (word == SLEET_WORD_FORKED || word == SLEET_WORD_SEALED)
+            return false;
+    }
     uint32_t found = 0;
     for (uint32_t cpu = 0; cpu < lanes->cpu_limit; cpu++) {
         const sleet_lane_state *lane = sleet_lane_of(lanes, cpu);

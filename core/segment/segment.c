@@ -30,11 +30,11 @@ size_t sleet_segment_plan(sleet_segment_header *header, const sleet_topology *to
         stride *= 2;
 
     memcpy(header->magic, SLEET_SEGMENT_MAGIC, sizeof header->magic);
-    header->version = SLEET_SEGMENT_VERSION;
+    header->version = sleet_segment_version_for(header);
     header->cpu_limit = topology->cpu_limit;
     header->lane_count = (uint32_t)topology->lane_count;
     header->stride = (uint32_t)stride;
-    header->lanes_offset = (sizeof(sleet_segment_start) + page - 1) / page * page;
+    header->lanes_offset = (sleet_segment_start_size(header) + page - 1) / page * page;
     header->table_offset = header->lanes_offset + stride * topology->cpu_limit;
     return header->table_offset + topology->lane_count * sizeof(sleet_lane);
 }
@@ -46,6 +46,8 @@ void sleet_segment_view(const sleet_segment *segment, sleet_lanes *lanes)
     lanes->stride = header->stride;
     lanes->cpu_limit = header->cpu_limit;
     lanes->shared = &segment->start->shared;
+    lanes->streams = segment->start->streams;
+    lanes->stream_count = header->stream_count;
 }
 
 void sleet_segment_place(void *start, const sleet_segment_header *header,
@@ -64,6 +66,8 @@ void sleet_segment_init(sleet_segment_start *start, const sleet_segment_header *
 {
     start->header = *header;
     start->shared.lane.word = SLEET_WORD_UNUSED;
+    for (uint32_t i = 0; i < header->stream_count; i++)
+        start->streams[i].word = SLEET_WORD_UNUSED;
     sleet_lanes lanes;
     sleet_segment_view(&(sleet_segment){.start = start}, &lanes);
 
@@ -98,13 +102,31 @@ int sleet_segment_map_private(sleet_segment *segment, sleet_segment_header heade
     return 0;
 }
 
-void sleet_segment_unmap(sleet_segment *segment)
+void sleet_segment_blank_view(const sleet_segment *segment)
+{
+    /* In two steps: a mapping with MAP_FIXED that failed could leave a hole. */
+    size_t size = segment->size;
+    void *blank = segment->view ? sleet_map_wiped_on_fork(size) : NULL;
+    if (blank &&
+        mremap(blank, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, segment->view) == MAP_FAILED)
+        munmap(blank, size);
+}
+
+void sleet_segment_leave(sleet_segment *segment)
 {
     if (segment->path)
         sleet_handle_close(&segment->file);
     if (segment->lock)
         munmap(segment->lock, 1);
+    segment->lock = NULL;
+}
+
+void sleet_segment_unmap(sleet_segment *segment)
+{
+    sleet_segment_leave(segment);
+    if (segment->view)
+        munmap(segment->view, segment->size);
     if (segment->start)
         munmap(segment->start, segment->size);
-    segment->lock = segment->start = NULL;
+    segment->view = segment->start = NULL;
 }

@@ -95,6 +95,10 @@ int sleet_settings_compare(const sleet_segment_header *theirs, const sleet_segme
 {
     if (strcmp(theirs->key, ours->key) != 0)
         return sleet_fail(error, SLEET_EINVAL, "it is for another registry or machine ID");
+    if (theirs->stream_count != ours->stream_count)
+        return sleet_fail(error, SLEET_EINVAL,
+                          "its members have streams=%" PRIu32 ", and this one has streams=%" PRIu32,
+                          theirs->stream_count, ours->stream_count);
     for (size_t at = 0, word = 0; theirs->options[at] || ours->options[at]; at++) {
         if (theirs->options[at] != ours->options[at])
             return refuse("", theirs->options + word, ours->options + word, error);

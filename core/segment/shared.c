@@ -93,15 +93,17 @@ static int check_header(const sleet_segment_header *header, const struct stat *s
 {
     if (memcmp(header->magic, SLEET_SEGMENT_MAGIC, sizeof header->magic) != 0)
         return sleet_fail(why, SLEET_EIO, "it is damaged");
-    if (header->version != SLEET_SEGMENT_VERSION)
+    if (header->version != SLEET_SEGMENT_VERSION &&
+        header->version != SLEET_SEGMENT_VERSION_STREAMS)
         return sleet_fail(why, SLEET_EINVAL,
                           "its members have format version %" PRIu32
-                          ", and this one has version %d",
-                          header->version, SLEET_SEGMENT_VERSION);
+                          ", and this one has version %" PRIu32,
+                          header->version, sleet_segment_version_for(wanted));
     if (header->lane_count == 0 || header->stride < sizeof(sleet_lane_state) ||
         (header->stride | header->lanes_offset) % sizeof(sleet_lane_state) ||
         header->uses_counter > 1 || header->uses_rseq > 1 ||
-        header->lanes_offset < sizeof(sleet_segment_start) ||
+        header->version != sleet_segment_version_for(header) ||
+        header->lanes_offset < sleet_segment_start_size(header) ||
         header->table_offset !=
             header->lanes_offset + (uint64_t)header->stride * header->cpu_limit ||
         header->table_offset + header->lane_count * sizeof(sleet_lane) !=
@@ -156,7 +158,8 @@ static int join(sleet_segment *segment, int file, const sleet_segment_header *wa
 
     segment->size = (size_t)status.st_size;
     segment->start = map_file(file, segment->size, MAP_POPULATE);
-    if (!segment->start)
+    segment->view = map_file(file, segment->size, 0);
+    if (!segment->start || !segment->view)
         return sleet_fail_errno(error, "map the segment", segment->path);
     if (sleet_segment_check(segment, options, registry->window_ns, &why) != 0) {
         /* The members of one that is far ahead go on, since their IDs must rise, and so do we. */

@@ -27,6 +27,8 @@ static_assert(std::is_nothrow_move_assignable_v<generator>);
 static_assert(noexcept(generator().next()));
 static_assert(noexcept(generator().try_next()));
 static_assert(noexcept(generator().next_after(0)));
+static_assert(noexcept(generator().stream(0).next()));
+static_assert(std::is_trivially_copyable_v<sleetxx::stream>);
 static_assert(noexcept(generator().next_batch(nullptr, 0)));
 
 namespace
@@ -62,6 +64,37 @@ void mints_rising_ids_of_the_present(void **)
     assert_int_equal(parts.datacenter, 3);
     assert_int_equal(parts.machine, 9);
     assert_true(parts.time > before - 1s && parts.time < std::chrono::system_clock::now() + 1s);
+}
+
+void a_stream_rises_and_outlasts_a_move_of_its_generator(void **)
+{
+    generator first("machine=9 registry=none streams=2", cause);
+    const sleetxx::stream odd = first.stream(1);
+    generator ids(std::move(first));
+    assert_true(odd.native_handle() == ids.stream(7).native_handle());
+    assert_true(odd.native_handle() != ids.stream(0).native_handle());
+
+    std::vector<std::int64_t> all(3);
+    std::array<std::int64_t, 2> two{};
+    assert_int_equal(odd.try_next_batch(all), 3);
+    all.push_back(odd.try_next());
+    all.push_back(ids.stream(7).next());
+    assert_int_equal(odd.next_batch(two), 2);
+    all.insert(all.end(), two.begin(), two.end());
+    assert_true(std::adjacent_find(all.begin(), all.end(), std::greater_equal<>()) == all.end());
+
+    ids.shutdown();
+    assert_int_equal(odd.next(), SLEET_ECLOSED);
+    assert_int_equal(odd.try_next(), SLEET_ECLOSED);
+}
+
+void some_calls_never_wait(void **)
+{
+    generator ids("machine=9 registry=none timeout=1h", cause);
+    std::array<std::int64_t, 2> two{};
+    assert_int_equal(ids.try_next_batch(two), 2);
+    assert_true(ids.try_next_at(published_time) > two[1]);
+    assert_int_equal(ids.try_next_at(std::chrono::system_clock::now() + 30min), SLEET_EAGAIN);
 }
 
 void takes_times_in_any_unit(void **)
@@ -104,9 +137,11 @@ void an_empty_generator_gives_errors(void **)
     std::int64_t two[2];
     for (std::int64_t result :
          {ids.next(), ids.try_next(), ids.next_after(1), ids.next_at(published_time),
+          ids.stream(0).next(), ids.stream(0).try_next(), sleetxx::stream().next_batch(two),
           ids.next_batch(two), std::int64_t{ids.set_time(published_time)}, std::int64_t{ids.warm()},
           std::int64_t{ids.pin(0)}, std::int64_t{ids.maintain().count()}})
         assert_int_equal(result, SLEET_EINVAL);
+    assert_false(static_cast<bool>(ids.stream(0)));
     assert_false(ids.decode(published_id).has_value());
     assert_false(ids.range(published_time, published_time + 1s).has_value());
     assert_string_equal(sleetxx::message(ids.next()), sleet_strerror(SLEET_EINVAL));
@@ -160,7 +195,8 @@ void fills_a_field_exactly_and_writes_nothing_else(void **)
     assert_string_equal(field, "<0123456789ABC>");
     assert_int_equal(sleetxx::parse({field + 1, 13}, form::base32), id);
 
-    for (form as : {form::decimal, form::padded, form::hex, form::base58, form::base62}) {
+    for (form as :
+         {form::decimal, form::padded, form::hex, form::base58, form::base62, form::zbase32}) {
         char text[19];
         const char *last = sleetxx::to_chars(text, std::end(text), INT64_MAX, as).ptr;
         assert_int_equal(sleetxx::parse({text, static_cast<std::size_t>(last - text)}, as),
@@ -177,6 +213,8 @@ int main()
 {
     const CMUnitTest tests[] = {
         cmocka_unit_test(mints_rising_ids_of_the_present),
+        cmocka_unit_test(a_stream_rises_and_outlasts_a_move_of_its_generator),
+        cmocka_unit_test(some_calls_never_wait),
         cmocka_unit_test(takes_times_in_any_unit),
         cmocka_unit_test(holds_its_machine_id_for_as_long_as_it_lives),
         cmocka_unit_test(an_empty_generator_gives_errors),

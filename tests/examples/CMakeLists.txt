@@ -4,13 +4,14 @@ if(NOT SLEET_BUILD_COMMANDS OR CMAKE_CROSSCOMPILING)
 endif()
 
 enable_language(CXX)
-foreach(source smallest.c gateway.c coroutine.c prefork.c raii.cpp)
+foreach(source smallest.c gateway.c coroutine.c messaging.c prefork.c raii.cpp)
     cmake_path(GET source STEM name)
     add_executable(example_${name} ${PROJECT_SOURCE_DIR}/docs/examples/${source})
     target_link_libraries(example_${name} PRIVATE sleet::sleet)
 endforeach()
 target_link_libraries(example_gateway PRIVATE PkgConfig::sleet_ck Threads::Threads)
 target_link_libraries(example_coroutine PRIVATE Threads::Threads)
+target_link_libraries(example_messaging PRIVATE Threads::Threads)
 
 # manual.sh builds fragment.c for itself. Here it is only for the linter.
 foreach(name fragment traced)

@@ -85,6 +85,16 @@ test_raii() {
     done <out
 }
 
+test_messaging() {
+    run 0 example_messaging
+    equal "$(awk '{print $4}' out | sort -u | wc -l)" 10000
+    for channel in {0..9}; do
+        awk -v channel="$channel" '$2 == channel' out >log
+        equal "$(awk '{print $6}' log | sort -u | xargs)" "0 1 2 3"
+        awk '{print $4}' log | rising
+    done
+}
+
 test_coroutine() {
     prints_fresh_ids 200 3:9 example_coroutine
 }

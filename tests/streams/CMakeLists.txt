@@ -1,0 +1,14 @@
+# These need nothing of the kernel that qemu-user lacks.
+set(portable order scales ahead damage)
+foreach(name IN LISTS portable ITEMS members shutdown)
+    sleet_add_test(streams_${name} ${name}.c LIBRARIES sleet_test_rig sleet_objects)
+    target_compile_definitions(test_streams_${name}
+                               PRIVATE STREAM_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
+    if(name IN_LIST portable)
+        set_tests_properties(streams_${name} PROPERTIES LABELS portable)
+    endif()
+endforeach()
+
+if(NOT SLEET_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+    sleet_add_script_test(streams_build build.sh)
+endif()

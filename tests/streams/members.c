@@ -1,0 +1,184 @@
+/* Streams across processes: members, forked children, and the segment's version 2. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "streams_rig.h"
+
+typedef struct {
+    const char *options;
+    racer racer;
+} member;
+
+static void open_and_race(void *context)
+{
+    member *own = context;
+    own->racer.gen = share_open(own->options);
+    race(&own->racer);
+    sleet_close(own->racer.gen);
+}
+
+static void a_stream_rises_across_members(void **state)
+{
+    (void)state;
+    /* A member that does without rseq mints beside the streams on the shared word. */
+    static const char *const variants[][2] = {
+        {"streams=2 window=1h", "streams=2 window=1h commit=cas"},
+        {"window=1h machine=10", "window=1h machine=10 commit=cas"}};
+    enum { MEMBERS = 3 };
+    static racer racers[MEMBERS];
+    member *members = test_shared_memory(MEMBERS * sizeof *members);
+    for (size_t i = 0; i < COUNT(variants); i++) {
+        _Atomic int64_t *highest = test_shared_memory(RACE_STREAMS * sizeof *highest);
+        pid_t children[MEMBERS];
+        for (size_t m = 0; m < MEMBERS; m++) {
+            members[m].options = variants[i][m == MEMBERS - 1];
+            members[m].racer = (racer){.highest = highest, .seed = m};
+            children[m] = test_fork(open_and_race, &members[m]);
+        }
+        for (size_t m = 0; m < MEMBERS; m++) {
+            test_join(children[m]);
+            racers[m] = members[m].racer;
+        }
+        judge_race(racers, MEMBERS, 0);
+    }
+}
+
+static void members_must_agree_on_the_streams(void **state)
+{
+    (void)state;
+    sleet *gen = share_open("streams=4");
+    assert_contains(share_refused(SLEET_EINVAL, ""), "have streams=4, and this one has streams=0");
+    assert_contains(share_refused(SLEET_EINVAL, "streams=5"), "and this one has streams=5");
+    sleet_close(gen);
+}
+
+static void once_all_have_closed_the_number_may_change(void **state)
+{
+    (void)state;
+    fake_time_detach(0);
+    static const char *const variants[] = {STEPPED, "streams=1024" STEPPED, "streams=2" STEPPED,
+                                           STEPPED};
+    int64_t last = 0;
+    for (size_t i = 0; i < COUNT(variants); i++) {
+        sleet *gen = share_open(variants[i]);
+        assert_int_equal(gen->segment.start->header.version, rig_describe(gen).streams ? 2 : 1);
+        int64_t id = stream_next(gen, 1023);
+        assert_true(id > last);
+        last = id;
+        sleet_close(gen);
+    }
+}
+
+/* Opening waits for the tick of `after`, but a stream's scale may lag the clock that it read. So
+ * here the option is set once the member is open. */
+static void a_stream_is_raised_above_one_members_after(void **state)
+{
+    (void)state;
+    fake_time_detach(0);
+    sleet *first = share_open("streams=2" STEPPED), *second = share_open("streams=2" STEPPED);
+    int64_t id = stream_next(first, 0), start_ms = rig_wall_ms();
+    second->options.after = id + (1 << 12); /* of the next machine, in the same tick */
+    assert_true(stream_next(second, 0) > second->options.after);
+    assert_int_equal(rig_wall_ms(), start_ms + 1);
+    id = stream_next(second, 0);
+    assert_int_equal(stream_next(second, 0), id + 1); /* it is raised only once */
+
+    second->options.after = id + (INT64_C(3600000) << 22);
+    sleet_stream *stream;
+    assert_null(sleet_stream_for(second, 1));
+    assert_int_equal(sleet_stream_find(second, 1, &stream), SLEET_ECLOCK);
+    assert_contains(rig_stats(second).last_error, "ahead");
+    stream_next(first, 1);
+    sleet_close(second);
+    sleet_close(first);
+}
+
+static void be_refused(void *gen)
+{
+    int64_t ids[MIXED_MAX];
+    for (uint64_t kind = 0; kind < 5; kind++)
+        assert_int_equal(mint_mixed(gen, sleet_stream_for(gen, 0), kind, ids), SLEET_EFORKED);
+    sleet_shutdown(gen);
+    sleet_close(gen);
+}
+
+static void a_private_generators_child_gets_no_id(void **state)
+{
+    (void)state;
+    for (int streams = 0; streams <= 1; streams++) {
+        sleet *gen = rig_open("machine=9 keeper=manual window=1h streams=%d", streams);
+        int64_t id = stream_next(gen, 0);
+        test_join(test_fork(be_refused, gen));
+        assert_true(stream_next(gen, 0) > id);
+        assert_int_equal(rig_node(9).state, SLEET_NODE_HELD);
+        sleet_close(gen);
+    }
+}
+
+static void mint_and_then_warm(void *context)
+{
+    sleet *gen = context;
+    stream_next(gen, 0);
+    assert_false(gen->minter.process->attached);
+    assert_int_equal(sleet_warm(gen), 0);
+    assert_true(gen->minter.process->attached);
+}
+
+static void mint_slowly(void *context)
+{
+    sleet *gen = context;
+    stream_next(gen, 1);
+    assert_true(gen->minter.process->attached);
+}
+
+static void a_childs_quick_call_does_not_make_it_a_member(void **state)
+{
+    (void)state;
+    fake_time_detach(0);
+    sleet *gen = share_open("streams=2" STEPPED);
+    int64_t id = stream_next(gen, 0);
+    test_join(test_fork(mint_and_then_warm, gen));
+    assert_int_equal(stream_next(gen, 0), id + 2);
+    test_join(test_fork(mint_slowly, gen));
+    sleet_close(gen);
+}
+
+/* Of "datacenter=3 machine=9 window=1h streams=3" on two CPUs, after 5 IDs on stream 2. */
+static void the_stored_sample_reads_as_it_was_written(void **state)
+{
+    (void)state;
+    static _Alignas(128) char saved[1 << 17];
+    int file = open(STREAM_SAMPLES "/segment-2", O_RDONLY);
+    ssize_t size = read(file, saved, sizeof saved);
+    assert_true(size > 0 && close(file) == 0);
+
+    const sleet_segment_start *start = (const sleet_segment_start *)saved;
+    const sleet_segment_header *header = &start->header;
+    assert_true(header->version == 2 && header->stream_count == 3 && header->lane_count == 2);
+    assert_int_equal(header->table_offset + 2 * sizeof(sleet_lane), size);
+    sleet_keeper_state kept;
+    sleet_latch_read(&start->latch, &kept, sizeof kept);
+    assert_int_equal(start->streams[1].word, SLEET_WORD_UNUSED);
+
+    /* Blocks have 64 IDs, and the streams' follow the two CPUs'. */
+    const sleet_stream *line = (const sleet_stream *)&start->streams[2];
+    uint64_t first = 3 << 17 | 9 << 12 | 4 * 64;
+    assert_int_equal(line->word & ((1 << 22) - 1), first + 4);
+    assert_int_equal(line->limit, (uint64_t)kept.snapshot.fence.mark << 22 | first);
+    assert_int_equal(sleet_line_next(line, sleet_line_load, 1, line->shape, line->count),
+                     line->tick << 22 | first);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        share_test(a_stream_rises_across_members),
+        share_test(members_must_agree_on_the_streams),
+        share_test(once_all_have_closed_the_number_may_change),
+        share_test(a_stream_is_raised_above_one_members_after),
+        share_test(a_private_generators_child_gets_no_id),
+        share_test(a_childs_quick_call_does_not_make_it_a_member),
+        share_test(the_stored_sample_reads_as_it_was_written),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
