@@ -84,7 +84,8 @@ int backfill_claim(sleet_registry *registry, const sleet_layout *layout, int64_t
                                          end.unix_ms, &error);
     if (status != 0)
         cli_say("%s", error.message);
-    if (status == SLEET_EBUSY || (status != 0 && seen.own.state == SLEET_NODE_DAMAGED))
+    if (status == SLEET_EBUSY ||
+        (status != 0 && (seen.own.state == SLEET_NODE_DAMAGED || seen.own.unreadable)))
         advise(&seen, sleet_layout_describe(layout));
     if (status == 0 && seen.own.state == SLEET_NODE_RESERVED && !is_for_backfill(&seen.own))
         cli_say("machine %" PRId64 " is reserved%s%s; if another generator has used it, these IDs "

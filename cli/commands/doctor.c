@@ -1,5 +1,6 @@
 /* sleet doctor: is this host fit to mint? */
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "common/arguments.h"
 #include "common/report.h"
@@ -26,6 +27,7 @@ static int gather(const cli_arguments *arguments, sleet *gen, doctor_facts *fact
     const char *clock = cli_value(arguments, "clock");
     facts->wanted_per_second = 10000;
     if (cli_number(arguments, "rate", 1, INT64_MAX, &facts->wanted_per_second) ||
+        cli_duration(arguments, "max-clock-error", &facts->max_clock_error_ns) ||
         (cpus && cli_append_option(options, "cpus", cpus)) ||
         (clock && strcmp(clock, "manual") != 0 && cli_append_option(options, "clock", clock)))
         return CLI_USAGE;
@@ -36,7 +38,7 @@ static int gather(const cli_arguments *arguments, sleet *gen, doctor_facts *fact
     facts->clock_chosen = is_chosen(arguments, "clock");
     facts->commit_chosen = is_chosen(arguments, "commit");
     facts->open_timeout_chosen = is_chosen(arguments, "open_timeout");
-    facts->time = doctor_read_time();
+    facts->time = doctor_read_time(facts->max_clock_error_ns);
     facts->agreement = doctor_compare_cpus(options, doctor_wall_ns);
     facts->isolation = doctor_read_isolation(gen, "/sys/devices/system/cpu");
     facts->registry =
@@ -44,7 +46,8 @@ static int gather(const cli_arguments *arguments, sleet *gen, doctor_facts *fact
     return CLI_OK;
 }
 
-static void print_json(const doctor_finding *findings, size_t count, doctor_status worst)
+static void print_json(const doctor_finding *findings, size_t count, doctor_status worst,
+                       const doctor_time *time)
 {
     json_t *checks = json_array();
     for (size_t i = 0; i < count; i++)
@@ -52,7 +55,12 @@ static void print_json(const doctor_finding *findings, size_t count, doctor_stat
                                                 "status", status_names[findings[i].status],
                                                 "finding", cli_json_text(findings[i].text),
                                                 "advice", cli_json_text(findings[i].advice)));
-    cli_print_json(json_pack("{ss so}", "status", status_names[worst], "checks", checks));
+    struct utsname host = {0};
+    uname(&host);
+    json_t *bound = time->error ? json_null() : json_integer(time->max_error_us);
+    cli_print_json(json_pack("{ss so so ss so}", "status", status_names[worst], "checks", checks,
+                             "host", cli_json_text(host.nodename), "version", sleet_version(),
+                             "clock_max_error_us", bound));
 }
 
 static void print_text(const doctor_finding *findings, size_t count)
@@ -77,7 +85,7 @@ static int report(const cli_arguments *arguments, const doctor_facts *facts)
     for (size_t i = 0; i < count; i++)
         worst = findings[i].status > worst ? findings[i].status : worst;
     if (cli_value(arguments, "json"))
-        print_json(findings, count, worst);
+        print_json(findings, count, worst, &facts->time);
     else
         print_text(findings, count);
     return worst >= (cli_value(arguments, "strict") ? DOCTOR_WARNING : DOCTOR_FAILED) ? CLI_FAILED
@@ -117,24 +125,27 @@ const cli_command cli_doctor_command = {
         "Give it the options that your generators use. It claims and changes nothing, but runs\n"
         "on each CPU that they would serve for a few milliseconds.\n"
         "\n"
-        "It checks time sync, the cycle counter and its agreement between CPUs, rseq, CPU\n"
-        "isolation, the assured rate, the registry, its storage and records, and the years\n"
-        "left. Where they have something to say, it adds: claim (the machine ID is held,\n"
-        "reserved or behind its mark), alignment (of --machine to --machines), share (its\n"
-        "directory and keeper) and health (a full store, or records of another user).\n"
+        "It checks the clock, the CPUs, the rate that each CPU can count on, the registry, the\n"
+        "machine IDs and the years that the layout has left. Each line that is not ok is followed\n"
+        "by what to do.\n"
         "\n"
         "A note is a chance to do better, and a warning costs speed or a safeguard. A failure\n"
         "stops minting or misses the rate, and gives exit status 1.\n"
         "\n"
-        "A damaged record's mark is unknown, so its machine ID is refused. Rule out that a\n"
-        "newer sleet wrote it, and that a generator has that ID. Wait until every clock has\n"
-        "passed the last time at which one can have minted. Then delete the record's file, key\n"
-        "or Lease, and reserve the ID again if it was reserved.\n",
+        "A machine ID with a damaged record is refused, since nobody knows up to which time it "
+        "has\n"
+        "minted. Rule out that a newer sleet wrote the record, and that a generator has that ID.\n"
+        "Wait until every clock has passed the last time at which one can have minted. Then "
+        "delete\n"
+        "the record's file, key or Lease, and reserve the ID again if it was reserved. An\n"
+        "unreadable record is not damaged: this user only lacks the rights. Leave it in place.\n",
     .flags =
         (const cli_flag[]){
             {"json", 0, NULL, "print a JSON object"},
             {"strict", 0, NULL, "let a warning give exit status 1 too"},
             {"rate", 0, "N", "the IDs a second that each CPU needs (default: 10000)"},
+            {"max-clock-error", 0, "DURATION",
+             "fail unless the kernel's bound on the clock's error is at most this, such as 100us"},
             {0},
         },
     .scope = SLEET_SCOPE_LAYOUT | SLEET_SCOPE_REGISTRY | SLEET_SCOPE_GENERATOR,

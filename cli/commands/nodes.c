@@ -3,14 +3,16 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "common/arguments.h"
 #include "common/report.h"
 #include "output/fields.h"
+#include "output/holder.h"
 #include "terminal/terminal.h"
 
 /* Each change is a durable write, so a slip such as 0-4000000 would run for hours. */
-enum { CHANGES_MAX = 65536, ANY = -1, HOST_WIDTH = 20 };
+enum { CHANGES_MAX = 65536, ANY = -1, HOST_WIDTH = 20, DEFAULT_WINDOW_MAX_MS = 10000 };
 
 static const char *const state_names[] = {
     [SLEET_NODE_FREE] = "free",
@@ -23,8 +25,15 @@ typedef struct {
     int64_t datacenter; /* or ANY */
     int64_t machine;    /* or ANY */
     bool json;
-    int64_t shown;
+    int64_t now_ms;
+    int64_t shown, unreadable, ahead;
+    sleet_node first_ahead;
 } listing;
+
+static const char *state_of(const sleet_node *node)
+{
+    return node->unreadable ? "unreadable" : state_names[node->state];
+}
 
 static bool has_holder(const sleet_node *node)
 {
@@ -37,12 +46,12 @@ static void put_time(json_t *object, const char *key, const char *ms_key, int64_
     json_object_set_new(object, ms_key, unix_ms ? json_integer(unix_ms) : json_null());
 }
 
-static void print_json(const sleet_node *node)
+static void print_json(const sleet_node *node, bool is_ahead)
 {
     json_t *row = json_object();
     cli_put_number(row, "datacenter", node->datacenter);
     cli_put_number(row, "machine", node->machine);
-    cli_put_text(row, "state", state_names[node->state]);
+    cli_put_text(row, "state", state_of(node));
     put_time(row, "mark", "mark_ms", node->mark_ms);
     put_time(row, "since", "since_ms", node->since_ms);
     json_object_set_new(row, "pid", has_holder(node) ? json_integer(node->pid) : json_null());
@@ -50,13 +59,14 @@ static void print_json(const sleet_node *node)
     cli_put_text(row, "label", has_holder(node) ? node->label : NULL);
     if (*node->share)
         cli_put_text(row, "share", node->share);
+    if (is_ahead)
+        json_object_set_new(row, "ahead", json_true());
     cli_print_json(row);
 }
 
-static void print_row(const sleet_node *node)
+static void print_row(const sleet_node *node, int64_t ahead_ms)
 {
-    printf("%10" PRId64 " %7" PRId64 "  %-8s  ", node->datacenter, node->machine,
-           state_names[node->state]);
+    printf("%10" PRId64 " %7" PRId64 "  %-8s  ", node->datacenter, node->machine, state_of(node));
     printf(has_holder(node) ? "%-24s" : "%s",
            node->mark_ms ? output_time(node->mark_ms).text : "-");
     if (has_holder(node)) {
@@ -69,6 +79,8 @@ static void print_row(const sleet_node *node)
         fputs("  shared in ", stdout);
         terminal_print(node->share);
     }
+    if (ahead_ms)
+        printf("  mark %s ahead", cli_spell_duration((double)ahead_ms / 1000).text);
     putchar('\n');
 }
 
@@ -81,13 +93,17 @@ static void show_node(const sleet_node *node, void *context)
     if (list->shown++ == 0 && !list->json)
         printf("DATACENTER MACHINE  %-8s  %-24s  %-24s %7s  %-*s  LABEL\n", "STATE", "MARK",
                "SINCE", "PID", HOST_WIDTH, "HOST");
+    bool is_ahead = output_is_ahead(node, list->now_ms, DEFAULT_WINDOW_MAX_MS);
+    if (is_ahead && list->ahead++ == 0)
+        list->first_ahead = *node;
+    list->unreadable += node->unreadable;
     if (list->json)
-        print_json(node);
+        print_json(node, is_ahead);
     else
-        print_row(node);
+        print_row(node, is_ahead ? node->mark_ms - list->now_ms : 0);
 }
 
-static int list_nodes(sleet_registry *registry, listing *list)
+static int list_nodes(sleet_registry *registry, const sleet_layout_info *layout, listing *list)
 {
     sleet_error error;
     if (sleet_registry_list(registry, show_node, list, &error) != 0)
@@ -95,6 +111,15 @@ static int list_nodes(sleet_registry *registry, listing *list)
     if (list->shown == 0 && !list->json)
         cli_say("the registry has no record of %s machine ID",
                 list->datacenter == ANY && list->machine == ANY ? "any" : "such a");
+    fflush(stdout);
+    if (list->unreadable)
+        cli_say("unreadable records: %" PRId64 ". This user may not read them, and they may be in "
+                "use; run this as their owner to see who holds them",
+                list->unreadable);
+    if (list->ahead)
+        cli_say("machine %" PRId64 " has its mark at %s%s; %s", list->first_ahead.machine,
+                output_time(list->first_ahead.mark_ms).text,
+                list->ahead > 1 ? ", and others lie ahead too" : "", output_way_out(layout));
     return CLI_OK;
 }
 
@@ -172,7 +197,10 @@ static int check_arguments(const cli_arguments *arguments, const sleet_layout_in
 
 static int list_or_change(const cli_arguments *arguments, const sleet_layout *layout)
 {
-    listing list = {ANY, ANY, cli_value(arguments, "json") != NULL, 0};
+    listing list = {.datacenter = ANY,
+                    .machine = ANY,
+                    .json = cli_value(arguments, "json"),
+                    .now_ms = time(NULL) * 1000};
     int status = check_arguments(arguments, sleet_layout_describe(layout), &list);
     if (status != CLI_OK)
         return status;
@@ -185,7 +213,7 @@ static int list_or_change(const cli_arguments *arguments, const sleet_layout *la
     const char *changes = reserve ? reserve : cli_value(arguments, "free");
     int64_t datacenter = list.datacenter == ANY ? 0 : list.datacenter;
     status = changes ? change_nodes(registry, reserve != NULL, datacenter, changes)
-                     : list_nodes(registry, &list);
+                     : list_nodes(registry, sleet_layout_describe(layout), &list);
     sleet_registry_close(registry);
     return status;
 }
@@ -195,9 +223,9 @@ const cli_command cli_nodes_command = {
     .summary = "show who holds which machine ID; reserve and free IDs",
     .details =
         "Lists each machine ID that the registry has a record of. --datacenter and --machine\n"
-        "narrow the list. No ID of a machine bears a later time than its mark. Where several\n"
-        "processes share a machine ID, the list says in which directory, and the process\n"
-        "shown is their keeper.\n"
+        "narrow the list. The MARK is a time that no ID of that machine exceeds, and its next\n"
+        "holder mints only after it. Where several processes share a machine ID, the list says in\n"
+        "which directory, and shows the process that renews the claim for all.\n"
         "\n"
         "No sleet generator gets a reserved machine ID: reserve those that other generators\n"
         "use. --reserve and --free act on --datacenter, or 0. --label says what for.\n",

@@ -9,7 +9,8 @@
 typedef struct {
     int error; /* adjtimex's errno, or 0 */
     bool synchronised;
-    int64_t max_error_us;
+    int64_t max_error_us; /* the lowest seen */
+    int64_t estimated_error_us;
 } doctor_time;
 
 typedef struct {
@@ -64,7 +65,9 @@ typedef struct {
     int write_error;   /* an errno, or 0 */
     int64_t taken;     /* machine IDs that are held or reserved, in the generator's datacenter */
     int64_t damaged;
-    int64_t ahead; /* that are free, with a mark too far off to wait for */
+    int64_t unreadable;
+    int64_t ahead; /* with a mark that no sound clock explains */
+    sleet_node first_ahead;
     doctor_claim claim;
     size_t fault_count;
     doctor_fault faults[DOCTOR_FAULTS_MAX];
@@ -75,7 +78,8 @@ typedef struct {
     sleet_layout_info layout;
     int64_t now_ms;
     int64_t wanted_per_second;
-    bool clock_chosen; /* by an option, and not left to `auto` */
+    int64_t max_clock_error_ns; /* 0 unless the user has a limit */
+    bool clock_chosen;          /* by an option, and not left to `auto` */
     bool commit_chosen;
     bool open_timeout_chosen;
     sleet_error share_error; /* code 0 unless `share` was refused */
@@ -87,7 +91,8 @@ typedef struct {
 
 int64_t doctor_wall_ns(void);
 
-doctor_time doctor_read_time(void);
+/* While the bound is above `limit_ns`, unless that is 0, watches it for up to two seconds. */
+doctor_time doctor_read_time(int64_t limit_ns);
 
 /* `directory` is /sys/devices/system/cpu. */
 doctor_isolation doctor_read_isolation(const sleet *gen, const char *directory);

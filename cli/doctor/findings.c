@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/report.h"
 #include "output/fields.h"
 #include "output/holder.h"
 
@@ -24,23 +25,50 @@ find(doctor_status status, const char *advice, const char *format, ...)
 #define fine(...) find(DOCTOR_OK, NULL, __VA_ARGS__)
 #define NOTHING_TO_SAY ((doctor_finding){0})
 
+/* linuxptp and systemd-timesyncd write a bound of 0, to which the kernel adds 500 us a second. They
+ * write no estimate, or one of 0. */
+static bool is_measured(const doctor_time *time)
+{
+    const int64_t unknown_us = 16000000;
+    return time->max_error_us % 500 != 0 ||
+           (time->max_error_us > 0 && time->estimated_error_us % unknown_us != 0);
+}
+
 static doctor_finding judge_time(const doctor_facts *facts)
 {
     /* The kernel's bound grows by 0.5 ms a second between updates, which may be 1,024 s apart. */
-    const int64_t most_us = 1000000;
+    const int64_t usual_ns = 1000000000;
+    int64_t limit_ns = facts->max_clock_error_ns ? facts->max_clock_error_ns : usual_ns;
+    doctor_status missed = facts->max_clock_error_ns ? DOCTOR_FAILED : DOCTOR_WARNING;
     const doctor_time *time = &facts->time;
     if (time->error)
-        return find(DOCTOR_WARNING, "run `chronyc tracking`, or this command, on the host itself",
+        return find(missed, "run `chronyc tracking`, or this command, on the host itself",
                     "adjtimex does not tell whether the clock is synchronised: %s",
                     strerror(time->error));
+    char bound[96];
+    snprintf(bound, sizeof bound, "the kernel bounds its error at %s us",
+             cli_with_commas(time->max_error_us).text);
     if (!time->synchronised)
-        return find(DOCTOR_WARNING,
+        return find(missed,
                     "run chrony, with rtcsync; IDs stay unique, but their times may be wrong",
-                    "the kernel says that the clock is not synchronised");
-    if (time->max_error_us > most_us)
-        return find(DOCTOR_WARNING, "see with `chronyc sources` whether the time servers answer",
-                    "the clock may be off by %" PRId64 " ms", time->max_error_us / 1000);
-    return fine("synchronised, to within %" PRId64 " ms", (time->max_error_us + 999) / 1000);
+                    "the clock is not synchronised; %s", bound);
+    cli_digits limit = cli_spell_duration((double)limit_ns / 1e9);
+    if (time->max_error_us > limit_ns / 1000)
+        return find(missed,
+                    "see with `chronyc tracking` whether the time source is near and answers; the "
+                    "kernel adds 500 us each second between updates, so poll it often",
+                    "the clock may be off by more than %s: %s", limit.text, bound);
+    if (!facts->max_clock_error_ns)
+        return fine("the clock is synchronised; %s", bound);
+    if (!is_measured(time))
+        return find(DOCTOR_WARNING,
+                    "with linuxptp, read the offsets that ptp4l and phc2sys log, or let chrony "
+                    "follow the PTP clock",
+                    "%s, but that proves nothing: linuxptp and systemd-timesyncd write 0 there, "
+                    "whatever the clock's error",
+                    bound);
+    return fine("the clock is within %s: %s. An ID's time is still no regulatory timestamp",
+                limit.text, bound);
 }
 
 static doctor_finding judge_counter(const doctor_facts *facts)
@@ -82,7 +110,7 @@ static doctor_finding judge_rseq(const doctor_facts *facts)
 {
     const sleet_description *generator = &facts->generator;
     if (strcmp(generator->commit, "rseq") == 0)
-        return fine("lanes advance by restartable sequences");
+        return fine("each CPU mints without a locked instruction, by restartable sequences");
     if (facts->commit_chosen || strcmp(generator->order, "strict") == 0)
         return fine("a locked compare-and-swap is used, as the options ask");
     return find(DOCTOR_WARNING,
@@ -112,6 +140,8 @@ static doctor_finding judge_isolation(const doctor_facts *facts)
                 cpus->served);
 }
 
+#define FEWER_SHARES "serve fewer CPUs with `cpus`, or take a layout with more sequence bits"
+
 static doctor_finding judge_rate(const doctor_facts *facts)
 {
     const sleet_description *generator = &facts->generator;
@@ -126,8 +156,8 @@ static doctor_finding judge_rate(const doctor_facts *facts)
                     "no CPU has an assured share of the %" PRId64 " IDs/s",
                     generator->total_per_second);
     return find(DOCTOR_FAILED,
-                "own more machine IDs with `machines`, serve fewer CPUs with `cpus`, or take a "
-                "layout with more sequence bits",
+                facts->layout.machines > 1 ? "own more machine IDs with `machines`, " FEWER_SHARES
+                                           : FEWER_SHARES,
                 "only %" PRId64 " IDs/s are assured to each CPU (%" PRId64 " served, %" PRId64
                 " wanted)",
                 generator->assured_per_second, generator->lanes, wanted);
@@ -139,7 +169,8 @@ static doctor_finding judge_registry(const doctor_facts *facts)
     const char *name = facts->generator.registry;
     if (registry->storage == DOCTOR_NO_STORAGE)
         return find(DOCTOR_WARNING, "set `registry` to a directory, or to etcd",
-                    "none: nothing stops a twin, or a restart with the clock behind");
+                    "none: IDs can repeat if a twin has the same machine ID, or after a restart "
+                    "with the clock behind");
     if (registry->error.code == SLEET_EINVAL || registry->error.code == SLEET_EEXHAUSTED)
         return find(DOCTOR_FAILED, "use the options that the registry's other generators use", "%s",
                     registry->error.message);
@@ -161,24 +192,25 @@ static doctor_finding judge_storage(const doctor_facts *facts)
 {
     switch (facts->registry.storage) {
     case DOCTOR_MEMORY:
-        return find(DOCTOR_WARNING, "move the registry to a disk",
-                    "the marks are in memory: a reboot with the clock behind can repeat IDs");
+        return find(
+            DOCTOR_WARNING, "move the registry to a disk",
+            "the registry is in memory: after a reboot with the clock behind, IDs can repeat");
     case DOCTOR_CONTAINER_LAYER:
         return find(DOCTOR_WARNING, "mount a volume there, or use etcd",
-                    "the marks are on an overlay: they end with the container, and no other "
-                    "container sees them");
+                    "the registry is on an overlay: it ends with the container, and no other "
+                    "container sees it");
     case DOCTOR_NETWORK_DISK:
         return find(DOCTOR_WARNING, "use a local disk for one host, and etcd for several",
-                    "the marks are on a network or FUSE file system, which may lose locks");
+                    "the registry is on a network or FUSE file system, which may lose locks");
     case DOCTOR_NO_STORAGE:
         return find(DOCTOR_NOTE, "never restart with the clock behind the last ID",
-                    "no marks are kept");
+                    "no marks are kept of how far in time IDs have been minted");
     case DOCTOR_ETCD:
-        return fine("the marks are in etcd");
+        return fine("the registry is in etcd");
     case DOCTOR_KUBERNETES:
-        return fine("the marks are in Kubernetes Leases");
+        return fine("the registry is in Kubernetes Leases");
     default:
-        return fine("the marks are on a local disk");
+        return fine("the registry is on a local disk");
     }
 }
 
@@ -191,6 +223,7 @@ static int64_t machines_in_reach(const doctor_facts *facts)
 static doctor_finding judge_machines(const doctor_facts *facts)
 {
     const doctor_registry *registry = &facts->registry;
+    const sleet_node *ahead = &registry->first_ahead;
     bool anywhere = facts->generator.datacenter < 0;
     int64_t all = machines_in_reach(facts);
     const char *where = anywhere || facts->layout.datacenters == 1 ? "" : " of this datacenter";
@@ -201,16 +234,30 @@ static doctor_finding judge_machines(const doctor_facts *facts)
                     "find them with `sleet nodes`; sleet-doctor(1) says how to clear them safely",
                     "damaged records: %" PRId64, registry->damaged);
     if (registry->ahead)
-        return find(DOCTOR_WARNING,
-                    "check this host's clock and their last holder's; they are unusable until "
-                    "their marks pass",
-                    "free machine IDs with a mark far in the future: %" PRId64, registry->ahead);
+        return find(DOCTOR_WARNING, output_way_out(&facts->layout),
+                    "machine IDs with a mark far in the future: %" PRId64 "; datacenter=%" PRId64
+                    " machine=%" PRId64 " has its mark %s ahead, at %s",
+                    registry->ahead, ahead->datacenter, ahead->machine,
+                    cli_spell_duration((double)(ahead->mark_ms - facts->now_ms) / 1000).text,
+                    output_time(ahead->mark_ms).text);
     if (registry->taken >= all && registry->claim.outcome != DOCTOR_JOINS)
         return find(DOCTOR_WARNING,
                     "stop a generator or free a reservation before starting another",
                     "all %" PRId64 " machine IDs%s are held or reserved", all, where);
     return fine("%" PRId64 " of %" PRId64 " machine IDs%s are held or reserved", registry->taken,
                 all, where);
+}
+
+static const char grant_access[] =
+    "leave the record in place, as it may be in use; run this as its owner, or give a group that "
+    "both users are in the rights to the registry's directory and files";
+
+static doctor_finding judge_access(const doctor_facts *facts)
+{
+    if (facts->registry.unreadable == 0)
+        return NOTHING_TO_SAY;
+    return find(DOCTOR_WARNING, grant_access, "records that are unreadable for this user: %" PRId64,
+                facts->registry.unreadable);
 }
 
 static doctor_finding judge_years(const doctor_facts *facts)
@@ -234,6 +281,10 @@ static doctor_finding judge_obstacle(const doctor_facts *facts)
     char name[80];
     snprintf(name, sizeof name, "datacenter=%" PRId64 " machine=%" PRId64, node->datacenter,
              node->machine);
+    if (node->unreadable)
+        return find(DOCTOR_FAILED, grant_access, "the record of %s is unreadable for this user",
+                    name);
+    bool has_others = facts->layout.machines > 1;
     switch (node->state) {
     case SLEET_NODE_HELD:
         if (*node->share)
@@ -241,15 +292,22 @@ static doctor_finding judge_obstacle(const doctor_facts *facts)
                         "to join them, use their `share` and `machines`, on their host",
                         "%s is held by the processes that share %s, and kept by %s", name,
                         node->share, output_holder(node).text);
-        return find(DOCTOR_WARNING,
-                    "unless that is this service, take another machine ID, or give both `share`",
-                    "%s is held by %s", name, output_holder(node).text);
+        return find(
+            DOCTOR_WARNING,
+            has_others
+                ? "unless that is this service, take another machine ID, or give both `share`"
+                : "unless that is this service, give both `share`",
+            "%s is held by %s", name, output_holder(node).text);
     case SLEET_NODE_RESERVED:
-        return find(DOCTOR_FAILED, "take another machine ID, or end that with `sleet nodes --free`",
+        return find(DOCTOR_FAILED,
+                    has_others ? "take another machine ID, or end that with `sleet nodes --free`"
+                               : "end that with `sleet nodes --free`",
                     "%s is reserved by %s", name, output_holder(node).text);
     case SLEET_NODE_FREE:
         return find(facts->open_timeout_chosen ? DOCTOR_WARNING : DOCTOR_FAILED,
-                    "check the clock; then wait, take another machine ID, or raise `open_timeout`",
+                    output_is_ahead(node, facts->now_ms, facts->generator.window_ns / 1000000)
+                        ? output_way_out(&facts->layout)
+                        : "check the clock; then wait until that time, or raise `open_timeout`",
                     "%s cannot mint before its mark, %s", name, output_time(node->mark_ms).text);
     default:
         return NOTHING_TO_SAY; /* judge_machines fails on any damage */
@@ -311,7 +369,7 @@ size_t doctor_judge(const doctor_facts *facts, doctor_finding findings[DOCTOR_FI
         {"registry", judge_registry},   {"storage", judge_storage},
         {"machines", judge_machines},   {"years", judge_years},
         {"claim", judge_claim},         {"alignment", judge_alignment},
-        {"share", judge_share},
+        {"share", judge_share},         {"access", judge_access},
     };
     enum { CHECKS = sizeof checks / sizeof *checks };
     _Static_assert(CHECKS + DOCTOR_FAULTS_MAX == DOCTOR_FINDINGS_MAX, "room for each finding");

@@ -17,13 +17,24 @@ int64_t doctor_wall_ns(void)
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
-doctor_time doctor_read_time(void)
+/* The kernel adds 500 us to the bound each second, however good the clock. So a limit below that
+ * can be met only between an update by the time daemon and the next full second. */
+doctor_time doctor_read_time(int64_t limit_ns)
 {
-    struct timex clock = {.modes = 0}; /* only reads */
-    int state = adjtimex(&clock);
-    if (state < 0)
-        return (doctor_time){.error = errno};
-    return (doctor_time){.synchronised = state != TIME_ERROR, .max_error_us = clock.maxerror};
+    enum { LOOKS = 200, PAUSE_NS = 10000000 };
+    doctor_time best = {.max_error_us = INT64_MAX};
+    for (int look = 1;; look++) {
+        struct timex clock = {.modes = 0}; /* only reads */
+        int state = adjtimex(&clock);
+        if (state < 0)
+            return (doctor_time){.error = errno};
+        if (clock.maxerror < best.max_error_us || state == TIME_ERROR)
+            best = (doctor_time){0, state != TIME_ERROR, clock.maxerror, clock.esterror};
+        if (!limit_ns || !best.synchronised || best.max_error_us <= limit_ns / 1000 ||
+            look == LOOKS)
+            return best;
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+    }
 }
 
 static void read_list(const char *directory, const char *name, char list[LIST_SIZE])

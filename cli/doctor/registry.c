@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "facts.h"
+#include "output/holder.h"
 
 static doctor_storage storage_of(uint32_t file_system)
 {
@@ -81,8 +82,7 @@ static void keep_fault(const sleet_registry_finding *finding, void *context)
     snprintf(fault->remedy, sizeof fault->remedy, "%s", finding->remedy);
 }
 
-/* `latest_ms` is the last mark that a sound clock explains. */
-static void count_nodes(const node_list *list, int64_t datacenter, int64_t latest_ms,
+static void count_nodes(const node_list *list, const sleet_description *generator, int64_t now_ms,
                         doctor_registry *found)
 {
     for (size_t i = 0; i < list->count; i++) {
@@ -90,9 +90,10 @@ static void count_nodes(const node_list *list, int64_t datacenter, int64_t lates
         if (node->state == SLEET_NODE_DAMAGED)
             found->damaged++;
         else if (node->state != SLEET_NODE_FREE)
-            found->taken += datacenter < 0 || node->datacenter == datacenter;
-        else if (node->mark_ms > latest_ms)
-            found->ahead++;
+            found->taken += generator->datacenter < 0 || node->datacenter == generator->datacenter;
+        found->unreadable += node->unreadable;
+        if (output_is_ahead(node, now_ms, generator->window_ns / 1000000) && found->ahead++ == 0)
+            found->first_ahead = *node;
     }
 }
 
@@ -114,8 +115,8 @@ static void read_store(const char *options, node_list *list, doctor_registry *fo
 doctor_registry doctor_read_registry(const char *options, const sleet_description *generator,
                                      const sleet_layout_info *layout, int64_t now_ms)
 {
-    /* Past the window: the default of open_timeout, and what no skew of sound clocks reaches. */
-    enum { WAITED_FOR_MS = 3000, EXPLAINED_MS = 60000 };
+    /* Past the window: the default of open_timeout. */
+    enum { WAITED_FOR_MS = 3000 };
     if (strcmp(generator->registry, "none") == 0)
         return (doctor_registry){.storage = DOCTOR_NO_STORAGE};
     bool is_etcd = strncmp(generator->registry, "etcd", 4) == 0;
@@ -126,7 +127,7 @@ doctor_registry doctor_read_registry(const char *options, const sleet_descriptio
     node_list list = {0};
     read_store(options, &list, &found);
     int64_t window_end_ms = now_ms + generator->window_ns / 1000000;
-    count_nodes(&list, generator->datacenter, window_end_ms + EXPLAINED_MS, &found);
+    count_nodes(&list, generator, now_ms, &found);
     found.claim =
         doctor_try_claim(&(doctor_request){generator, layout, window_end_ms + WAITED_FOR_MS},
                          list.nodes, list.count);

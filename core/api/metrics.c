@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/timex.h>
 
 #include "base/common.h"
 
@@ -19,13 +21,14 @@ typedef struct {
     sleet_description description;
     sleet_statistics statistics;
     const sleet_layout_info *layout;
+    int64_t clock_max_error_us;
     size_t twins; /* earlier ones on the page that have the same datacenter and machine */
 } subject;
 
 typedef struct {
     const char *name;
     const char *type;
-    int64_t value; /* INT64_MAX for no limit */
+    int64_t value; /* INT64_MAX for no limit, and INT64_MIN to leave the series out */
     int decimals;  /* how many of its digits stand behind the point */
     bool needs_share;
     const char *help;
@@ -113,6 +116,7 @@ static bool find_metric(const subject *one, size_t index, metric *found)
         {"clock_offset_seconds", "gauge", now->clock_offset_ns, 9, false, "Generator time minus wall time."},
         {"clock_steps_back_total", "counter", (int64_t)now->steps_back, 0, false, "Steps back of the wall clock."},
         {"clock_steps_forward_total", "counter", (int64_t)now->steps_forward, 0, false, "Steps forward of the wall clock."},
+        {"clock_max_error_seconds", "gauge", one->clock_max_error_us, 6, false, "The kernel's bound on the wall clock's error; 16 if it has none."},
         {"tsc_in_use", "gauge", now->counter_in_use, 0, false, "0 while the kernel's clock stands in for the cycle counter."},
         {"stalled", "gauge", now->stalled, 0, false, "1 while max_skew holds minting."},
         {"waits_total", "counter", (int64_t)now->waits, 0, false, "Minting calls that had to wait."},
@@ -143,7 +147,7 @@ static void append_page(page *out, const subject *subjects, size_t count)
     metric row;
     for (size_t index = 0; find_metric(subjects, index, &row); index++) {
         for (size_t i = 0, written = 0; i < count; i++) {
-            if (!find_metric(&subjects[i], index, &row) ||
+            if (!find_metric(&subjects[i], index, &row) || row.value == INT64_MIN ||
                 (row.needs_share && !is_shared(&subjects[i])))
                 continue;
             if (written++ == 0)
@@ -156,10 +160,24 @@ static void append_page(page *out, const subject *subjects, size_t count)
     }
 }
 
+/* A system call filter may kill the process for adjtimex, as systemd's @system-service does. Only
+ * whoever set the filter can say that it does not. */
+static int64_t read_clock_max_error_us(void)
+{
+    if (prctl(PR_GET_SECCOMP) != 0) {
+        const char *allowed = getenv("SLEET_ALLOW_ADJTIMEX");
+        if (!allowed || strcmp(allowed, "1") != 0)
+            return INT64_MIN;
+    }
+    struct timex clock = {.modes = 0}; /* only reads */
+    return adjtimex(&clock) < 0 ? INT64_MIN : clock.maxerror;
+}
+
 static int look_at(sleet *gen, subject *subjects, size_t index)
 {
     subject *one = &subjects[index];
     *one = (subject){.layout = sleet_layout_describe(sleet_layout_of(gen))};
+    one->clock_max_error_us = index ? subjects->clock_max_error_us : read_clock_max_error_us();
     int status = sleet_stats(gen, &one->statistics, sizeof one->statistics);
     if (status == 0)
         status = sleet_describe(gen, &one->description, sizeof one->description);

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/timex.h>
 #include <unistd.h>
 
 #include "doctor/findings.h"
@@ -68,7 +69,9 @@ static void judges_the_clocks(void **state)
 {
     (void)state;
     assert_finds("time", DOCTOR_WARNING, "not synchronised", facts.time.synchronised = false);
-    assert_finds("time", DOCTOR_WARNING, "off by 1000 ms", facts.time.max_error_us++);
+    assert_finds("time", DOCTOR_WARNING,
+                 "more than 1 s: the kernel bounds its error at 1,000,001 us",
+                 facts.time.max_error_us++);
     assert_finds("time", DOCTOR_WARNING, "not permitted", facts.time.error = EPERM);
     assert_finds("counter", DOCTOR_WARNING, "the clock's reason", facts.generator.clock = "kernel");
     assert_finds("counter", DOCTOR_OK, "as asked", facts.generator.clock = "kernel",
@@ -83,6 +86,45 @@ static void judges_the_clocks(void **state)
     assert_finds("years", DOCTOR_FAILED, "in 365 days", facts.now_ms = 59 * YEAR_MS + 1);
     assert_finds("years", DOCTOR_FAILED, "ran out at 2030", facts.now_ms = 60 * YEAR_MS + 1,
                  facts.layout.end_ms = facts.now_ms);
+}
+
+static void judges_the_clocks_error_against_a_limit(void **state)
+{
+    (void)state;
+#define assert_bound(status, text, ...)                                   \
+    assert_finds("time", status, text, facts.max_clock_error_ns = 600000, \
+                 facts.time = (doctor_time){__VA_ARGS__})
+    assert_bound(DOCTOR_OK, "within 600 us: the kernel bounds its error at 600 us", 0, true, 600,
+                 3);
+    assert_bound(DOCTOR_OK, "no regulatory timestamp", 0, true, 500, 3);
+    assert_bound(DOCTOR_FAILED, "at 601 us", 0, true, 601, 3);
+    assert_bound(DOCTOR_FAILED, "not synchronised", 0, false, 40, 3);
+    assert_bound(DOCTOR_FAILED, "not permitted", .error = EPERM);
+    /* As linuxptp leaves them, after chrony or alone, and as systemd-timesyncd does. */
+    assert_bound(DOCTOR_WARNING, "proves nothing", 0, true, 0, 3);
+    assert_bound(DOCTOR_WARNING, "proves nothing", 0, true, 500, 16000000);
+    assert_bound(DOCTOR_WARNING, "proves nothing", 0, true, 500, 0);
+}
+
+static int looks;
+
+/* A kernel whose time daemon writes 40 us just before the third look. */
+int adjtimex(struct timex *ntx)
+{
+    assert_int_equal(ntx->modes, 0);
+    ntx->maxerror = ++looks == 3 ? 40 : 540;
+    return TIME_OK;
+}
+
+static void watches_the_bound_until_the_daemon_has_written_it(void **state)
+{
+    (void)state;
+    assert_int_equal(doctor_read_time(0).max_error_us, 540);
+    assert_int_equal(doctor_read_time(100000).max_error_us, 40);
+    assert_int_equal(looks, 3);
+    looks = 0;
+    assert_int_equal(doctor_read_time(39999).max_error_us, 40);
+    assert_true(looks > 3);
 }
 
 static void judges_the_cpus(void **state)
@@ -121,6 +163,12 @@ static void judges_the_registry(void **state)
                  facts.registry.taken = 4);
     assert_finds("machines", DOCTOR_WARNING, "future: 1", facts.registry.ahead++);
     assert_finds("machines", DOCTOR_FAILED, "damaged records: 1", facts.registry.damaged++);
+    assert_finds("access", DOCTOR_WARNING, "unreadable for this user: 1",
+                 facts.registry.unreadable++);
+    assert_finds("claim", DOCTOR_FAILED, "is unreadable", facts.generator.datacenter = 0,
+                 facts.generator.machine = 0,
+                 facts.registry.claim =
+                     (doctor_claim){DOCTOR_BLOCKED, {.state = SLEET_NODE_HELD, .unreadable = 1}});
     assert_finds("machines", DOCTOR_NOTE, "no records", facts.registry.error = unreadable);
 }
 
@@ -285,6 +333,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sound_host_passes_every_check),
         cmocka_unit_test(judges_the_clocks),
+        cmocka_unit_test(judges_the_clocks_error_against_a_limit),
+        cmocka_unit_test(watches_the_bound_until_the_daemon_has_written_it),
         cmocka_unit_test(judges_the_cpus),
         cmocka_unit_test(judges_the_registry),
         cmocka_unit_test(judges_the_store_and_the_share),

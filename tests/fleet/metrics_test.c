@@ -1,8 +1,14 @@
 /* sleet_metrics and sleet_metrics_of. With option strings as its arguments, prints those
  * generators' page instead. */
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/timex.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -70,6 +76,66 @@ static void shows_a_stall_and_no_fence(void **state)
     assert_float_equal(value_of("stalled"), 1, 0);
     assert_contains(text, "sleet_fence_seconds{datacenter=\"3\",machine=\"9\"} +Inf\n");
     sleet_close(gen);
+}
+
+static void shows_the_kernels_bound_on_the_clocks_error(void **state)
+{
+    (void)state;
+    struct timex clock = {0};
+    if (adjtimex(&clock) < 0)
+        skip();
+    setenv("SLEET_ALLOW_ADJTIMEX", "1", 1); /* the tests may run in a container */
+    sleet *gen = open_generator("none", "");
+    /* The bound may change between two looks. */
+    long shown_us = -1;
+    for (int look = 0; look < 100 && shown_us != clock.maxerror; look++) {
+        adjtimex(&clock);
+        sleet_metrics(gen, text, sizeof text);
+        shown_us = (long)(value_of("clock_max_error_seconds") * 1e7 + 5) / 10;
+    }
+    assert_int_equal(shown_us, clock.maxerror);
+    unsetenv("SLEET_ALLOW_ADJTIMEX");
+    sleet_close(gen);
+}
+
+enum { HAS_BOUND = 40, LACKS_BOUND, NO_FILTER };
+
+/* The exit status of a process that scrapes while `action` meets the calls that read the bound. */
+static int scrape_under_filter(uint32_t action, const char *allowed)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        struct sock_filter rules[] = {
+            BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_adjtimex, 1, 0),
+            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clock_adjtime, 0, 1),
+            BPF_STMT(BPF_RET | BPF_K, action),
+            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        };
+        if (adjtimex(&(struct timex){0}) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+            prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT(rules), rules}) !=
+                0)
+            _exit(NO_FILTER);
+        if (allowed ? setenv("SLEET_ALLOW_ADJTIMEX", allowed, 1) : unsetenv("SLEET_ALLOW_ADJTIMEX"))
+            _exit(1);
+        if (sleet_metrics(open_generator("none", ""), text, sizeof text) <= 0)
+            _exit(1);
+        _exit(strstr(text, "clock_max_error") ? HAS_BOUND : LACKS_BOUND);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+static void a_system_call_filter_never_kills_a_scrape(void **state)
+{
+    (void)state;
+    if (scrape_under_filter(SECCOMP_RET_ALLOW, "1") == NO_FILTER)
+        skip();
+    assert_int_equal(scrape_under_filter(SECCOMP_RET_KILL_PROCESS, NULL), LACKS_BOUND);
+    assert_int_equal(scrape_under_filter(SECCOMP_RET_KILL_PROCESS, "0"), LACKS_BOUND);
+    assert_int_equal(scrape_under_filter(SECCOMP_RET_ERRNO | EPERM, "1"), LACKS_BOUND);
+    assert_int_equal(scrape_under_filter(SECCOMP_RET_ALLOW, "1"), HAS_BOUND);
 }
 
 static void cuts_short_as_snprintf_does(void **state)
@@ -158,6 +224,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shows_the_statistics_in_seconds),
         cmocka_unit_test(shows_a_stall_and_no_fence),
+        cmocka_unit_test(shows_the_kernels_bound_on_the_clocks_error),
+        cmocka_unit_test(a_system_call_filter_never_kills_a_scrape),
         cmocka_unit_test(cuts_short_as_snprintf_does),
         cmocka_unit_test(generators_with_one_machine_id_share_a_page),
     };
