@@ -64,22 +64,30 @@ static int fill(session *client, size_t count)
 {
     context *shared = client->context;
     batch *taken = &client->batch;
-    sleet *gen = shared->service->gen;
-    while (taken->count < count) {
-        int64_t id = gen ? sleet_try_next(gen) : SLEET_EAGAIN;
+    const service *now = shared->service;
+    if (!now->gen)
+        return SLEET_EAGAIN;
+    /* No room is made before the first ID, so that a crowd of parked requests takes no memory. */
+    if (taken->count == 0 && count > 0) {
+        int64_t id = sleet_stream_try_next(now->gen, now->stream);
         if (id < 0)
             return (int)id;
-        shared->highest_id = id;
-        /* Not before the first ID, so that a crowd of parked requests takes no memory. */
-        if (!taken->ids)
-            taken->ids = count == 1 ? &taken->first : malloc(count * sizeof id);
+        taken->ids = count == 1 ? &taken->first : malloc(count * sizeof id);
         if (!taken->ids) {
             client->output.failed = true;
             return SLEET_EIO;
         }
-        taken->ids[taken->count++] = id;
+        shared->highest_id = taken->ids[taken->count++] = id;
     }
-    return 0;
+    if (taken->count == count)
+        return 0;
+    int64_t got = sleet_stream_try_next_batch(now->gen, now->stream, taken->ids + taken->count,
+                                              count - taken->count);
+    if (got < 0)
+        return (int)got;
+    taken->count += (size_t)got;
+    shared->highest_id = taken->ids[taken->count - 1];
+    return taken->count == count ? 0 : SLEET_EAGAIN;
 }
 
 /* Whether the layout has enough IDs within `timeout` for this request and those ahead of it. While

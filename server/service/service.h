@@ -10,8 +10,9 @@
 
 typedef struct {
     server_config config;
-    sleet *gen;       /* NULL while it is being replaced, or after that has failed */
-    char outage[256]; /* why it has failed; otherwise empty */
+    sleet *gen;           /* NULL while it is being replaced, or after that has failed */
+    sleet_stream *stream; /* its stream 0, which gives every ID: so they rise across all workers */
+    char outage[256];     /* why it has failed; otherwise empty */
 } service;
 
 /* Every reading thread calls the first once before the others, and the second before it ends. */

@@ -4,6 +4,7 @@
 #include "service/supervisor.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <string.h>
 #include <systemd/sd-daemon.h>
 #include <time.h>
@@ -29,6 +30,7 @@ static void publish(supervisor *self, sleet *gen, const char *outage)
     service *next = &self->services[self->published ^= 1];
     next->config = self->config;
     next->gen = gen;
+    next->stream = gen ? self->stream : NULL;
     snprintf(next->outage, sizeof next->outage, "%s", outage);
     self->highest_id = service_publish(next);
 }
@@ -58,10 +60,27 @@ static int find_next_layout(const server_config *config, layout_options *layout,
     return length > 0 ? 1 : length;
 }
 
+/* Returns `gen`, or closes it. With `share` the stream must first pass `after`, and `timeout` may
+ * be shorter than the tick that this waits for. */
+static sleet *find_stream(supervisor *self, const server_config *config, sleet *gen,
+                          sleet_error *error)
+{
+    int64_t deadline_ms = monotonic_ms() + session_change_patience_ms(config);
+    while ((error->code = sleet_stream_find(gen, 0, &self->stream)) != 0 &&
+           monotonic_ms() < deadline_ms)
+        poll(NULL, 0, 1);
+    if (error->code == 0)
+        return gen;
+    snprintf(error->message, sizeof error->message, "cannot mint above the earlier IDs: %s",
+             sleet_strerror(error->code));
+    sleet_close(gen);
+    return NULL;
+}
+
 /* Opens with the first layout from `layout` on whose time is not over. A `limit_ms` of 0
  * or more stands in place of open_timeout. */
-static sleet *open_generator(const supervisor *self, const server_config *config,
-                             layout_options *layout, int64_t limit_ms, sleet_error *error)
+static sleet *open_generator(supervisor *self, const server_config *config, layout_options *layout,
+                             int64_t limit_ms, sleet_error *error)
 {
     for (;;) {
         option_string options = options_of(config, layout);
@@ -73,8 +92,10 @@ static sleet *open_generator(const supervisor *self, const server_config *config
             snprintf(limit, sizeof limit, "open_timeout=%" PRId64 "ms", limit_ms);
         snprintf(options.text + used, sizeof options.text - used, " %s %s", after, limit);
         sleet *gen = sleet_open(options.text, error);
-        if (gen || error->code != SLEET_EEXHAUSTED || find_next_layout(config, layout, error) <= 0)
-            return gen;
+        if (gen)
+            return find_stream(self, config, gen, error);
+        if (error->code != SLEET_EEXHAUSTED || find_next_layout(config, layout, error) <= 0)
+            return NULL;
     }
 }
 
@@ -162,7 +183,8 @@ int64_t supervisor_step(supervisor *self)
     if (sleet_stats(self->gen, &now, sizeof now) != 0)
         return STEP_MS;
     announce_cut_over(self, now.remaining_ms);
-    if (now.remaining_ms > 0 || sleet_try_next(self->gen) != SLEET_EEXHAUSTED) {
+    if (now.remaining_ms > 0 ||
+        sleet_stream_try_next(self->gen, self->stream) != SLEET_EEXHAUSTED) {
         journal_update(&self->journal, self->gen, &now);
         return now.remaining_ms < STEP_MS ? now.remaining_ms + 1 : STEP_MS;
     }

@@ -14,6 +14,7 @@ typedef struct {
     server_config config;
     layout_options layout; /* that cut-overs have put in place of the configured one; or empty */
     sleet *gen;
+    sleet_stream *stream;
     int64_t highest_id; /* of all earlier generators */
     bool announced;     /* the coming cut-over is in the log */
     journal journal;

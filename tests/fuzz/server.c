@@ -96,6 +96,7 @@ static void try_protocol(protocol_kind kind, bool asks_token, const char *data, 
     if (!now.gen) {
         now.gen = sleet_open("machine=1 clock=manual", NULL);
         require(now.gen && sleet_set_time(now.gen, INT64_C(1700000000000000000)) == 0);
+        now.stream = sleet_stream_for(now.gen, 0);
         config_describe(&now.config, now.gen);
     }
     strncpy(now.config.token, asks_token ? TOKEN : "", sizeof TOKEN);

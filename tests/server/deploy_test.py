@@ -83,6 +83,14 @@ class Unit(Case):
         self.assertEqual(made - allowed, set())
 
 
+class Image(unittest.TestCase):
+    def test_the_manifests_name_this_release(self):
+        image = "sleet:" + run("sleet-server", "--version").split()[1]
+        for path in "Containerfile", "docs/server.md", *DEPLOY.glob("kubernetes/d*.yaml"):
+            self.assertEqual(set(re.findall(r"\bsleet:[\d.]*\d", (SOURCE / path).read_text())),
+                             {image}, path)
+
+
 class StatefulSet(Case):
     def test_pods_stay_apart_when_machines_is_raised(self):
         recipe = yaml.safe_load((DEPLOY / "kubernetes/statefulset.yaml").read_text())

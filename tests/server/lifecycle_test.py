@@ -249,6 +249,16 @@ class Share(Configured):
         self.assertEqual(len(set(together)), len(together))
         self.assertEqual({number >> 12 & 31 for number in together}, {7})
 
+    def test_a_reload_to_a_lower_machine_id_with_a_tick_longer_than_timeout(self):
+        options = f"share={self.scratch('/dev/shm')} tick=300ms"
+        server = self.start("--config", self.write("conf", f"{options} machine=7 timeout=0"))
+        self.start("--config", self.write("other", f"{options} machine=6"))
+        client = server.resp()
+        before = client.call("INCR", "k")
+        self.write("conf", f"{options} machine=6 timeout=0")
+        self.assertNotIn("not reloaded", server.reload())
+        self.assert_rising([before, client.call("INCR", "k")])
+
     def assert_reloads_alone(self, options):
         options += f" share={self.scratch('/dev/shm')} machine=7"
         server = self.start("--config", self.write("conf", options))

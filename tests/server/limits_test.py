@@ -1,6 +1,8 @@
 """Each limit refuses, and the other clients go on."""
 import os
+import pathlib
 import random
+import re
 import resource
 import select
 import socket
@@ -107,6 +109,22 @@ class Limits(Case):
     def test_ten_thousand_connections_outlast_the_benchmarks_load(self):
         said = run(sys.executable, SOURCE / "server/bench/measure.py", "soak", 1)
         self.assertIn("10,000 idle", said)
+
+    def test_ids_rise_across_connections_and_workers(self):
+        # A long tick, as only the IDs within one can fall; and each worker on a CPU of its own.
+        shared = ["--share", self.scratch("/dev/shm")]
+        for flags in [], ["--order", "thread"], shared, [*shared, "--streams", 2, "--machine", 20]:
+            server = self.start("--workers", 2, "--tick", "100ms", *flags)
+            cpus = sorted(os.sched_getaffinity(0))
+            for task in pathlib.Path(f"/proc/{server.process.pid}/task").iterdir():
+                if found := re.match(r"worker-(\d)", (task / "comm").read_text()):
+                    os.sched_setaffinity(int(task.name), [cpus[int(found[1]) % len(cpus)]])
+            first, second, web = server.resp(), server.resp(), server.http()
+            ids = []
+            for _ in range(100):
+                ids += [first.call("INCR", "a"), second.call("INCR", "b"), web.get("/id")[1],
+                        *second.call("SLEET.NEXT", 3)]
+            self.assert_rising(ids, 600)
 
     def test_several_workers(self):
         with Load(self, self.start("--workers", 3)) as load:

@@ -101,6 +101,7 @@ int main(void)
     now.gen = sleet_open("machine=1 clock=manual layout=time:41,machine:2,sequence:20", NULL);
     if (!now.gen || sleet_set_time(now.gen, INT64_C(1700000000000000000)) != 0)
         return 1;
+    now.stream = sleet_stream_for(now.gen, 0);
     config_describe(&now.config, now.gen);
     service_publish(&now);
 
