@@ -1,0 +1,212 @@
+/* Ordinary accidents to a segment's registry and clock, after which its members must mint again. */
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "rounds.h"
+
+#define YEAR (HOUR * 24 * 365)
+
+static void a_newcomer_to_a_deleted_registry_starts_above_the_old_segment(void **state)
+{
+    (void)state;
+    sleet *keeper = share_open(STEPPED), *last = share_open(STEPPED);
+    int64_t mark_ms = rig_node(9).mark_ms;
+    test_remove(rig_registry());
+    sleet *newcomer = share_open(STEPPED);
+    assert_true(rig_parts(newcomer, rounds_try(newcomer)).unix_ms > mark_ms);
+    rounds_run(keeper, newcomer, 2 * WINDOW);
+    assert_true(rounds_try(newcomer) > 0);
+    assert_int_equal(rounds_try(keeper), SLEET_ELEASE);
+    assert_contains(rig_stats(keeper).last_error, "held by");
+
+    /* The last member has never stepped, and so has seen nothing of this. */
+    sleet_close(newcomer);
+    sleet_close(keeper);
+    rounds_run(last, NULL, 2 * WINDOW);
+    assert_true(rounds_try(last) > 0);
+    sleet_close(last);
+}
+
+static void the_old_segment_may_be_first_in_the_new_registry(void **state)
+{
+    (void)state;
+    sleet *gen = share_open(STEPPED);
+    test_remove(rig_registry());
+    rounds_run(gen, NULL, 2 * WINDOW);
+    assert_true(rounds_try(gen) > 0);
+    assert_contains(share_refused(SLEET_EBUSY, STEPPED), "restart those processes");
+    sleet_close(gen);
+    sleet_close(share_open(STEPPED));
+}
+
+static void segments_of_other_registries_and_machine_ids_cost_no_wait(void **state)
+{
+    (void)state;
+    sleet *gen = share_open(STEPPED "window=1h");
+    sleet_close(share_open(STEPPED "machine=8 open_timeout=0"));
+    sleet_close(rig_open("machine=9 share=%s registry=%s-2 open_timeout=0" STEPPED, share_directory,
+                         rig_registry()));
+    sleet_close(gen);
+}
+
+static void move_away_for_a_second(const char *options, const char *path)
+{
+    char here[300], away[320];
+    snprintf(here, sizeof here, "%s", path);
+    snprintf(away, sizeof away, "%s.away", path);
+    sleet *keeper = share_open(options), *idle = share_open(options);
+    assert_int_equal(rename(here, away), 0);
+    rounds_run(keeper, NULL, SECOND);
+    if (unlink(here) != 0)
+        test_remove(here);
+    assert_int_equal(rename(away, here), 0);
+    rounds_run(keeper, NULL, 2 * WINDOW);
+    assert_int_equal(rig_parts(idle, rig_next(idle)).machine, 9);
+    rig_refused(SLEET_EBUSY, "machine=9" STEPPED);
+    sleet_close(keeper);
+    sleet_close(idle);
+}
+
+static void an_idle_members_lock_does_not_keep_its_own_segment_out(void **state)
+{
+    (void)state;
+    move_away_for_a_second(STEPPED, rig_path("machine-0-9"));
+    move_away_for_a_second(STEPPED, rig_registry());
+    move_away_for_a_second(STEPPED "machines=2", rig_path("machine-0-10"));
+}
+
+static void an_idle_member_of_a_deleted_segment_keeps_newcomers_out(void **state)
+{
+    (void)state;
+    sleet *idle = share_open(STEPPED);
+    assert_int_equal(unlink(rig_describe(idle).share), 0);
+    fake_time_pass(2 * WINDOW);
+    assert_contains(share_refused(SLEET_EBUSY, STEPPED), "restart those processes");
+    sleet_close(idle);
+}
+
+static void a_refusal_on_this_host_suggests_share(void **state)
+{
+    (void)state;
+    sleet *gen = rig_open("machine=9" STEPPED);
+    assert_contains(rig_refused(SLEET_EBUSY, "machine=9" STEPPED), "give each share=host");
+    sleet_close(gen);
+    gen = share_open(STEPPED);
+    assert_contains(rig_refused(SLEET_EBUSY, "machine=9" STEPPED), "open with that share");
+    sleet_close(gen);
+}
+
+static void auto_leaves_a_machine_id_whose_mark_is_far_ahead(void **state)
+{
+    (void)state;
+    sleet_close(share_open(STEPPED "machine=auto"));
+    sleet_registry *registry = sleet_registry_open("", NULL);
+    assert_int_equal(sleet_registry_backfill(registry, 0, 0, rig_wall_ms() + 3600000,
+                                             rig_wall_ms() + 3600000, NULL),
+                     0);
+    sleet_registry_close(registry);
+    sleet *gen = share_open(STEPPED "machine=auto");
+    assert_int_equal(rig_parts(gen, rig_next(gen)).machine, 1);
+    sleet_close(gen);
+}
+
+static void poison(const char *options, int64_t ns)
+{
+    sleet *gen = share_open(options);
+    fake_time_step_wall(ns);
+    rig_run(gen, 300 * MS);
+    sleet_try_next(gen);
+    fake_time_step_wall(-ns);
+    rig_run(gen, 300 * MS);
+    assert_contains(rig_stats(gen).last_error, "ahead of it, since they must rise");
+    assert_contains(rig_stats(gen).last_error, "machine=auto");
+    if (ns == YEAR) { /* while it has a member, IDs only rise */
+        sleet *joiner = share_open(options);
+        assert_true(rig_parts(joiner, rig_next(joiner)).unix_ms > rig_wall_ms() + YEAR / MS / 2);
+        sleet_close(joiner);
+    }
+    sleet_close(gen);
+}
+
+static void a_restart_leaves_a_time_far_ahead_behind(void **state)
+{
+    (void)state;
+    for (int64_t years = 1, machine = 1; years <= 100; years += 99, machine++) {
+        poison(STEPPED "machine=auto", years * YEAR);
+        sleet *gen = share_open(STEPPED "machine=auto");
+        sleet_parts parts = rig_parts(gen, rig_next(gen));
+        assert_true(parts.machine == machine && parts.unix_ms == rig_wall_ms());
+        sleet_close(gen);
+
+        char fixed[64];
+        snprintf(fixed, sizeof fixed, STEPPED "machine=%d", (int)machine + 10);
+        poison(fixed, years * YEAR);
+        for (int again = 0; again < 2; again++)
+            assert_contains(share_refused(SLEET_ECLOCK, fixed), "A clock was far ahead");
+    }
+}
+
+static void a_restart_after_a_small_step_back_mints_at_once(void **state)
+{
+    (void)state;
+    sleet *gen = share_open(STEPPED);
+    fake_time_step_wall(-25 * SECOND);
+    rig_run(gen, 300 * MS);
+    int64_t last = rig_next(gen);
+    sleet_close(gen);
+    gen = share_open(STEPPED "open_timeout=0");
+    assert_true(rig_next(gen) > last);
+    sleet_close(gen);
+}
+
+static void a_rolling_restart_accepts_a_step_forward(void **state)
+{
+    (void)state;
+    const char *options = STEPPED "max_skew=1s";
+    sleet *keeper = share_open(options), *idle = share_open(options);
+    for (int step = 0; step < 2; step++) {
+        fake_time_step_wall(60 * SECOND);
+        sleet *next_idle = share_open(options); /* before the keeper has seen the step */
+        rig_run(keeper, SECOND);
+        sleet *next_keeper = share_open(options);
+        sleet_close(keeper);
+        rounds_run(next_keeper, NULL, WINDOW);
+        assert_int_equal(sleet_try_next(next_keeper), SLEET_ECLOCK);
+        sleet_close(idle);
+        keeper = next_keeper;
+        idle = next_idle;
+        rounds_run(keeper, NULL, WINDOW / 4);
+        assert_int_equal(rig_parts(idle, rig_next(idle)).unix_ms, rig_wall_ms());
+    }
+    sleet_close(keeper);
+    sleet_close(idle);
+}
+
+static void a_short_open_timeout_gives_a_listed_code(void **state)
+{
+    (void)state;
+    sleet *keeper = share_open(STEPPED);
+    fake_disk.sync_errno = EIO;
+    rig_run(keeper, 2 * WINDOW);
+    share_refused(SLEET_EIO, STEPPED "open_timeout=1ms");
+    sleet_close(keeper);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        rounds_test(a_newcomer_to_a_deleted_registry_starts_above_the_old_segment),
+        rounds_test(the_old_segment_may_be_first_in_the_new_registry),
+        rounds_test(segments_of_other_registries_and_machine_ids_cost_no_wait),
+        rounds_test(an_idle_members_lock_does_not_keep_its_own_segment_out),
+        rounds_test(an_idle_member_of_a_deleted_segment_keeps_newcomers_out),
+        rounds_test(a_refusal_on_this_host_suggests_share),
+        rounds_test(auto_leaves_a_machine_id_whose_mark_is_far_ahead),
+        rounds_test(a_restart_leaves_a_time_far_ahead_behind),
+        rounds_test(a_restart_after_a_small_step_back_mints_at_once),
+        rounds_test(a_rolling_restart_accepts_a_step_forward),
+        rounds_test(a_short_open_timeout_gives_a_listed_code),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

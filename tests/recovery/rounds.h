@@ -1,0 +1,27 @@
+/* Several generators on detached time, stepped and minted from in turn. */
+#ifndef TEST_ROUNDS_H
+#define TEST_ROUNDS_H
+
+#include "core/share_rig.h"
+
+/* The default, in a directory. */
+#define WINDOW (2 * SECOND)
+
+/* As share_test, on detached time and with no ID seen yet. */
+int rounds_setup(void **state);
+#define rounds_test(test) cmocka_unit_test_setup_teardown(test, rounds_setup, share_teardown)
+
+/* Called before each generator's turn, unless it is NULL. */
+extern void (*rounds_before_turn)(const sleet *gen);
+
+/* Tries to mint, and fails the test if another generator has used the ID's tick and machine ID. */
+int64_t rounds_try(sleet *gen);
+
+/* Lets time pass by the millisecond. In each, both generators are stepped and try to mint. The
+ * second may be NULL. */
+void rounds_run(sleet *first, sleet *second, int64_t ns);
+
+/* Replaces a file's bytes in place. */
+void rounds_overwrite(const char *path, off_t offset, const void *bytes, size_t size);
+
+#endif
