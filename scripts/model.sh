@@ -5,7 +5,7 @@
 source "$(dirname "$0")/common.sh"
 
 [[ $# == 0 || -e tests/model/$1.pml ]] || die "the models are generators, sharing, latch and record"
-need model
+need_packages gcc libc6-dev spin
 scratch=$(mktemp -d)
 trap 'wait; rm -rf "$scratch"' EXIT
 searches=0
@@ -16,7 +16,7 @@ search() {
     # -E: a thread that has made its calls, or has crashed, is not a deadlock.
     {
         spin "${macros[@]/#/-D}" -a "$2.pml" &&
-            gcc "$1" -w -DSAFETY -DMEMLIM="${SLEET_MODEL_MEGABYTES:-2048}" -o pan pan.c &&
+            gcc "$1" -w -DSAFETY -DNOREDUCE -DMEMLIM="${SLEET_MODEL_MEGABYTES:-2048}" -o pan pan.c &&
             ./pan -E -n -w22 -m1000000
     } >report 2>&1 || true
 }
@@ -96,20 +96,30 @@ check_generators() {
 
 check_sharing() {
     local moving=(sharing MACHINES=2 TICKS=1 CLAIMS=2)
+    # As release 0.2 does, whose members may share a segment.
+    local trusting=(sharing LOCKS_ALONE WITHOUT_CHECK_BEFORE_WRITE)
 
     holds "two members and their rivals" sharing
     holds "a segment that was deleted, and the next" sharing SEGMENTS=2 CLAIMS=2
     holds "a segment that moves to another machine ID" "${moving[@]}"
 
-    duplicates "joining with no lock" sharing LOCKS_ALONE WITHOUT_READ_LOCK
+    holds "locks that keep nobody out" sharing LOCAL_LOCKS LOCKS_ALONE SEGMENTS=2 CLAIMS=2
+    holds "one member recovers by itself" sharing PROGRESS CLAIMS=2
+    holds "it does so after locks that kept nobody out" sharing PROGRESS CLAIMS=2 LOCAL_LOCKS LOCKS_ALONE
+
+    breaks "an idle member's lock in the way" recovers sharing PROGRESS WITHOUT_CLAIM_BESIDE_MEMBERS
+    breaks "a hold on a former claim" recovers sharing PROGRESS WITHOUT_LETTING_GO
+    breaks "a claim beside another segment's lock" kept_out sharing SEGMENTS=2 WITHOUT_SEGMENT_LOCK
+    duplicates "trusting a lock" sharing LOCAL_LOCKS LOCKS_ALONE WITHOUT_CHECK_BEFORE_WRITE
     duplicates "a takeover under a former claim" "${moving[@]}" WITHOUT_JOINING_AGAIN
     duplicates "a late mark counted for a new claim" "${moving[@]}" WITHOUT_SAME_CLAIM
     duplicates "a former mark counted for a new claim" "${moving[@]}" WITHOUT_FORMER_MARK
     duplicates "a late write that lowers the mark" sharing LOCKS_ALONE WITHOUT_RAISING_ONLY
-    duplicates "a restart with no nonce" sharing LOCKS_ALONE WITHOUT_NONCE
-    duplicates "a claim that races a restart" sharing LOCKS_ALONE WITHOUT_LOOK_UNDER_LOCK
+    duplicates "a restart with no nonce" "${trusting[@]}" WITHOUT_NONCE
+    duplicates "a claim that races a restart" "${trusting[@]}" WITHOUT_LOOK_UNDER_LOCK
     duplicates "a copy of the segment" sharing LOCKS_ALONE SEGMENTS=2 WITHOUT_FILE_BINDING
     breaks "a replaced keeper does wake and write" never_late sharing SEEK_LATE_WRITE
+    breaks "an unpublished claim is taken up" never_adopted sharing SEEK_ADOPTION
     breaks "a restart does keep its fence" never_resumed sharing LOCKS_ALONE SEEK_RESTART
 }
 

@@ -1,4 +1,4 @@
-/* What the models have in common. See docs/verification.md.
+/* What the models have in common. See docs/internals/verification.md.
  *
  * Nothing is assumed of time or of the scheduler: a process may stop, for a while or for good,
  * between any two steps. A step touches shared memory at most once, apart from the checks' own

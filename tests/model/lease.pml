@@ -1,4 +1,4 @@
-/* A private generator's keeper: core/keeper/lease.c, on a store as core/registry/store.h has it.
+/* A private generator's keeper: core/keeper/claim.c, on a store as core/registry/store.h has it.
  *
  * A claim can be taken from its holder at any time, without its knowing. That is a lease that ends
  * while the holder is frozen; if the holder never moves again, it is a crash. */
@@ -22,7 +22,7 @@ proctype keeper(byte own) {
     bool held;
 
     do
-    /* sleet_lease_claim. Generators are all alike, so they may as well begin in order. */
+    /* sleet_keeper_claim. Generators are all alike, so they may as well begin in order. */
     :: d_step {
         !held && claims < (own == 0 -> CLAIMS : 1) && own <= generators_begun;
         generators_begun = LARGER(generators_begun, own + 1);
@@ -37,7 +37,7 @@ proctype keeper(byte own) {
         claims++
     }
 
-    /* sleet_lease_extend */
+    /* sleet_keeper_extend */
     :: atomic {
         held;
         choose(wanted, 1, TICKS);
@@ -58,7 +58,7 @@ proctype keeper(byte own) {
         wanted = 0
     }
 
-    /* sleet_state_publish */
+    /* sleet_state_edit */
     :: d_step {
         SEGMENT.floor = floor;
         SEGMENT.mark = mark;

@@ -1,13 +1,17 @@
-/* The members of a shared segment, and rivals that do not share: core/keeper/lease.c and
- * takeover.c, on a registry as core/registry/record_file.c keeps it.
+/* The members of a shared segment, and rivals that do not share: the table of core/keeper/keeper.c
+ * and the actions of claim.c, on a registry as core/registry/directory keeps it.
  *
- * A change of the keeper's state is one step, as latch.pml shows it to be, and so is raising a
- * mark, as record.pml does. Threads are left out: a tick that was ever inside a segment's fence may
- * be minted in at any later time, so no other segment's fence may ever have it.
+ * A change of the keeper's state is one step, as latch.pml shows it to be, and so is checking a
+ * record and raising its mark, as record.pml does. Threads are left out: a tick that was ever inside
+ * a segment's fence may be minted in at any later time, so no other fence may ever have it.
  *
  * Any member may take over at any time, while the one that it replaces goes on from where it was:
  * so nobody is named the keeper here. Any may be killed and restarted. Unless LOCKS_ALONE is set, a
- * claim's locks may all be voided unseen, as by a lease's end. */
+ * claim's locks may all be voided unseen, as by a lease's end. With LOCAL_LOCKS, no lock keeps
+ * anybody out.
+ *
+ * With PROGRESS, the faults may end at any moment. All members but one then stay where they are,
+ * with their locks, and that one must open a tick within a few transitions. */
 #include "common.pml"
 
 #ifndef MEMBERS
@@ -30,7 +34,7 @@ typedef Record {
     byte mark;
     byte nonce;
     byte locks;           /* a bit for each member */
-    byte owner[TICKS + 1] /* for the check: who may mint in each tick, or 0 */
+    byte owner[TICKS + 2] /* for the check: who may mint in each tick, or 0 */
 }
 Record records[MACHINES];
 byte nonces;
@@ -39,11 +43,20 @@ typedef KeeperState { /* sleet_keeper_state */
     byte floor, mark, asked;
     byte claims;
     bool has_claim;
-    byte machine, nonce
+    byte machine, nonce;
+    byte pending /* of sleet_segment_hints */
 }
 KeeperState states[SEGMENTS];
 
-hidden byte unique, fenced, never_late, never_resumed, each;
+bool calm;
+byte transitions; /* since the calm began */
+
+/* One that was under way, LET_GO, a JOIN that fails, a CLAIM, and an EXTEND; and twice that if the
+ * one under way was for a claim that is lost. */
+#define TRANSITIONS_MAX 7
+#define FRESH_TICK (TICKS + 1)
+
+hidden byte unique, fenced, recovers, kept_out, never_late, never_resumed, never_adopted, each;
 
 #define SEGMENT (own % SEGMENTS)
 #define STATE states[SEGMENT]
@@ -75,11 +88,33 @@ hidden byte unique, fenced, never_late, never_resumed, each;
 #define STILL_HAS_NONCE HAS_NONCE
 #endif
 
-#ifdef WITHOUT_READ_LOCK /* only the claimant's keeps a rival out */
-#define IS_LOCKED (RECORD.locks & claimant_lock)
-byte claimant_lock;
+#define OWN_SEGMENTS_LOCKS (SEGMENTS == 1 -> 255 : 85 << SEGMENT)
+
+#ifdef LOCAL_LOCKS
+#define IS_LOCKED false
 #else
 #define IS_LOCKED RECORD.locks
+#endif
+
+/* lock_beside_members */
+#if defined(WITHOUT_CLAIM_BESIDE_MEMBERS)
+#define MAY_CLAIM (!IS_LOCKED)
+#elif defined(WITHOUT_SEGMENT_LOCK)
+#define MAY_CLAIM true
+#else
+#define MAY_CLAIM (!IS_LOCKED || RECORD.locks & OWN_SEGMENTS_LOCKS)
+#endif
+
+#ifdef WITHOUT_CHECK_BEFORE_WRITE
+#define MAY_WRITE (RECORD.locks & OWN_LOCK)
+#else
+#define MAY_WRITE (RECORD.locks & OWN_LOCK && RECORD.nonce == held_nonce)
+#endif
+
+#ifdef WITHOUT_LETTING_GO
+#define MUST_LET_GO false
+#else
+#define MUST_LET_GO (held != 0 && !HAS_JOINED)
 #endif
 
 #ifdef WITHOUT_RAISING_ONLY
@@ -93,6 +128,7 @@ byte claimant_lock;
 inline let_go() {
     RECORD.locks = RECORD.locks & ~OWN_LOCK;
     held = 0;
+    held_nonce = 0;
     machine = 0
 }
 
@@ -112,24 +148,28 @@ inline open_ticks(record, from, to, who) {
 }
 
 /* A member that is killed is one that gives up from there, and lets go. */
-proctype member(byte own) {
-    byte held, machine; /* the claim that its store holds */
+proctype member(byte own) provided (!calm || _pid == 1) {
+    byte held, held_nonce, machine; /* the claim that its store holds */
     byte claim, nonce, found, mark, asked;
 
 choice:
     atomic {
         if
-        :: held != 0 -> let_go(); END_STEP
-        :: STATE.has_claim && !HAS_JOINED ->
-            let_go();
+        :: calm && STATE.has_claim && STATE.mark == FRESH_TICK && STATE.floor < FRESH_TICK -> goto end
+        :: else -> transitions = transitions + calm; CHECK(recovers, transitions <= TRANSITIONS_MAX)
+        fi;
+        if
+        :: MUST_LET_GO || (held != 0 && !calm) -> let_go(); END_STEP
+        :: held == 0 && STATE.has_claim ->
             claim = STATE.claims; machine = STATE.machine; nonce = STATE.nonce;
             goto join
-        :: !STATE.has_claim && nonces < CLAIMS ->
-            let_go();
+        :: held == 0 && !STATE.has_claim ->
             claim = STATE.claims + 1;
             goto make_claim
-        :: HAS_JOINED -> /* ask */
+        :: calm && held != 0 && !HAS_JOINED && !MUST_LET_GO -> END_STEP
+        :: HAS_JOINED -> /* EXTEND notes the request */
             choose(mark, 1, TICKS);
+            mark = (calm -> FRESH_TICK : mark);
             STATE.asked = LARGER(STATE.asked, LARGER(mark, STATE.floor));
             asked = STATE.asked;
             goto extend
@@ -147,7 +187,8 @@ join: /* sleet_record_file_join */
     atomic {
         if
         :: HAS_NONCE
-        :: nonce = 0; machine = 0; goto fail /* also if a claimant has the write lock */
+        :: !calm || !HAS_NONCE -> /* also if the record is away, or a claimant has its lock */
+            nonce = 0; machine = 0; goto fail
         fi
     }
     atomic { /* under the lock, nobody changes the nonce */
@@ -157,7 +198,7 @@ join: /* sleet_record_file_join */
             CHECK(never_resumed, RECORD.locks != 0 || STATE.mark <= STATE.floor);
 #endif
             RECORD.locks = RECORD.locks | OWN_LOCK;
-            held = claim; found = RECORD.mark; nonce = 0
+            held = claim; held_nonce = nonce; found = RECORD.mark; nonce = 0
         :: else -> nonce = 0; machine = 0; goto fail
         fi
     }
@@ -172,25 +213,31 @@ fail:
     atomic {
         if
         :: IS_CURRENT(claim) -> STATE.has_claim = false
-        :: skip
+        :: !calm || !IS_CURRENT(claim)
         fi;
         END_STEP
     }
 
-make_claim: /* sleet_lease_claim. The registry's part is all under the write lock. */
+make_claim: /* sleet_keeper_claim. The registry's part is all under a write lock. */
     atomic {
         choose(machine, 0, MACHINES - 1);
         if
-        :: !IS_LOCKED && nonces < CLAIMS ->
-            nonces++;
-            nonce = nonces; RECORD.nonce = nonce; found = RECORD.mark;
-            RECORD.locks = RECORD.locks | OWN_LOCK;
-#ifdef WITHOUT_READ_LOCK
-            claimant_lock = OWN_LOCK;
+        :: STATE.pending != 0 && STATE.pending != STATE.nonce && RECORD.nonce == STATE.pending ->
+#ifdef SEEK_ADOPTION
+            CHECK(never_adopted, false);
 #endif
-            held = claim
-        :: machine = 0; END_STEP
-        fi
+            nonce = STATE.pending
+        :: MAY_CLAIM && (nonces < CLAIMS || calm) ->
+#ifndef LOCAL_LOCKS
+            CHECK(kept_out, !(RECORD.locks & ~OWN_SEGMENTS_LOCKS));
+#endif
+            nonces++;
+            nonce = nonces; STATE.pending = nonce; RECORD.nonce = nonce
+        :: !calm || !MAY_CLAIM -> machine = 0; END_STEP
+        fi;
+        found = RECORD.mark;
+        RECORD.locks = RECORD.locks | OWN_LOCK;
+        held = claim; held_nonce = nonce
     }
     atomic { /* enter_grant */
         if
@@ -201,40 +248,44 @@ make_claim: /* sleet_lease_claim. The registry's part is all under the write loc
                 STATE.floor = LARGER(STATE.floor, STATE.mark);
 #endif
                 STATE.claims++; STATE.has_claim = true;
-                STATE.machine = machine; STATE.nonce = nonce; STATE.asked = found;
+                STATE.machine = machine; STATE.nonce = nonce;
+                STATE.asked = LARGER(STATE.asked, found);
+                STATE.pending = (STATE.pending == nonce -> 0 : STATE.pending);
                 check_fence()
             }
-        :: let_go()
+        :: !calm || STATE.claims + 1 != claim -> let_go()
         fi;
         END_STEP
     }
 
-extend: /* sleet_lease_extend */
+extend: /* write_mark */
     atomic {
         if
-        :: RECORD.locks & OWN_LOCK ->
+        :: MAY_WRITE ->
 #ifdef SEEK_LATE_WRITE
             CHECK(never_late, RECORD.mark <= asked);
 #endif
             RECORD.mark = WRITTEN_MARK;
             asked = 0
-        :: !(RECORD.locks & OWN_LOCK) ->
+        :: !MAY_WRITE ->
             claim = held; let_go(); mark = 0; asked = 0;
             goto fail
-        :: END_STEP /* not written */
+        :: !calm -> END_STEP /* not written */
         fi
     }
     atomic { /* confirm */
         if
         :: MAY_CONFIRM -> d_step { STATE.mark = LARGER(STATE.mark, mark); check_fence() }
-        :: skip
+        :: !calm || !MAY_CONFIRM
         fi;
         END_STEP
     }
+end:
+    false
 }
 
 /* From its claim to its close in one step: meanwhile its lock could only make others fail. */
-proctype rival() {
+proctype rival() provided (!calm) {
     byte machine, found, mark;
     do
     :: atomic {
@@ -255,7 +306,7 @@ proctype rival() {
     od
 }
 
-proctype end_leases() {
+proctype end_leases() provided (!calm) {
     byte machine;
     do
     :: atomic { choose(machine, 0, MACHINES - 1); RECORD.locks = 0; machine = 0 }
@@ -273,4 +324,7 @@ init {
         run end_leases()
 #endif
     }
+#ifdef PROGRESS
+    calm = true
+#endif
 }

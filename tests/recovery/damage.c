@@ -63,7 +63,7 @@ static void a_restart_after_any_stray_write_mints_rightly(void **state)
             rounds_overwrite(path, (off_t)offsets[i], &word, sizeof word);
 
             sleet_error error;
-            char options[128];
+            char options[256];
             snprintf(options, sizeof options, "machine=9 share=%s" LIMITS, share_directory);
             gen = sleet_open(options, &error);
             if (!gen)
@@ -96,7 +96,7 @@ static void with_a_member_alive_every_call_ends_in_time(void **state)
             *word = spoil(*word, how);
 
             int64_t start_ns = sleet_boot_ns();
-            char options[128], path[256];
+            char options[256], path[256];
             snprintf(options, sizeof options, "machine=9 share=%s" LIMITS, share_directory);
             snprintf(path, sizeof path, "%s", gen->segment.path);
             sleet_close(sleet_open(options, NULL));
