@@ -4,7 +4,7 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-[[ $# == 0 || -e tests/model/$1.pml ]] || die "the models are generators, sharing, latch and record"
+[[ $# == 0 || -e tests/model/$1.pml ]] || die "the models are generators, streams, sharing, latch and record"
 need_packages gcc libc6-dev spin
 scratch=$(mktemp -d)
 trap 'wait; rm -rf "$scratch"' EXIT
@@ -94,6 +94,25 @@ check_generators() {
     breaks "threads that are ahead do share a spare" never_shares_spare generators SEEK_SHARED_SPARE
 }
 
+check_streams() {
+    local returning=(streams CLAIMS=2 TICKS=3) closing=(streams SHUTDOWN LANE)
+
+    holds "two threads on a stream" streams CALLS=2
+    holds "the shared word as a stream, beside a lane" streams SHARED_WORD LANE
+    holds "a rival, and claiming again" "${returning[@]}"
+    holds "the option after" streams AFTER=11
+    holds "a shutdown under running calls" "${closing[@]}"
+
+    duplicates "a stream's word stored without a swap" streams WITHOUT_SWAP
+    duplicates "a block for the shared word" streams SHARED_WORD LANE WITHOUT_BORROWING
+    duplicates "a scale for a stream below the floor" "${returning[@]}" WITHOUT_SCALE_FLOOR
+    duplicates "a shutdown that seals nothing" "${closing[@]}" WITHOUT_SEAL
+    duplicates "a seal on a restartable sequence's word" "${closing[@]}" WITHOUT_LEAVING_THE_MARK
+    duplicates "a lane that looks before it tells" "${closing[@]}" WITHOUT_FLAG_FIRST
+    breaks "a stream that is not raised" ordered streams AFTER=11 WITHOUT_RAISING_ABOVE_AFTER
+    breaks "a shutdown does lower the mark" never_lowered "${closing[@]}" SEEK_LOWERING
+}
+
 check_sharing() {
     local moving=(sharing MACHINES=2 TICKS=1 CLAIMS=2)
     # As release 0.2 does, whose members may share a segment.
@@ -143,6 +162,7 @@ if (($#)); then
     holds "${*:2}" "$@"
 else
     check_generators
+    check_streams
     check_sharing
     check_latch
     check_record
