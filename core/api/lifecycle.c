@@ -44,11 +44,8 @@ static bool begin_keeper_use(sleet *gen)
 static void become_member(sleet *gen)
 {
     sleet_registry_disconnect(&gen->registry, true);
-    /* A directory store sees by itself whether its path still leads to the same registry. */
-    bool holds_locks = gen->keeper.holds_locks;
-    gen->keeper =
-        (sleet_keeper){&gen->segment, &gen->minter.lanes,        &gen->registry,
-                       holds_locks,   .phase = SLEET_FIRST_CALL, .trusts_store = holds_locks};
+    gen->keeper = (sleet_keeper){&gen->segment, &gen->minter.lanes, &gen->registry,
+                                 gen->keeper.holds_locks, .phase = SLEET_FIRST_CALL};
     gen->threads = (sleet_keeper_threads){0};
     atomic_flag_clear(&gen->maintaining);
     sleet_members_join(&gen->segment);
@@ -88,11 +85,11 @@ static int map_segment(sleet *gen, sleet_error *error)
     if (!gen->options.share)
         return sleet_segment_map_private(&gen->segment, header, &gen->topology, error);
 
-    char identity[SLEET_IDENTITY_SIZE];
     gen->minter.attach = attach_child;
-    int status = registry->operations->identify(registry->store, identity, error);
+    int status = registry->operations->identify(registry->store, registry->identity, error);
     if (status == 0)
-        status = sleet_settings_write(&header, &gen->options, identity, registry->window_ns, error);
+        status = sleet_settings_write(&header, &gen->options, registry->identity,
+                                      registry->window_ns, error);
     return status != 0 ? status
                        : sleet_segment_map_shared(&gen->segment, &gen->place, &header, registry,
                                                   &gen->topology, error);

@@ -2,7 +2,6 @@
 
 #include "base/system_clock.h"
 #include "segment/neighbours.h"
-#include "segment/settings.h"
 
 static bool has_store(const sleet_keeper *keeper)
 {
@@ -16,95 +15,34 @@ void sleet_keeper_let_go(sleet_keeper *keeper, int64_t mark_ms)
     keeper->held = 0;
 }
 
-/* A forked child connects anew, and only when it has to. By then the address may lead to another
- * server, on whose word it must neither give up the claim nor claim. */
-static int connect_store(sleet_keeper *keeper)
-{
-    sleet_registry *registry = keeper->registry;
-    return registry->operations ? 0 : sleet_registry_connect(registry, &keeper->failure);
-}
-
-static bool trust_store(sleet_keeper *keeper)
-{
-    const sleet_registry *registry = keeper->registry;
-    char identity[SLEET_IDENTITY_SIZE];
-    if (keeper->trusts_store ||
-        registry->operations->identify(registry->store, identity, &keeper->failure) != 0)
-        return keeper->trusts_store;
-    sleet_set_error(&keeper->failure, SLEET_EIO,
-                    "%.150s no longer leads to the segment's registry; restart this process",
-                    registry->address.text);
-    return keeper->trusts_store =
-               sleet_settings_name_registry(&keeper->segment->start->header, identity);
-}
-
 static void hold(sleet_keeper *keeper, uint64_t claim, const sleet_grant *grant)
 {
     keeper->held = claim;
     keeper->node =
         sleet_layout_node(sleet_keeper_layout(keeper), grant->datacenter, grant->machine);
-    keeper->trusts_store = true;
     keeper->is_newcomer = false;
-}
-
-/* Holds the shared claim with this nonce, unless it has a mark that the segment never asked for. */
-static sleet_keeper_outcome join_nonce(sleet_keeper *keeper, sleet_grant *grant, bool checks_mark)
-{
-    int status = sleet_registry_join(keeper->registry, grant, &keeper->failure);
-    if (status == SLEET_EIO || (status != 0 && !trust_store(keeper)))
-        return SLEET_REGISTRY_FAILED;
-    if (status != 0)
-        return status == SLEET_ELEASE ? SLEET_CLAIM_LOST : SLEET_LAYOUT_CHANGED;
-    sleet_keeper_state state;
-    sleet_state_read(keeper, &state); /* after the mark: each is noted before it is written */
-    if (!checks_mark || grant->mark_ms <= state.asked_ms)
-        return SLEET_DONE;
-    keeper->registry->operations->release(keeper->registry->store, SLEET_KEEP_MARK);
-    sleet_set_error(&keeper->failure, SLEET_EIO, "the segment was put back to an earlier state");
-    return SLEET_ROLLED_BACK;
 }
 
 sleet_keeper_outcome sleet_keeper_join(sleet_keeper *keeper, const sleet_keeper_state *state)
 {
     if (!keeper->segment->path) /* a private claim has no other holder */
         return SLEET_CLAIM_LOST;
-    if (connect_store(keeper) != 0)
-        return SLEET_REGISTRY_FAILED;
     sleet_grant grant = {state->datacenter, state->machine, 0, state->nonce};
-    sleet_keeper_outcome outcome = join_nonce(keeper, &grant, true);
-    if (outcome == SLEET_DONE)
+    int status = sleet_registry_join(keeper->registry, &grant, &keeper->failure);
+    if (status == SLEET_ELEASE)
+        return SLEET_CLAIM_LOST;
+    if (status != 0)
+        return status == SLEET_EIO ? SLEET_REGISTRY_FAILED : SLEET_LAYOUT_CHANGED;
+
+    sleet_keeper_state later;
+    sleet_state_read(keeper, &later); /* after the mark: each is noted before it is written */
+    if (grant.mark_ms <= later.asked_ms) {
         hold(keeper, state->claims, &grant);
-    return outcome;
-}
-
-/* A member may have been killed between making a claim and publishing it. Its lease would be in the
- * way of a new claim, so that one is taken up. */
-static bool adopt(sleet_keeper *keeper, const sleet_keeper_state *state, sleet_grant *grant)
-{
-    grant->nonce = (int64_t)sleet_arch_load(&keeper->segment->start->hints.pending_nonce);
-    return grant->nonce && grant->nonce != state->nonce && grant->datacenter >= 0 &&
-           grant->machine >= 0 && join_nonce(keeper, grant, false) == SLEET_DONE;
-}
-
-static int get_grant(sleet_keeper *keeper, const sleet_keeper_state *state, int64_t now_ns,
-                     sleet_grant *grant)
-{
-    if (connect_store(keeper) != 0 || !trust_store(keeper))
-        return SLEET_EIO;
-    if (adopt(keeper, state, grant))
-        return 0;
-    sleet_grant former = {state->datacenter, state->machine, state->asked_ms, 0};
-    sleet_claimant claimant = {state->claims ? &former : NULL,
-                               .pending_nonce = &keeper->segment->start->hints.pending_nonce};
-    /* Both rivals may have lost, so each waits a random part of a window more. The clock's low
-     * digits are random enough. */
-    if (state->claims && !keeper->is_newcomer) {
-        uint64_t scatter = (uint64_t)sleet_boot_ns() * UINT64_C(0x9e3779b97f4a7c15) >> 56;
-        int64_t pause_ns = sleet_min(keeper->registry->window_ns / 4, SLEET_SECOND_NS);
-        claimant.yield_above_ms = (now_ns - pause_ns / 256 * (int64_t)scatter) / SLEET_MS_NS;
+        return SLEET_DONE;
     }
-    return sleet_registry_claim(keeper->registry, &claimant, grant, &keeper->may_end,
-                                &keeper->failure);
+    keeper->registry->operations->release(keeper->registry->store, SLEET_KEEP_MARK);
+    sleet_set_error(&keeper->failure, SLEET_EIO, "the segment was put back to an earlier state");
+    return SLEET_ROLLED_BACK;
 }
 
 static int64_t last_tick_in_registry(const sleet_keeper *keeper)
@@ -143,12 +81,13 @@ sleet_keeper_outcome sleet_keeper_claim(sleet_keeper *keeper, const sleet_keeper
                                         int64_t now_ns)
 {
     const sleet_options *options = keeper->registry->options;
-    sleet_segment_hints *hints = &keeper->segment->start->hints;
     sleet_grant grant = {options->datacenter, options->machine, 0, 0};
-    keeper->may_end = false;
-    int status = has_store(keeper) ? get_grant(keeper, state, now_ns, &grant) : 0;
-    if (status == SLEET_EBUSY)
-        sleet_arch_cas(&hints->pending_nonce, (uint64_t)grant.nonce, 0);
+    sleet_grant former = {state->datacenter, state->machine, state->asked_ms, state->nonce};
+    sleet_claimant claimant = {state->claims ? &former : NULL, keeper->is_newcomer, now_ns,
+                               &keeper->segment->start->hints.pending_nonce};
+    int status = has_store(keeper) ? sleet_registry_claim(keeper->registry, &claimant, &grant,
+                                                          &keeper->may_end, &keeper->failure)
+                                   : 0;
     if (status != 0)
         return status == SLEET_EBUSY ? SLEET_ID_TAKEN : SLEET_REGISTRY_FAILED;
 
@@ -162,12 +101,11 @@ sleet_keeper_outcome sleet_keeper_claim(sleet_keeper *keeper, const sleet_keeper
     sleet_draft draft = {0};
     while (sleet_state_edit(keeper, &draft) && draft.state.claims == state->claims)
         enter_grant(keeper, &grant, &draft.state);
-    if (!draft.published) { /* another member was first, or no copy was free */
+    if (draft.published)
+        sleet_arch_cas(claimant.pending_nonce, (uint64_t)grant.nonce, 0);
+    else /* another member was first, or no copy was free */
         sleet_keeper_let_go(keeper, SLEET_KEEP_MARK);
-        return draft.outcome;
-    }
-    sleet_arch_cas(&hints->pending_nonce, (uint64_t)grant.nonce, 0);
-    return SLEET_DONE;
+    return draft.outcome;
 }
 
 static sleet_keeper_outcome write_mark(sleet_keeper *keeper, int64_t mark_ms)

@@ -217,14 +217,16 @@ int64_t sleet_keeper_step(sleet_keeper *keeper)
     }
     keeper->tries[action]++;
     keeper->next_round_ns = 0;
-    if (action == SLEET_LET_GO)
+    sleet_keeper_outcome changed = SLEET_DONE;
+    if (action == SLEET_RESUME || action == SLEET_TAKE_OVER)
+        changed = take_over(keeper, action == SLEET_RESUME);
+    else if (action == SLEET_UPDATE_CLOCK)
+        changed = sleet_keeper_update_clock(keeper);
+    else if (action == SLEET_LET_GO)
         sleet_keeper_let_go(keeper, SLEET_KEEP_MARK);
-    else if (action == SLEET_JOIN || action == SLEET_CLAIM || action == SLEET_EXTEND)
+    else
         use_registry(keeper, action, &state, now.now_ns);
-    else if ((action == SLEET_UPDATE_CLOCK
-                  ? sleet_keeper_update_clock(keeper)
-                  : take_over(keeper, action == SLEET_RESUME)) != SLEET_DONE)
-        keeper->outcome = SLEET_NO_COPY;
+    keeper->outcome = changed == SLEET_DONE ? keeper->outcome : changed;
     return 0;
 }
 

@@ -149,7 +149,6 @@ int sleet_keeper_open(sleet_keeper *keeper, sleet_error *error)
         left_ns = keeper->registry->window_ns + 3 * SLEET_SECOND_NS;
     keeper->phase = SLEET_OPENING;
     keeper->is_newcomer = is_alone(keeper);
-    keeper->trusts_store = true;
     for (;;) {
         int64_t start_ns = sleet_boot_ns(), pause_ns = 0;
         int status = run_round(keeper, left_ns, &pause_ns, error);

@@ -43,10 +43,9 @@ typedef struct {
     bool holds_locks; /* holding is a lock that ends with the process, and no lease */
 
     sleet_phase phase;
-    bool is_newcomer;  /* it opened with no other member alive, and has had no claim yet */
-    bool trusts_store; /* its store has been seen to be the segment's registry */
-    uint64_t held;     /* the number of the claim that its store holds, or 0 */
-    uint64_t node;     /* that claim's machine ID, as in the fence */
+    bool is_newcomer; /* it opened with no other member alive, and has had no claim yet */
+    uint64_t held;    /* the number of the claim that its store holds, or 0 */
+    uint64_t node;    /* that claim's machine ID, as in the fence */
 
     /* A round is a run of actions, up to a wait. */
     int64_t next_round_ns; /* in time since boot */

@@ -62,6 +62,17 @@ static void suggest_sharing(const sleet_claim *claim, const sleet_node *holder, 
                     (int)(sizeof error->message - strlen(advice) - 3), error->message, advice);
 }
 
+/* Both rivals may have lost, so each waits for a random part of a window after the other's mark.
+ * The clock's low digits are random enough. */
+static int64_t yield_above_ms(const attempt *own)
+{
+    if (!own->claimant->former || own->claimant->is_newcomer)
+        return 0;
+    uint64_t scatter = (uint64_t)sleet_boot_ns() * UINT64_C(0x9e3779b97f4a7c15) >> 56;
+    int64_t longest_ns = sleet_min(own->registry->window_ns / 4, SLEET_SECOND_NS);
+    return (own->claimant->now_ns - longest_ns / 256 * (int64_t)scatter) / SLEET_MS_NS;
+}
+
 static int claim_at(const attempt *own, sleet_node *obstacle)
 {
     sleet_registry *registry = own->registry;
@@ -73,9 +84,11 @@ static int claim_at(const attempt *own, sleet_node *obstacle)
         sleet_arch_store(own->claimant->pending_nonce, (uint64_t)own->grant->nonce);
     }
     sleet_claim claim = claim_for(registry, own->grant);
-    claim.yield_above_ms = own->claimant->yield_above_ms;
+    claim.yield_above_ms = yield_above_ms(own);
     int status = registry->operations->claim(registry->store, &claim, &own->grant->mark_ms,
                                              obstacle, own->error);
+    if (status == SLEET_EBUSY && registry->share)
+        sleet_arch_cas(own->claimant->pending_nonce, (uint64_t)claim.nonce, 0);
     if (status == SLEET_EBUSY && obstacle->state != SLEET_NODE_FREE) {
         sleet_registry_name_obstacle(obstacle, own->error);
         suggest_sharing(&claim, obstacle, own->error);
@@ -198,14 +211,43 @@ static int claim_any(const attempt *own)
     return status;
 }
 
+/* In a forked child, the address may have come to lead to another server. The segment must neither
+ * give up its claim on that one's word, nor claim there. */
+static int check_identity(sleet_registry *registry, sleet_error *error)
+{
+    char identity[SLEET_IDENTITY_SIZE];
+    if (!registry->is_in_doubt)
+        return 0;
+    if (registry->operations->identify(registry->store, identity, error) != 0)
+        return SLEET_EIO;
+    if (strcmp(identity, registry->identity) != 0)
+        return sleet_fail(error, SLEET_EIO,
+                          "%.150s no longer leads to the segment's registry; restart this process",
+                          registry->address.text);
+    registry->is_in_doubt = false;
+    return 0;
+}
+
+/* With `auto` the machine ID is not known, and another will do. */
+static bool take_up_pending(sleet_registry *registry, const sleet_claimant *claimant,
+                            sleet_grant *grant)
+{
+    grant->nonce = (int64_t)sleet_arch_load(claimant->pending_nonce);
+    return grant->nonce && (!claimant->former || grant->nonce != claimant->former->nonce) &&
+           grant->datacenter != SLEET_AUTO && grant->machine != SLEET_AUTO &&
+           sleet_registry_join(registry, grant, NULL) == 0;
+}
+
 int sleet_registry_claim(sleet_registry *registry, const sleet_claimant *claimant,
                          sleet_grant *grant, bool *may_end, sleet_error *error)
 {
     const sleet_options *options = registry->options;
     *grant = (sleet_grant){options->datacenter, options->machine, 0, 0};
     *may_end = false;
+    if (sleet_registry_connect(registry, error) != 0 || check_identity(registry, error) != 0)
+        return SLEET_EIO;
     int status = sleet_registry_enter(registry, true, error);
-    if (status != 0)
+    if (status != 0 || take_up_pending(registry, claimant, grant))
         return status;
 
     attempt own = {registry, claimant, grant, may_end, error};
@@ -217,9 +259,13 @@ int sleet_registry_claim(sleet_registry *registry, const sleet_claimant *claiman
 
 int sleet_registry_join(sleet_registry *registry, sleet_grant *grant, sleet_error *error)
 {
+    if (sleet_registry_connect(registry, error) != 0)
+        return SLEET_EIO;
     int status = sleet_registry_enter(registry, false, error);
-    if (status != 0)
-        return status;
     sleet_claim claim = claim_for(registry, grant);
-    return registry->operations->join(registry->store, &claim, &grant->mark_ms, error);
+    if (status == 0)
+        status = registry->operations->join(registry->store, &claim, &grant->mark_ms, error);
+    if (status == 0) /* only the segment's registry has its nonce */
+        registry->is_in_doubt = false;
+    return status == SLEET_EIO || check_identity(registry, error) != 0 ? SLEET_EIO : status;
 }

@@ -13,8 +13,11 @@ typedef struct {
 
 typedef struct {
     const sleet_grant *former; /* or NULL. `auto` returns to it, unless another raised its mark */
-    int64_t yield_above_ms;    /* see sleet_claim */
-    uint64_t *pending_nonce;   /* with `share`: gets each nonce before the store does */
+    bool is_newcomer;          /* or else it has lost `former`, and does not fight back */
+    int64_t now_ns;            /* in generator time */
+    /* With `share`: gets each nonce before the store does. If its member is killed before it has
+     * published the claim, the next one takes that up, and need not wait for its lease. */
+    uint64_t *pending_nonce;
 } sleet_claimant;
 
 /* Claims what the options ask for. Never waits: on SLEET_EBUSY, *may_end says whether a dead

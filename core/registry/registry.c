@@ -24,7 +24,7 @@ int sleet_registry_plan(sleet_registry *registry, const sleet_options *options, 
 int sleet_registry_connect(sleet_registry *registry, sleet_error *error)
 {
     sleet_place place = registry->address.place;
-    if (place == SLEET_AT_NONE)
+    if (place == SLEET_AT_NONE || registry->operations)
         return 0;
     const sleet_store_operations *operations = sleet_scheme_store(registry->address.scheme, error);
     if (!operations)
@@ -53,6 +53,8 @@ void sleet_registry_disconnect(sleet_registry *registry, bool forked)
 {
     if (forked && registry->operations == &sleet_directory_store)
         registry->view = *sleet_directory_view(registry->store);
+    else if (forked && registry->operations) /* a directory's view does this job for it */
+        registry->is_in_doubt = true;
     if (registry->operations)
         (forked ? registry->operations->abandon : registry->operations->close)(registry->store);
     registry->operations = NULL;

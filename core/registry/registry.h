@@ -14,7 +14,9 @@ struct sleet_registry {
     sleet_store *store;
     sleet_view view;   /* handed on to a forked child's new store, which may be in a jail */
     const char *share; /* the segment's directory, or NULL: then claims are private */
-    uint64_t segment;  /* see sleet_claim */
+    char identity[SLEET_IDENTITY_SIZE]; /* with `share`: of the store when the generator opened */
+    bool is_in_doubt; /* a forked child's new connection has yet to prove that it leads there */
+    uint64_t segment; /* see sleet_claim */
 
     /* The layout's place in the layout history, as last read. */
     int era;
@@ -30,7 +32,7 @@ typedef struct {
 /* Finds the place and the window. Touches nothing. */
 int sleet_registry_plan(sleet_registry *registry, const sleet_options *options, sleet_error *error);
 
-/* Opens the store of a planned registry, if it has one. */
+/* Opens the store of a planned registry, if it has one and that is not open yet. */
 int sleet_registry_connect(sleet_registry *registry, sleet_error *error);
 void sleet_registry_disconnect(sleet_registry *registry, bool forked);
 

@@ -118,7 +118,10 @@ int sleet_segment_check(const sleet_segment *segment, const sleet_options *optio
         sleet_layout_tick_start_ms(&options->layout, tick) - window_ns / SLEET_MS_NS;
     int64_t ahead_ms = sleet_max(marked_ms, sleet_state_now_ns(&state) / SLEET_MS_NS) -
                        sleet_wall_ns() / SLEET_MS_NS;
-    return ahead_ms > SLEET_FAR_AHEAD_NS / SLEET_MS_NS
-               ? sleet_fail(why, SLEET_ECLOCK, "its time is far ahead")
+    /* A new segment asks the registry afresh where the layout ends. */
+    bool has_ended = sleet_layout_tick_at(&options->layout, sleet_state_now_ns(&state) /
+                                                                SLEET_MS_NS) > fence->last_tick;
+    return has_ended || ahead_ms > SLEET_FAR_AHEAD_NS / SLEET_MS_NS
+               ? sleet_fail(why, SLEET_ECLOCK, "its time is far ahead, or has run out")
                : 0;
 }

@@ -62,12 +62,6 @@ int sleet_settings_write(sleet_segment_header *header, const sleet_options *opti
     return 0;
 }
 
-bool sleet_settings_name_registry(const sleet_segment_header *header, const char *identity)
-{
-    const char *line_end = strchr(header->key, '\n');
-    return line_end && strcmp(line_end + 1, identity) == 0;
-}
-
 /* Each text is shown up to its first space. */
 static int refuse(const char *what, const char *theirs, const char *ours, sleet_error *error)
 {

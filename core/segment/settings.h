@@ -9,9 +9,6 @@
 int sleet_settings_write(sleet_segment_header *header, const sleet_options *options,
                          const char *identity, int64_t window_ns, sleet_error *error);
 
-/* Whether a header was written for the registry of this identity. */
-bool sleet_settings_name_registry(const sleet_segment_header *header, const char *identity);
-
 /* SLEET_EINVAL, naming both sides, unless a member that wrote `ours` can use `theirs`. */
 int sleet_settings_compare(const sleet_segment_header *theirs, const sleet_segment_header *ours,
                            const sleet_options *options, sleet_error *error);

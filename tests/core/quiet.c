@@ -77,6 +77,7 @@ static int mint_a_million(const char *options, tally *result)
         while ((id = sleet_try_next(gen)) == SLEET_EAGAIN) /* the narrow layout fills its ticks */
             continue;
         result->minted += id > batch[2];
+        result->minted += sleet_stream_try_next(gen, sleet_stream_for(gen, 0)) != SLEET_EINVAL;
     }
     syscall(SYS_getppid);
     return strdup(options) == NULL; /* NOLINT(clang-analyzer-unix.Malloc): the process ends */
@@ -85,7 +86,7 @@ static int mint_a_million(const char *options, tally *result)
 static void a_million_warm_calls_leave_the_kernel_and_the_heap_alone(void **state)
 {
     (void)state;
-    static const char *const ways[] = {"", "commit=cas", "order=strict",
+    static const char *const ways[] = {"", "streams=2", "commit=cas", "order=strict",
                                        "layout=twitter machine=1"};
     for (size_t i = 0; i < COUNT(ways); i++) {
         char options[256];
@@ -100,7 +101,7 @@ static void a_million_warm_calls_leave_the_kernel_and_the_heap_alone(void **stat
         int status;
         assert_int_equal(waitpid(child, &status, 0), child);
         assert_int_equal(status, 0);
-        assert_int_equal(result->minted, 1000000);
+        assert_int_equal(result->minted, 1200000);
         assert_int_equal(result->allocations, 1);
         if (!result->counter_in_use)
             skip(); /* with some clock sources, clock_gettime is a system call */

@@ -1,6 +1,7 @@
 /* Stray writes to a segment, and a latch with no free copy. Time is detached, so a wait that knows
  * no end shows as time that has passed, and a spin as the test's own time limit. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "api/generator.h"
@@ -45,18 +46,28 @@ static uint64_t spoil(uint64_t word, int how)
     return values[how];
 }
 
+/* On tmpfs, as thousands of syncs would take a minute. */
+static void use_fresh_registry(void)
+{
+    char path[128];
+    snprintf(path, sizeof path, "%s/registry", share_directory);
+    test_remove(path);
+    setenv("SLEET_REGISTRY", path, 1);
+}
+
 static void a_restart_after_any_stray_write_mints_rightly(void **state)
 {
     (void)state;
     size_t offsets[256], count = 1;
     for (size_t i = 0; i < count; i++) {
         for (int how = 0; how < 6; how++) {
+            use_fresh_registry();
             sleet *gen = share_open(LIMITS);
             assert_int_equal(sleet_pin(gen, (unsigned)rig_cpu(0)), 0);
             assert_mints_as_machine_9(gen);
             char path[256];
             snprintf(path, sizeof path, "%s", rig_describe(gen).share);
-            sleet_keeper_leave(&gen->keeper); /* its last change of the state */
+            sleet_keeper_leave(&gen->keeper, SLEET_ANY_ID); /* its last change of the state */
             count = list_words(gen, offsets);
             uint64_t word = spoil(*(uint64_t *)((char *)gen->segment.start + offsets[i]), how);
             sleet_close(gen);
@@ -74,7 +85,6 @@ static void a_restart_after_any_stray_write_mints_rightly(void **state)
             assert_mints_as_machine_9(gen);
             sleet_close(gen);
             assert_int_equal(unlink(path), 0);
-            test_remove(rig_registry());
         }
     }
 }
@@ -88,6 +98,7 @@ static void with_a_member_alive_every_call_ends_in_time(void **state)
     size_t offsets[256], count = 1;
     for (size_t i = 0; i < count; i++) {
         for (int how = 0; how < 6; how++) {
+            use_fresh_registry();
             sleet *gen = share_open(LIMITS);
             assert_int_equal(sleet_pin(gen, (unsigned)rig_cpu(0)), 0);
             rig_next(gen);
@@ -109,7 +120,6 @@ static void with_a_member_alive_every_call_ends_in_time(void **state)
             if (sleet_boot_ns() - start_ns > 4 * SECOND)
                 fail_msg("offset %zu, change %d: too slow", offsets[i], how);
             unlink(path);
-            test_remove(rig_registry());
         }
     }
 }

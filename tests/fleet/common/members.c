@@ -36,7 +36,7 @@ static void keep_node(const sleet_node *node, void *kept)
     *(sleet_node *)kept = *node;
 }
 
-/* The one machine ID that the registry has. */
+/* The highest machine ID that the registry has. */
 static sleet_node listed(const char *prefix)
 {
     char options[1024];
@@ -126,6 +126,30 @@ static void a_segment_whose_lease_ran_out_mints_above_the_heir(void **state)
     holders_check();
 }
 
+/* The lease lasts an hour, so any ID at all shows that it was not waited for. */
+static void a_claim_whose_maker_was_killed_is_taken_up(void **state)
+{
+    (void)state;
+    test_holder *earlier = holder_start(0, "machine=7", direct("unheard"));
+    holder_await_id(earlier);
+    holder_stop(earlier);
+    holder_stop(start_member("machine=6", "unheard")); /* which gives the registry its identity */
+
+    network ways = open_network();
+    for (int i = 0; i < cluster_members; i++)
+        proxy_trap_then(ways.proxies[i], cluster_words.write, PROXY_SILENT_REPLY, PROXY_BLACK_HOLE);
+    char options[128];
+    snprintf(options, sizeof options, "machine=7 window=1h share=%s", directory);
+    test_holder *maker = holder_start(0, options, cluster_address(ways.ports, 1, "unheard"));
+    assert_eventually(listed("unheard").state == SLEET_NODE_HELD);
+    holder_kill(maker);
+    close_network(&ways);
+    assert_int_equal(maker->first->minted, 0);
+
+    assert_int_equal(start_member("machine=7 window=1h", "unheard")->first->claims, 1);
+    holders_check();
+}
+
 int run_members(void)
 {
     const struct CMUnitTest tests[] = {
@@ -135,6 +159,8 @@ int run_members(void)
                                         make_directory, clear),
         cmocka_unit_test_setup_teardown(a_segment_whose_lease_ran_out_mints_above_the_heir,
                                         make_directory, clear),
+        cmocka_unit_test_setup_teardown(a_claim_whose_maker_was_killed_is_taken_up, make_directory,
+                                        clear),
     };
     return cmocka_run_group_tests_name("members", tests, NULL, NULL);
 }
