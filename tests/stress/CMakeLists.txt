@@ -21,3 +21,9 @@ add_executable(member ../support/member.c)
 add_executable(sandboxed_member ../support/member.c sandbox.c)
 target_link_libraries(member PRIVATE sleet::sleet)
 target_link_libraries(sandboxed_member PRIVATE sleet::sleet)
+# A sanitizer's runtime has its own idea of a process that is copied without fork.
+if(NOT SLEET_SANITIZE)
+    add_test(NAME stress_storm COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/storm.py
+                                       $<TARGET_FILE_DIR:member> 300 1)
+    sleet_schedule_test(stress_storm)
+endif()

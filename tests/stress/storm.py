@@ -46,7 +46,7 @@ class Storm:
         self.registry = directory / "registry"
         self.share = f"share={directory} machine=9"
         self.lives = itertools.count()
-        self.kills = 0
+        self.kills = self.longest_wait = 0
         self.members, self.idle = [], None
         self.fill()
 
@@ -71,48 +71,45 @@ class Storm:
             self.kill(self.members.pop(self.random.randrange(len(self.members))))
             self.fill()
 
-    def stuck(self, members, seconds, enough=all):
+    def must_mint(self, members, enough=all):
         """Waits until enough of the members have minted, and returns those that have not."""
-        before = [member.progress() for member in members]
-        deadline = time.monotonic() + seconds
+        before = {member: member.progress() for member in members}
+        start = time.monotonic()
         while True:
-            minted = [member.progress() > size for member, size in zip(members, before)]
-            if enough(minted) or time.monotonic() > deadline:
-                return [member for member, has in zip(members, minted) if not has]
+            waiting = [member for member in members if member.progress() == before[member]]
+            waited = time.monotonic() - start
+            if enough(member not in waiting for member in members):
+                self.longest_wait = max(self.longest_wait, waited)
+                return waiting
+            if waited > PATIENCE_S:
+                sys.exit("these never minted again:\n" + "\n".join(map(str, waiting)))
             time.sleep(0.005)
 
-    def must_mint(self, members, enough=all):
-        stuck = self.stuck(members, PATIENCE_S, enough)
-        if not enough(member not in stuck for member in members):
-            sys.exit("these never minted again:\n" + "\n".join(map(str, stuck)))
-
     def settle_rival_segments(self):
-        """Only one segment can have the machine ID. Each other must mint once that one is gone."""
+        """Each registry that has been at the path may have a segment, and only one can have the
+        machine ID. The others' errors say to restart its members, and then one of them must mint.
+        """
         self.kill(self.idle)
         self.idle = None
-        while True:
-            self.must_mint(self.members, any)
-            waiting = self.stuck(self.members, 2 * WINDOW_S)
-            if not waiting:
-                break
-            for member in self.members:
-                if member not in waiting:
-                    self.kill(member)
+        time.sleep(WINDOW_S)
+        while self.members:
+            waiting = self.must_mint(self.members, any)
+            for member in set(self.members) - set(waiting):
+                self.kill(member)
             self.members = waiting
         self.fill()
 
     def play(self, accident):
-        """Returns how long all members then took to mint again."""
+        """Returns the longest that members took to mint again."""
         if not self.idle:
             self.idle = self.start("idle", f"{self.share} keeper=manual", "idle")
+        self.longest_wait = 0
         accident(self)
-        ended = time.monotonic()
         self.must_mint(self.members)
-        recovery = time.monotonic() - ended
         # What was left of the mark could have hidden a keeper that is stuck.
         time.sleep(WINDOW_S)
         self.must_mint(self.members)
-        return recovery
+        return self.longest_wait
 
 
 def kills_alone(storm):
