@@ -22,7 +22,15 @@ stress() {
     [[ $chosen == "$expected" ]] || die "$commands/sleet chose $chosen, not $expected"
     say "sleet-stress with $chosen"
     "$@" "$commands/sleet-stress" --seconds 2 --threads 4 --placement migrating --call mixed \
-        --registry "$registry"
+        --streams 1 --registry "$registry"
+}
+
+# On aarch64, glibc 2.31 refuses to dlopen static thread-local storage that is aligned any further.
+check_tls_alignment() {
+    local alignment
+    alignment=$(readelf --program-headers --wide "$1" | awk '$1 == "TLS" { print $NF }')
+    [[ $alignment =~ ^0x(1|2|4|8|10)$ ]] ||
+        die "$1 aligns its thread-local storage to '$alignment', but glibc 2.31 allows only 0x10"
 }
 
 registry=$(mktemp -d)
@@ -30,6 +38,7 @@ trap 'rm -rf "$registry"' EXIT
 
 say "aarch64, under qemu-user"
 build_for_arm64
+check_tls_alignment $arm64_build/lib/libsleet.so
 set_clock_source arch_sys_counter
 run_ctest $arm64_build --label-regex portable
 stress $arm64_build tsc qemu-aarch64 -L "$sysroot"

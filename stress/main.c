@@ -126,6 +126,7 @@ int main(int argc, char **argv)
             "Every ID is checked for duplicates across all threads and processes, for order\n"
             "within its thread, and for its machine ID and time. The exit status is 1 if a check\n"
             "fails, or a thread stays under --min-rate or goes over --max-p99.\n"
+            "--call stream also checks that each stream rises across threads and processes.\n"
             "\n"
             "A run stays out of a service's way by using a scratch registry. It uses your own\n"
             "registry only if you name it and give no fixed --machine, or give --share or\n"

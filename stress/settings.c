@@ -14,7 +14,7 @@ enum { SECONDS_MAX = 31536000, HOUR_MS = 3600000 };
 #define CONTROL_NS (2 * SECOND)
 
 const char *const placement_names[] = {"pinned", "unpinned", "migrating", NULL};
-const char *const call_names[] = {"next", "try", "at", "batch", "mixed", NULL};
+const char *const call_names[] = {"next", "try", "at", "batch", "mixed", "stream", NULL};
 
 const cli_flag settings_flags[] = {
     {"threads", 't', "N",
@@ -24,7 +24,7 @@ const cli_flag settings_flags[] = {
     {"ids", 0, "N", "end once this many IDs are minted"},
     {"until-signal", 0, NULL, "run until SIGINT, SIGTERM or SIGHUP, and take that as no failure"},
     {"placement", 0, "HOW", "pinned, unpinned or migrating (default: pinned; chaos: unpinned)"},
-    {"call", 0, "KIND", "next, try, at, batch or mixed (default: next; chaos: mixed)"},
+    {"call", 0, "KIND", "next, try, at, batch, mixed or stream (default: next; chaos: mixed)"},
     {"batch", 0, "N", "IDs in a batch call; alone it implies --call batch (default: 64)"},
     {"rate", 0, "N",
      "IDs a second for each thread, and measure latency (default: flat out; share: 500)"},
@@ -208,7 +208,7 @@ static int read_flags(stress_settings *settings, const cli_arguments *arguments)
     if (cli_value(arguments, "chaos") && cli_value(arguments, "no-chaos"))
         return cli_fail(CLI_USAGE, "give --chaos or --no-chaos, not both");
     if (cli_value(arguments, "batch") && settings->call < CALL_BATCH)
-        return cli_fail(CLI_USAGE, "--batch needs --call batch or --call mixed");
+        return cli_fail(CLI_USAGE, "--batch needs --call batch, mixed or stream");
     const char *clock = cli_value(arguments, "clock");
     if (clock && strcmp(clock, "manual") == 0)
         return cli_fail(CLI_USAGE, "--clock manual: IDs are checked against the real time");

@@ -8,7 +8,7 @@
 enum { CPUS_MAX = 8192, THREADS_MAX = 8192, USUAL_MIN_RATE = 10000 };
 
 typedef enum { PLACEMENT_PINNED, PLACEMENT_UNPINNED, PLACEMENT_MIGRATING } placement_kind;
-typedef enum { CALL_NEXT, CALL_TRY, CALL_AT, CALL_BATCH, CALL_MIXED } call_kind;
+typedef enum { CALL_NEXT, CALL_TRY, CALL_AT, CALL_BATCH, CALL_MIXED, CALL_STREAM } call_kind;
 
 extern const char *const placement_names[];
 extern const char *const call_names[];

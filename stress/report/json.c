@@ -41,6 +41,7 @@ static void put_setup(json_t *report, const stress_settings *settings)
     cli_put_text(report, "clock", settings->description.clock);
     cli_put_text(report, "commit", settings->description.commit);
     cli_put_number(report, "lanes", settings->description.lanes);
+    cli_put_number(report, "streams", settings->description.streams);
     cli_put_number(report, "block", settings->description.block);
     cli_put_text(report, "registry", settings->description.registry);
     struct utsname system;

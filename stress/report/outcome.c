@@ -115,6 +115,21 @@ static void judge_ids(stress_outcome *outcome)
         fail(outcome, "no ID was minted");
 }
 
+static void judge_streams(stress_outcome *outcome)
+{
+    const stress_run *run = outcome->run;
+    int examples = 0;
+    for (size_t i = 0; i < run->judge.thread_count; i++) {
+        const stream_falls *falls = &run->arena->threads[i].falls;
+        outcome->faults[FAULT_ORDER].value += falls->count;
+        if (falls->count > 0 && examples++ < EXAMPLES_MAX)
+            fail(outcome,
+                 "out of order: %s got %" PRId64 " from a stream that had returned %" PRId64
+                 " before the call",
+                 name_thread(run->settings, i, 0).text, falls->id, falls->earlier);
+    }
+}
+
 static void judge_threads(stress_outcome *outcome)
 {
     const stress_run *run = outcome->run;
@@ -249,6 +264,7 @@ void outcome_of(const stress_run *run, stress_outcome *outcome)
     outcome->timer_cost_ns = stopwatch_cost_ns();
     judge_processes(outcome);
     judge_ids(outcome);
+    judge_streams(outcome);
     judge_threads(outcome);
     if (run->settings->max_p99_ns > 0)
         judge_latency(outcome);

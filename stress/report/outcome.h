@@ -4,7 +4,7 @@
 
 #include "run/supervisor.h"
 
-enum { FAILURES_MAX = FAULT_KINDS * (EXAMPLES_MAX + 1) + 10, FAILURE_SIZE = 320 };
+enum { FAILURES_MAX = (FAULT_KINDS + 1) * (EXAMPLES_MAX + 1) + 10, FAILURE_SIZE = 320 };
 enum { PERCENTILES = 6, CHAOS_FIGURES = 11, SHARE_FIGURES = 6 };
 
 typedef struct {

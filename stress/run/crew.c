@@ -62,8 +62,12 @@ static void prepare_life(stress_crew *crew, int seat)
     crew->members[seat] = (crew_member){.life = ++crew->lives};
 
     int64_t now_ms = arena_unix_ms(crew->arena, stopwatch_ns());
-    for (size_t i = first_thread(crew, seat); i < first_thread(crew, seat + 1); i++)
+    for (size_t i = first_thread(crew, seat); i < first_thread(crew, seat + 1); i++) {
         judge_admit(crew->judge, i, &crew->arena->threads[i].trail, crew->lives, now_ms);
+        /* A segment's streams outlive a process, but a private generator's do not. */
+        if (!crew->arena->settings->shares)
+            crew->arena->threads[i].stream_high = 0;
+    }
 }
 
 static void vacate(stress_crew *crew, int seat)

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <sys/types.h>
 
+#include "check/stream_order.h"
 #include "check/trail.h"
 #include "histogram.h"
 #include "settings.h"
@@ -14,13 +15,15 @@
 /* All but the trail adds up over the seat's lives, and is read once they are over. */
 typedef struct {
     trail trail;
-    APART int cpu; /* that it is pinned to, or -1 */
+    APART _Atomic int64_t stream_high; /* of the stream's threads that this one is the first of */
+    APART int cpu;                     /* that it is pinned to, or -1 */
     int last_error;
     int64_t errors;
     int64_t refusals;     /* errors that the run expects */
     int64_t missed_calls; /* scheduled and never made */
     int64_t held_ns;      /* waiting for the judge */
     int64_t finished_ns;
+    stream_falls falls;
     int64_t control_p99_ns;
     histogram latency;
 } shared_thread;

@@ -1,5 +1,7 @@
 #include "minter.h"
 
+#include <sleet_inline.h>
+
 #include <string.h>
 #include <sys/prctl.h>
 
@@ -20,7 +22,9 @@ typedef struct {
     trail_writer writer;
     int64_t owner;
     int64_t seen_ms;
-    int64_t asked_ns; /* the stopwatch's last reading before a call */
+    int64_t asked_ns;     /* the stopwatch's last reading before a call */
+    sleet_stream *stream; /* NULL if this thread mints on lanes */
+    _Atomic int64_t *stream_high;
 } minter;
 
 int64_t minter_owner(const stress_settings *settings, const shared_seat *seat, sleet *gen)
@@ -54,17 +58,42 @@ static void begin_streak(minter *self, int64_t id)
 static call_kind choose_call(minter *self)
 {
     call_kind kind = self->settings->call;
-    return kind == CALL_MIXED ? (call_kind)random_below(&self->task.random, CALL_MIXED) : kind;
+    return kind >= CALL_MIXED ? (call_kind)random_below(&self->task.random, CALL_MIXED) : kind;
+}
+
+static int64_t checked_count(const minter *self, int64_t count)
+{
+    return count == 0 || count > self->settings->batch ? SLEET_EINVAL : count;
+}
+
+/* Streams take no time from the caller, so the inline call has the turn of CALL_AT. */
+static int64_t call_stream(minter *self, call_kind kind)
+{
+    sleet *gen = self->task.gen;
+    int64_t *ids = self->task.ids;
+    int64_t earlier = *self->stream_high;
+    int64_t count = 1;
+    if (kind == CALL_BATCH)
+        count = checked_count(
+            self, sleet_stream_next_batch(gen, self->stream, ids, (size_t)self->settings->batch));
+    else
+        ids[0] = kind == CALL_NEXT  ? sleet_stream_next(gen, self->stream)
+                 : kind == CALL_TRY ? sleet_stream_try_next(gen, self->stream)
+                                    : sleet_stream_next_inline(gen, self->stream);
+    if (count < 0 || ids[0] < 0)
+        return count < 0 ? count : ids[0];
+    stream_order_note(self->stream_high, earlier, ids[0], ids[count - 1], &self->shared->falls);
+    return count;
 }
 
 /* Returns how many IDs it left in task.ids, or an error. */
 static inline int64_t call(minter *self, call_kind kind)
 {
-    if (kind == CALL_BATCH) {
-        int64_t count =
-            sleet_next_batch(self->task.gen, self->task.ids, (size_t)self->settings->batch);
-        return count == 0 || count > self->settings->batch ? SLEET_EINVAL : count;
-    }
+    if (self->stream)
+        return call_stream(self, kind);
+    if (kind == CALL_BATCH)
+        return checked_count(
+            self, sleet_next_batch(self->task.gen, self->task.ids, (size_t)self->settings->batch));
     sleet *gen = self->task.gen;
     int64_t id = kind == CALL_NEXT ? sleet_next(gen)
                  : kind == CALL_TRY
@@ -229,6 +258,26 @@ static void mint_on_schedule(minter *self, int64_t start_ns)
     }
 }
 
+/* A thread stays on one stream, so its own IDs rise too. There are few enough keys that each has
+ * two threads or more, from different processes if they share. Mixed calls give the streams every
+ * second thread, so that lanes and streams contend for the spares. */
+static void choose_stream(minter *self)
+{
+    const stress_settings *settings = self->settings;
+    int64_t streams = settings->description.streams;
+    size_t stride = settings->call == CALL_STREAM ? 1 : 2;
+    size_t peers = settings->shares ? settings_all_threads(settings) : (size_t)settings->threads;
+    size_t place = self->task.index % peers;
+    if (settings->call < CALL_MIXED || (stride == 2 && (streams == 0 || place % 2 == 0)))
+        return;
+    size_t keys = peers / stride / 2 < (size_t)streams ? peers / stride / 2 : (size_t)streams;
+    size_t key = keys > 0 ? place / stride % keys : 0;
+    self->stream_high = &self->task.arena->threads[self->task.index - place + key].stream_high;
+    int code = sleet_stream_find(self->task.gen, key, &self->stream);
+    if (code < 0)
+        note_error(self, CALL_NEXT, code);
+}
+
 /* Takes the page faults before the run, on the thread's own NUMA node. */
 static void prepare(minter *self)
 {
@@ -268,6 +317,7 @@ void minter_run(const minter_task *task)
     self.writer = trail_writer_for(&self.shared->trail, &self.settings->shape);
     self.owner = self.task.seat->node;
     prepare(&self);
+    choose_stream(&self);
 
     int64_t start_ns = wait_for_start(&self);
     if (start_ns && self.settings->rate > 0)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Members of the release (`old`) and of today (`new`) on one segment, whose registry is a
-# `directory`, or `etcd`.
+# `directory`, or `etcd`. `stream` is a new member that makes the inline stream call.
 # shellcheck source=tests/compatibility/release.sh
 source "$SLEET_SOURCE/tests/compatibility/release.sh"
 
@@ -16,6 +16,8 @@ build_member() {
 }
 build_member old "$release" "$release/build"
 build_member new "$SLEET_SOURCE" "$SLEET_BUILD"
+build_member stream "$SLEET_SOURCE" "$SLEET_BUILD" -include sleet_inline.h \
+    -D'NEXT(gen)=sleet_stream_next_inline(gen, sleet_stream_for(gen, 0))'
 
 declare -A pids
 
@@ -103,12 +105,35 @@ restarts_as() {
 
 test_old_keeps_for_new() { keeps_for old new; }
 test_new_keeps_for_old() { keeps_for new old; }
+test_old_keeps_for_a_stream() { keeps_for old stream; }
 
 test_new_replaces_old() { replace_each_other old new; }
 test_old_replaces_new() { replace_each_other new old; }
+test_old_replaces_a_stream() { replace_each_other stream old; }
 
 test_old_restarts_as_new() { restarts_as old new; }
 test_new_restarts_as_old() { restarts_as new old; }
+
+# refuses JOINER MESSAGE [OPTION]
+refuses() {
+    run 1 timeout 60 "$cluster/$1" "$options ${3:-}"
+    equal "$(<out)" ""
+    contains err "$2"
+}
+
+test_old_refuses_a_segment_with_streams() {
+    use_registry
+    join first stream streams=2
+    refuses old version
+    passes_the_mark first
+    end TERM first
+    # With no member left, the release makes a segment of its own, above the first one's IDs.
+    join second old
+    refuses stream streams streams=2
+    end TERM second
+    cat first.ids second.ids | sort --check --numeric-sort --unique
+    all_was_well
+}
 
 # Each harness kills, stops and forks its own members, and strikes the keeper first.
 test_both_releases_under_faults() {
@@ -116,7 +141,7 @@ test_both_releases_under_faults() {
     local flags=(--share "$segments" --registry "$SLEET_REGISTRY" --machine 9 --window "$window"
         --processes 3 --rate 5000 --kills 30 --timeout 60s)
     "$old/sleet-stress" "${flags[@]}" --output old.ids >old.report 2>&1 &
-    run 0 "$new/sleet-stress" "${flags[@]}" --output new.ids
+    run 0 "$new/sleet-stress" "${flags[@]}" --call stream --output new.ids
     wait $! || fail "$(<old.report)"
     run 0 "$new/sleet" verify old.ids new.ids
 }

@@ -4,10 +4,12 @@
     abi.py compare INCLUDE_DIRECTORY LIBRARY BASELINE_DIRECTORY
 
 libabigail sees the functions and the types that they reach. No function's type names the error
-codes or the macros, so their values are kept beside its record.
+codes or the macros, so their values are kept beside its record. So is sleet_inline.h, whose code
+lives on in every program that was built with it: checks.sh runs each copy on the present library.
 """
 
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -110,6 +112,7 @@ def main() -> None:
         if sys.argv[1] == "record":
             baseline.mkdir(exist_ok=True)
             (baseline / "libsleet.abi").write_text(interface)
+            shutil.copy(headers / "sleet_inline.h", baseline)
             (baseline / "constants.txt").write_text("\n".join(constants) + "\n")
         elif not compare(interface, constants, baseline, Path(scratch)):
             sys.exit("programs that were built against the baseline would break")

@@ -149,6 +149,21 @@ test_library_alone() {
     contains err "cannot load sleet's etcd module"
 }
 
+test_commands_without_yajl() {
+    with_only ck hwloc jansson zlib
+    run 0 cmake -S "$SLEET_SOURCE" -B build -DCMAKE_BUILD_TYPE=None -DSLEET_WERROR=ON \
+        -DSLEET_BUILD_{BENCH,ETCD,SERVER,TESTS}=OFF
+    run 0 cmake --build build --target sleet_cli sleet_stress
+    libraries_of build/bin/sleet >needed
+    lacks needed yajl
+    build/bin/sleet next -n 3 >ids
+    run 0 build/bin/sleet verify ids
+    jq -R '{id: .}' ids >ids.json
+    run 0 "$prefix/bin/sleet" verify ids.json
+    run 1 build/bin/sleet verify ids.json
+    contains err yajl
+}
+
 builds_as_subproject() {
     with_only ck hwloc
     build_user subproject "$@"
@@ -224,6 +239,9 @@ test_header_stands_alone() {
     cc -std=c11 -Wstrict-prototypes "${flags[@]}" -x c user
     c++ -std=c++17 -Wold-style-cast "${flags[@]}" -x c++ user
     echo '#include <sleet.hpp>' | c++ -std=c++17 -Wold-style-cast "${flags[@]}" -x c++ -
+    echo '#include <sleet_inline.h>' >inline
+    cc -std=c11 "${flags[@]}" -x c inline
+    c++ -std=c++17 "${flags[@]}" -x c++ inline
     cc -M "${flags[@]}" -x c user >included
     equal "$(grep -cE 'hwloc|/ck_' included || true)" 0
 }
@@ -263,6 +281,30 @@ test_abi_keeps_every_baseline() {
     for baseline in "$here"/baseline/*; do
         compare_abi 0 "$baseline"
     done
+}
+
+# run_inline STATUS DIRECTORY: a program that was built with that directory's sleet_inline.h.
+run_inline() {
+    cc -O2 -I "$2" -I "$prefix/include" "$here/inline.c" -o inline -L "$prefix/lib" -lsleet
+    LD_LIBRARY_PATH=$prefix/lib run "$1" ./inline
+}
+
+test_every_releases_inline_code_runs() {
+    local header
+    for header in "$prefix/include/sleet_inline.h" "$here"/baseline/*/sleet_inline.h; do
+        [[ -e $header ]] || fail "there is no $header"
+        run_inline 0 "$(dirname "$header")"
+    done
+}
+
+# As if the header had been a release's that read the line otherwise, with and without saying so.
+test_inline_code_is_safe_only_by_the_lines_format() {
+    [[ $(sleet info --json | jq -r .clock) == tsc ]] || skip "the inline code needs the counter"
+    sed 's/\*tick = line->tick +/& 60000 +/; s/tick <= last_tick/1/' \
+        "$prefix/include/sleet_inline.h" >sleet_inline.h
+    run_inline 1 .
+    sed -i 's/SLEET_LINE_FORMAT = [0-9]*/SLEET_LINE_FORMAT = 255/' sleet_inline.h
+    run_inline 0 .
 }
 
 # compare_with_edited STATUS SED_SCRIPT: as if the first release had been different.

@@ -9,13 +9,14 @@ sleet_add_test(stress_histogram histogram.c LIBRARIES sleet_stress_parts)
 add_executable(planted_stress planted.c
     ${PROJECT_SOURCE_DIR}/stress/main.c ${PROJECT_SOURCE_DIR}/stress/wall_clock.c)
 target_link_libraries(planted_stress PRIVATE sleet_stress_parts ${CMAKE_DL_LIBS})
-target_link_options(planted_stress PRIVATE LINKER:--wrap=sleet_next)
+target_link_options(planted_stress PRIVATE LINKER:--wrap=sleet_next,--wrap=sleet_stream_find)
 
 sleet_add_script_test(stress_healthy healthy.sh)
 sleet_add_script_test(stress_planted planted.sh)
 sleet_add_script_test(stress_chaos chaos.sh)
 sleet_add_script_test(stress_share share.sh)
 sleet_add_script_test(stress_services services.sh)
+sleet_add_script_test(stress_streams streams.sh)
 
 add_executable(member ../support/member.c)
 add_executable(sandboxed_member ../support/member.c sandbox.c)

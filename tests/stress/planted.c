@@ -1,4 +1,4 @@
-/* Makes sleet_next misbehave in the way that $PLANT names, for sleet-stress to find. Threads wait
+/* Makes the library misbehave in the way that $PLANT names, for sleet-stress to find. Threads wait
  * for each other and not for the clock, so a loaded machine plants the same fault. */
 #include <sleet.h>
 
@@ -13,6 +13,8 @@
 
 int64_t __real_sleet_next(sleet *gen);
 int64_t __wrap_sleet_next(sleet *gen);
+int __real_sleet_stream_find(sleet *gen, uint64_t key, sleet_stream **stream);
+int __wrap_sleet_stream_find(sleet *gen, uint64_t key, sleet_stream **stream);
 
 /* In the twitter layout. */
 #define MACHINE_BIT (INT64_C(1) << 12)
@@ -178,6 +180,18 @@ static int64_t replay_after_fork(sleet *gen)
     return kept;
 }
 
+/* These two leave sleet_next alone, and give a key another stream in each thread or process. Every
+ * ID is then unique, and every thread's IDs rise. */
+static int64_t stream_for_each_thread(sleet *gen)
+{
+    return __real_sleet_next(gen);
+}
+
+static int64_t stream_for_each_process(sleet *gen)
+{
+    return __real_sleet_next(gen);
+}
+
 #define PLANT(name) \
     {               \
 #name, name \
@@ -186,12 +200,26 @@ static const struct {
     const char *name;
     int64_t (*next)(sleet *gen);
 } plants[] = {
-    PLANT(duplicate), PLANT(stall),   PLANT(stalled_duplicate),
-    PLANT(reorder),   PLANT(machine), PLANT(datacenter),
-    PLANT(early),     PLANT(late),    PLANT(frozen),
-    PLANT(slow),      PLANT(hiccup),  PLANT(failure),
-    PLANT(crash),     PLANT(hang),    PLANT(unaware_of_fork),
-    PLANT(echo),      PLANT(lapsing), PLANT(replay_after_fork),
+    PLANT(duplicate),
+    PLANT(stall),
+    PLANT(stalled_duplicate),
+    PLANT(reorder),
+    PLANT(machine),
+    PLANT(datacenter),
+    PLANT(early),
+    PLANT(late),
+    PLANT(frozen),
+    PLANT(slow),
+    PLANT(hiccup),
+    PLANT(failure),
+    PLANT(crash),
+    PLANT(hang),
+    PLANT(unaware_of_fork),
+    PLANT(echo),
+    PLANT(lapsing),
+    PLANT(replay_after_fork),
+    PLANT(stream_for_each_thread),
+    PLANT(stream_for_each_process),
 };
 
 static int64_t (*planted_next)(sleet *gen);
@@ -212,4 +240,16 @@ int64_t __wrap_sleet_next(sleet *gen)
     if (calls++ == 0)
         rank = ++shared->arrivals;
     return planted_next(gen);
+}
+
+int __wrap_sleet_stream_find(sleet *gen, uint64_t key, sleet_stream **stream)
+{
+    static _Atomic int process_rank;
+    int arrival = ++shared->arrivals;
+    atomic_compare_exchange_strong(&process_rank, &(int){0}, arrival);
+    if (planted_next == stream_for_each_thread)
+        key = (uint64_t)arrival;
+    if (planted_next == stream_for_each_process)
+        key = (uint64_t)process_rank;
+    return __real_sleet_stream_find(gen, key, stream);
 }
