@@ -11,6 +11,7 @@ endif()
 # Tests run side by side, since most of them sleep. Those that keep every CPU busy take turns, and
 # the long ones start first.
 set(busy_tests "^(bench_.*|core_(duplicates|hosts|quiet)|stress_(chaos|healthy|planted|shar.*|streams))$")
+string(APPEND busy_tests "|^streams_(members|order|shutdown)$")
 set(long_tests "^(etcd|kubernetes|operations|simulation|compatibility|server|postgresql|python)")
 
 function(sleet_schedule_test name)
