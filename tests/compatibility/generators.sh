@@ -29,7 +29,7 @@ excludes() {
     run 1 "$2/sleet" next --machine 9 --open-timeout 0
     contains err held
     contains err holder
-    kill "$holder"
+    let_go
 }
 
 # passes_over HOLDER OTHER
@@ -38,7 +38,7 @@ passes_over() {
     PATH=$1:$PATH hold
     run 0 "$2/sleet" next
     equal "$("$old/sleet" decode --json "$(<out)" | jq .machine)" 1
-    kill "$holder"
+    let_go
 }
 
 # leaves_a_mark FIRST SECOND: the first is killed, with its mark ahead of the clock.
@@ -76,7 +76,7 @@ test_shared_does_share() {
     use_registry
     PATH=$shared:$PATH hold --machine 9
     run 0 "$shared/sleet" next --machine 9
-    kill "$holder"
+    let_go
 }
 
 test_old_excludes_new() { excludes "$old" "$new"; }
