@@ -52,6 +52,7 @@ static bool look_at(int file, const sleet_segment *own, const sleet_options *opt
     sleet_keeper_state state = {0};
     if (!READ_FIELD(file, header, &header) || !READ_FIELD(file, hints.registry_address, &address))
         return false;
+    header.key[sizeof header.key - 1] = '\0';
     /* Release 0.2 notes no address. */
     int64_t machines = machines_of(&header, options);
     if (machines == 0 || header.inode == own->start->header.inode ||
@@ -63,6 +64,11 @@ static bool look_at(int file, const sleet_segment *own, const sleet_options *opt
         state.machine < grant->machine + options->machines &&
         grant->machine - machines < state.machine)
         grant->mark_ms = sleet_max(grant->mark_ms, state.asked_ms);
+    else if (state.claims > 1 && strstr(header.key, " -1 "))
+        /* With `auto` it may have moved here from our machine ID. It left that below its floor. */
+        grant->mark_ms =
+            sleet_max(grant->mark_ms,
+                      sleet_layout_tick_start_ms(&options->layout, state.snapshot.fence.floor));
     return true;
 }
 

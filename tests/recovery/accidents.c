@@ -40,6 +40,22 @@ static void the_old_segment_may_be_first_in_the_new_registry(void **state)
     sleet_close(share_open(STEPPED));
 }
 
+static void the_old_segment_counts_after_auto_has_moved_it(void **state)
+{
+    (void)state;
+    sleet *moved = share_open(STEPPED "machine=auto");
+    int64_t mark_ms = rig_node(0).mark_ms;
+    test_remove(rig_registry());
+    sleet *other = rig_open("machine=0" STEPPED);
+    rig_run(moved, WINDOW / 3);
+    assert_int_equal(rig_describe(moved).machine, 1);
+    sleet_close(other);
+    sleet *newcomer = share_open(STEPPED "machine=0");
+    assert_true(rig_parts(newcomer, rig_next(newcomer)).unix_ms > mark_ms);
+    sleet_close(newcomer);
+    sleet_close(moved);
+}
+
 static void segments_of_other_registries_and_machine_ids_cost_no_wait(void **state)
 {
     (void)state;
@@ -198,6 +214,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         rounds_test(a_newcomer_to_a_deleted_registry_starts_above_the_old_segment),
         rounds_test(the_old_segment_may_be_first_in_the_new_registry),
+        rounds_test(the_old_segment_counts_after_auto_has_moved_it),
         rounds_test(segments_of_other_registries_and_machine_ids_cost_no_wait),
         rounds_test(an_idle_members_lock_does_not_keep_its_own_segment_out),
         rounds_test(an_idle_member_of_a_deleted_segment_keeps_newcomers_out),

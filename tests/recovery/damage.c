@@ -79,6 +79,7 @@ static void a_restart_after_any_stray_write_mints_rightly(void **state)
             gen = sleet_open(options, &error);
             if (!gen)
                 fail_msg("offset %zu, change %d: %s", offsets[i], how, error.message);
+            assert_mints_as_machine_9(gen);
             rig_run(gen, WINDOW / 2);
             if (sleet_try_next(gen) < 0)
                 fail_msg("offset %zu, change %d: %s", offsets[i], how, rig_stats(gen).last_error);

@@ -33,13 +33,12 @@ bool sleet_ownership_is_lost(const sleet_ownership *own,
                              const unsigned char file[SLEET_RECORD_FILE_SIZE], sleet_node *rival)
 {
     int64_t nonce = sleet_note_decode(file).nonce; /* 0 also if the note is damaged */
-    bool has_new_note = memcmp(file + SLEET_NOTE_OFFSET, own->note, SLEET_NOTE_SIZE) != 0;
     for (int index = 0; index < 2; index++) {
         const unsigned char *copy = file + (size_t)index * SLEET_COPY_DISTANCE;
         sleet_record record;
         if (sleet_record_decode_copy(file, SLEET_RECORD_FILE_SIZE, index, &record) &&
             (own->nonce ? !record.shared || (nonce && nonce != own->nonce)
-                        : has_new_note || !is_own_write(own, index, copy, &record))) {
+                        : !is_own_write(own, index, copy, &record))) {
             *rival = record.node;
             return true;
         }

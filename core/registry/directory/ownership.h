@@ -10,7 +10,6 @@
 typedef struct {
     int64_t nonce; /* of a shared claim that others may join. If it is not 0, it alone counts */
     unsigned char confirmed[2][SLEET_COPY_SIZE]; /* the copies as found, or as last synced */
-    unsigned char note[SLEET_NOTE_SIZE];         /* likewise */
     /* Any write that was tried since may be on the disk. Their serial numbers are consecutive. */
     unsigned char tried[SLEET_COPY_SIZE];
     uint16_t first_serial;

@@ -64,7 +64,6 @@ static int read_record(sleet_record_file *file, sleet_error *error)
     file->record = found;
     file->note = sleet_note_decode(bytes);
     file->has_note = bytes[SLEET_NOTE_OFFSET] != 0;
-    memcpy(file->ownership.note, bytes + SLEET_NOTE_OFFSET, SLEET_NOTE_SIZE);
     memcpy(file->ownership.confirmed[0], bytes, SLEET_COPY_SIZE);
     memcpy(file->ownership.confirmed[1], bytes + SLEET_COPY_DISTANCE, SLEET_COPY_SIZE);
     return 0;
@@ -192,8 +191,8 @@ static int write_durably(sleet_record_file *file, const unsigned char bytes[SLEE
     int status = sleet_record_file_check(file, error);
     if (status != 0)
         return status;
-    sleet_ownership *own = &file->ownership;
-    memcpy(offset == SLEET_NOTE_OFFSET ? own->note : own->tried, bytes, SLEET_COPY_SIZE);
+    if (offset != SLEET_NOTE_OFFSET)
+        memcpy(file->ownership.tried, bytes, SLEET_COPY_SIZE);
     if (!sleet_file_write(&file->file, bytes, SLEET_COPY_SIZE, offset) ||
         !sleet_file_sync(&file->file))
         return sleet_folder_fail(file->folder, file->name, "write", error);
