@@ -23,18 +23,21 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 SOURCE = Path(os.environ["SLEET_SOURCE"])
-PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
+PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^( *)```(\w*) *(.*)\n((?:.*\n)*?)\1```$", re.M)
 
 # These pages' blocks need a server, a database or input files, which the named test has.
 RUN_ELSEWHERE = {
     "cpp.md": "tests/bindings/cpp_test.sh",
     "etcd.md": "tests/fleet/access_test.sh",
+    "go.md": "tests/languages/go_test.sh",
     "ids.md": "tests/ids/manual.sh",
+    "java.md": "tests/languages/java_test.sh",
     "kubernetes.md": "tests/kubernetes/commands_test.sh",
     "postgresql.md": "tests/bindings/postgresql_test.sh",
     "python.md": "tests/bindings/python_test.sh",
     "replay.md": "tests/ids/manual.sh",
+    "rust.md": "tests/languages/rust_test.sh",
     "server.md": "tests/server/clients_test.py",
     "stress.md": "tests/stress/share.sh",
 }
@@ -54,7 +57,8 @@ def check_links():
             target = (page.parent / name).resolve() if name else page
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 faults.append(f"{page.name}: {link} leads nowhere")
-            if page == PAGES[0]:
+            # The pages under internals/ may be reached by way of another.
+            if page == PAGES[0] or (target != page and target.parent.name == "internals"):
                 reached.add(target)
     unreached = [page for page in PAGES[1:] if page.resolve() not in reached]
     return faults + [f"README.md does not lead to {page.name}" for page in unreached]
@@ -130,7 +134,7 @@ def check_block(page, block):
         command = r"^(\$ |\./dev |sleet(-\w+| \w+)? --?\w)"
         assert not re.search(command, code, re.M), "it has a command, so name its language"
         return "no code"
-    if page.name in RUN_ELSEWHERE:
+    if page.name in RUN_ELSEWHERE and page.parent.name == "docs":
         assert (SOURCE / RUN_ELSEWHERE[page.name]).exists(), "the test that ran it is gone"
         return "run elsewhere"
     assert language in RUNNERS and not note, "nothing runs such a block"

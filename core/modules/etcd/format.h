@@ -1,4 +1,4 @@
-/* The keys and values that sleet keeps in etcd. docs/etcd.md is their reference.
+/* The keys and values that sleet keeps in etcd. docs/internals/formats.md is their reference.
  *
  * The version is in the values. Were it in the keys, an old reader would take a new record for
  * none at all. */
