@@ -11,8 +11,7 @@ static const char *const sentences[] = {
     [-SLEET_EAGAIN] = "no ID is available without waiting",
     [-SLEET_EBUSY] = "the machine ID is held, or none is free",
     [-SLEET_ECLOCK] = "the clock is behind, stands still or has stepped too far",
-    [-SLEET_ELEASE] = "cannot write to the registry, or the machine ID was lost; minting resumes "
-                      "when that is mended",
+    [-SLEET_ELEASE] = "no ID is safe until the registry can be written and the machine ID is held",
     [-SLEET_EFORKED] = "the generator belongs to the parent process",
     [-SLEET_EEXHAUSTED] = "the layout's time is used up",
     [-SLEET_EIO] = "the registry or the system failed",
