@@ -13,7 +13,7 @@
 #include "base/error.h"
 #include "base/fork.h"
 
-/* What `stopping` goes through. */
+/* The values of a thread's `stopping`, in order. */
 enum { STARTING, RUNNING, ASKED_TO_STOP, DONE, MAY_EXIT };
 
 static void announce(sleet_thread *thread, uint32_t stage)

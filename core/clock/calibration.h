@@ -12,7 +12,7 @@
 #define SLEET_CHECK_LASTS_NS (500 * SLEET_MS_NS)
 #define SLEET_CHECK_TOLERANCE_NS (20 * SLEET_US_NS)
 
-/* A change of time that is larger than this is news; a smaller one is the jitter of measuring. */
+/* A larger change of time voids the tick scales; a smaller one is the jitter of measuring. */
 #define SLEET_BREAK_NS (2 * SLEET_US_NS)
 
 /* Vouches for the counts from `count` up to `count + span`, and for no others. */

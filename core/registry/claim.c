@@ -228,7 +228,8 @@ static int check_identity(sleet_registry *registry, sleet_error *error)
     return 0;
 }
 
-/* With `auto` the machine ID is not known, and another will do. */
+/* Joins a claim that a member made but did not publish. With `auto` its machine ID is not known, so
+ * the caller takes another. */
 static bool take_up_pending(sleet_registry *registry, const sleet_claimant *claimant,
                             sleet_grant *grant)
 {

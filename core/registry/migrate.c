@@ -104,7 +104,7 @@ static int add_era(sleet_registry *registry, const sleet_era *era, sleet_layout_
         return sleet_fail(error, SLEET_EINVAL, "a registry takes at most %d layouts, each once",
                           SLEET_ERAS_MAX);
 
-    /* Checking first too spares the generators a cut-over that comes and goes. */
+    /* Checking before the write too keeps generators from seeing a cut-over that is taken back. */
     int status = check_marks(registry, era->from_ms, error);
     if (status != 0)
         return status;

@@ -53,7 +53,7 @@ void sleet_registry_disconnect(sleet_registry *registry, bool forked)
 {
     if (forked && registry->operations == &sleet_directory_store)
         registry->view = *sleet_directory_view(registry->store);
-    else if (forked && registry->operations) /* a directory's view does this job for it */
+    else if (forked && registry->operations) /* a directory store checks that by its view */
         registry->is_in_doubt = true;
     if (registry->operations)
         (forked ? registry->operations->abandon : registry->operations->close)(registry->store);

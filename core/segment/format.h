@@ -36,7 +36,7 @@ typedef struct {
     int64_t found_ms; /* the mark that the claim found */
     int64_t asked_ms; /* the highest that has been found in the registry, or asked of it */
     int64_t next_extension_ns;
-    int64_t extension_took_ns; /* the last; or at least, if one was given up on since */
+    int64_t extension_took_ns; /* by the last one; or by one that was overdue at a takeover */
 
     uint64_t keeper;  /* its number as a member, or 0 */
     uint64_t keepers; /* how often one has begun to keep */

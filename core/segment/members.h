@@ -7,8 +7,9 @@
 #include "segment/segment.h"
 
 /* Gives a mapped segment's user a number and its locks, for as long as the process has them mapped.
- * Without locks it can still mint and keep, but others take it for dead. So false, if the path no
- * longer leads to the segment or it is being replaced, matters only to one that is just opening. */
+ * Without locks it can still mint and keep, but others take it for dead. The result is false if the
+ * path no longer leads to the segment, or that is being replaced. An open then looks again; a
+ * forked child goes on without locks. */
 bool sleet_members_join(sleet_segment *segment);
 
 /* True only where the locks prove it. */

@@ -172,6 +172,19 @@ static void a_clones_write_of_the_same_mark_is_noticed(void **state)
     sleet_close(gen);
 }
 
+/* Two displaced segments could otherwise both take a record with no nonce for their own. */
+static void a_shared_claim_ends_with_its_nonce(void **state)
+{
+    (void)state;
+    sleet *gen = share_open(STEPPED);
+    rounds_overwrite(rig_path("machine-0-9"), SLEET_NOTE_OFFSET, (char[SLEET_NOTE_SIZE]){0},
+                     SLEET_NOTE_SIZE);
+    rounds_run(gen, NULL, 2 * WINDOW);
+    assert_true(rounds_try(gen) > 0);
+    assert_int_equal(rig_stats(gen).claims, 2);
+    sleet_close(gen);
+}
+
 static void a_holders_own_failed_writes_are_no_rivals(void **state)
 {
     (void)state;
@@ -196,6 +209,7 @@ int main(void)
         rounds_test(a_displaced_holder_does_not_lower_the_mark),
         rounds_test(a_new_claim_reads_its_record_back_before_its_first_id),
         rounds_test(a_clones_write_of_the_same_mark_is_noticed),
+        rounds_test(a_shared_claim_ends_with_its_nonce),
         rounds_test(a_holders_own_failed_writes_are_no_rivals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

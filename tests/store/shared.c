@@ -370,7 +370,8 @@ static void a_mark_that_is_lost_is_not_guessed(void **state)
     share_among(2);
     assert_int_equal(directory.extend(holders[0], 900, NULL), 0);
     assert_int_equal(truncate(record_path, 300), 0);
-    assert_int_equal(directory.extend(holders[1], 500, NULL), 0);
+    /* It mends the file, but the nonce has gone with the note. */
+    assert_int_equal(directory.extend(holders[0], 500, NULL), SLEET_ELEASE);
     assert_int_equal(listed().mark_ms, 900);
     assert_int_equal(truncate(record_path, 10), 0);
     assert_int_equal(directory.extend(holders[1], 500, &error), SLEET_EIO);

@@ -10,8 +10,8 @@
 /* A write of the marks has a condition for each claim key, and one more. etcd takes 128. */
 enum { MACHINES_MAX = 127 };
 
-/* Every holder can work it out. `auto` tries one nonce on several machine IDs, and a late request
- * of one try must not reach the lease of the next. */
+/* A shared claim's lease ID, which every holder can work out. `auto` tries one nonce on several
+ * machine IDs, and a late request of one try must not reach the lease of the next. */
 static int64_t shared_lease(const sleet_claim *claim)
 {
     uint64_t place = (uint64_t)claim->first.datacenter << 32 ^ (uint64_t)claim->first.machine;
@@ -199,7 +199,8 @@ static int write_marks(sleet_store *store, int64_t mark_ms, sleet_error *error)
     return status;
 }
 
-/* Apart from the marks, with which it would not fit into one transaction. It is only for show. */
+/* Puts this holder's name into the claim keys, for sleet nodes to show. That would not fit into one
+ * transaction with the marks. */
 static void name_holder(sleet_store *store)
 {
     etcd_transaction transaction = as_holder(store);

@@ -49,7 +49,7 @@ static int post(etcd_client *client, const char *path, const json_t *request, et
     return sleet_http_ask_json(&client->http, post, request, error);
 }
 
-/* Editors add these unseen, but they may as well be part of a password. */
+/* Editors add these bytes unseen. They may also be part of a password, so they only earn a hint. */
 static const char *wrong_password(const char *password)
 {
     if (strncmp(password, "\xef\xbb\xbf", 3) == 0)

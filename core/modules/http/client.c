@@ -264,7 +264,7 @@ int sleet_http_ask(http_client *client, http_request request, sleet_error *error
                         client->endpoint_count > 1 ? " and the other endpoints" : "",
                         client->allowed_ns / SLEET_MS_NS,
                         race.looking_up ? ": the look-up of its name hangs" : "");
-    /* Or the next call would spend its first turn where this one spent its last. */
+    /* The next call should not begin with the endpoint that has just failed. */
     if (race.started > 0)
         move_on(client);
     return sleet_fail(error, SLEET_EIO, "%s", race.last_failure.message);

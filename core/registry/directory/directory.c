@@ -100,7 +100,7 @@ static int swap_history(sleet_store *store, const char *expected, const char *te
     sleet_folder *folder = &store->folder;
     if (sleet_folder_open(folder, true, error) != 0)
         return SLEET_EIO;
-    /* The first needs no lock, so a process that is stopped here keeps nobody out. */
+    /* Creating the file needs no lock, so a process that is stopped here keeps nobody out. */
     if (!*expected)
         return sleet_file_put(folder, HISTORY, text, strlen(text), false, error);
 
@@ -161,7 +161,7 @@ static int hold_all(sleet_store *store, const sleet_claim *claim, bool join, int
     return 0;
 }
 
-/* For the file's next write. */
+/* Has the file's next write name the claim's holder. */
 static void name_holder(sleet_record_file *file, const sleet_claim *claim)
 {
     sleet_node holder = claim->first;

@@ -122,7 +122,8 @@ bool sleet_file_is_gone(sleet_handle *file, const sleet_folder *folder, const ch
     }
     if (errno == ENOENT || errno == ESTALE)
         return true;
-    /* The directory is closed to us. A backup may have linked the file, so zero is no test. */
+    /* We may no longer search the directory, so look for a fall in the file's count of links. A
+     * backup may have linked the file, so the count need not reach zero. */
     if (fstat(sleet_handle_get(file), &status) != 0)
         return errno == ESTALE;
     if (status.st_nlink < file->links)

@@ -20,7 +20,7 @@ void sleet_folder_set_errno(const sleet_folder *folder, const char *name, const 
     sleet_set_errno(error, action, path);
 }
 
-/* Some file systems have no use for it. */
+/* Some file systems need no sync of a directory, and refuse it. */
 static bool sync_directory(const sleet_handle *directory)
 {
     return fsync(sleet_handle_get(directory)) == 0 || errno == EINVAL;
@@ -116,7 +116,7 @@ static int follow_path(sleet_folder *folder, bool create, sleet_error *error)
     return 0;
 }
 
-/* Those who follow the path from here would find none of our claims. */
+/* Whether the path now leads to another registry, whose users would not see our claim. */
 static bool path_leads_to_rival(const sleet_folder *folder)
 {
     char path[PATH_MAX + sizeof SLEET_HISTORY_FILE];
@@ -135,7 +135,7 @@ int sleet_folder_open(sleet_folder *folder, bool create, sleet_error *error)
     case SLEET_IN_PLACE:
         if (descriptor >= 0)
             return 0;
-        /* Were it gone by now, the cause could be a change of root: so nothing is created. */
+        /* If the directory is missing now, the root may just have changed. So create nothing. */
         int status = follow_path(folder, false, error);
         return status == SLEET_ABSENT ? sleet_fail_errno(error, "open the registry", folder->path)
                                       : status;
@@ -192,7 +192,7 @@ int sleet_folder_sync_path(const sleet_folder *folder, sleet_error *error)
         sleet_handle level;
         bool opened =
             sleet_handle_open(&level, NULL, *path ? path : "/", O_RDONLY | O_DIRECTORY, 0);
-        /* One that we may not read, or no longer see, is none that we have just made. */
+        /* A directory that we may not read, or no longer see, was not just made by us. */
         if (opened ? level.device == folder->handle.device && !sync_directory(&level)
                    : errno != EACCES && errno != ENOENT)
             status = sleet_fail_errno(error, "sync the way to the registry", folder->path);

@@ -32,16 +32,19 @@ static bool is_own_write(const sleet_ownership *own, int index, const unsigned c
 bool sleet_ownership_is_lost(const sleet_ownership *own,
                              const unsigned char file[SLEET_RECORD_FILE_SIZE], sleet_node *rival)
 {
-    int64_t nonce = sleet_note_decode(file).nonce; /* 0 also if the note is damaged */
+    int64_t nonce = sleet_note_decode(file).nonce;
+    int intact = 0;
     for (int index = 0; index < 2; index++) {
         const unsigned char *copy = file + (size_t)index * SLEET_COPY_DISTANCE;
         sleet_record record;
-        if (sleet_record_decode_copy(file, SLEET_RECORD_FILE_SIZE, index, &record) &&
-            (own->nonce ? !record.shared || (nonce && nonce != own->nonce)
-                        : !is_own_write(own, index, copy, &record))) {
-            *rival = record.node;
+        if (!sleet_record_decode_copy(file, SLEET_RECORD_FILE_SIZE, index, &record))
+            continue;
+        intact++;
+        *rival = record.node;
+        if (own->nonce ? !record.shared : !is_own_write(own, index, copy, &record))
             return true;
-        }
     }
-    return false;
+    /* A file that was cut short has lost its note too. It is mended first, or nobody could claim.
+     */
+    return own->nonce && nonce != own->nonce && (nonce || intact == 2);
 }

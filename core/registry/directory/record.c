@@ -123,7 +123,7 @@ const char *sleet_record_decode(const unsigned char *file, size_t size, sleet_re
             best_mark = mark;
         }
     }
-    /* The file is born whole and never changes size, so no crash explains another. */
+    /* The file is born whole and never changes size, so a crash cannot leave a wrong size. */
     if (size != SLEET_RECORD_FILE_SIZE)
         return "is damaged: it has the wrong size";
     if (best < 0)
@@ -162,7 +162,7 @@ sleet_note sleet_note_decode(const unsigned char file[SLEET_RECORD_FILE_SIZE])
     const unsigned char *bytes = file + SLEET_NOTE_OFFSET;
     if (!is_intact(bytes, NOTE_MAGIC) || get_number(bytes + AT_VERSION, 4) != NOTE_VERSION)
         return note;
-    /* Whoever mints has written both copies first, so either one tells of it. */
+    /* A later claimant writes both copies before it mints, so either copy shows that claim. */
     int intact = 0, shared = 0;
     for (int index = 0; index < 2; index++) {
         sleet_record record;

@@ -19,7 +19,7 @@
 
 #define LOCK_PATIENCE_NS (8 * SLEET_MS_NS)
 
-/* Three steps do, unless other holders write in between. */
+/* Three steps are enough, unless other holders write in between. */
 enum { STEPS_MAX = 32 };
 
 typedef struct {

@@ -25,7 +25,7 @@ typedef enum {
     SLEET_IN_PLACE,
     SLEET_REMOVED,       /* or moved away; the path shows what everybody now finds there */
     SLEET_HIDDEN,        /* the path no longer tells */
-    SLEET_REMOVED_UNSEEN /* nor does it then, but the open directory shows that it is gone */
+    SLEET_REMOVED_UNSEEN /* the path no longer tells, but the open directory is gone */
 } sleet_whereabouts;
 
 /* These give false with errno set. The root comes first, before the directory is opened. */
