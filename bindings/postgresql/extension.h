@@ -69,8 +69,8 @@ bool pg_sleet_await_worker(bool patient, sleet_error *error);
 /* This backend's generator, opened on first use; or NULL. */
 sleet *pg_sleet_member(bool patient, sleet_error *error);
 
-/* Raises an error if there is no ID to be had. */
-int64 pg_sleet_mint(void);
+/* An ID from the key's stream. Raises an error if there is none to be had. */
+int64 pg_sleet_mint(uint64 key);
 
 /* ---- layouts.c ------------------------------------------------------------------------------- */
 

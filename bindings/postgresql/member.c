@@ -1,5 +1,5 @@
 /* A backend's generator. The library's own waits ignore signals, so this one is built on
- * sleet_try_next, where a cancel or statement_timeout can end it. */
+ * sleet_stream_try_next, where a cancel or statement_timeout can end it. */
 #include "extension.h"
 
 #include <access/xlog.h>
@@ -52,12 +52,21 @@ static int64 microseconds_since(instr_time start)
     return (int64)INSTR_TIME_GET_MICROSEC(now);
 }
 
-static pg_noinline int64 mint_patiently(void)
+/* Finding the stream waits only while it lies below the option `after`, and for at most `timeout`.
+ */
+static int64 try_to_mint(uint64 key)
+{
+    sleet_stream *stream;
+    int code = sleet_stream_find(gen, key, &stream);
+    return code != 0 ? code : sleet_stream_try_next(gen, stream);
+}
+
+static pg_noinline int64 mint_patiently(uint64 key)
 {
     sleet_error error;
     if (!pg_sleet_member(true, &error))
         pg_sleet_report(ERROR, &error);
-    int64 id = sleet_try_next(gen);
+    int64 id = try_to_mint(key);
     if (id >= 0)
         return id;
     sleet_description description = {0};
@@ -68,7 +77,7 @@ static pg_noinline int64 mint_patiently(void)
     for (;;) {
         /* Returns at once unless the worker has stopped, or fallen behind the fence. */
         (void)sleet_maintain(gen);
-        id = sleet_try_next(gen);
+        id = try_to_mint(key);
         if (id >= 0)
             return id;
         int64 waited_us = microseconds_since(start);
@@ -84,9 +93,9 @@ static pg_noinline int64 mint_patiently(void)
     }
 }
 
-int64 pg_sleet_mint(void)
+int64 pg_sleet_mint(uint64 key)
 {
     /* NULL gives a code too, so the slow path also opens. */
-    int64 id = sleet_try_next(gen);
-    return likely(id >= 0) ? id : mint_patiently();
+    int64 id = try_to_mint(key);
+    return likely(id >= 0) ? id : mint_patiently(key);
 }

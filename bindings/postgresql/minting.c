@@ -12,10 +12,10 @@ PG_FUNCTION_INFO_V1(pg_sleet_metrics);
 
 static int64 last_id = -1;
 
-Datum pg_sleet_next_id(PG_FUNCTION_ARGS pg_attribute_unused())
+Datum pg_sleet_next_id(PG_FUNCTION_ARGS)
 {
     /* Minting first, so that a layout is recorded only once it has given an ID. */
-    int64 id = pg_sleet_mint();
+    int64 id = pg_sleet_mint(PG_NARGS() > 0 ? (uint64)PG_GETARG_INT64(0) : 0);
     pg_sleet_check_layout();
     PG_RETURN_INT64(last_id = id);
 }

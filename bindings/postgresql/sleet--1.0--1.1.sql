@@ -1,5 +1,9 @@
 \echo Use "ALTER EXTENSION sleet UPDATE" to load this file. \quit
 
+CREATE FUNCTION next_id(key bigint) RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_sleet_next_id' LANGUAGE C VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION next_id(bigint) IS 'a new ID, above all earlier ones for this key';
+
 -- Restricted: the leader of a parallel query does not learn what its workers have minted.
 CREATE FUNCTION last_id() RETURNS bigint
     AS 'MODULE_PATHNAME', 'pg_sleet_last_id' LANGUAGE C VOLATILE PARALLEL RESTRICTED;

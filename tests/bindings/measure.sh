@@ -38,7 +38,9 @@ import sys, time, timeit, uuid
 import sleet
 
 gen = sleet.Generator(machine=1, layout=sys.argv[1], share=sys.argv[2])
-calls = {"time.time_ns()": 1, "gen.next()": 1, "gen.batch(1000)": 1000, "uuid.uuid4()": 1}
+stream = gen.stream(0)
+calls = {"time.time_ns()": 1, "gen.next()": 1, "stream.next()": 1, "gen.batch(1000)": 1000,
+         "uuid.uuid4()": 1}
 for _ in range(31):
     for call, ids in calls.items():
         count = (5000 if "uuid" in call else 200000) // ids

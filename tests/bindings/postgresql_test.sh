@@ -127,7 +127,7 @@ test_reading_ids() {
 i|s|id_datacenter2 id_machine2 id_range3 id_sequence2 id_time2 shard2
 s|s|id_datacenter1 id_machine1 id_range2 id_sequence1 id_time1 layout0
 v|r|last_id0
-v|s|metrics0 next_id0
+v|s|metrics0 next_id0 next_id1
 v|u|layouts_changed0"
     sql 'CREATE USER clerk' 'CREATE USER watcher IN ROLE pg_monitor'
     equal "$(PGUSER=clerk machine)" 9
@@ -135,6 +135,31 @@ v|u|layouts_changed0"
     PGUSER=watcher run 0 sql 'SELECT sleet.metrics()'
     contains out "# HELP sleet_"
     metrics_say 1 0 "sleet_fence_seconds{"
+}
+
+# fallen_ids EXPRESSION: four clients take turns under a lock, and a sequence numbers the turns.
+fallen_ids() {
+    sql 'DROP TABLE IF EXISTS turns' 'CREATE TABLE turns (turn serial, key bigint, id bigint)'
+    printf '%s\n' '\set key random(-2, 2)' \
+        "INSERT INTO turns (key, id) SELECT $1 FROM pg_advisory_xact_lock(1)" >turn.sql
+    pgbench --no-vacuum --client=4 --jobs=2 --transactions=500 --file=turn.sql >/dev/null
+    sql 'SELECT count(*) FILTER (WHERE id <= before), count(DISTINCT id)
+         FROM (SELECT id, lag(id) OVER (PARTITION BY key ORDER BY turn) AS before FROM turns) AS _'
+}
+
+test_ids_rise_across_connections() {
+    begin
+    local streams
+    for streams in 0 4; do
+        start_server "machine=9 streams=$streams tick=20ms" "client_min_messages = warning"
+        equal "$(fallen_ids '0, sleet.next_id()')" "0|2000"
+        equal "$(fallen_ids ':key, sleet.next_id(:key)')" "0|2000"
+        equal "$(fallen_ids '0, CASE WHEN :key > 0 THEN sleet.next_id() ELSE sleet.next_id(0) END')" \
+            "0|2000"
+    done
+    # Each stream has a part of the tick to itself, so some ID falls below another stream's.
+    [[ $(fallen_ids '0, sleet.next_id(:key)') != 0* ]] || fail "all keys have one stream"
+    holds 'SELECT sleet.next_id(NULL) IS NULL'
 }
 
 test_the_sessions_last_id() {

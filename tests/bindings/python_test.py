@@ -3,6 +3,7 @@
 import ast
 import copy
 import gc
+import itertools
 import multiprocessing
 import os
 import pickle
@@ -97,6 +98,15 @@ class Minting(Case):
             gen.next_at(datetime.now(timezone.utc) - 5000 * MS)
             self.assertRaises(RuntimeWarning, gen.next_at, TIME)
 
+    def test_an_argument_that_is_too_far_ahead_gets_the_blame(self):
+        gen = self.open()
+        with self.assertRaisesRegex(sleet.ClockError, "time.* ahead"):
+            gen.next_at(time.time_ns() + 37 * 10**9)
+        with self.assertRaisesRegex(sleet.ClockError, f"{2**62}.* ahead"):
+            gen.next_after(2**62)
+        soon = datetime.now(timezone.utc) + 20 * MS
+        self.assertGreater(sleet.decode(gen.next_at(soon)).time, soon - MS)
+
     def test_none_keeps_its_references(self):
         # Before Python 3.12, None is freed when its count reaches 0, and the interpreter aborts.
         gen = self.open(**NARROW, tick="1h")
@@ -146,6 +156,7 @@ class Minting(Case):
         def blocks_after(rounds):
             for _ in range(rounds):
                 gen.batch(3), gen.stats(), gen.describe(), gen.metrics(), gen.next_after(ID)
+                gen.stream(2**70).batch(2), sleet.compose(TIME), gen.next_at(time.time_ns())
                 sleet.parse(sleet.format(gen.next())), sleet.id_range(TIME, TIME + MS)
                 self.assertRaises(sleet.Error, sleet.decode, -1)
             gc.collect()
@@ -153,6 +164,57 @@ class Minting(Case):
 
         before = blocks_after(200)
         self.assertLess(blocks_after(1000) - before, 500)
+
+
+class Streams(Case):
+    def test_each_key_rises_across_cpus(self):
+        cpus = os.sched_getaffinity(0)
+        self.addCleanup(os.sched_setaffinity, 0, cpus)
+        for count in (0, 4):
+            gen = self.open(machine=count, streams=count)
+            self.assertEqual(gen.describe()["streams"], count)
+            ids = [[], []]
+            for turn, cpu in zip(range(300), itertools.cycle(cpus)):
+                os.sched_setaffinity(0, {cpu})
+                for key in (1, 0):
+                    ids[key] += [gen.stream(key).next(), next(gen.stream(key + 4 * turn))]
+                    ids[key] += gen.stream(key - 4).batch(turn)
+                    ids[key] += filter(None, [gen.stream(key + 2**64).try_next()])
+            for each in ids:
+                self.assert_rising(each)
+            self.assertFalse(set(ids[0]) & set(ids[1]))
+
+    def test_keys_choose_among_the_streams(self):
+        # Each has a part of the tick to itself, so some ID falls below the other stream's.
+        gen = self.open(streams=2, tick="200ms")
+        ids = [gen.stream(key).next() for key in range(100)]
+        self.assertNotEqual(ids, sorted(ids))
+
+    def test_a_stream_starts_above_after(self):
+        ahead = sleet.compose(datetime.now(timezone.utc) + 100 * MS)
+        gen = self.open(share=Path(os.environ["SLEET_TEST_SEGMENTS"], "after"), after=ahead)
+        self.assertGreater(gen.stream(0).next(), ahead)
+
+    def test_a_stream_keeps_its_generator_and_no_longer(self):
+        class Holder(sleet.Generator):
+            pass
+
+        gen = Holder(machine=9, registry=self.registry)
+        stream = gen.own = gen.stream(0)
+        del gen
+        gc.collect()
+        self.assertEqual(sleet.decode(stream.next()).machine, 9)
+        del stream
+        gc.collect()
+        self.open()
+
+    def test_wrong_uses(self):
+        gen = self.open()
+        for key in ("channel", 1.0, None):
+            self.assertRaises(TypeError, gen.stream, key)
+        self.assertRaises(TypeError, sleet.Stream)
+        self.assertRaises(TypeError, pickle.dumps, gen.stream(0))
+        self.assert_in_child(lambda: self.assertRaises(sleet.ForkedError, gen.stream(0).next))
 
 
 class Opening(Case):
@@ -175,6 +237,7 @@ class Opening(Case):
     def test_each_code_has_its_class(self):
         header = Path(os.environ["SLEET_SOURCE"], "core/include/sleet.h").read_text()
         codes = {int(code) for code in re.findall(r"SLEET_E\w+ = (-\d+)", header)}
+        codes.remove(-9)  # SLEET_ECLOSED follows sleet_shutdown, which the package never calls
         self.assertEqual({each.code for each in sleet.Error.__subclasses__()}, codes)
         error = pickle.loads(pickle.dumps(sleet.BusyError("held")))
         self.assertEqual((error.code, str(error)), (-3, "held"))
@@ -194,10 +257,13 @@ class Opening(Case):
 
     def test_a_closed_generator_raises(self):
         gen = self.open()
+        stream = gen.stream(0)
+        stream.next()
         gen.close()
         self.assertTrue(gen.closed)
         calls = [gen.next, gen.try_next, gen.maintain, gen.stats, gen.describe, gen.metrics]
         calls += [lambda f=f: f(1) for f in (gen.batch, gen.next_after, gen.next_at, gen.set_time)]
+        calls += [stream.next, stream.try_next, lambda: stream.batch(1), lambda: gen.stream(0)]
         for call in calls + [sleet.Generator.__new__(sleet.Generator).next]:
             with self.raises(sleet.InvalidError, "closed"):
                 call()
@@ -213,8 +279,8 @@ class Opening(Case):
     def test_the_stub_names_what_the_extension_has(self):
         native = sleet._native
         stub = ast.parse(Path(native.__file__).with_name("_native.pyi").read_text())
-        (generator,) = [node for node in stub.body if isinstance(node, ast.ClassDef)]
-        for tree, real in ((stub, native), (generator, native.Generator)):
+        classes = [node for node in stub.body if isinstance(node, ast.ClassDef)]
+        for tree, real in [(stub, native)] + [(n, getattr(native, n.name)) for n in classes]:
             named = {node.name for node in tree.body if hasattr(node, "name")}
             found = {name for name in vars(real) if not name.startswith("__")} - {"version"}
             self.assertEqual({name for name in named if not name.startswith("__")}, found)
@@ -375,7 +441,9 @@ class Threads(Case):
 
     def test_a_waiting_call_lets_other_threads_run(self):
         gen = self.open(**NARROW, tick="20ms")
-        for call in (gen.next, lambda: gen.batch(3), lambda: gen.next_after(0)):
+        stream = gen.stream(0)
+        batches = [lambda each=each: each.batch(3) for each in (gen, stream)]
+        for call in (gen.next, stream.next, lambda: gen.next_after(0), *batches):
             others_ran = []
 
             def mint_until_others_run():

@@ -35,7 +35,8 @@ test_the_examples() {
     example python python 1 >page.py
     run 0 python3 page.py
     contains out +00:00
-    example python python 4 | sed "s|/var/lib/orders|$PWD|" | python3
+    example python python 2 | python3
+    example python python 5 | sed "s|/var/lib/orders|$PWD|" | python3
     run 0 python3 "$SLEET_SOURCE/docs/examples/mint.py" machine=7
     equal "$(sort -u out | wc -l) $(($(head -1 out) >> 12 & 1023))" "5 7"
     run 1 python3 "$SLEET_SOURCE/docs/examples/mint.py" machine=99
@@ -56,7 +57,7 @@ stop_gunicorn() {
 }
 
 test_gunicorn_with_preload_and_recycled_workers() {
-    example python python 2 >app.py
+    example python python 3 >app.py
     echo 'print(ids.describe()["share"], file=open("segment", "w"), flush=True)' >>app.py
     bash -c "exec $(example python sh 2)" 2>log &
     master=$!
@@ -85,7 +86,7 @@ test_django() {
     mkdir shop
     touch shop/__init__.py
     # The user's own directory for share=host would keep a segment from every run.
-    example python python 3 | sed "s|\"host\"|\"$segments/django\"|" >shop/models.py
+    example python python 4 | sed "s|\"host\"|\"$segments/django\"|" >shop/models.py
     cp "$SLEET_SOURCE/tests/bindings/django_project.py" .
     export DJANGO_SETTINGS_MODULE=django_project PYTHONUNBUFFERED=1
     run 0 python3 -m django check
@@ -109,7 +110,8 @@ test_django() {
     eventually begins_to_reload
     eventually awk '/Starting development server/ { starts++ } END { exit starts < 2 }' log
     eventually order_from_runserver
-    equal "$(sort -u ids | wc -l)" 4
+    equal "$(wc -l <ids)" 4
+    sort --check --numeric-sort --unique ids
     lacks log Traceback
 }
 

@@ -187,11 +187,20 @@ static PyMethodDef functions[] = {
     {0},
 };
 
+int add_type(PyObject *module, const char *name, PyType_Spec *specification)
+{
+    PyObject *type = PyType_FromSpec(specification);
+    if (type && PyModule_AddObject(module, name, type) == 0)
+        return 0;
+    Py_XDECREF(type);
+    return -1;
+}
+
 static int fill_module(PyObject *module)
 {
     if (PyModule_AddStringConstant(module, "version", sleet_version()) != 0)
         return -1;
-    return add_generator_type(module);
+    return add_generator_type(module) == 0 ? add_stream_type(module) : -1;
 }
 
 PyMODINIT_FUNC PyInit__native(void)

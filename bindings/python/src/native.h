@@ -24,7 +24,10 @@ PyObject *raise_error(int64_t code, const char *format, ...);
 /* For "O&": an int from 0 to 2^63 - 1, into an int64_t. */
 int convert_id(PyObject *object, void *id);
 
+/* These return 0, or -1 with an exception set. */
+int add_type(PyObject *module, const char *name, PyType_Spec *specification);
 int add_generator_type(PyObject *module);
+int add_stream_type(PyObject *module);
 
 /* What sleet_describe, sleet_stats and sleet_metrics tell, as two dicts and a str. */
 PyObject *description_of(sleet *gen);

@@ -13,12 +13,12 @@ PyObject *description_of(sleet *gen)
     int status = sleet_describe(gen, &found, sizeof found);
     if (status != 0)
         return raise_error(status, "%s", sleet_strerror(status));
-    return Py_BuildValue("{sl sl sl sl sl sl sl sl sl sN sN sN sN sN sN sl sN}", FIELD(datacenter),
-                         FIELD(machine), FIELD(machines), FIELD(lanes), FIELD(block), FIELD(spares),
-                         FIELD(assured_per_second), FIELD(thread_per_second),
-                         FIELD(total_per_second), TEXT(order), TEXT(clock), TEXT(clock_reason),
-                         TEXT(commit), TEXT(commit_reason), TEXT(registry), FIELD(window_ns),
-                         TEXT(share));
+    return Py_BuildValue(
+        "{sl sl sl sl sl sl sl sl sl sN sN sN sN sN sN sl sN sl sl}", FIELD(datacenter),
+        FIELD(machine), FIELD(machines), FIELD(lanes), FIELD(block), FIELD(spares),
+        FIELD(assured_per_second), FIELD(thread_per_second), FIELD(total_per_second), TEXT(order),
+        TEXT(clock), TEXT(clock_reason), TEXT(commit), TEXT(commit_reason), TEXT(registry),
+        FIELD(window_ns), TEXT(share), FIELD(timeout_ns), FIELD(streams));
 }
 
 PyObject *statistics_of(sleet *gen)

@@ -22,7 +22,7 @@ from ._errors import (
     WouldWaitError,
 )
 from ._layout import Layout, Parts, compose, decode, id_range
-from ._native import format, parse, shard
+from ._native import Stream, format, parse, shard
 from ._values import Option
 
 __all__ = [
@@ -38,6 +38,7 @@ __all__ = [
     "Option",
     "Parts",
     "RegistryError",
+    "Stream",
     "WouldWaitError",
     "backfill",
     "compose",

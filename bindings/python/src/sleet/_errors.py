@@ -26,13 +26,13 @@ class BusyError(Error):
 
 
 class ClockError(Error):
-    """The clock is behind the IDs, stands still, or stepped past `max_skew`."""
+    """The clock is behind, stands still or stepped past `max_skew`; or a time given is ahead."""
 
     code = -4
 
 
 class LeaseError(Error):
-    """The registry's mark cannot be extended."""
+    """The registry cannot be written, or the machine ID was lost. Minting resumes by itself."""
 
     code = -5
 
