@@ -9,6 +9,9 @@
 #include <utils/builtins.h>
 #include <utils/rangetypes.h>
 #include <utils/timestamp.h>
+#if PG_VERSION_NUM >= 160000
+#include <varatt.h>
+#endif
 
 PG_FUNCTION_INFO_V1(pg_sleet_layout);
 PG_FUNCTION_INFO_V1(pg_sleet_id_time);

@@ -2,6 +2,10 @@
  * so none has a keeper thread. The postmaster opens nothing: it must not wait for a registry, and
  * on a standby there is nothing to claim yet.
  *
+ * A segment belongs to one registry. So once the registry has been deleted or replaced, opening
+ * gives a second segment, which competes with the first for the machine ID. The backend that finds
+ * this out has the worker move to the new segment, and the other backends follow the worker.
+ *
  *   settings.c   loading, sleet.options, and the library's errors as PostgreSQL's
  *   worker.c     the background worker, which claims the machine ID and keeps it
  *   member.c     a backend's generator, and its waits
@@ -44,8 +48,13 @@ enum {
 /* The value of sleet.options, or NULL unless the library was preloaded. */
 const char *pg_sleet_options(void);
 
-/* A generator from sleet.options that closes when the process ends, or NULL. */
+/* Opens the process's one generator from sleet.options, or gives NULL. It is closed when the
+ * process ends, if not before. */
 sleet *pg_sleet_open(sleet_error *error);
+void pg_sleet_close(void);
+
+/* Tells one segment from another: the inode of its file, or 0 if that is gone. */
+ino_t pg_sleet_segment_of(sleet *gen);
 
 /* Fills `error`, and returns false. */
 bool pg_sleet_fail(sleet_error *error, int code, const char *format, ...) pg_attribute_printf(3, 4);
@@ -63,6 +72,12 @@ void pg_sleet_register_worker(void);
 /* True once opening will only join the worker's claim, or there is no worker to wait for. Unless
  * `patient`, it waits for no more than a second. Can be cancelled. */
 bool pg_sleet_await_worker(bool patient, sleet_error *error);
+
+/* Whether the worker is keeping a segment other than this one. */
+bool pg_sleet_worker_is_elsewhere(ino_t segment);
+
+/* Has the worker close its generator and open another. False if it is not keeping. */
+bool pg_sleet_move_worker(void);
 
 /* ---- member.c -------------------------------------------------------------------------------- */
 

@@ -34,8 +34,8 @@ static uint64 changes = 1, loaded_at, checked_at;
 
 sleet_layout *pg_sleet_open_layout(const char *text)
 {
-    text += strspn(text, " ");
-    bool is_bare = text[strcspn(text, " =")] != '=';
+    text += strspn(text, " \t\r\n");
+    bool is_bare = text[strcspn(text, " \t\r\n=")] != '=';
     sleet_error error;
     sleet_layout *layout = sleet_layout_open(psprintf(is_bare ? "layout=%s" : "%s", text), &error);
     if (!layout)

@@ -11,6 +11,7 @@
 enum { PAUSE_MIN_US = 50, PAUSE_MAX_US = 10000 };
 
 static sleet *gen;
+static ino_t segment;
 
 static bool may_open(bool patient, sleet_error *error)
 {
@@ -22,10 +23,29 @@ static bool may_open(bool patient, sleet_error *error)
     return pg_sleet_await_worker(patient, error);
 }
 
+static void join(bool patient, sleet_error *error)
+{
+    if (!may_open(patient, error))
+        return;
+    gen = pg_sleet_open(error);
+    /* What holds the machine ID may be the worker's own segment, from before a new registry. */
+    if (!gen && error->code == SLEET_EBUSY && pg_sleet_move_worker() && may_open(patient, error))
+        gen = pg_sleet_open(error);
+    if (!gen)
+        return;
+    segment = pg_sleet_segment_of(gen);
+    if (pg_sleet_worker_is_elsewhere(segment))
+        pg_sleet_move_worker();
+}
+
 sleet *pg_sleet_member(bool patient, sleet_error *error)
 {
-    if (!gen && may_open(patient, error))
-        gen = pg_sleet_open(error);
+    if (gen && pg_sleet_worker_is_elsewhere(segment)) {
+        gen = NULL;
+        pg_sleet_close();
+    }
+    if (!gen)
+        join(patient, error);
     return gen;
 }
 
@@ -61,25 +81,30 @@ static int64 try_to_mint(uint64 key)
     return code != 0 ? code : sleet_stream_try_next(gen, stream);
 }
 
-static pg_noinline int64 mint_patiently(uint64 key)
+static void require_member(void)
 {
     sleet_error error;
     if (!pg_sleet_member(true, &error))
         pg_sleet_report(ERROR, &error);
-    int64 id = try_to_mint(key);
-    if (id >= 0)
-        return id;
-    sleet_description description = {0};
-    (void)sleet_describe(gen, &description, sizeof description);
+}
+
+static pg_noinline int64 mint_patiently(uint64 key)
+{
+    /* The wait for the worker's claim has a limit of its own, and does not count. */
+    require_member();
     instr_time start;
     INSTR_TIME_SET_CURRENT(start);
-
-    for (;;) {
-        /* Returns at once unless the worker has stopped, or fallen behind the fence. */
-        (void)sleet_maintain(gen);
-        id = try_to_mint(key);
+    for (;; require_member()) {
+        int64 id = try_to_mint(key);
+        if (id < 0) {
+            /* Returns at once unless the worker has stopped, or is late in renewing the claim. */
+            (void)sleet_maintain(gen);
+            id = try_to_mint(key);
+        }
         if (id >= 0)
             return id;
+        sleet_description description = {0};
+        (void)sleet_describe(gen, &description, sizeof description);
         int64 waited_us = microseconds_since(start);
         bool may_pass = id == SLEET_EAGAIN || id == SLEET_ELEASE || id == SLEET_ECLOCK;
         if (!may_pass || waited_us >= description.timeout_ns / 1000)

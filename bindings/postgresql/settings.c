@@ -5,6 +5,7 @@
 #include <mb/pg_wchar.h>
 #include <miscadmin.h>
 #include <storage/ipc.h>
+#include <sys/stat.h>
 #include <utils/guc.h>
 
 PG_MODULE_MAGIC;
@@ -12,6 +13,7 @@ PG_MODULE_MAGIC;
 PGDLLEXPORT void _PG_init(void);
 
 static char *options; /* NULL unless preloaded */
+static sleet *opened;
 
 /* Lets ALTER SYSTEM refuse a mistake. At start-up a refusal would put the default in its place, and
  * id_time would quietly read IDs by the wrong layout; so there the mistake stays, to be reported.
@@ -49,9 +51,15 @@ const char *pg_sleet_options(void)
     return options;
 }
 
-static void close_at_exit(int status pg_attribute_unused(), Datum gen)
+void pg_sleet_close(void)
 {
-    sleet_close((sleet *)DatumGetPointer(gen)); /* NOLINT(performance-no-int-to-ptr) */
+    sleet_close(opened);
+    opened = NULL;
+}
+
+static void close_at_exit(int status pg_attribute_unused(), Datum argument pg_attribute_unused())
+{
+    pg_sleet_close();
 }
 
 /* The setting comes after our own options, so that it may name a directory to share in. It could
@@ -81,8 +89,20 @@ sleet *pg_sleet_open(sleet_error *error)
         pg_sleet_fail(error, SLEET_EINVAL, "%s", objection);
         return NULL;
     }
-    on_proc_exit(close_at_exit, PointerGetDatum(gen));
-    return gen;
+    static bool closes_at_exit;
+    if (!closes_at_exit)
+        on_proc_exit(close_at_exit, 0);
+    closes_at_exit = true;
+    return opened = gen;
+}
+
+ino_t pg_sleet_segment_of(sleet *gen)
+{
+    sleet_description description;
+    struct stat file;
+    bool known = sleet_describe(gen, &description, sizeof description) == 0 &&
+                 stat(description.share, &file) == 0;
+    return known ? file.st_ino : 0;
 }
 
 bool pg_sleet_fail(sleet_error *error, int code, const char *format, ...)
@@ -128,7 +148,7 @@ void pg_sleet_report(int level, const sleet_error *error)
          "Try again. If this recurs, raise machines or timeout in sleet.options."},
         {SLEET_EBUSY, ERRCODE_OBJECT_IN_USE,
          "Stop the holder, which \"sleet nodes\" lists, or set another machine or machine=auto in "
-         "sleet.options."},
+         "sleet.options. If the holder is a process of this server, restart the server."},
         {SLEET_ECLOCK, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
          "Check the host's clock. If it is wrong, correct it, and IDs come again. If it is right "
          "and has stepped forward by more than max_skew, restart the server."},

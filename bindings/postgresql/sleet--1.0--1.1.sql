@@ -39,7 +39,7 @@ CREATE FUNCTION id_range("from" timestamptz, "to" timestamptz, layout text) RETU
 -- rows and no others. It has no key, so that restoring data twice is no error.
 CREATE TABLE layouts (
     since timestamptz NOT NULL,
-    layout text NOT NULL CHECK (id_sequence(0, layout) = 0) -- fails with the cause if it is wrong
+    layout text NOT NULL CHECK (id_sequence(0::bigint, layout) = 0) -- a wrong one raises its cause
 );
 COMMENT ON TABLE layouts IS 'the layouts of this database''s IDs: one, and one for each migration';
 ALTER TABLE layouts REPLICA IDENTITY FULL;
@@ -58,5 +58,5 @@ ALTER TABLE layouts ENABLE ALWAYS TRIGGER changed;
 INSERT INTO layouts SELECT '-infinity', layout()
 WHERE EXISTS (SELECT FROM pg_catalog.pg_settings WHERE name = 'sleet.options')
   AND EXISTS (SELECT FROM pg_catalog.pg_depend
-              WHERE refclassid = 'pg_catalog.pg_proc'::regclass
-                AND refobjid = 'next_id()'::regprocedure);
+              WHERE refclassid = 'pg_catalog.pg_proc'::regclass::oid
+                AND refobjid = 'next_id()'::regprocedure::oid);

@@ -28,6 +28,7 @@ typedef struct {
 static struct {
     slock_t lock;
     worker_news news;
+    Latch *latch; /* the worker's */
 } * status;
 
 static shmem_request_hook_type next_request_hook;
@@ -100,6 +101,34 @@ static bool has_segment(const worker_news *news, sleet_error *error)
                          news->segment);
 }
 
+bool pg_sleet_worker_is_elsewhere(ino_t segment)
+{
+    SpinLockAcquire(&status->lock);
+    bool is_elsewhere = status->news.state == WORKER_KEEPING && status->news.inode != segment;
+    SpinLockRelease(&status->lock);
+    return is_elsewhere;
+}
+
+bool pg_sleet_move_worker(void)
+{
+    SpinLockAcquire(&status->lock);
+    bool is_keeping = status->news.state == WORKER_KEEPING;
+    if (is_keeping)
+        status->news.state = WORKER_CLAIMING;
+    SpinLockRelease(&status->lock);
+    if (is_keeping)
+        SetLatch(status->latch);
+    return is_keeping;
+}
+
+static bool is_to_keep(void)
+{
+    SpinLockAcquire(&status->lock);
+    bool is_keeping = status->news.state == WORKER_KEEPING;
+    SpinLockRelease(&status->lock);
+    return is_keeping;
+}
+
 bool pg_sleet_await_worker(bool patient, sleet_error *error)
 {
     TimestampTz start = GetCurrentTimestamp();
@@ -145,9 +174,7 @@ static void announce_claim(sleet *gen)
     int code = sleet_describe(gen, &claimed, sizeof claimed);
     if (code != 0)
         elog(ERROR, "sleet: %s", sleet_strerror(code));
-    struct stat file;
-    worker_news news = {.state = WORKER_KEEPING};
-    news.inode = stat(claimed.share, &file) == 0 ? file.st_ino : 0;
+    worker_news news = {.state = WORKER_KEEPING, .inode = pg_sleet_segment_of(gen)};
     strlcpy(news.segment, claimed.share, sizeof news.segment);
     publish(&news);
 
@@ -164,7 +191,7 @@ static void announce_claim(sleet *gen)
 /* The state stays as it is when a keeping worker ends: backends can do without it. */
 static void withdraw(int code pg_attribute_unused(), Datum argument pg_attribute_unused())
 {
-    if (status->news.state != WORKER_KEEPING) /* no other process writes it */
+    if (!is_to_keep())
         publish(&(worker_news){.state = WORKER_ABSENT});
 }
 
@@ -176,13 +203,16 @@ void pg_sleet_worker_main(Datum argument pg_attribute_unused())
     pqsignal(SIGTERM, die);
     BackgroundWorkerUnblockSignals();
     before_shmem_exit(withdraw, 0);
+    status->latch = MyLatch;
 
-    sleet *gen = claim();
-    announce_claim(gen);
-    for (;;) {
-        int64 due_ns = sleet_maintain(gen);
-        if (due_ns < 0)
-            elog(ERROR, "sleet: %s", sleet_strerror((int)due_ns));
-        pause_ms((due_ns + NS_PER_MS - 1) / NS_PER_MS);
+    for (;; pg_sleet_close()) {
+        sleet *gen = claim();
+        announce_claim(gen);
+        while (is_to_keep()) {
+            int64 due_ns = sleet_maintain(gen);
+            if (due_ns < 0)
+                elog(ERROR, "sleet: %s", sleet_strerror((int)due_ns));
+            pause_ms((due_ns + NS_PER_MS - 1) / NS_PER_MS);
+        }
     }
 }

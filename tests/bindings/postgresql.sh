@@ -14,10 +14,12 @@ export PGHOST=/nonexistent PGUSER=postgres PGDATABASE=postgres PSQLRC=/dev/null
 PATH=$("${PG_CONFIG:-pg_config}" --bindir):$PATH
 postgresql_homes=()
 
-# as_server COMMAND...: as the server's user. PostgreSQL refuses to run as root.
+# as_server COMMAND...: as the server's user. PostgreSQL refuses to run as root. The user is also
+# in the group whose number is $postgresql_group.
 as_server() {
     if ((EUID == 0)); then
-        env --chdir=/ setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups "$@"
+        env --chdir=/ setpriv --reuid=nobody --regid="$(id -g nobody)" \
+            --groups="${postgresql_group:-$(id -g nobody)}" "$@"
     else
         "$@"
     fi

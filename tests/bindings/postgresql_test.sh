@@ -42,6 +42,7 @@ mark_has_passed() {
 
 # A connection that stays open. It writes to the files ids, where its process ID is first, and errors.
 open_session() {
+    rm -f queries
     mkfifo queries
     psql --quiet --no-align --tuples-only --file=queries >ids 2>errors &
     session=$!
@@ -74,8 +75,8 @@ no_duplicates() {
 # metrics_say READY STANDBY TEXT
 metrics_say() {
     sql 'SELECT sleet.metrics()' >page
-    contains page "sleet_postgresql_ready $1"
-    contains page "sleet_postgresql_standby $2"
+    equal "$(grep ^sleet_postgresql page | xargs)" \
+        "sleet_postgresql_ready $1 sleet_postgresql_standby $2"
     contains page "$3"
     PATH=$PATH:$SLEET_SOURCE/build/tools/bin promtool check metrics <page
 }
@@ -319,7 +320,7 @@ test_a_failing_registry_is_named_and_ids_come_again_with_it() {
     open_session
     eventually session_gets ids '[0-9]\{18\}'
     limit_writes 0
-    eventually session_gets errors "mark cannot be extended: .*File too large"
+    eventually session_gets errors "ERROR:  sleet: .*registry.*File too large"
     contains errors 'HINT:  Check the registry with "sleet doctor"'
     in_session "DO 'BEGIN RAISE NOTICE ''%'', sleet.metrics(); END'"
     contains errors "sleet_postgresql_ready 0"
@@ -428,5 +429,7 @@ test_a_promoted_standby_waits_for_a_fixed_machine_id() {
 
 # shellcheck source=tests/bindings/postgresql_layout_cases.sh
 source "$SLEET_SOURCE/tests/bindings/postgresql_layout_cases.sh"
+# shellcheck source=tests/bindings/postgresql_accident_cases.sh
+source "$SLEET_SOURCE/tests/bindings/postgresql_accident_cases.sh"
 
 run_tests
