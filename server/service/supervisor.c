@@ -60,8 +60,8 @@ static int find_next_layout(const server_config *config, layout_options *layout,
     return length > 0 ? 1 : length;
 }
 
-/* Returns `gen`, or closes it. With `share` the stream must first pass `after`, and `timeout` may
- * be shorter than the tick that this waits for. */
+/* Returns `gen`, or closes it. With `share`, it takes an ID to raise the stream above `after`.
+ * Other members may have used up the tick, and a short `timeout` is no wish that this fails. */
 static sleet *find_stream(supervisor *self, const server_config *config, sleet *gen,
                           sleet_error *error)
 {
