@@ -6,6 +6,7 @@ source "$SLEET_SOURCE/tests/fleet/support/fleet.sh"
 command -v promtool >/dev/null || fail "no promtool: run scripts/test-tools.sh"
 rules=$SLEET_SOURCE/docs/alerts.yml
 metrics=$SLEET_BUILD/bin/test_metrics
+export SLEET_ALLOW_ADJTIMEX=1 # or a metric would be missing in a container
 
 test_promtool_accepts_the_metrics() {
     "$metrics" "machine=1 registry=none" >page
