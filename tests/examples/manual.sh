@@ -59,7 +59,8 @@ makes_only_listed_calls() {
     run 0 strace -f -o trace manual_traced "machine=9 window=200ms $1"
     sed -nE '1,/getppid/d; /exit_group|restart_syscall/d; s/^[0-9]+ +(\w+)\(.*/\1/p' trace | sort -u >made
     contains made fdatasync
-    sed -n '/^### System calls/,/^## /p' "$SLEET_SOURCE/docs/embedding.md" | grep -E "^\| ($2)" |
+    sed -n '/^## System calls/,/^## /p' "$SLEET_SOURCE/docs/internals/embedding.md" |
+        grep -E "^\| ($2)" |
         cut -d'|' -f3 | grep -oE '\w+' | sort -u >listed
     equal "$(comm -23 made listed | xargs)" ""
 }
