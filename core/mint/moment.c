@@ -19,8 +19,8 @@ static int64_t read_boot_ns(const sleet_counter_scale *scale, uint64_t count,
     }
     *boot_ns = sleet_counter_scale_at(scale, count);
     int64_t checked_ns = (int64_t)sleet_arch_load(&lane->checked_scale_ns);
-    if (checked_ns < scale->unbroken_since_ns ||
-        checked_ns + SLEET_CHECK_LASTS_NS - *boot_ns < 2 * RENEWAL_MS * SLEET_MS_NS) {
+    if (checked_ns < scale->unbroken_since_ns || checked_ns > *boot_ns + SLEET_CHECK_LASTS_NS ||
+        checked_ns < *boot_ns - SLEET_CHECK_LASTS_NS + 2 * RENEWAL_MS * SLEET_MS_NS) {
         int64_t kernel_ns = sleet_boot_ns();
         if (llabs(kernel_ns - *boot_ns) > SLEET_CHECK_TOLERANCE_NS) {
             *boot_ns = kernel_ns;
@@ -74,17 +74,15 @@ static void leave_scale(const sleet_minter *minter, sleet_reading here,
         sleet_arch_store(&lane->scale.span, 0);
 }
 
-/* A stray write can leave anything in the fence. One that no keeper would publish refuses all. */
+/* A damaged snapshot gives way to one that refuses every call. */
 static uint64_t read_snapshot(const sleet_minter *minter, sleet_snapshot *snapshot)
 {
+    const sleet_layout *layout = &minter->options->layout;
     uint64_t latch_word = sleet_latch_read(minter->latch, snapshot, sizeof *snapshot);
-    sleet_fence *fence = &snapshot->fence;
-    uint64_t last_tick = (uint64_t)minter->options->layout.last_tick;
-    if (SLEET_UNLIKELY(
-            (uint64_t)fence->floor > last_tick || (uint64_t)fence->mark > last_tick ||
-            fence->node >> minter->lanes.geometry.time_shift ||
-            (fence->refusal && fence->refusal != SLEET_ECLOCK && fence->refusal != SLEET_ELEASE)))
-        *fence = (sleet_fence){.last_tick = (int64_t)last_tick, .refusal = SLEET_EIO};
+    if (SLEET_UNLIKELY(!sleet_snapshot_is_plausible(snapshot, layout)))
+        *snapshot =
+            (sleet_snapshot){.map = {INT64_MAX, minter->epoch_ns, 0},
+                             .fence = {.last_tick = layout->last_tick, .refusal = SLEET_EIO}};
     return latch_word;
 }
 

@@ -34,7 +34,8 @@ static void renew(const sleet_lanes *lanes, const sleet_latch *latch, const slee
     sleet_snapshot snapshot;
     sleet_tick_scale scale;
     uint64_t latch_word = sleet_latch_read(latch, &snapshot, sizeof snapshot);
-    if (!make_scale(lanes, &snapshot, layout, &scale))
+    if (!sleet_snapshot_is_plausible(&snapshot, layout) ||
+        !make_scale(lanes, &snapshot, layout, &scale))
         return;
 
     for (sleet_lane_state *stream = streams; stream < streams + count; stream++) {

@@ -1,4 +1,5 @@
-/* Making tick scales (lanes/tick_scale.h) from the snapshot. */
+/* From the snapshot to tick scales (lanes/tick_scale.h): what the lanes and the streams share, and
+ * the renewal of the streams'. */
 #ifndef SLEET_SCALES_H
 #define SLEET_SCALES_H
 
@@ -22,6 +23,24 @@ static inline uint64_t sleet_counts_in(const sleet_counter_scale *scale, int64_t
 static inline uint64_t sleet_ticks_per_count(const sleet_counter_scale *scale, int64_t tick_ns)
 {
     return (uint64_t)(((sleet_wide)scale->ns_per_count << 32) / (uint64_t)tick_ns) + 1;
+}
+
+/* A stray write can leave anything in the snapshot. This passes every one that a keeper publishes,
+ * and none that would overflow a call's arithmetic or give it a code that passes for an ID. */
+static inline bool sleet_snapshot_is_plausible(const sleet_snapshot *snapshot,
+                                               const sleet_layout *layout)
+{
+    const uint64_t longest_ns = INT64_MAX / 8, last_tick = (uint64_t)layout->last_tick;
+    const int64_t latest_ns = INT64_C(9100000000) * SLEET_SECOND_NS;
+    const sleet_fence *fence = &snapshot->fence;
+    const sleet_time_map *map = &snapshot->map;
+    return (uint64_t)snapshot->scale.boot_ns <= longest_ns &&
+           (uint64_t)map->boot_ns <= longest_ns &&
+           map->time_ns >= layout->info.epoch_ms * SLEET_MS_NS && map->time_ns <= latest_ns &&
+           map->lead_ns >= 0 && (uint64_t)fence->floor <= last_tick &&
+           (uint64_t)fence->mark <= last_tick && fence->last_tick <= layout->last_tick &&
+           !(fence->node >> layout->shift[SLEET_FIELD_TIME]) &&
+           (!fence->refusal || fence->refusal == SLEET_ECLOCK || fence->refusal == SLEET_ELEASE);
 }
 
 /* Whether time runs at one rate, and some ticks are open. */

@@ -127,6 +127,8 @@ static void damage_that_a_call_can_see_is_named(void **state)
         {&snapshot->fence.node, UINT64_C(1) << 50},
         {&snapshot->fence.floor, INT64_MAX},
         {&snapshot->fence.mark, UINT64_MAX},
+        {&snapshot->map.time_ns, 7},
+        {&snapshot->scale.boot_ns, INT64_MAX},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         uint64_t sound;
