@@ -40,12 +40,15 @@ enum {
     /* The machine ID is held or reserved, or none is free: `sleet nodes` names the holders. Stop
      * one, take another ID, or `share` it. Or the process has 32 generators open. */
     SLEET_EBUSY = -3,
-    /* The clock stands still, has stepped past `max_skew`, or is too far behind the mark, a
-     * cut-over, or an ID or time that you gave. Correct the clock, wait, or use another machine ID:
-     * no command lowers a mark. To accept a step forward, open the generator again. */
+    /* The clock stands still, has stepped past `max_skew`, or is too far behind: behind the machine
+     * ID's high-water mark in the registry, a cut-over, or an ID or time that you gave. Correct the
+     * clock, wait, or use another machine ID; no command lowers a mark. To accept a step forward,
+     * close every generator from before the step. `sleet_check_time` and `sleet_check_id` tell
+     * whether your own argument was to blame. */
     SLEET_ECLOCK = -4,
-    /* The mark cannot be extended, or the claim is lost. Mend the registry and keep the generator:
-     * minting resumes by itself. With keeper=manual, call sleet_maintain. */
+    /* sleet cannot write to the registry, or has lost its machine ID there, so no more IDs are
+     * safe. Mend the registry and keep the generator: minting resumes by itself. With
+     * keeper=manual, call sleet_maintain. */
     SLEET_ELEASE = -5,
     /* The generator belongs to the parent process. Open it with `share`; or close it in the child,
      * and open another. */
@@ -53,8 +56,9 @@ enum {
     /* The layout's time bits are used up, or its cut-over has passed. Open a generator with the new
      * layout: see `sleet migrate`. */
     SLEET_EEXHAUSTED = -7,
-    /* The registry cannot be reached, read or written, a record is damaged, a module is missing, or
-     * memory ran out. Mend what the message names, or run `sleet doctor` with the same options. */
+    /* The registry cannot be reached, read or written, a record or the generator's memory is
+     * damaged, a module is missing, or memory ran out. Mend what the message names, or run `sleet
+     * doctor` with the same options. */
     SLEET_EIO = -8,
     /* sleet_shutdown has been called on the generator. Open another. */
     SLEET_ECLOSED = -9
@@ -91,8 +95,8 @@ void sleet_close(sleet *gen);
  * that begin after it has returned, give SLEET_ECLOSED. The generator no longer counts as open, and
  * sleet_close then only frees it. Calling it again, or with NULL, does nothing.
  *
- * The mark is lowered only if all IDs came from streams, or `commit` is cas. Otherwise the next
- * holder of the machine ID waits for up to `window`, as it would after a crash. */
+ * The mark is lowered only if all IDs came from streams, or sleet_describe gives the commit "cas".
+ * Otherwise the next holder of the machine ID waits for up to `window`, as after a crash. */
 void sleet_shutdown(sleet *gen);
 
 /* ---- Minting --------------------------------------------------------------------------------- */
@@ -104,9 +108,9 @@ void sleet_shutdown(sleet *gen);
  * In a forked child these calls give SLEET_EFORKED, unless the generator has the option `share`:
  * then the child's first call counts as a thread's first.
  *
- * Minting may also give SLEET_EAGAIN, SLEET_ECLOCK, SLEET_ELEASE or SLEET_EEXHAUSTED, and a first
- * call SLEET_EIO; `last_error` from sleet_stats may tell more. A NULL pointer, or a negative ID or
- * time, gives SLEET_EINVAL. */
+ * Minting may also give SLEET_EAGAIN, SLEET_ECLOCK, SLEET_ELEASE or SLEET_EEXHAUSTED; SLEET_EIO on
+ * a first call, or if a stray write has damaged the generator; and SLEET_ECLOSED. `last_error` from
+ * sleet_stats may tell more. A NULL pointer, or a negative ID or time, gives SLEET_EINVAL. */
 
 /* An ID above all that this thread has had from `gen`, or a negative code. If the tick has none
  * left, it waits for the next, and in all for at most `timeout`. */

@@ -199,27 +199,30 @@ enum {
 const sleet_option_row sleet_option_table[] = {
     {{"datacenter", "N|auto", "0", "the datacenter ID", GENERATOR},
      read_datacenter, AT(datacenter)},
-    /* A layout with no such field needs none. In the library, `auto` needs the registry to be
-     * named, by the option or by `$SLEET_REGISTRY`: containers that each took it from a private
-     * directory would all get machine 0. */
+    /* It can be left out if the layout has no machine field. In the library, `auto` needs you to
+     * name the registry, by the option or by `$SLEET_REGISTRY`. Otherwise containers would each
+     * choose from a private directory, and all get machine 0. */
     {{"machine", "N|auto", "must be given", "the machine ID; auto takes a free one", GENERATOR},
      read_machine, AT(machine)},
     /* Up to 1,024, or 127 with etcd or Kubernetes. Each adds 4,096 IDs a millisecond in the
      * standard layout. */
     {{"machines", "N", "1", "how many consecutive machine IDs to own", GENERATOR},
      read_machines, AT(machines)},
-    /* Fewer lanes have larger shares. Threads on other CPUs mint too, with no assured share. With
-     * `share`, the default is all of the host's. */
-    {{"cpus", "LIST", "all that the cgroup allows", "the CPUs that get a lane, such as 2,3,8-11", GENERATOR},
+    /* Each of these CPUs has a share of every tick's IDs that nothing else can take, so fewer CPUs
+     * have larger shares. Threads on other CPUs mint too, but with no assured share. With `share`,
+     * the default is all of the host's CPUs. */
+    {{"cpus", "LIST", "all that the cgroup allows", "the CPUs that have their own share of the IDs, such as 2,3,8-11", GENERATOR},
      read_cpus, AT(cpus)},
-    /* With `thread`, different threads' IDs are ordered by tick. With `strict`, every ID exceeds
-     * all that were returned before the call began, and all threads contend for one word. */
+    /* With `thread`, different threads' IDs are ordered only by tick. With `strict`, every ID
+     * exceeds all that were returned before the call began, and all threads contend for one
+     * counter. A stream gives that order to some calls, without slowing the others. */
     {{"order", "thread|strict", "thread", "whose IDs rise: each thread's, or all threads' together", GENERATOR},
      read_choice, AT(order)},
     /* The presets are `twitter`, `discord`, `sonyflake`, `instagram`, `mastodon`, `tsid` and
-     * `baidu`. Fields go from high to low: `time`, then `sequence` and up to two that name the
-     * node. They have Twitter's epoch and tick unless you give others. A registry serves one
-     * layout, epoch and tick, and refuses others. */
+     * `baidu`. A list of fields goes from the high bits to the low. It starts with `time`, and has
+     * `sequence` and up to two fields that name the node. Such a layout has Twitter's epoch and
+     * tick unless you give others. A registry serves one layout, epoch and tick, and refuses
+     * others. */
     {{"layout", "NAME|FIELDS", "twitter", "a preset, or fields such as time:41,machine:2,sequence:20", LAYOUT},
      read_text, AT(layout_text)},
     /* It must be in the past. A number that looks like seconds is refused. */
@@ -228,42 +231,47 @@ const sleet_option_row sleet_option_table[] = {
     /* Whole milliseconds, from `1ms` to `1h`. */
     {{"tick", "DURATION", "the layout's", "what the time field counts", LAYOUT},
      read_tick, AT(tick_ms)},
-    /* It hands out machine IDs and keeps a mark for each: no ID of that machine bears a later time.
-     * `etcds://` is etcd over TLS. A directory whose relative name has a colon needs `./` before
-     * it, so that a mistyped address cannot become a private directory. */
+    /* The registry hands out machine IDs. For each it keeps a high-water mark: no ID of that
+     * machine bears a later time. `etcds://` is etcd over TLS. Put `./` before a relative directory
+     * that has a colon in its name; this rule keeps a mistyped address from becoming a private
+     * directory. */
     {{"registry", "WHERE", "$SLEET_REGISTRY, else local", SLEET_REGISTRY_CHOICES, REGISTRY},
      read_text, AT(registry)},
     /* Up to 63 bytes. */
     {{"label", "TEXT", "none", "what the registry shows beside the holder's host and process", REGISTRY},
      read_label, AT(label)},
-    /* From `10ms` to `1h`. Minting rides out a registry that is away for half of it. After a crash,
-     * the same machine ID waits for up to all of it, unless it has `share`. */
-    {{"window", "DURATION", "2s, or 10s with etcd or kubernetes", "how far ahead the mark is written", GENERATOR},
+    /* From `10ms` to `1h`. Minting goes on through an outage of the registry that lasts up to half
+     * the window. After a crash, opening the same machine ID waits for up to a whole window, unless
+     * the generator has `share`. */
+    {{"window", "DURATION", "2s, or 10s with etcd or kubernetes", "how far ahead in time the registry lets a generator mint", GENERATOR},
      read_window, AT(window_ns)},
-    /* A wait that is known to be longer fails at once. */
+    /* A call that would have to wait longer fails at once. */
     {{"timeout", "DURATION", "2s", "the longest that a minting call waits", GENERATOR},
      read_duration, AT(timeout_ns)},
-    {{"open_timeout", "DURATION", "window + 3s", "the longest that opening waits for a mark or a lease", GENERATOR},
+    {{"open_timeout", "DURATION", "window + 3s", "the longest that opening waits for an earlier holder's time or lease to end", GENERATOR},
      read_duration, AT(open_timeout_ns)},
-    /* Opening waits for its tick to pass; with `share`, the first call does. */
+    /* Opening waits until the clock has passed that ID's tick. */
     {{"after", "ID", "none", "an ID that all new ones must exceed", GENERATOR},
      read_after, AT(after)},
-    /* A larger step back stalls minting until the wall clock has caught up. A larger step forward
-     * stalls it until the clock is back, or the generator is opened again. The keeper looks ten
-     * times a second, and a thread may finish the tick that it is in. A stalled call ends in
-     * `SLEET_ECLOCK`. Less than `1ms` counts as `1ms`. */
+    /* After a larger step back, minting stops until the wall clock has caught up. After a larger
+     * step forward, it stops until the clock is set back, or every generator from before the step
+     * has been closed. Calls give `SLEET_ECLOCK` meanwhile. sleet looks for steps ten times a
+     * second, and a thread may finish the tick that it is in. Less than `1ms` counts as `1ms`. */
     {{"max_skew", "DURATION|off", "off", "stop minting when the wall clock steps further than this", GENERATOR},
      read_max_skew, AT(max_skew_ns)},
-    /* `auto` takes the counter where the kernel trusts it; elsewhere `tsc` is refused. `manual` is
-     * for tests and replay: it claims nothing, and so protects against no other generator. */
+    /* `auto` takes the CPU's cycle counter, `tsc`, if the kernel trusts it. If the kernel does not,
+     * `auto` takes `kernel`, and `tsc` is refused. `manual` is for tests and replay. It claims no
+     * machine ID, so nothing keeps another generator from minting the same IDs. */
     {{"clock", "auto|tsc|kernel|manual", "auto", "the cycle counter, clock_gettime, or the times that the caller gives", GENERATOR},
      read_choice, AT(clock)},
-    /* `auto` takes a restartable sequence where it can, else a locked compare-and-swap. Use `cas`
-     * to single-step in a debugger, which restarts a restartable sequence for ever. */
-    {{"commit", "auto|rseq|cas", "auto", "how a lane's word advances", GENERATOR},
+    /* `auto` takes a restartable sequence, `rseq`, where it can, and otherwise a locked
+     * compare-and-swap, `cas`. Use `cas` to single-step in a debugger: each step would restart a
+     * restartable sequence. */
+    {{"commit", "auto|rseq|cas", "auto", "how a CPU's counter of IDs is advanced", GENERATOR},
      read_choice, AT(commit)},
-    /* With `manual` there is no thread, and the program calls `sleet_maintain`. */
-    {{"keeper", "thread|manual|CPU", "thread", "who keeps the clock and the mark; a number pins the thread", GENERATOR},
+    /* The keeper calibrates the clock and renews the claim in the registry. With `manual` there is
+     * no thread, and the program calls `sleet_maintain`. */
+    {{"keeper", "thread|manual|CPU", "thread", "who does the background work; a number pins its thread to that CPU", GENERATOR},
      read_keeper, AT(keeper)},
     {{"etcd_ca", "FILE", "the system's", "the certificates that vouch for etcds:// servers", REGISTRY},
      read_for_store, AT(of_registry)},
@@ -275,10 +283,10 @@ const sleet_option_row sleet_option_table[] = {
      read_for_store, AT(of_registry)},
     {{"etcd_password_file", "FILE", "$SLEET_ETCD_PASSWORD", "where the etcd user's password is", REGISTRY},
      read_for_store, AT(of_registry)},
-    /* `host` is a directory of the user's own on the host's tmpfs; for containers or several users,
-     * name one. Members need the same registry, which cannot be `none`, and the same layout,
-     * `datacenter`, `machine` and `machines`. They must agree on `order`, `window`, `max_skew`,
-     * `cpus` and `streams`. */
+    /* `host` is a directory of the user's own on the host's tmpfs. For containers or several users,
+     * name a directory. Processes share if they have the same registry, layout, `datacenter`,
+     * `machine` and `machines`; the registry cannot be `none`. They must also agree on `order`,
+     * `window`, `max_skew`, `cpus` and `streams`, or opening fails. */
     {{"share", "off|host|DIRECTORY", "off", "mint under one machine ID with the host's other processes", GENERATOR},
      read_share, AT(share)},
     {{"kubernetes_server", "URL", "the pod's", "the API server of a kubernetes:// registry", REGISTRY},
