@@ -38,6 +38,21 @@ static void a_stream_rises_across_threads_and_shares_no_id_with_the_lanes(void *
     }
 }
 
+/* The race above shows a mix of the two commits only while its threads run on two CPUs at once. */
+static void a_streams_word_never_takes_the_restartable_sequence(void **state)
+{
+    (void)state;
+    for (int streams = 0; streams <= 1; streams++) {
+        sleet *gen = rig_open("machine=9 streams=%d", streams);
+        const sleet_lanes *lanes = &gen->minter.lanes;
+        sleet_run run = {.tick = 5, .count = 1, .may_borrow = true, .stream = lanes->streams};
+        assert_int_equal(sleet_lanes_take(lanes, &(sleet_fence){.mark = 5}, &run), SLEET_TAKEN);
+        assert_int_equal(run.by, SLEET_BY_SHARED_WORD);
+        assert_int_equal(lanes->streams->word, run.last);
+        sleet_close(gen);
+    }
+}
+
 static void keys_are_taken_modulo_the_streams(void **state)
 {
     (void)state;
@@ -223,6 +238,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         rig_test(a_stream_rises_across_threads_and_shares_no_id_with_the_lanes),
+        rig_test(a_streams_word_never_takes_the_restartable_sequence),
         rig_test(keys_are_taken_modulo_the_streams),
         rig_test(the_option_takes_0_to_1024),
         rig_test(each_stream_keeps_its_share_beside_a_busy_neighbour),
