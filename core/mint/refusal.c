@@ -19,12 +19,12 @@ static sleet_refusal judge(const sleet_minter *minter, const sleet_request *requ
     int64_t tick = is_time ? sleet_layout_tick_at(layout, request->at_ns / SLEET_MS_NS)
                            : (int64_t)(given >> minter->lanes.geometry.time_shift);
     if (moment->fence.refusal || moment->tick < 0 || tick - 1 <= moment->tick)
-        return (sleet_refusal){NO_CAUSE};
+        return (sleet_refusal){0};
     sleet_wide ahead_ns =
         (sleet_wide)(uint64_t)(tick - 1 - moment->tick) * (uint64_t)minter->tick_ns +
         (uint64_t)moment->left_ns;
     if (ahead_ns <= (uint64_t)minter->options->timeout_ns)
-        return (sleet_refusal){NO_CAUSE};
+        return (sleet_refusal){0};
     uint64_t ahead_ms =
         ahead_ns >> 64 ? UINT64_MAX / SLEET_MS_NS : (uint64_t)ahead_ns / SLEET_MS_NS;
     return (sleet_refusal){is_time ? TIME_AHEAD : ID_AHEAD, given, .ahead_ms = ahead_ms};
@@ -76,7 +76,7 @@ int sleet_refuse(sleet_minter *minter, int code, const sleet_request *request,
     if (code == SLEET_EIO)
         return sleet_refuse_as_damaged(minter);
     sleet_refusal refusal =
-        code == SLEET_EFORKED ? (sleet_refusal){NO_CAUSE} : judge(minter, request, moment);
+        code == SLEET_EFORKED ? (sleet_refusal){0} : judge(minter, request, moment);
     if (refusal.cause == NO_CAUSE && code == SLEET_EAGAIN)
         return code;
     note(minter, refusal);

@@ -171,12 +171,13 @@ static size_t count_entries(const char *path)
 static void it_no_longer_counts_as_open(void **state)
 {
     (void)state;
-    sleet *gens[SLEET_GENERATORS_MAX + 8];
+    enum { MANY = SLEET_GENERATORS_MAX + 8 };
+    sleet *gens[MANY];
     sleet_close(rig_open("machine=9")); /* a sanitizer may start a thread with our first */
     test_sleep_ms(20);
     size_t descriptors = count_entries("/proc/self/fd"), threads = count_entries("/proc/self/task");
     int64_t last = 0;
-    for (size_t i = 0; i < COUNT(gens); i++) {
+    for (size_t i = 0; i < MANY; i++) {
         gens[i] = rig_open("machine=9 window=1h open_timeout=1m commit=cas");
         assert_true(rig_next(gens[i]) > last);
         last = stream_next(gens[i], 0);
@@ -187,7 +188,7 @@ static void it_no_longer_counts_as_open(void **state)
 
     /* Closing them must not free the threads' caches that another generator has by now. */
     sleet *first = rig_open("machine=1");
-    for (size_t i = 0; i < COUNT(gens); i++)
+    for (size_t i = 0; i < MANY; i++)
         sleet_close(gens[i]);
     sleet *second = rig_open("machine=2");
     assert_int_not_equal(first->minter.cache_index, second->minter.cache_index);
