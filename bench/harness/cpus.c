@@ -53,6 +53,14 @@ unsigned bench_cpu(unsigned index)
     return order[index];
 }
 
+unsigned bench_more_threads(unsigned threads)
+{
+    unsigned cpus = bench_cpu_count();
+    if (threads >= cpus)
+        return 0;
+    return 2 * threads < cpus ? 2 * threads : cpus;
+}
+
 bool bench_move_to(unsigned cpu)
 {
     cpu_set_t set;

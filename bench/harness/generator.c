@@ -93,6 +93,18 @@ static void label(bench_run *run, sleet *library)
     bench_label(run, text);
 }
 
+static sleet *open_earlier(bench_run *run, const bench_subject *subject, bench_layout layout)
+{
+    bench_options options;
+    if (!bench_spell_options(&options, run, subject, layout, ""))
+        return NULL;
+    sleet_error error;
+    sleet *library = bench_given.earlier.open(options.text, &error);
+    if (!library)
+        bench_fail(run, "the earlier library: %s", error.message);
+    return library;
+}
+
 bool bench_generator_open(bench_generator *generator, bench_run *run, const bench_subject *subject,
                           bench_layout layout, const char *extra)
 {
@@ -106,11 +118,20 @@ bool bench_generator_open(bench_generator *generator, bench_run *run, const benc
         /* No wrapper: only sleet would pay for it. */
         generator->next = (bench_next *)sleet_next;
         label(run, generator->library);
+    } else if (subject->kind == BENCH_EARLIER) {
+        generator->state = generator->earlier = open_earlier(run, subject, layout);
+        if (!generator->earlier)
+            return false;
+        generator->next = bench_given.earlier.next;
     } else if (subject->kind != BENCH_PEER) {
         generator->state = &generator->baseline;
     }
     /* The first call may have to wait for the last run's mark to pass. */
     int64_t id = generator->next(generator->state);
+    if (id >= 0 && subject->on_stream) {
+        generator->stream = sleet_stream_for(generator->library, 0);
+        id = sleet_stream_next(generator->library, generator->stream);
+    }
     if (id >= 0)
         return true;
     bench_fail(run, "the first call gave %lld%s%s", (long long)id, generator->library ? ": " : "",
@@ -122,6 +143,8 @@ bool bench_generator_open(bench_generator *generator, bench_run *run, const benc
 void bench_generator_close(bench_generator *generator)
 {
     sleet_close(generator->library);
+    if (generator->earlier)
+        bench_given.earlier.close(generator->earlier);
 }
 
 uint64_t bench_generator_waits(bench_generator *generator)
@@ -140,10 +163,23 @@ bool bench_check_waits(bench_run *run, uint64_t waits)
     return !waits;
 }
 
+static __attribute__((noinline, aligned(64))) int64_t
+repeat_on_stream(sleet *library, sleet_stream *stream, int64_t calls)
+{
+    int64_t (*next)(sleet *, sleet_stream *) = sleet_stream_next;
+    __asm__("" : "+r"(next)); /* through a pointer, like every other subject */
+    int64_t id = 0;
+    while (calls-- > 0 && id >= 0)
+        id = next(library, stream);
+    return id;
+}
+
 /* One copy of the loop for all subjects, so that its alignment favours none. */
 __attribute__((noinline, aligned(64))) int64_t bench_repeat(const bench_generator *generator,
                                                             int64_t calls)
 {
+    if (generator->stream)
+        return repeat_on_stream(generator->library, generator->stream, calls);
     bench_next *next = generator->next;
     void *state = generator->state;
     int64_t id = 0;
@@ -154,13 +190,12 @@ __attribute__((noinline, aligned(64))) int64_t bench_repeat(const bench_generato
 
 int64_t bench_repeat_until(const bench_generator *generator, int64_t end_ns)
 {
-    enum { CALLS_PER_LOOK = 2048 };
     int64_t calls = 0;
     do {
-        int64_t id = bench_repeat(generator, CALLS_PER_LOOK);
+        int64_t id = bench_repeat(generator, BENCH_CALLS_PER_LOOK);
         if (id < 0)
             return id;
-        calls += CALLS_PER_LOOK;
+        calls += BENCH_CALLS_PER_LOOK;
     } while (bench_now_ns() < end_ns);
     return calls;
 }

@@ -18,8 +18,10 @@ typedef struct {
     bench_baseline baseline;
     bench_next *next;
     void *state;
-    sleet *library; /* NULL for other subjects */
-    bool forks;     /* a team's workers are processes; this struct lies in shared memory */
+    sleet *library;       /* NULL for other subjects */
+    sleet_stream *stream; /* if set, calls go to it and not to `next` */
+    sleet *earlier;       /* a generator of the library that --earlier names */
+    bool forks;           /* a team's workers are processes; this struct lies in shared memory */
 } bench_generator;
 
 typedef struct {
@@ -41,14 +43,17 @@ bool bench_generator_open(bench_generator *generator, bench_run *run, const benc
 
 void bench_generator_close(bench_generator *generator);
 
-/* Calls that had to wait, so far. Always 0 for a peer, which cannot tell. */
+/* Calls that had to wait, so far. Always 0 for a peer or the earlier library. */
 uint64_t bench_generator_waits(bench_generator *generator);
 
 /* Fails the run, and returns false, unless `waits` is 0. */
 bool bench_check_waits(bench_run *run, uint64_t waits);
 
 /* Makes `calls` calls, and returns the last result or the first error. */
-int64_t bench_repeat(const bench_generator *generator, int64_t calls);
+typedef int64_t bench_loop(const bench_generator *generator, int64_t calls);
+bench_loop bench_repeat;
+
+enum { BENCH_CALLS_PER_LOOK = 2048 }; /* at the clock, in a loop that runs until some time */
 
 /* Calls until `end_ns`, and returns how many times, or the first error. */
 int64_t bench_repeat_until(const bench_generator *generator, int64_t end_ns);

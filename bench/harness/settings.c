@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bench_settings bench_given = {.duration_ns = BENCH_SECOND_NS / 2, .options = ""};
+bench_settings bench_given = {.options = ""};
 
 static const bench_subject built_in[] = {
     {.name = "sleet", .kind = BENCH_SLEET, .options = ""},
@@ -107,16 +107,70 @@ static bool read_peer(const char *value)
     return true;
 }
 
-static bool read_duration(const char *value)
+static bool read_earlier(const char *path)
+{
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
+        warnx("cannot load the earlier library: %s", dlerror());
+        return false;
+    }
+    bench_library *earlier = &bench_given.earlier;
+    earlier->open = (sleet * (*)(const char *, sleet_error *)) dlsym(library, "sleet_open");
+    earlier->next = (bench_next *)dlsym(library, "sleet_next");
+    earlier->close = (void (*)(sleet *))dlsym(library, "sleet_close");
+    if (!earlier->open || !earlier->next || !earlier->close)
+        warnx("%s is no build of libsleet", path);
+    else if (earlier->open == sleet_open)
+        warnx("%s is the library in use; to time it against itself, name a copy", path);
+    else
+        return true;
+    return false;
+}
+
+static bool read_seconds(const char *flag, const char *value, int64_t *ns)
 {
     char *end;
     double seconds = strtod(value, &end);
     if (*end || !(seconds >= 0.001 && seconds <= 86400)) {
-        warnx("--duration takes seconds, from 0.001 to 86400, not '%s'", value);
+        warnx("%s takes seconds, from 0.001 to 86400, not '%s'", flag, value);
         return false;
     }
-    bench_given.duration_ns = (int64_t)(seconds * 1e9);
+    *ns = (int64_t)(seconds * 1e9);
     return true;
+}
+
+static bool read_duration(const char *value)
+{
+    return read_seconds("--duration", value, &bench_given.duration_ns);
+}
+
+static bool read_limit(const char *value)
+{
+    return read_seconds("--limit", value, &bench_given.limit_ns);
+}
+
+static bool read_processes(const char *value)
+{
+    char *end;
+    long count = strtol(value, &end, 10);
+    if (*end || count < 1 || count > BENCH_PROCESSES_MAX) {
+        warnx("--processes takes a number from 1 to %d, not '%s'", BENCH_PROCESSES_MAX, value);
+        return false;
+    }
+    bench_given.processes = (unsigned)count;
+    return true;
+}
+
+static bool read_summary(const char *value)
+{
+    (void)value;
+    return bench_given.summary = true;
+}
+
+static bool read_json(const char *value)
+{
+    bench_given.json = true;
+    return read_summary(value);
 }
 
 static bool read_options(const char *value)
@@ -143,15 +197,25 @@ static const struct flag {
     const char *help;
     bool (*read)(const char *value);
 } flags[] = {
-    {"--duration=", "SECONDS", "length of each run but call, batch and open (0.5)", read_duration},
+    {"--summary", "", "qualify this host: one screen, within a minute", read_summary},
+    {"--json", "", "print the summary as JSON", read_json},
+    {"--limit=", "SECONDS", "the longest that the summary takes (55)", read_limit},
+    {"--processes=", "N", "the most runs that a figure of the summary is the median of (15)",
+     read_processes},
+    {"--duration=", "SECONDS", "length of each run but call, batch and open (0.5; summary 0.25)",
+     read_duration},
     {"--options=", "OPTIONS", "library options for every sleet subject", read_options},
     {"--variant=", "NAME:OPTIONS", "also time sleet with these options", read_variant},
     {"--peer=", "NAME:FILE", "also time the generator in this shared object", read_peer},
+    {"--earlier=", "FILE", "also time sleet_next of this other build of libsleet.so", read_earlier},
     {"--scratch=", "DIRECTORY", "where the registries go ($TMPDIR, or /tmp)", read_scratch},
     {0},
 };
 
 static const char guide[] =
+    "Begin with --summary. It shows the host, the cost of a call, the rate on more and more\n"
+    "CPUs and the tail of the latency, and says what stands out. It uses a registry of its\n"
+    "own. Without --summary, the single benchmarks run, and print a row each.\n\n"
     "Benchmarks are named FAMILY/SUBJECT/threads:N. Their counters are the results, in\n"
     "nanoseconds unless the name says otherwise. Those that need more CPUs are left out.\n"
     "Where the subject is `all`, the subjects take turns, in heats of up to four sleet\n"
@@ -159,8 +223,13 @@ static const char guide[] =
     "Families:\n"
     "  warm                  warm calls\n"
     "  cold_KIB, cold_idle   a call in a fresh tick, after reading memory or idling\n"
+    "  pair_warm, pair_cold_*\n"
+    "                        the same for one kind of call and one baseline at a time\n"
+    "  pair_clock, pair_quiet\n"
+    "                        cold, with clock_gettime kept warm; after a second's sleep\n"
     "  call, batch, burst    the cost of an ID: singly, by 256, on the standard layout\n"
     "  rate, processes       IDs a second, by pinned threads or processes\n"
+    "  checked, streams      the same with a count of duplicates; the same on streams\n"
     "  sustained             the same at the standard layout's cap\n"
     "  reply, hop            two CPUs answer each other; a thread moves for each call\n"
     "  open, join            the time to a first ID: alone, and beside a live member\n"
@@ -171,12 +240,13 @@ static const char guide[] =
     "  memory, growth        bytes allocated, at first and over time\n"
     "  clock                 the error of timestamps\n"
     "  disturbance*          interrupts, switches and page faults on a minting CPU\n"
-    "  fresh, paced, alone, neighbour*\n"
+    "  tail, fresh, paced, alone, neighbour*\n"
     "                        tails of calls on a schedule; these need isolated CPUs\n\n"
     "Options may name {layout} and {subject}, to give each a registry of its own.\n"
     "A peer exports int64_t peer_next(void *state), which threads call at once and which is\n"
     "negative on failure, and may export void *peer_open(void), which gives the state.\n\n"
-    "Exit status: 0 if every run succeeded, 1 if one failed, 2 for wrong usage.\n";
+    "Exit status: 0 if every run succeeded, 1 if one failed, 2 for wrong usage. The summary\n"
+    "gives 1 if it found a duplicate ID or could not measure a figure.\n";
 
 void bench_print_help(void)
 {
@@ -192,19 +262,42 @@ void bench_print_help(void)
 static bool read_flag(const char *argument)
 {
     for (const struct flag *flag = flags; flag->name; flag++)
-        if (strncmp(argument, flag->name, strlen(flag->name)) == 0)
+        if (strncmp(argument, flag->name, strlen(flag->name) + !*flag->value) == 0)
             return flag->read(argument + strlen(flag->name));
     warnx("unknown argument '%s'; flags are written --name=value, and --help lists them", argument);
     return false;
 }
 
-bool bench_read_flags(int argc, char **argv)
+static bool flags_agree(bool has_benchmark_flags)
+{
+    bool has_subjects =
+        bench_given.subject_count > sizeof built_in / sizeof *built_in || bench_given.earlier.open;
+    if (bench_given.summary && (has_benchmark_flags || has_subjects))
+        warnx("the summary picks its own benchmarks, so it takes only --json, --limit, --duration, "
+              "--processes, --options and --scratch");
+    else if (!bench_given.summary && (bench_given.limit_ns || bench_given.processes))
+        warnx("--limit and --processes need --summary; single benchmarks take --duration and "
+              "--benchmark_repetitions");
+    else
+        return true;
+    return false;
+}
+
+bool bench_read_flags(int argc, char **argv, int given)
 {
     memcpy(bench_given.subjects, built_in, sizeof built_in);
     bench_given.subject_count = sizeof built_in / sizeof *built_in;
     for (int i = 1; i < argc; i++)
         if (!read_flag(argv[i]))
             return false;
+    if (!flags_agree(argc < given))
+        return false;
+    if (!bench_given.duration_ns)
+        bench_given.duration_ns = BENCH_SECOND_NS / (bench_given.summary ? 4 : 2);
+    if (!bench_given.processes)
+        bench_given.processes = BENCH_PROCESSES_MAX;
+    if (!bench_given.limit_ns)
+        bench_given.limit_ns = 55 * BENCH_SECOND_NS;
     const char *temporary = getenv("TMPDIR");
     return *bench_given.scratch || read_scratch(temporary && *temporary ? temporary : "/tmp");
 }

@@ -2,11 +2,13 @@
 #ifndef BENCH_SETTINGS_H
 #define BENCH_SETTINGS_H
 
+#include <sleet.h>
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum { BENCH_SUBJECTS_MAX = 40 };
+enum { BENCH_SUBJECTS_MAX = 40, BENCH_PROCESSES_MAX = 15 };
 
 typedef int64_t bench_next(void *state);
 
@@ -21,20 +23,34 @@ enum {
     BENCH_MEMBER = 64, /* sleet with `share` */
     BENCH_LIBRARY = BENCH_SLEET | BENCH_MODE | BENCH_MEMBER,
     BENCH_ALL = 127,
-    BENCH_LOCKED_COUNTER = 128 /* bears on the cost of a call alone */
+    BENCH_LOCKED_COUNTER = 128, /* bears on the cost of a call alone */
+    BENCH_EARLIER = 256         /* sleet_next of the library that --earlier names */
 };
 
 typedef struct {
     char name[48];
     unsigned kind;
     bool alias;          /* another subject, under its older name */
+    bool on_stream;      /* the library mints from stream 0 */
     const char *options; /* for the library */
     bench_next *next;    /* for all others */
     void *state;         /* a peer's */
 } bench_subject;
 
+/* Another build of libsleet, loaded beside the one that this program links. */
 typedef struct {
+    sleet *(*open)(const char *options, sleet_error *error);
+    bench_next *next;
+    void (*close)(sleet *gen);
+} bench_library;
+
+typedef struct {
+    bool summary;
+    bool json;
+    int64_t limit_ns;   /* of the summary */
+    unsigned processes; /* the most that a figure of the summary is taken from */
     int64_t duration_ns;
+    bench_library earlier; /* zeros without --earlier */
     const char *options;
     char scratch[1024];
     bench_subject subjects[BENCH_SUBJECTS_MAX];
@@ -49,7 +65,8 @@ const bench_subject *bench_subject_named(const char *name);
 
 void bench_print_help(void);
 
-/* Reads the flags that Google Benchmark left. Says what is wrong, and returns false. */
-bool bench_read_flags(int argc, char **argv);
+/* Reads the flags that Google Benchmark left, of `given` arguments in all. Says what is wrong, and
+ * returns false. */
+bool bench_read_flags(int argc, char **argv, int given);
 
 #endif

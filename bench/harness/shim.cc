@@ -85,6 +85,6 @@ void bench_fail(bench_run *run, const char *format, ...) // NOLINT(cert-dcl50-cp
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    if (run->failure.empty())
+    if (run && run->failure.empty())
         run->failure = message;
 }

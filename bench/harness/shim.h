@@ -35,7 +35,7 @@ void bench_stop(bench_run *run, double elapsed_ns);
 void bench_count(bench_run *run, const char *name, double value);
 void bench_label(bench_run *run, const char *label);
 
-/* Discards the run's figures. The first message is the one reported. */
+/* Discards the run's figures. The first message is the one reported. `run` may be NULL. */
 __attribute__((format(printf, 2, 3))) void bench_fail(bench_run *run, const char *format, ...);
 
 #ifdef __cplusplus

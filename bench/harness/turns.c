@@ -8,6 +8,7 @@
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { ROUNDS_MAX = 1 << 15, OTHERS_IN_HEAT = 3, HEATS_MAX = 128 };
 
@@ -63,8 +64,10 @@ static int64_t take_turns(const bench_worker *worker)
     size_t count = turns->count;
     for (size_t i = 0; i < count; i++)
         order[i] = &turns->players[i];
-    unsigned seed = 1;
+    unsigned seed = (unsigned)getpid(); /* so that short runs do not all favour one player */
     do {
+        if (turns->rest_ns)
+            bench_sleep_ns(turns->rest_ns);
         for (size_t left = count; left > 0; left--) {
             size_t drawn = (size_t)rand_r(&seed) % left;
             bench_player *player = order[drawn];
@@ -135,6 +138,24 @@ bool bench_turns_run(bench_turns *turns, bench_run *run, bench_layout layout)
         free(turns->players[i].samples);
     }
     return played;
+}
+
+int64_t bench_warm_turn(const bench_generator *generator, bench_loop *loop)
+{
+    int64_t id = loop(generator, BENCH_WARM_UP_CALLS);
+    int64_t start = bench_cycles();
+    if (id >= 0)
+        id = loop(generator, BENCH_WARM_CALLS);
+    return id < 0 ? id : bench_cycles() - start;
+}
+
+void bench_time_warm(bench_turns *turns, bench_run *run)
+{
+    if (!bench_turns_run(turns, run, BENCH_WIDE))
+        return;
+    for (const bench_player *player = turns->players; player < turns->players + turns->count;
+         player++)
+        bench_count_for(run, player, "ns_per_id", player->p50_ns / BENCH_WARM_CALLS);
 }
 
 void bench_count_for(bench_run *run, const bench_player *player, const char *name, double value)

@@ -17,7 +17,8 @@ struct bench_player {
     bench_generator generator;
     bench_subject subject;
     bench_turn *turn;
-    bool guest; /* only another CPU has a lane */
+    const void *details; /* for `turn` */
+    bool guest;          /* only another CPU has a lane */
     int64_t *samples;
     double p50_ns, p90_ns;
 };
@@ -27,6 +28,7 @@ typedef struct {
     size_t count;
     size_t rounds;
     const void *context;
+    int64_t rest_ns; /* the thread sleeps this long before each round */
 } bench_turns;
 
 /* Adds a player, under the subject's own name if `name` is NULL. */
@@ -51,6 +53,14 @@ void bench_turns_begin(bench_turns *turns, const bench_heat *heat);
 /* Opens every player, takes turns for --duration, and fills in the percentiles. A call that waits
  * fails the run. False after bench_fail. */
 bool bench_turns_run(bench_turns *turns, bench_run *run, bench_layout layout);
+
+enum { BENCH_WARM_CALLS = 4096, BENCH_WARM_UP_CALLS = 64 };
+
+/* A turn of BENCH_WARM_CALLS warm calls. */
+int64_t bench_warm_turn(const bench_generator *generator, bench_loop *loop);
+
+/* Runs such turns on the wide layout, and reports each player's ns_per_id. */
+void bench_time_warm(bench_turns *turns, bench_run *run);
 
 /* Reports the counter PLAYER.NAME. */
 void bench_count_for(bench_run *run, const bench_player *player, const char *name, double value);

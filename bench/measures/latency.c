@@ -2,6 +2,7 @@
 #include "measures.h"
 
 #include "harness/case.h"
+#include "harness/cpus.h"
 #include "harness/samples.h"
 #include "harness/schedule.h"
 #include "harness/team.h"
@@ -98,4 +99,12 @@ void bench_add_latency(void)
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         bench_add_cases(&cases[i]);
+
+    /* The summary's. Where there is a second CPU, the keeper runs there. */
+    static const load steady = {BENCH_SECOND_NS / BENCH_TAIL_PER_SECOND, 1000, 1};
+    const bench_case tail = {"tail",       measure,          &steady,
+                             .threads = 1, .may_wait = true, .pin_keeper = bench_cpu_count() > 1};
+    bench_add_case(&tail, bench_subject_named("sleet"));
+    bench_add_case(&tail, bench_subject_named("cas"));
+    bench_add_case(&tail, bench_subject_named("empty"));
 }

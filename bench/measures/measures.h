@@ -2,10 +2,14 @@
 #ifndef BENCH_MEASURES_H
 #define BENCH_MEASURES_H
 
+enum { BENCH_TAIL_PER_SECOND = 100000 }; /* calls, in the family `tail` */
+
 void bench_add_cost(void);
 void bench_add_warm(void);
 void bench_add_cold(void);
+void bench_add_pairs(void);
 void bench_add_rate(void);
+void bench_add_checked(void);
 void bench_add_crossing(void);
 void bench_add_latency(void);
 void bench_add_wake(void);

@@ -5,16 +5,12 @@
 #include "harness/timer.h"
 #include "harness/turns.h"
 
-enum { CALLS = 4096, WARM_UP_CALLS = 64, BATCH = 256 };
+enum { BATCH = 256 };
 
 static int64_t call(const bench_player *player, const void *context)
 {
     (void)context;
-    int64_t id = bench_repeat(&player->generator, WARM_UP_CALLS);
-    int64_t start = bench_cycles();
-    if (id >= 0)
-        id = bench_repeat(&player->generator, CALLS);
-    return id < 0 ? id : bench_cycles() - start;
+    return bench_warm_turn(&player->generator, bench_repeat);
 }
 
 /* The loop of bench_repeat, for events that lie a nanosecond apart. */
@@ -34,10 +30,10 @@ static int64_t call_at(const bench_player *player, const void *context)
     (void)context;
     /* In the past, as an event's time is. */
     int64_t unix_ns = bench_clock_ns(CLOCK_REALTIME) - BENCH_MS_NS;
-    int64_t id = repeat_at(player->generator.library, unix_ns, WARM_UP_CALLS);
+    int64_t id = repeat_at(player->generator.library, unix_ns, BENCH_WARM_UP_CALLS);
     int64_t start = bench_cycles();
     if (id >= 0)
-        id = repeat_at(player->generator.library, unix_ns + WARM_UP_CALLS, CALLS);
+        id = repeat_at(player->generator.library, unix_ns + BENCH_WARM_UP_CALLS, BENCH_WARM_CALLS);
     return id < 0 ? id : bench_cycles() - start;
 }
 
@@ -47,7 +43,7 @@ static int64_t call_in_batches(const bench_player *player, const void *context)
     _Alignas(64) int64_t ids[BATCH];
     int64_t count = sleet_next_batch(player->generator.library, ids, BATCH);
     int64_t start = bench_cycles();
-    for (int left = CALLS / BATCH; left > 0 && count == BATCH; left--)
+    for (int left = BENCH_WARM_CALLS / BATCH; left > 0 && count == BATCH; left--)
         count = sleet_next_batch(player->generator.library, ids, BATCH);
     if (count == BATCH)
         return bench_cycles() - start;
@@ -71,10 +67,7 @@ static void measure(bench_run *run, const void *heat)
 {
     bench_turns turns = {0};
     bench_turns_begin(&turns, heat);
-    if (!bench_turns_run(&turns, run, BENCH_WIDE))
-        return;
-    for (size_t i = 0; i < turns.count; i++)
-        bench_count_for(run, &turns.players[i], "ns_per_id", turns.players[i].p50_ns / CALLS);
+    bench_time_warm(&turns, run);
 }
 
 void bench_add_warm(void)

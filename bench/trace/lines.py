@@ -2,8 +2,11 @@
 
     gdb -batch -x bench/trace/lines.py --args build/bin/sleet-traced-call 'machine=1 registry=DIR'
 
+A second argument, `stream` or `inline`, traces a stream's call in place of sleet_next.
+
 The call shown is the median of several. The stack is left out. The caller's own GOT slot is listed
-apart: any call into a shared library reads one, and with libsleet.a there is none.
+apart: any call into a shared library reads one, and with libsleet.a there is none. The counts of
+code and instructions include the call site.
 
 Some calls never end under single steps. The vDSO's clock_gettime, for one, starts again whenever
 the kernel has updated the time. So a call that outlasts STEPS_MAX is left to finish at full speed,
@@ -72,21 +75,20 @@ def place_of(pc: int) -> str:
 
 
 def trace_call() -> Trace:
-    trace, top, entry, entered = Trace(), value("$sp"), value("&sleet_next"), False
+    trace, top = Trace(), value("$sp")
     for _ in range(STEPS_MAX):
         trace.ended = value("$sp") > top
         if trace.ended:
             break
         pc = value("$pc")
-        entered |= pc == entry
         (decoded,) = gdb.selected_frame().architecture().disassemble(pc)
+        enters_library = not gdb.solib_name(pc) and re.search(r"\b(call|jmp)\b", decoded["asm"])
         for line in data_lines(decoded["asm"], pc + decoded["length"]):
             if abs(line - top) > 16 * PAGE:
-                lines = trace.data if entered else trace.callers
+                lines = trace.callers if enters_library else trace.data
                 lines.setdefault(line, f"{place_of(pc)}: {decoded['asm'].partition('#')[0]}")
-        if gdb.solib_name(pc):
-            trace.code.update(lines_of(pc, decoded["length"]))
-            trace.steps += 1
+        trace.code.update(lines_of(pc, decoded["length"]))
+        trace.steps += 1
         step(decoded["asm"])
     return trace
 
@@ -99,7 +101,8 @@ def trace_all() -> list[Trace]:
         "debuginfod enabled off",
     ):
         gdb.execute(f"set {setting}")
-    gdb.Breakpoint("*traced_call", internal=True).silent = True
+    for call in ("next", "stream", "inline"):
+        gdb.Breakpoint(f"*traced_{call}", internal=True).silent = True
     traces = []
     gdb.execute("run")
     while gdb.selected_inferior().pid:

@@ -2,12 +2,19 @@ if(NOT TARGET sleet-bench)
     return()
 endif()
 
-foreach(name baselines instruments score)
+foreach(name baselines findings instruments score)
     sleet_add_test(bench_${name} ${name}.c LIBRARIES sleet_bench_harness)
 endforeach()
 
 add_library(bench_test_peer MODULE peer.c)
 sleet_add_script_test(bench_command command.sh $<TARGET_FILE:bench_test_peer>)
+
+add_executable(bench_test_simulated simulated.c)
+target_link_libraries(bench_test_simulated PRIVATE sleet_bench_program PkgConfig::sleet_hwloc)
+foreach(function sched_getaffinity sched_setaffinity pthread_attr_setaffinity_np sleet_next)
+    target_link_options(bench_test_simulated PRIVATE LINKER:--wrap=${function})
+endforeach()
+sleet_add_script_test(bench_summary summary.sh $<TARGET_FILE:bench_test_simulated>)
 
 find_program(SLEET_GDB gdb)
 if(SLEET_GDB AND NOT CMAKE_CROSSCOMPILING)

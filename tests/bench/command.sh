@@ -56,6 +56,27 @@ test_the_cold_call_is_the_first_of_its_tick() {
     (($(figure peer_slow.p50) + $(figure empty.p50) >= 4900)) || fail "$(cat out)"
 }
 
+test_a_pair_has_one_sleet_subject_and_its_baseline() {
+    cp -L "$SLEET_BUILD/lib/libsleet.so" copy.so
+    bench 0 '^pair_(warm|cold_256)/' --earlier=./copy.so
+    equal "$(jq -r '.benchmarks[] | [keys[] | scan("(.*)\\.(?:ns_per_id|p50)")[]] - ["empty"] | join(" ")' out |
+        LC_ALL=C sort -u | paste -sd,)" "$(printf '%s,' 'cas sleet' 'cas sleet_stream' 'cas sleet_warmed' \
+            'cas_counter sleet' 'cas_counter_inline sleet_inline' 'cas_inline sleet_inline')sleet_earlier sleet_present"
+}
+
+# Lower bounds, which no load on the host can break.
+test_a_quiet_call_follows_a_second_of_sleep() {
+    bench 0 '^pair_quiet/.*:inline/'
+    (($(figure rounds) == 1)) || fail "$(cat out)"
+    jq -e '.benchmarks[0] | .real_time >= 1000 and .time_unit == "ms"' out >/dev/null || fail "$(cat out)"
+}
+
+test_streams_have_rates() {
+    (($(nproc) > 1)) || skip "one CPU"
+    bench 0 '^streams/'
+    equal "$(grep -c '"ids_per_second": [1-9]' out)" 5
+}
+
 test_calls_cross_cpus() {
     (($(nproc) > 1)) || skip "one CPU"
     bench 0 '^(reply|hop)/sleet(_strict)?/'
@@ -111,6 +132,10 @@ test_wrong_usage_is_named() {
     contains err "has no function peer_next"
     PEER_CALLS=0 bench 2 . --peer="counter:$peer"
     contains err "peer_open"
+    bench 2 . --earlier="$peer"
+    contains err "is no build of libsleet"
+    bench 2 . --earlier="$SLEET_BUILD/lib/libsleet.so"
+    contains err "is the library in use"
     bench 1 . --scratch=missing
     contains err "cannot make missing/"
 }

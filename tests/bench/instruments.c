@@ -6,6 +6,7 @@
 #include "harness/interrupts.h"
 #include "harness/samples.h"
 #include "harness/schedule.h"
+#include "harness/spans.h"
 #include "harness/timer.h"
 
 #include <stdlib.h>
@@ -159,6 +160,40 @@ static void the_footprint_sees_heap_and_untouched_mappings(void **state)
     assert_true(allocated - mapped >= SIZE);
 }
 
+static void overlapping_spans_are_duplicates(void **state)
+{
+    (void)state;
+    bench_span apart[] = {{10, 19}, {0, 0}, {20, 29}, {1, 9}};
+    bench_uniqueness found = bench_check_spans(apart, COUNT(apart));
+    assert_int_equal(found.checked, 30);
+    assert_int_equal(found.duplicates, 0);
+    /* 5 and 6 come twice, 50 three times, and 99 twice. */
+    bench_span crossed[] = {{99, 120}, {50, 50}, {0, 99}, {5, 6}, {50, 50}};
+    assert_int_equal(bench_check_spans(crossed, COUNT(crossed)).duplicates, 5);
+}
+
+/* Counts from 0, but skips 100, and after 200 goes back to 191 once. */
+static int64_t count_badly(void *calls)
+{
+    int64_t call = (*(int64_t *)calls)++;
+    return call < 100 ? call : call < 200 ? call + 1 : call - 9;
+}
+
+static void every_id_is_recorded_while_there_is_room(void **state)
+{
+    (void)state;
+    for (size_t capacity = 1; capacity <= 3; capacity += 2) {
+        int64_t calls = 0;
+        bench_span spans[3];
+        bench_spans record = {spans, .capacity = capacity};
+        const bench_generator generator = {.next = count_badly, .state = &calls};
+        assert_int_equal(bench_record_until(&generator, 0, &record), BENCH_CALLS_PER_LOOK);
+        bench_uniqueness found = bench_check_spans(spans, record.count);
+        assert_int_equal(found.checked, capacity == 1 ? 100 : calls);
+        assert_int_equal(found.duplicates, capacity == 1 ? 0 : 10);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -168,6 +203,8 @@ int main(void)
         cmocka_unit_test(an_edge_shows_the_error_and_a_preemption_only_blurs_it),
         cmocka_unit_test(interrupts_come_from_the_right_column),
         cmocka_unit_test(the_footprint_sees_heap_and_untouched_mappings),
+        cmocka_unit_test(overlapping_spans_are_duplicates),
+        cmocka_unit_test(every_id_is_recorded_while_there_is_room),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,46 @@
+/* What the summary says about the host. All text is printable ASCII. */
+#ifndef BENCH_HOST_H
+#define BENCH_HOST_H
+
+#include <sleet.h>
+
+#include <sched.h>
+#include <stdbool.h>
+
+typedef struct {
+    char name[72];
+    char cpu_model[64];
+    char kernel[72];
+    char libc[32];         /* empty unless it is glibc */
+    char hypervisor[24];   /* or "none", or "unknown" */
+    char clock_source[32]; /* the kernel's */
+    char governor[32];     /* of the first CPU used; empty if the kernel sets no frequency */
+    bool simulated;        /* hwloc was given the topology */
+    unsigned sockets, numa_nodes, cores, cpus;
+    unsigned isolated, tickless; /* counts of CPUs */
+    double busy_share;           /* of all CPUs' time, just before the run */
+    int64_t started_ms;
+
+    /* The CPUs of the affinity mask, in the order of bench_cpu. */
+    unsigned used_count;
+    struct bench_place {
+        unsigned cpu;
+        int core, numa_node;
+        bool isolated;
+    } used[CPU_SETSIZE];
+
+    /* What a generator with the standard layout and --options does here. */
+    char clock[16], clock_reason[160];
+    char commit[16], commit_reason[160];
+    int64_t assured_per_second, total_per_second;
+} bench_host;
+
+/* Takes a quarter of a second. False if no generator could open with --options. */
+bool bench_read_host(bench_host *host, sleet_error *error);
+
+/* Copies as much as fits, with a question mark for each byte that is not printable ASCII. */
+void bench_copy_text(char *to, size_t size, const char *text);
+
+#define BENCH_COPY(field, text) bench_copy_text(field, sizeof(field), text)
+
+#endif

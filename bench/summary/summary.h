@@ -1,0 +1,76 @@
+/* sleet-bench --summary: read the host, measure, judge, and print. A figure that could not be
+ * measured is NaN. The textbook generator is the baseline `cas`. */
+#ifndef BENCH_SUMMARY_H
+#define BENCH_SUMMARY_H
+
+#include "host.h"
+
+#include <stdio.h>
+
+enum { BENCH_LANE, BENCH_STREAM, BENCH_INLINE_STREAM, BENCH_CALL_KINDS };
+enum { BENCH_TAIL_SLEET, BENCH_TAIL_TEXTBOOK, BENCH_TAIL_CONTROL, BENCH_TAIL_KINDS };
+enum {
+    BENCH_RATES_MAX = 12, /* 1 to 1,024 CPUs, and two on different NUMA nodes */
+    BENCH_FINDINGS_MAX = 16,
+    /* With the line of progress, that makes 40. */
+    BENCH_SCREEN_LINES = 39,
+    BENCH_SCREEN_COLUMNS = 100
+};
+
+typedef struct {
+    double sleet, textbook;
+} bench_versus;
+
+typedef struct {
+    bench_versus warm_ns, cold_p50_ns, cold_p90_ns;
+} bench_call_cost;
+
+typedef struct {
+    unsigned cpus, cores, numa_nodes;
+    bench_versus per_second;
+    double control_per_second; /* of a loop that reads the cycle counter, and shares nothing */
+    int64_t checked, duplicates;
+} bench_rate;
+
+typedef struct {
+    double p50_ns, p99_ns, p99_9_ns, worst_ns;
+} bench_tail;
+
+typedef enum { BENCH_FAILED, BENCH_WARNING, BENCH_NOTE } bench_level;
+
+typedef struct {
+    const char *check;
+    bench_level level;
+    char text[384];
+    const char *remedy;
+} bench_finding;
+
+typedef struct {
+    bench_host host;
+    bench_call_cost calls[BENCH_CALL_KINDS];
+    unsigned call_processes;           /* that the calls' figures are the medians of */
+    bench_rate rates[BENCH_RATES_MAX]; /* by their count of CPUs */
+    size_t rate_count;
+    bench_rate across_nodes; /* no CPUs unless the run has two NUMA nodes */
+    bench_tail tails[BENCH_TAIL_KINDS];
+    char failure[256]; /* of the first run that failed, or empty */
+    bool out_of_time;  /* some benchmark did not finish once */
+    double seconds;
+
+    /* From bench_judge_summary. */
+    bool passed;
+    int64_t checked, duplicates;
+    bench_finding findings[BENCH_FINDINGS_MAX]; /* the gravest first */
+    size_t finding_count;
+} bench_summary;
+
+/* Needs summary->host. Shows its progress on standard error, and ends within --limit of
+ * `start_ns`. */
+void bench_measure_summary(bench_summary *summary, int64_t start_ns);
+
+void bench_judge_summary(bench_summary *summary);
+
+void bench_print_screen(FILE *out, const bench_summary *summary);
+void bench_print_json(FILE *out, const bench_summary *summary);
+
+#endif
