@@ -1,19 +1,24 @@
 #!/usr/bin/env bash
-# Measures sleet, and rewrites the tables and plot of docs/performance.md.
+# Measures sleet, prints a verdict on each of its speed targets, and rewrites the figures of
+# docs/performance.md and the README.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-all_steps=(cost cold lines rate crossing share wake disturbance open memory clock alternatives)
+page_steps=(summary streams quiet lines cost crossing share open memory alternatives)
+all_steps=("${page_steps[@]}" cold rate keeper wake disturbance clock)
+last_release=e17a0ea
 
 usage() {
     cat <<END
 usage: ./dev bench [FLAG...]
 
+  --page                  only the steps that the manual needs, in about three minutes:
+                          ${page_steps[*]}
   --quick                 short runs; writes to build/bench/quick, not to docs/
-  --only=STEP[,STEP...]   run these again, and keep the other steps' last results:
-                          ${all_steps[*]}
-                          --only=report runs none; --only=latency prints the tails
-                          of calls on a schedule, which need isolated CPUs
+  --only=STEP[,STEP...]   run these again, and keep the other steps' last results. Besides
+                          those above: ${all_steps[*]:${#page_steps[@]}}
+                          --only=report just builds and reports; --only=latency prints
+                          the tails of calls on a schedule, which need isolated CPUs
   --clock-seconds=N       how long to watch the clock and the memory (20)
   --interrupt-seconds=N   how long each count of interrupts takes (1)
   --peer=NAME:FILE        also time the generator in this shared object (a full path)
@@ -37,6 +42,7 @@ seconds_of() {
 quick=false steps=("${all_steps[@]}") clock_seconds='' interrupt_seconds='' subjects=()
 for argument in "$@"; do
     case $argument in
+    --page) steps=("${page_steps[@]}") ;;
     --quick) quick=true ;;
     --only=?*) IFS=, read -ra steps <<<"${argument#*=}" ;;
     --clock-seconds=*) clock_seconds=$(seconds_of "$argument") ;;
@@ -55,10 +61,12 @@ done
 if $quick; then
     results=build/bench/quick/results page=build/bench/quick/performance.md
     repetitions=3 few=1 many=5 short=0.02 medium=0.1 long=0.3 turns=0.5 idle=2
+    processes=5 pair=0.1 quiet=5
     : "${clock_seconds:=2}" "${interrupt_seconds:=0.5}"
 else
     results=build/bench/results page=docs/performance.md
     repetitions=9 few=3 many=21 short=0.03 medium=0.25 long=1 turns=1.5 idle=8
+    processes=15 pair=0.2 quiet=20
     : "${clock_seconds:=20}" "${interrupt_seconds:=1}"
 fi
 
@@ -80,6 +88,38 @@ repeat() {
 
 generators='sleet[a-z0-9_]*|cas|cas_counter|mutex|peer_[a-z0-9_]*|counter'
 
+step_summary() {
+    build/bench/bin/sleet-bench --json --duration=$pair --processes=$processes \
+        >"$results/summary.jsonl" ||
+        die "the summary failed; its findings are in $results/summary.jsonl"
+}
+
+# A cold call's time can differ twofold between processes, so each repetition gets its own.
+step_streams() {
+    local i cold='^pair_cold_.*:(next|stream|inline|earlier)/'
+    cold+='|^pair_cold_1024/.*:(warmed|next_counter)/|^pair_clock/.*:(next|inline)/'
+    local warm='^pair_warm/.*_counter/|^pair_warm/.*:earlier/|^streams/|^rate/cas/threads:2/'
+    for ((i = 0; i < processes; i++)); do
+        bench "streams-cold-$i" "$cold" --duration=$pair "${earlier[@]}"
+        bench "streams-warm-$i" "$warm" --duration=$short "${earlier[@]}"
+    done
+}
+
+# A process takes one sample a second, and sleeps between. So they run at once, out of step.
+step_quiet() {
+    local i call started=()
+    for ((i = 0; i < processes; i++)); do
+        for call in stream inline; do
+            bench "quiet-$call-$i" "^pair_quiet/.*:$call/" --duration=$quiet &
+            started+=($!)
+            sleep 0.03
+        done
+    done
+    for i in "${started[@]}"; do
+        wait "$i"
+    done
+}
+
 step_cost() {
     repeat cost '^warm/' $medium
     repeat cost-burst "^burst/($generators)/" $short
@@ -91,10 +131,14 @@ step_cold() {
 
 step_lines() {
     [[ -x build/bench/bin/sleet-traced-call ]] || return 0
-    rm -rf build/bench/traced
-    gdb -nx -batch -x bench/trace/lines.py --args build/bench/bin/sleet-traced-call \
-        'machine=1 registry=build/bench/traced' >"$results/lines.log" 2>&1 ||
-        die "the trace failed: $(tail -n 5 "$results/lines.log")"
+    local call log
+    for call in next stream inline; do
+        log=$results/lines-$call.log
+        rm -rf build/bench/traced
+        gdb -nx -batch -x bench/trace/lines.py --args build/bench/bin/sleet-traced-call \
+            'machine=1 streams=4 registry=build/bench/traced' $call >"$log" 2>&1 ||
+            echo "warning: the trace of '$call' failed: $(tail -n 1 "$log")" >&2
+    done
 }
 
 step_rate() {
@@ -113,8 +157,11 @@ step_share() {
         bench "share-join-$i" '^join/sleet/' --duration=0.05
     done
     repeat share-restart '^restart' $medium --benchmark_repetitions=$few
-    repeat share-keeper '^keeper_' $medium --benchmark_repetitions=$few
-    bench share-idle '^idle/.*/threads:(1|1000)/' --duration=$idle
+}
+
+step_keeper() {
+    repeat keeper '^keeper_' $medium --benchmark_repetitions=$few
+    bench keeper-idle '^idle/.*/threads:(1|1000)/' --duration=$idle
 }
 
 step_latency() {
@@ -164,29 +211,39 @@ step_alternatives() {
         >"$results/alternatives.jsonl"
 }
 
-describe_host() {
-    local compiler
-    compiler=$(sed -n 's/^CMAKE_C_COMPILER:[A-Z]*=//p' build/bench/CMakeCache.txt)
-    LC_ALL=C lscpu | sed -nE 's/^ *Model name: +//p; s/^ *Hypervisor vendor: +/under /p'
-    echo "$(nproc) CPUs"
-    echo "Linux $(uname -r | cut -d- -f1), $(getconf GNU_LIBC_VERSION)"
-    "$compiler" --version | sed -n 1p
-    date -u +%F
+# Sets `earlier` to the flag that has sleet-bench load the last release's library too.
+build_last_release() {
+    local source=build/bench/$last_release
+    earlier=()
+    if ! git cat-file -e $last_release 2>/dev/null; then
+        say "this copy lacks the git history, so the last release is not timed"
+        return
+    fi
+    earlier=(--earlier="$PWD/$source/build/lib/libsleet.so")
+    [[ ! -e $source/build/lib/libsleet.so ]] || return 0
+    mkdir -p $source
+    git archive $last_release | tar --extract -C $source
+    (cd $source && targets=sleet build build -DSLEET_BUILD_{BENCH,COMMANDS,ETCD,TESTS}=OFF)
 }
 
 need build bench
-build build/bench -DSLEET_BUILD_ALTERNATIVES=ON -DSLEET_BUILD_TESTS=OFF \
-    -DSLEET_BUILD_COMMANDS=OFF
+build build/bench -DSLEET_BUILD_ALTERNATIVES=ON -DSLEET_BUILD_{COMMANDS,SERVER,TESTS}=OFF
+build_last_release
 mkdir -p "$results"
 for step in "${steps[@]}"; do
     [[ $step != report ]] || continue
     say "$step"
     rm -f "$results/$step"[-.]*
-    describe_host >"$results/host.txt"
     "step_$step"
+    touch "$results/$step.done"
 done
 
+say "the verdicts; the raw results are in $results"
+python3 -B bench/report/main.py "$results"
+for step in "${page_steps[@]}"; do
+    [[ -e $results/$step.done ]] || { say "$page stays as it is until '$step' has run" && exit; }
+done
+say "writing $page"
 ! $quick || cp docs/performance.md "$page"
-say "writing $page; the raw results are in $results"
-# Debian's matplotlib serves the system's Python alone.
-/usr/bin/python3 -B bench/report/main.py "$results" "$page"
+python3 -B bench/report/main.py "$results" "$page"
+$quick || python3 -B -m scripts.manual.headline

@@ -26,7 +26,6 @@ class Run:
     subject: str
     threads: int
     counters: dict[str, float]
-    label: str = ""
     failure: str = ""
     beside: dict[str, dict[str, float]] = field(default_factory=dict)  # those it took turns with
 
@@ -70,19 +69,29 @@ class Results:
     def median(self, family: str, subject: str, counter: str, threads: int = 0) -> float:
         return statistics.median(self.values(family, subject, counter, threads))
 
-    def ratio(self, family: str, subject: str, other: str, counter: str) -> float:
-        """For subjects that took turns: the median of the ratios within each repetition."""
-        ratios = [
-            divide(run.counters[counter], run.beside[other][counter])
+    def pairs(
+        self, family: str, subject: str, other: str, counter: str
+    ) -> list[tuple[float, float]]:
+        """For subjects that took turns: the two figures of each repetition."""
+        found = [
+            (run.counters[counter], run.beside[other][counter])
             for run in self.good(family)
             if run.subject == subject and counter in run.beside.get(other, {})
         ]
-        if not ratios:
+        if not found:
             raise NotMeasured(f"{family}/{subject} beside {other}")
-        return statistics.median(ratios)
+        return found
 
-    def label(self, family: str, subject: str) -> str:
-        return next((run.label for run in self.good(family) if run.subject == subject), "")
+    def ratios(self, family: str, subject: str, other: str, counter: str) -> list[float]:
+        return [divide(*pair) for pair in self.pairs(family, subject, other, counter)]
+
+    def ratio(self, family: str, subject: str, other: str, counter: str) -> float:
+        return statistics.median(self.ratios(family, subject, other, counter))
+
+    def processes(self, family: str) -> list["Results"]:
+        """The runs of each process that measured this family."""
+        sources = sorted({run.source for run in self.good(family)})
+        return [Results([run for run in self.runs if run.source == each]) for each in sources]
 
 
 def runs_of(source: str, entry: dict[str, Any]) -> list[Run]:
@@ -96,7 +105,7 @@ def runs_of(source: str, entry: dict[str, Any]) -> list[Run]:
     failure = entry.get("error_message", "")
     count = int(threads.removeprefix("threads:"))
     return [
-        Run(source, family, owner, count, own, entry.get("label", ""), failure, counters)
+        Run(source, family, owner, count, own, failure, counters)
         for owner, own in counters.items()
         if owner != "all" or failure
     ]
@@ -110,17 +119,10 @@ def read_runs(path: Path) -> list[Run]:
 
 def read_trace(path: Path) -> list[Run]:
     """What trace/lines.py printed: its counts are the line in JSON."""
-    lines = path.read_text().splitlines() if path.exists() else []
-    counts = (json.loads(line) for line in lines if line.startswith("{"))
-    return [Run(path.stem, "lines", "sleet", 1, each) for each in counts]
-
-
-def highest_load(directory: Path) -> float:
-    """The one-minute load average as each program began: it tells of a host that was not idle."""
-    contexts = (json.loads(path.read_text())["context"] for path in directory.glob("*.json"))
-    return max((float(load) for each in contexts for load in each["load_avg"][:1]), default=0)
+    counts = (json.loads(line) for line in path.read_text().splitlines() if line.startswith("{"))
+    return [Run(path.stem, "lines", path.stem.removeprefix("lines-"), 1, each) for each in counts]
 
 
 def read_results(directory: Path) -> Results:
     runs = [run for path in sorted(directory.glob("*.json")) for run in read_runs(path)]
-    return Results(runs + read_trace(directory / "lines.log"))
+    return Results(runs + [run for path in directory.glob("lines-*") for run in read_trace(path)])

@@ -1,12 +1,19 @@
 """Each target, and whether the results meet it."""
 
+import math
 import operator
-from collections.abc import Callable
+import statistics
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from results import NotMeasured, Results, divide
 
-COLD = {"cold_256": "256 KiB", "cold_1024": "1 MiB", "cold_4096": "4 MiB"}
+COLD = ("cold_256", "cold_1024", "cold_4096")
+PAIR_COLD = tuple(f"pair_{family}" for family in COLD)
+INLINE = ("sleet_inline", "cas_inline")
+LIBRARY = ("sleet_stream", "cas")
+EARLIER = ("sleet_present", "sleet_earlier")
 MEMORY_BYTES = 256 * 1024
 LANE_BYTES = 256
 COMPARISONS: dict[str, Callable[[float, float], bool]] = {
@@ -44,6 +51,52 @@ class Target:
         text = ", ".join(f"{each:,.{2 if self.unit else 0}f}" for each in figures) + self.unit
         doubt = "" if met(1 - noise) == met(1 + noise) else ", within noise"
         return text, ("met" if met(1) else "missed") + doubt
+
+
+def uncertainty(values: Sequence[float]) -> float:
+    """Half the width of the median's 95% confidence interval, as a share of the median. It is a box
+    plot's notch."""
+    if len(values) < 2:
+        return 0
+    low, median, high = statistics.quantiles(values)
+    return 1.57 * (high - low) / math.sqrt(len(values)) / median if median > 0 else 0
+
+
+def over_processes(
+    name: str, comparison: str, limit: float, ratios: Callable[[Results], list[list[float]]]
+) -> Target:
+    """Each of its figures is the median of a ratio that was taken within each process."""
+    return Target(
+        name,
+        comparison,
+        limit,
+        "×",
+        lambda results: [statistics.median(each) for each in ratios(results)],
+        lambda results: max(map(uncertainty, ratios(results))),
+    )
+
+
+def paired(
+    name: str, limit: float, families: Sequence[str], pair: tuple[str, str], counter: str
+) -> Target:
+    return over_processes(
+        name, "≤", limit, lambda results: [results.ratios(f, *pair, counter) for f in families]
+    )
+
+
+def stream_rates(results: Results, subject: str, other: str, other_threads: int) -> list[float]:
+    ratios = []
+    for process in results.processes("streams"):
+        with suppress(NotMeasured):  # a failed run is listed below the verdicts
+            theirs = rate(process, "streams", other, other_threads)
+            ratios.append(rate(process, "streams", subject, 2) / theirs)
+    if not ratios:
+        raise NotMeasured(f"streams/{subject}")
+    return ratios
+
+
+def data_lines(results: Results, *calls: str) -> list[float]:
+    return [results.median("lines", call, "data_lines") for call in calls]
 
 
 def warm(results: Results, subject: str, other: str) -> float:
@@ -130,6 +183,29 @@ def wake_delay(results: Results) -> list[float]:
 
 # fmt: off
 TARGETS = [
+    paired("Inline stream, cold p50 over `cas`: 256 KiB, 1, 4 MiB", 0.4, PAIR_COLD, INLINE, "p50"),
+    paired("Inline stream, cold p90: the same", 0.5, PAIR_COLD, INLINE, "p90"),
+    paired("Library's stream, cold p50: the same", 0.65, PAIR_COLD, LIBRARY, "p50"),
+    paired("Library's stream, cold p90: the same", 0.75, PAIR_COLD, LIBRARY, "p90"),
+    paired("Inline stream, quiet for 1 s, p50 over `cas`", 0.4, ["pair_quiet"], INLINE, "p50"),
+    paired("Inline stream, quiet, p90", 0.5, ["pair_quiet"], INLINE, "p90"),
+    paired("Library's stream, quiet, p50", 0.65, ["pair_quiet"], LIBRARY, "p50"),
+    paired("Library's stream, quiet, p90", 0.75, ["pair_quiet"], LIBRARY, "p90"),
+    Target("Data cache lines of a stream: inline, library", "≤", 1, "",
+           lambda r: data_lines(r, "inline", "stream")),
+    paired("Inline stream, warm, over `cas_counter` inlined", 1.1, ["pair_warm"],
+           ("sleet_inline", "cas_counter_inline"), "ns_per_id"),
+    over_processes("Two threads on two streams: rate over one", "≥", 1.85,
+                   lambda r: [stream_rates(r, "sleet_own_stream", "sleet_own_stream", 1)]),
+    over_processes("Two on one stream, `streams=4`, 0: rate over strict", "≥", 0.9,
+                   lambda r: [stream_rates(r, each, "sleet_strict", 2)
+                              for each in ("sleet_one_stream", "sleet_no_streams")]),
+    paired("`sleet_next`, warm, over the last release's", 1, ["pair_warm"], EARLIER, "ns_per_id"),
+    paired("The same, cold p50: 256 KiB, 1, 4 MiB", 1, PAIR_COLD, EARLIER, "p50"),
+    paired("`sleet_next`, cold p50 over `cas`: 256 KiB, 1, 4 MiB", 0.9, PAIR_COLD,
+           ("sleet", "cas"), "p50"),
+    paired("`sleet_next`, cold p90: the same", 0.9, PAIR_COLD, ("sleet", "cas"), "p90"),
+    Target("Data cache lines of `sleet_next`", "≤", 4, "", lambda r: data_lines(r, "next")),
     Target("Warm `sleet_next` over `counter`", "≤", 1.1, "×",
            lambda r: [warm(r, "sleet", "counter")], warm_noise),
     Target("Warm `sleet_next_at` over `counter`", "≤", 0.5, "×",
@@ -144,14 +220,8 @@ TARGETS = [
            lambda r: [warm(r, "sleet_guest", "sleet")], warm_noise),
     Target("A call over an ID in a batch of 256", "≥", 30, "×",
            lambda r: [warm(r, "sleet", "sleet_batch")], warm_noise),
-    Target("Cold p50 over `cas`: 256 KiB, 1, 4 MiB", "≤", 0.8, "×",
-           lambda r: cold(r, "sleet", "cas", "p50"), cold_noise),
-    Target("Cold p90: the same", "≤", 0.8, "×",
-           lambda r: cold(r, "sleet", "cas", "p90"), cold_noise),
     Target("Cold p50, p90 over any peer, at worst", "<", 1, "×",
            lambda r: [cold_over_peers(r, each) for each in ("p50", "p90")], cold_noise),
-    Target("Data cache lines of a cold call", "≤", 4, "",
-           lambda r: [r.median("lines", "sleet", "data_lines")]),
     Target("Request and reply: rate over `order=strict`", "≥", 0.5, "×",
            lambda r: over_strict(r, "reply")),
     Target("A move for each call: the same", "≥", 0.8, "×", lambda r: over_strict(r, "hop")),
@@ -159,7 +229,7 @@ TARGETS = [
     Target("The same over `cas`", "≥", 4, "×", lambda r: two_over(r, "cas")),
     Target("Member over private generator, warm", "≤", 1.05, "×",
            lambda r: [warm(r, "sleet_shared", "sleet")], warm_noise),
-    Target("The same, cold p50: 256 KiB, 1, 4 MiB", "≤", 1.05, "×",
+    Target("Member, cold p50: the same at 256 KiB, 1, 4 MiB", "≤", 1.05, "×",
            lambda r: cold(r, "sleet_shared", "sleet", "p50"), cold_noise),
     Target("Joining a live segment, to the first ID", "<", 1, " ms",
            lambda r: [r.median("join", "sleet", "first_id_ms")]),

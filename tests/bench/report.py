@@ -4,8 +4,8 @@ import unittest
 
 from page import fill
 from results import Results, Run, runs_of
-from tables import screen
-from targets import COLD, TARGETS
+from targets import COLD, PAIR_COLD, TARGETS
+from verdicts import screen
 
 
 def turns(family: str, name: str, failure: str = "", **figures: float) -> list[Run]:
@@ -22,8 +22,17 @@ def cold(*ours: float, twin: float = 1) -> list[Run]:
     return [
         run
         for family, cost in zip(COLD, ours)
-        for percentile in ("p50", "p90")
-        for run in turns(family, percentile, sleet=cost, sleet_twin=cost * twin, cas=100)
+        for name in ("p50", "p90")
+        for run in turns(family, name, sleet=100, sleet_twin=100 * twin, sleet_shared=cost)
+    ]
+
+
+def inline(*processes: tuple[float, float]) -> list[Run]:
+    return [
+        run
+        for family in PAIR_COLD
+        for ours, theirs in processes
+        for run in turns(family, "p50", sleet_inline=ours, cas_inline=theirs)
     ]
 
 
@@ -47,13 +56,27 @@ class Verdicts(unittest.TestCase):
         self.assertEqual(judge("Fastest peer", warm(sleet=10, sleet_at=5))[1], "not measured")
 
     def test_every_figure_must_meet_the_target(self) -> None:
-        self.assertEqual(judge("Cold p90:", cold(50, 80, 70)), ("0.50, 0.80, 0.70×", "met"))
-        self.assertEqual(judge("Cold p90:", cold(50, 81, 70))[1], "missed")
+        self.assertEqual(judge("Member, cold", cold(50, 105, 70)), ("0.50, 1.05, 0.70×", "met"))
+        self.assertEqual(judge("Member, cold", cold(50, 106, 70))[1], "missed")
 
     def test_the_twin_casts_doubt_on_a_close_verdict_alone(self) -> None:
-        verdicts = {70: "met", 78: "met, within noise", 84: "missed, within noise", 95: "missed"}
+        verdicts = {90: "met", 99: "met, within noise", 110: "missed, within noise", 125: "missed"}
         for worst, verdict in verdicts.items():
-            self.assertEqual(judge("Cold p90:", cold(50, 50, worst, twin=1.1))[1], verdict)
+            self.assertEqual(judge("Member, cold", cold(50, 50, worst, twin=1.1))[1], verdict)
+
+    def test_a_cold_figure_is_the_median_of_its_processes(self) -> None:
+        steady = inline(*[(30, 100)] * 7, *[(300, 1000)] * 6, (90, 100), (95, 100))
+        self.assertEqual(judge("Inline stream, cold p50", steady), ("0.30, 0.30, 0.30×", "met"))
+        spread = inline(*((cost, 100) for cost in range(10, 69, 4)))
+        self.assertEqual(judge("Inline stream, cold p50", spread)[1], "met, within noise")
+
+    def test_rates_are_compared_within_each_process(self) -> None:
+        runs = [
+            Run(source, "streams", "sleet_own_stream", threads, {"ids_per_second": rate})
+            for source, rates in {"a": (10, 19), "b": (20, 38), "c": (30, 57), "d": (99,)}.items()
+            for threads, rate in enumerate(rates, 1)
+        ]
+        self.assertEqual(judge("two streams", runs), ("1.90×", "met"))
 
     def test_one_failed_call_in_any_repetition_is_a_miss(self) -> None:
         runs = [
@@ -66,7 +89,7 @@ class Verdicts(unittest.TestCase):
     def test_a_failed_run_gives_no_figure_and_is_shown(self) -> None:
         runs = turns("warm", "ns_per_id", "it waited", sleet=1, sleet_twin=1, counter=1)
         self.assertEqual(judge("`sleet_next` over", runs), ("", "not measured"))
-        self.assertIn("`warm/all/threads:1`: it waited", screen(Results(runs)))
+        self.assertIn("warm/all/threads:1: it waited", screen(Results(runs)))
 
     def test_nothing_is_met_without_results(self) -> None:
         self.assertEqual({each.judge(Results([])) for each in TARGETS}, {("", "not measured")})
