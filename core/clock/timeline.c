@@ -1,6 +1,5 @@
 #include "clock/timeline.h"
 
-#include "base/probes.h"
 #include "base/system_clock.h"
 
 /* A smaller change between the two clocks is put down to reading them one after the other. */
@@ -53,7 +52,7 @@ static void steer(sleet_timeline *timeline, int64_t boot_ns, int64_t wall_ns)
     timeline->now_ns = timeline->map.time_ns;
 }
 
-void sleet_timeline_follow(sleet_timeline *timeline)
+int64_t sleet_timeline_follow(sleet_timeline *timeline)
 {
     int64_t boot_ns, wall_ns;
     read_clocks(&boot_ns, &wall_ns);
@@ -63,8 +62,7 @@ void sleet_timeline_follow(sleet_timeline *timeline)
 
     timeline->steps_back += step_ns < -STEP_NS;
     timeline->steps_forward += step_ns > STEP_NS;
-    if (step_ns < -STEP_NS || step_ns > STEP_NS)
-        SLEET_PROBE(clock_step, step_ns, timeline->now_ns - wall_ns);
+    return step_ns < -STEP_NS || step_ns > STEP_NS ? step_ns : 0;
 }
 
 void sleet_timeline_accept_step(sleet_timeline *timeline)

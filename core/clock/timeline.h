@@ -38,8 +38,9 @@ typedef struct {
 
 void sleet_timeline_start(sleet_timeline *timeline, int64_t max_skew_ns);
 
-/* Looks at the kernel's clocks, and sets a new map from now. */
-void sleet_timeline_follow(sleet_timeline *timeline);
+/* Looks at the kernel's clocks, and sets a new map from now. Returns the wall clock's step since
+ * the last look, or 0. */
+int64_t sleet_timeline_follow(sleet_timeline *timeline);
 
 /* Ends SLEET_WALL_AHEAD by jumping to the wall clock. */
 void sleet_timeline_accept_step(sleet_timeline *timeline);

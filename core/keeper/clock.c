@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/probes.h"
 #include "base/system_clock.h"
 #include "ids/spell.h"
 #include "segment/members.h"
@@ -10,22 +11,25 @@
 
 static void follow(const sleet_keeper *keeper, sleet_keeper_state *state)
 {
-    sleet_timeline *timeline = &state->timeline, before = *timeline;
+    sleet_timeline *timeline = &state->timeline;
+    uint64_t stall = timeline->stall;
     sleet_calibrate(&state->calibration);
-    sleet_timeline_follow(timeline);
+    int64_t step_ns = sleet_timeline_follow(timeline);
+    if (step_ns)
+        SLEET_PROBE(clock_step, step_ns, timeline->now_ns - timeline->wall_ns);
     if (timeline->stall == SLEET_WALL_AHEAD && sleet_members_accept_step(keeper->segment, timeline))
         sleet_timeline_accept_step(timeline);
 
     int64_t lead_ns = timeline->now_ns - timeline->wall_ns;
     sleet_time_text by = sleet_spell_duration(llabs(lead_ns) / SLEET_MS_NS);
-    if (timeline->stall != before.stall && timeline->stall != SLEET_RUNNING)
+    if (timeline->stall != stall && timeline->stall != SLEET_RUNNING)
         snprintf(state->last_error, sizeof state->last_error,
                  "the wall clock stepped %s by %s, more than max_skew; minting waits until %s",
                  lead_ns > 0 ? "back" : "forward", by.text,
                  lead_ns > 0
                      ? "it has caught up"
                      : "it is back, or every generator from before the step is opened again");
-    else if (timeline->steps_back != before.steps_back && lead_ns > SLEET_FAR_AHEAD_NS)
+    else if (step_ns < 0 && lead_ns > SLEET_FAR_AHEAD_NS)
         snprintf(state->last_error, sizeof state->last_error,
                  "the wall clock was set back, and IDs are now %s ahead of it, since they must "
                  "rise. For true times, stop every process that uses this machine ID, and start "

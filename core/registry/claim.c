@@ -70,7 +70,9 @@ static int64_t yield_above_ms(const attempt *own)
         return 0;
     uint64_t scatter = (uint64_t)sleet_boot_ns() * UINT64_C(0x9e3779b97f4a7c15) >> 56;
     int64_t longest_ns = sleet_min(own->registry->window_ns / 4, SLEET_SECOND_NS);
-    return (own->claimant->now_ns - longest_ns / 256 * (int64_t)scatter) / SLEET_MS_NS;
+    int64_t then_ms = (own->claimant->now_ns - longest_ns / 256 * (int64_t)scatter) / SLEET_MS_NS;
+    /* A mark is the start of a tick, and has passed only at that tick's end. */
+    return then_ms - own->registry->options->layout.info.tick_ms;
 }
 
 static int claim_at(const attempt *own, sleet_node *obstacle)

@@ -99,6 +99,17 @@ static void one_mints_and_the_other_waits_for_its_turn(void **state)
     }
 }
 
+static void a_mark_has_not_passed_until_its_tick_has(void **state)
+{
+    (void)state;
+    const char *options = "machine=9 tick=1s window=500ms epoch=2020-01-01";
+    sleet *holder = rig_open(STEPPED "%s", options), *newcomer = open_beside(holder, options);
+    rounds_run(holder, newcomer, 10 * SECOND);
+    assert_int_equal(rig_stats(newcomer).claims + rig_stats(holder).claims, 2);
+    sleet_close(newcomer);
+    sleet_close(holder);
+}
+
 static void auto_leaves_the_machine_id_to_the_rival(void **state)
 {
     (void)state;
@@ -205,6 +216,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         rounds_test(one_mints_and_the_other_waits_for_its_turn),
+        rounds_test(a_mark_has_not_passed_until_its_tick_has),
         rounds_test(auto_leaves_the_machine_id_to_the_rival),
         rounds_test(a_displaced_holder_does_not_lower_the_mark),
         rounds_test(a_new_claim_reads_its_record_back_before_its_first_id),
