@@ -297,11 +297,11 @@ test_every_releases_inline_code_runs() {
     done
 }
 
-# As if the header had been a release's that read the line otherwise, with and without saying so.
+# As if the header had been a release's that misreads the line: first under today's number for the
+# line's format, and then under another.
 test_inline_code_is_safe_only_by_the_lines_format() {
     [[ $(sleet info --json | jq -r .clock) == tsc ]] || skip "the inline code needs the counter"
-    sed 's/\*tick = line->tick +/& 60000 +/; s/tick <= last_tick/1/' \
-        "$prefix/include/sleet_inline.h" >sleet_inline.h
+    sed 's/return (int64_t)id/& ^ 4096/' "$prefix/include/sleet_inline.h" >sleet_inline.h
     run_inline 1 .
     sed -i 's/SLEET_LINE_FORMAT = [0-9]*/SLEET_LINE_FORMAT = 255/' sleet_inline.h
     run_inline 0 .
