@@ -27,6 +27,7 @@ static int gather(const cli_arguments *arguments, sleet *gen, doctor_facts *fact
     const char *clock = cli_value(arguments, "clock");
     facts->wanted_per_second = 10000;
     if (cli_number(arguments, "rate", 1, INT64_MAX, &facts->wanted_per_second) ||
+        cli_number(arguments, "streams", 0, INT64_MAX, &facts->wanted_streams) ||
         cli_duration(arguments, "max-clock-error", &facts->max_clock_error_ns) ||
         (cpus && cli_append_option(options, "cpus", cpus)) ||
         (clock && strcmp(clock, "manual") != 0 && cli_append_option(options, "clock", clock)))
@@ -143,7 +144,7 @@ const cli_command cli_doctor_command = {
         (const cli_flag[]){
             {"json", 0, NULL, "print a JSON object"},
             {"strict", 0, NULL, "let a warning give exit status 1 too"},
-            {"rate", 0, "N", "the IDs a second that each CPU needs (default: 10000)"},
+            {"rate", 0, "N", "the IDs a second that each CPU and stream needs (default: 10000)"},
             {"max-clock-error", 0, "DURATION",
              "fail unless the kernel's bound on the clock's error is at most this, such as 100us"},
             {0},

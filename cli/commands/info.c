@@ -94,10 +94,14 @@ static void print_text(const cli_arguments *arguments, const sleet *gen,
     printf("commit     %s (%s)\n", about->commit, about->commit_reason);
     printf("order      %s\n", about->order);
     printf("lanes      %" PRId64 "\n", about->lanes);
+    printf("streams    %" PRId64 " (%s)\n", about->streams,
+           about->streams ? "each with the same share as a CPU"
+                          : "all keys give one stream, which has no assured share");
     printf("block      %" PRId64 " IDs, with %" PRId64 " spare blocks a tick\n", about->block,
            about->spares);
-    printf("capacity   %s IDs/s assured per CPU\n",
-           cli_with_commas(about->assured_per_second).text);
+    printf("capacity   %s IDs/s assured per CPU%s\n",
+           cli_with_commas(about->assured_per_second).text,
+           about->streams ? " and per stream" : "");
     printf("           %s IDs/s for one busy thread\n",
            cli_with_commas(about->thread_per_second).text);
     printf("           %s IDs/s in all\n", cli_with_commas(about->total_per_second).text);
@@ -135,6 +139,7 @@ static void print_json(const cli_arguments *arguments, const sleet *gen,
     cli_put_text(info, "commit_reason", about->commit_reason);
     cli_put_text(info, "order", about->order);
     cli_put_number(info, "lanes", about->lanes);
+    cli_put_number(info, "streams", about->streams);
     cli_put_number(info, "block", about->block);
     cli_put_number(info, "spares", about->spares);
     cli_put_number(info, "assured_per_second", about->assured_per_second);
@@ -164,7 +169,7 @@ static int run(const cli_arguments *arguments)
 
 const cli_command cli_info_command = {
     .name = "sleet info",
-    .summary = "show the layout, clock, commit, lanes and capacity on this host",
+    .summary = "show the layout, clock, commit, lanes, streams and capacity on this host",
     .details =
         "It claims no machine ID and changes nothing. With --share, it reads from the registry\n"
         "which machine IDs are shared in that directory, and who keeps them.\n",

@@ -78,6 +78,7 @@ typedef struct {
     sleet_layout_info layout;
     int64_t now_ms;
     int64_t wanted_per_second;
+    int64_t wanted_streams;
     int64_t max_clock_error_ns; /* 0 unless the user has a limit */
     bool clock_chosen;          /* by an option, and not left to `auto` */
     bool commit_chosen;

@@ -140,27 +140,42 @@ static doctor_finding judge_isolation(const doctor_facts *facts)
                 cpus->served);
 }
 
-#define FEWER_SHARES "serve fewer CPUs with `cpus`, or take a layout with more sequence bits"
+#define FEWER_SHARES "ask for fewer `cpus` or `streams`, or take a layout with more sequence bits"
 
 static doctor_finding judge_rate(const doctor_facts *facts)
 {
     const sleet_description *generator = &facts->generator;
     int64_t wanted = facts->wanted_per_second;
+    char assured[160];
+    snprintf(assured, sizeof assured,
+             "%" PRId64 " IDs/s are assured to each CPU%s (%" PRId64 " served, %" PRId64 " wanted)",
+             generator->assured_per_second, generator->streams ? " and stream" : "",
+             generator->lanes + generator->streams, wanted);
     if (generator->assured_per_second >= wanted)
-        return fine("%" PRId64 " IDs/s are assured to each CPU (%" PRId64 " served, %" PRId64
-                    " wanted)",
-                    generator->assured_per_second, generator->lanes, wanted);
+        return fine("%s", assured);
     if (generator->assured_per_second == 0 &&
         generator->total_per_second / generator->lanes >= wanted)
-        return find(DOCTOR_WARNING, "use order=thread, unless the threads must share one order",
-                    "no CPU has an assured share of the %" PRId64 " IDs/s",
-                    generator->total_per_second);
+        return find(
+            DOCTOR_WARNING, "use order=thread, and a stream where IDs must rise across threads",
+            "no CPU has an assured share of the %" PRId64 " IDs/s", generator->total_per_second);
     return find(DOCTOR_FAILED,
                 facts->layout.machines > 1 ? "own more machine IDs with `machines`, " FEWER_SHARES
                                            : FEWER_SHARES,
-                "only %" PRId64 " IDs/s are assured to each CPU (%" PRId64 " served, %" PRId64
-                " wanted)",
-                generator->assured_per_second, generator->lanes, wanted);
+                "only %s", assured);
+}
+
+static doctor_finding judge_streams(const doctor_facts *facts)
+{
+    if (facts->wanted_streams == 0)
+        return NOTHING_TO_SAY;
+    if (facts->generator.streams > 0)
+        return fine("each stream has its own share of the IDs (%" PRId64 " of them)",
+                    facts->generator.streams);
+    return find(DOCTOR_WARNING,
+                "their IDs still rise; for shares of their own, leave out order=strict and "
+                "clock=manual, or " FEWER_SHARES,
+                "streams=%" PRId64 " has no effect: all keys and all CPUs use one counter",
+                facts->wanted_streams);
 }
 
 static doctor_finding judge_registry(const doctor_facts *facts)
@@ -370,6 +385,7 @@ size_t doctor_judge(const doctor_facts *facts, doctor_finding findings[DOCTOR_FI
         {"machines", judge_machines},   {"years", judge_years},
         {"claim", judge_claim},         {"alignment", judge_alignment},
         {"share", judge_share},         {"access", judge_access},
+        {"streams", judge_streams},
     };
     enum { CHECKS = sizeof checks / sizeof *checks };
     _Static_assert(CHECKS + DOCTOR_FAULTS_MAX == DOCTOR_FINDINGS_MAX, "room for each finding");

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 typedef struct {
@@ -25,6 +26,21 @@ static const sleet_lane *lane_at(const sleet *gen, int64_t sub_id)
     return sleet_lane_at(gen, (size_t)sub_id);
 }
 
+/* The streams' blocks follow the lanes', and the spares come last. */
+static void print_other_blocks(const sleet_description *about, bool is_summary)
+{
+    int64_t ends[] = {about->lanes, about->lanes + about->streams,
+                      about->lanes + about->streams + about->spares};
+    for (int i = about->streams ? 0 : 1; i < 2; i++) {
+        const char *name = i ? "spares" : "streams";
+        span slots = slots_of(about, ends[i], ends[i + 1]);
+        if (is_summary)
+            printf("%9s %6s %6s   %-15s any\n", name, "", "", slots.text);
+        else
+            printf("%-7s %5s %6s %6s   %s\n", name, "any", "", "", slots.text);
+    }
+}
+
 void output_lane_table(const sleet *gen, const sleet_description *about)
 {
     puts("\nsub-ID    CPU   core   node   slots");
@@ -32,8 +48,7 @@ void output_lane_table(const sleet *gen, const sleet_description *about)
     for (int64_t i = 0; (lane = lane_at(gen, i)); i++)
         printf("%6" PRId64 " %6d %6d %6d   %s\n", i, lane->cpu, lane->core, lane->numa_node,
                slots_of(about, i, i + 1).text);
-    printf("spares %6s %6s %6s   %s\n", "any", "", "",
-           slots_of(about, about->lanes, about->lanes + about->spares).text);
+    print_other_blocks(about, false);
 }
 
 /* Of the lanes from `first` to before `end`; INT_MAX if there is none. */
@@ -72,7 +87,6 @@ void output_lane_summary(const sleet *gen, const sleet_description *about)
                slots_of(about, first, end).text);
         print_cpus(gen, first, end);
     }
-    printf("%9s %6s %6s   %-15s any\n", "spares", "", "",
-           slots_of(about, about->lanes, about->lanes + about->spares).text);
+    print_other_blocks(about, true);
     puts("\nWith --lanes, each lane has a row.");
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What sleet nodes and sleet doctor say of records that cannot be used, and of the host.
+# What sleet nodes, doctor and info say of records that cannot be used, of the host, and of streams.
 # shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
@@ -65,6 +65,30 @@ test_doctor_names_the_host_and_judges_the_clocks_error() {
         run 2 sleet doctor --max-clock-error $limit
         contains err "with ns, us, ms or s"
     done
+}
+
+test_info_and_doctor_count_the_streams() {
+    export HWLOC_SYNTHETIC="core:2 pu:1"
+    run 0 sleet info --streams 4
+    equal "$(tail -n 3 out | awk '{ print $1, $NF }' | xargs)" "1 64-127 streams 128-383 spares 384-4095"
+    contains out "64,000 IDs/s assured per CPU and per stream"
+    equal "$(sleet info --json --streams 4 | jq .streams) $(sleet info --json | jq .streams)" "4 0"
+    HWLOC_SYNTHETIC="core:40 pu:1" run 0 sleet info --streams 4
+    grep -qE '^ +streams +[0-9]+-[0-9]+ +any$' out
+    grep -qE '^ +spares +[0-9]+-4095 +any$' out
+    unset HWLOC_SYNTHETIC
+
+    run 1 sleet doctor --json --streams 1024
+    finding_of rate
+    contains finding "assured to each CPU and stream"
+    contains finding "fewer \`cpus\` or \`streams\`"
+    finding_of streams
+    contains finding "ok each stream has its own share of the IDs (1024 of them)"
+    run 0 sleet doctor --json --rate 1 --streams 4 --order strict
+    finding_of streams
+    contains finding "warning streams=4 has no effect"
+    run 1 sleet doctor --layout mastodon --rate 900000000
+    lacks out "more machine IDs"
 }
 
 run_tests
