@@ -160,7 +160,8 @@ static int read_bare_ids(input_reading *reading, const char *first, size_t lengt
             return at == first;
         lines->number += at != first;
         lines->start = (size_t)(at - lines->buffer) + length + 1;
-        if (input_deliver(reading, id, lines->number, NULL) != 0)
+        reading->any_value = true;
+        if (!reading->sink->visit(id, lines->number, reading->sink->context))
             return INPUT_FAILED;
         if (lines->any_return || lines->end - lines->start <= length || at[2 * length + 1] != '\n')
             return 0;

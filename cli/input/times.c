@@ -82,7 +82,10 @@ typedef struct {
 
 static size_t count_digits(const char *text)
 {
-    return strspn(text, "0123456789");
+    size_t count = 0;
+    while (text[count] >= '0' && text[count] <= '9')
+        count++;
+    return count;
 }
 
 /* What the digits after a point are worth, in a number that counts `unit_ns`. */
@@ -139,7 +142,8 @@ static const char *read_date(char *text, moment *time)
     bool is_date = digits > 0 && text[digits] && strchr("-/.", text[digits]);
     if (is_date && digits <= 2 && isdigit((unsigned char)text[digits + 1]) && !strstr(text, "E+"))
         return "is ambiguous: it may start with the day, the month or the year";
-    if (!is_date || digits != 4 || text[5 + count_digits(text + 5)] != text[4])
+    bool is_standard = strnlen(text, 14) == 14 && text[7] == '-' && text[13] == ':';
+    if (is_standard || !is_date || digits != 4 || text[5 + count_digits(text + 5)] != text[4])
         return read_rfc3339(text, time);
     char spelled[TEXT_SIZE + 4], *to = mempcpy(spelled, text, 4);
     text += 4;

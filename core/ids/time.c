@@ -92,7 +92,10 @@ static const char too_far[] = "it lies beyond what 63 bits of milliseconds can c
 
 static size_t count_digits(const char *text)
 {
-    return strspn(text, "0123456789");
+    size_t count = 0;
+    while (text[count] >= '0' && text[count] <= '9')
+        count++;
+    return count;
 }
 
 static bool take_one_of(const char **text, const char *letters)

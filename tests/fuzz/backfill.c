@@ -1,7 +1,7 @@
 /* The reader of sleet backfill. Every time lies within the span, no line gives two rows, and each
  * row that --append keeps stands in the file, in that order.
  *
- * The first byte chooses the column. */
+ * The first byte chooses the column, and how the times are written. */
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -33,7 +33,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int file = memfd_create("file", 0);
     require(pwrite(file, data + 1, size - 1, 0) > 0 && dup2(file, STDIN_FILENO) == STDIN_FILENO);
     close(file);
-    input_times times = {.from_ms = 1288834974657, .until_ms = 1700000000000};
+    input_times times = {.from_ms = 1288834974657,
+                         .until_ms = 1700000000000,
+                         .unit_ns = *data / 64 == 2 ? 1000000000 : 0,
+                         .format = *data / 64 == 1 ? "%d/%m/%Y %I:%M:%S.%f %p%z" : NULL,
+                         .is_local = *data / 64 == 3};
     backfill_table table = {
         .input = {.column = columns[*data % 3],
                   .position = *data % 3 == 2 ? 2 : 0,
