@@ -79,7 +79,7 @@ int input_finish_row(input_lines *lines, input_cells cells, input_text *row)
         while (cells.in_quotes) {
             size_t kept = input_length(*row) + 1;
             int status = input_read_line(lines, kept, row);
-            if (status != 0 || lines->cut)
+            if (status != 0 || lines->cut || input_length(*row) > INPUT_LINE_MAX)
                 return status == INPUT_FAILED ? status : INPUT_OPEN_QUOTE;
             cells.rest = (input_text){row->start + kept, row->end};
             cells.done = false;

@@ -131,7 +131,8 @@ static size_t standardise(input_json *json, input_text line, bool ends)
         unsigned char letter = at < line.end ? (unsigned char)*at : '\n';
         if (json->in_string) {
             bool is_code = letter == 'u' && (at + 1 == line.end || isxdigit((unsigned char)at[1]));
-            if (json->after_backslash && !memchr("\"\\/", letter, 3) && !is_code)
+            if (json->after_backslash && letter != '"' && letter != '\\' && letter != '/' &&
+                !is_code)
                 *end++ = '\\';
             json->in_string = json->after_backslash || letter != '"';
             json->after_backslash = !json->after_backslash && letter == '\\';

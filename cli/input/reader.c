@@ -243,7 +243,8 @@ bool input_read(const char *path, const input_settings *settings, input_sink *si
     reading->sink = sink;
     reading->header = input_text_of(reading->header_text);
     /* The rarer a separator is in running text, the earlier it is tried. */
-    strcpy(reading->separators, settings->times ? "\t;|,\f " : "\t;|, ");
+    snprintf(reading->separators, sizeof reading->separators, "%s",
+             settings->times ? "\t;|,\f " : "\t;|, ");
     int status = 0;
     while (status == 0)
         status = read_next(reading);

@@ -221,7 +221,7 @@ int sleet_parse_time(const char *text, int64_t *unix_ms, sleet_error *error)
         return sleet_fail(error, SLEET_EINVAL, "no time was given");
     const char *digits = text + (*text == '-');
     bool is_number = *digits && !digits[count_digits(digits)];
-    int64_t value;
+    int64_t value = 0;
     const char *fault = is_number ? read_unix_ms(text, &value) : read_date_and_time(text, &value);
     if (fault)
         return sleet_fail(error, SLEET_EINVAL, "'%.64s' is not a time: %s", text, fault);

@@ -347,7 +347,7 @@ static void utf16_is_read_in_both_orders_with_or_without_a_mark(void **state)
 /* `start`, then `count` times `filler`, then `end`. */
 static outcome read_long_file(const char *start, char filler, size_t count, const char *end)
 {
-    static char file[INPUT_LINE_MAX + 128];
+    static char file[3 * INPUT_LINE_MAX + 128];
     char *rest = stpcpy(file, start);
     memset(rest, filler, count);
     size_t size = (size_t)(stpcpy(rest + count, end) - file);
@@ -364,6 +364,8 @@ static void limits_are_exact(void **state)
 
     result = read_long_file("id,note\n1,\"", '\n', INPUT_LINE_MAX + 1, "\"\n");
     assert_contains(result.messages, "line 2: a quote is left open");
+    result = read_long_file("id,note\n1,\"", '\n', 3 * (size_t)INPUT_LINE_MAX, "\"\n");
+    assert_contains(result.messages, "line 2: a quote is left open, down to line 1048576;");
     result = read_long_file("{\"id\":1,\"deep\":", '[', 1000000, "");
     assert_contains(result.messages, "64 levels");
     assert_string_equal(read_long_file("[1,", ' ', INPUT_LINE_MAX - 5, "2345,\n6]").ids,
