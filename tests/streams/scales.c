@@ -52,7 +52,8 @@ static void the_inline_path_mints_the_present_time_by_the_counter(void **state)
 static void the_inline_path_leaves_any_other_clock_to_the_library(void **state)
 {
     (void)state;
-    sleet *gen = rig_open("machine=9 streams=1 clock=kernel");
+    fake_time_detach(0);
+    sleet *gen = rig_open("machine=9 streams=1" STEPPED);
     sleet_stream *stream = sleet_stream_for(gen, 0);
     stream_next(gen, 0);
     assert_int_equal(sleet_line_load(&stream->shape) >> 8 & 255, SLEET_LINE_FORMAT_KERNEL);
