@@ -265,7 +265,8 @@ const sleet_lane *sleet_lane_at(const sleet *gen, size_t sub_id);
 int sleet_stats(sleet *gen, sleet_statistics *statistics, size_t size);
 
 /* The statistics in Prometheus text format. Returns the length that the text needs, as snprintf
- * does, or a negative code. `text` may be NULL if `size` is 0. */
+ * does, or a negative code. `text` may be NULL if `size` is 0. It asks adjtimex for the clock's
+ * error; under a seccomp filter, only if SLEET_ALLOW_ADJTIMEX=1 is in the environment. */
 int sleet_metrics(sleet *gen, char *text, size_t size);
 
 /* The same for 1 to 1,024 generators, as one page. Where a datacenter and machine come again, the
