@@ -5,6 +5,7 @@
 #include "tasks.h"
 
 static int64_t wall_error_ns, highest_wall_error_ns, last_step_ns = -1;
+static bool has_stepped_forward;
 static int64_t booted_ns;
 
 static struct {
@@ -12,6 +13,7 @@ static struct {
     int64_t since_ns;
     uint64_t count; /* at since_ns */
     uint64_t skew[CPU_LIMIT];
+    bool is_skewed;
     bool trusted;
 } counter;
 
@@ -63,8 +65,19 @@ int64_t clocks_last_step_ns(void)
     return last_step_ns;
 }
 
+bool clocks_has_stepped_forward(void)
+{
+    return has_stepped_forward;
+}
+
+bool clocks_are_skewed(void)
+{
+    return counter.is_skewed;
+}
+
 void clocks_step_wall(int64_t ns)
 {
+    has_stepped_forward |= ns > 0;
     wall_error_ns += ns;
     highest_wall_error_ns = sleet_max(highest_wall_error_ns, wall_error_ns);
     last_step_ns = tasks_now_ns;
@@ -85,6 +98,7 @@ void clocks_shift_counters(int64_t ns)
 void clocks_shift_counter(uint32_t cpu, int64_t ns)
 {
     counter.skew[cpu] += counts_in(ns);
+    counter.is_skewed = true;
 }
 
 void clocks_toggle_trust(void)

@@ -18,6 +18,11 @@ int64_t clocks_set_back_ns(void);
 /* In true time; negative before the first step. */
 int64_t clocks_last_step_ns(void);
 
+bool clocks_has_stepped_forward(void);
+
+/* Whether the counters of any two CPUs differ. */
+bool clocks_are_skewed(void);
+
 void clocks_step_wall(int64_t ns);
 void clocks_drift(int64_t parts_per_million);
 void clocks_shift_counters(int64_t ns);

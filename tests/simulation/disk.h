@@ -3,17 +3,22 @@
 #ifndef SIMULATION_DISK_H
 #define SIMULATION_DISK_H
 
-#include "ledger.h"
+#include "ownership.h"
 
 typedef struct disk_file disk_file;
 
-disk_file *disk_create(void);
-disk_file *disk_find(const char *name);
+/* The file that a descriptor is open on, which may be new. */
+disk_file *disk_file_of(ino_t inode);
 void disk_link(disk_file *file, const char *name);
+const char *disk_name(const disk_file *file);
+const authorship *disk_authorship(const disk_file *file);
 
-/* `writer` may be NULL. */
-void disk_write(disk_file *file, const void *bytes, size_t size, size_t offset,
-                const claim *writer);
+/* Any record that is in its place, or NULL. */
+disk_file *disk_draw_record(void);
+
+/* Of the whole file. */
+void disk_note_read(const disk_file *file, viewpoint *view);
+void disk_write(disk_file *file, const void *bytes, size_t size, size_t offset, viewpoint *view);
 void disk_sync(disk_file *file, claim *writer);
 
 /* The names in the registry's directory, and that directory's own. */
@@ -29,11 +34,23 @@ int disk_failed_syncs(const disk_file *file);
 /* If the file is a machine ID's record, a claim with its mark as the floor; otherwise NULL. */
 claim *disk_claim(const disk_file *file, life *holder);
 
-/* That the holder's segment made of this record's machine ID. */
+/* The one that the record's note names, or else the last that the holder's segment made of its
+ * machine ID. */
 claim *disk_last_claim(const disk_file *file, const life *holder);
 
-/* Whether its name still leads to it. */
+/* Whether its name in the registry still leads to it. */
 bool disk_is_current(const disk_file *file);
+
+/* Sets `taken` for each machine ID whose mark has not passed by `now_ms`, and is not this
+ * segment's. */
+void disk_find_rival_marks(const lineage *own, int64_t now_ms, bool taken[MACHINE_LIMIT]);
+
+/* Raises the mark in one instant. False if the record has changed or moved since `view` wrote. */
+bool disk_extend_at_once(disk_file *file, viewpoint *view, int64_t mark_ms);
+
+/* After real files were deleted, moved away or put back. */
+void disk_follow_names(void);
+void disk_forget_folder_name(void);
 
 /* Whether the operation at hand is to fail. */
 bool disk_fails(void);

@@ -10,7 +10,16 @@
 /* How far generator time may be from the wall clock, and a little more. */
 #define EDGE_NS (60 * SLEET_US_NS)
 
+/* Longer than a tick scale holds. */
+#define QUIET_NS (450 * SLEET_MS_NS)
+
 static int64_t drained;
+
+/* A stream's scale serves every CPU, so its time is only as right as their counters agree. */
+static bool examines_streams(void)
+{
+    return !clocks_are_skewed();
+}
 
 /* Sleeps until so long after the start of the next tick. */
 static void await_tick(int64_t offset_ns)
@@ -23,11 +32,12 @@ static void await_tick(int64_t offset_ns)
 /* Each in a tick of its own, and near an edge, where an error of the clock shows. */
 static void check_calls(void)
 {
-    for (int round = 0; round < 2 * CALL_KINDS; round++) {
+    int kinds = examines_streams() ? CALL_KINDS : CALL_STREAM_NEXT;
+    for (int round = 0; round < 2 * kinds; round++) {
         await_tick(EDGE_NS);
-        await_tick(round < CALL_KINDS ? EDGE_NS : scenario.tick_ms * SLEET_MS_NS - EDGE_NS);
+        await_tick(round < kinds ? EDGE_NS : scenario.tick_ms * SLEET_MS_NS - EDGE_NS);
         this_task->cpu = scenario_draw_cpu();
-        int64_t result = calls_make((call_kind)(round % CALL_KINDS));
+        int64_t result = calls_make((call_kind)(round % kinds));
         REQUIRE(scenario.runs_out ? result == SLEET_EEXHAUSTED : result > 0, "recovery: %s",
                 result > 0 ? "an ID after the layout's end" : sleet_strerror((int)result));
     }
@@ -47,10 +57,25 @@ static void require_share(uint32_t cpu, int64_t expected, const char *whose)
             drained, expected);
 }
 
-/* One thread takes all that it can get; then a guest, and threads pinned to the next lanes. */
+static void require_stream_shares(const sleet_description *description)
+{
+    for (int64_t key = 0; key < description->streams && examines_streams(); key++) {
+        for (drained = 0; calls_make_on(CALL_STREAM_TRY_NEXT, (uint64_t)key) > 0;)
+            drained++;
+        REQUIRE(drained == description->block,
+                "share: a stream got %" PRId64 " IDs of a tick, not %" PRId64, drained,
+                description->block);
+        REACHED(STREAM_SHARE);
+    }
+}
+
+/* One thread takes all that it can get; then a guest, the streams, and threads pinned to the next
+ * lanes. */
 static void check_shares(const sleet_description *description)
 {
     int first = (int)chance_between(0, scenario.lanes - 1);
+    for (int64_t key = 0; key < description->streams && examines_streams(); key++)
+        calls_make_on(CALL_STREAM_NEXT, (uint64_t)key); /* finding it may use an ID */
     await_tick(EDGE_NS); /* the last batch may have run into this one */
     await_tick(EDGE_NS);
     bool strict = strcmp(description->order, "strict") == 0;
@@ -59,6 +84,7 @@ static void check_shares(const sleet_description *description)
     require_share(scenario_cpu_of_lane(first),
                   (!is_guest + description->spares) * description->block, "the first thread");
     require_share(scenario_guest_cpu(), 0, "a late guest");
+    require_stream_shares(description);
     if (strict || is_guest)
         return;
     for (int i = 1; i < sleet_min(scenario.lanes, 4); i++) {
@@ -68,10 +94,28 @@ static void check_shares(const sleet_description *description)
     }
 }
 
+/* The keeper renews the streams' scales. */
+static void check_quiet_stream(const life *own)
+{
+    sleet_statistics statistics;
+    REQUIRE(sleet_stats(own->gen, &statistics, sizeof statistics) == 0, "sleet_stats failed");
+    if (!own->description.streams || !statistics.counter_in_use || !examines_streams() ||
+        !chance_one_in(3))
+        return;
+    task_sleep(QUIET_NS);
+    uint64_t before = journal->counts[EVENT_STREAM_INLINE];
+    calls_make(CALL_STREAM_NEXT_INLINE);
+    REQUIRE(journal->counts[EVENT_STREAM_INLINE] > before,
+            "stream: a quiet one takes the slow path");
+    REACHED(STREAM_QUIET);
+}
+
 void examination_run(void)
 {
     REACHED(EXAMINED);
     check_calls();
-    if (!scenario.runs_out)
-        check_shares(&this_task->process->life->description);
+    if (scenario.runs_out)
+        return;
+    check_shares(&this_task->process->life->description);
+    check_quiet_stream(this_task->process->life);
 }

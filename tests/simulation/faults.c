@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 
+#include "accidents.h"
 #include "chance.h"
 #include "clocks.h"
 #include "disk.h"
+#include "hindrances.h"
 #include "journal.h"
 #include "process.h"
 #include "scenario.h"
@@ -13,11 +15,13 @@
 
 #define HOUR_NS (3600 * SLEET_SECOND_NS)
 
+/* So long may a CPU go on trusting a counter that has jumped. */
+#define WILD_COUNTER_NS (500 * SLEET_MS_NS)
+
 /* A crashed generator keeps its place in the one real process, which has SLEET_GENERATORS_MAX. */
 enum { CRASHES_MAX = SLEET_GENERATORS_MAX - 2 * PROCESSES_MAX - 1 };
 
 static int crashes;
-static int64_t crash_ns[2] = {INT64_MIN, INT64_MIN}; /* the last, and the one before */
 static int64_t last_delay_end_ns;
 
 int64_t faults_draw_delay_ns(int64_t shortest_ns)
@@ -43,6 +47,8 @@ static void step_wall(int64_t ns)
 {
     TRACE("the wall clock steps by %" PRId64 " ns", ns);
     clocks_step_wall(ns);
+    if (ns > 0)
+        hindrances_note_fault(0);
 }
 
 static void step_back(void)
@@ -67,6 +73,7 @@ static void upset_counter(void)
 {
     int64_t ns = chance_spread(SLEET_US_NS, 10 * SLEET_SECOND_NS);
     ns *= CHANCE_PICK(-1, 1);
+    hindrances_note_fault(WILD_COUNTER_NS);
     if (chance_one_in(10)) {
         REACHED(DISTRUST);
         TRACE("the kernel changes its mind about the counter");
@@ -83,14 +90,25 @@ static void upset_counter(void)
     }
 }
 
+void faults_set_counter_back(void)
+{
+    if (!scenario_allows(FAULT_COUNTER) || !chance_one_in(2))
+        return;
+    TRACE("the counter of CPU %u is set back", this_task->cpu);
+    hindrances_note_fault(WILD_COUNTER_NS);
+    clocks_shift_counter(this_task->cpu, -chance_between(1, scenario.tick_ms * SLEET_MS_NS));
+}
+
 static void suspend(void)
 {
     REACHED(SUSPEND);
     int64_t ns = draw_leap_ns();
     bool counter_stops = scenario_allows(FAULT_COUNTER) && !chance_one_in(4);
     TRACE("suspended for %" PRId64 " ns; the counter %s", ns, counter_stops ? "stops" : "runs");
-    if (last_delay_end_ns > tasks_now_ns)
-        last_delay_end_ns += ns;
+    /* Whatever else lasts, lasts that much longer. */
+    last_delay_end_ns = sleet_max(last_delay_end_ns, tasks_now_ns) + ns;
+    hindrances_note_fault(
+        sleet_max(last_delay_end_ns - tasks_now_ns, ns + (counter_stops ? WILD_COUNTER_NS : 0)));
     tasks_suspend(ns);
     clocks_shift_counters(counter_stops ? -ns : 0);
 }
@@ -107,6 +125,7 @@ static void freeze(void)
     process *victim = draw_victim();
     int64_t ns = faults_draw_delay_ns(scenario.window_ns / 8);
     TRACE("process %d is frozen for %" PRId64 " ns", process_number(victim), ns);
+    hindrances_note_delay(victim, ns);
     tasks_freeze(victim, ns);
 }
 
@@ -116,8 +135,6 @@ static void crash(void)
         return;
     REACHED(CRASH);
     crashes++;
-    crash_ns[1] = crash_ns[0];
-    crash_ns[0] = tasks_now_ns;
     process_crash(draw_victim());
 }
 
@@ -130,6 +147,7 @@ static void cut_power(void)
     crashes += scenario.processes;
     for (int i = 0; i < scenario.processes; i++)
         process_crash(&processes[i]);
+    accidents_put_back();
     disk_cut_power();
     clocks_boot();
     segments_boot();
@@ -163,6 +181,20 @@ void faults_race_joiner(void)
     faults_strike(FAULT_FREEZE);
 }
 
+void faults_race_writer(void)
+{
+    if (!scenario_allows(FAULT_LOCAL_LOCKS) || !chance_one_in(scenario.disk_odds))
+        return;
+    wake_rivals();
+    faults_strike(FAULT_FREEZE);
+}
+
+static void remove_registry(void)
+{
+    accidents_remove();
+    wake_rivals();
+}
+
 static void break_disk(void)
 {
     disk_fail_for(faults_draw_delay_ns(scenario.window_ns / 8));
@@ -185,6 +217,8 @@ void faults_strike(unsigned kinds)
         {FAULT_REVOCATION, revoke_claim},
         {FAULT_DISK_ERROR, break_disk},
         {FAULT_SEGMENT, segments_upset},
+        {FAULT_REMOVAL, remove_registry},
+        {FAULT_CLONE, accidents_clone},
     };
     void (*chosen)(void) = NULL;
     for (size_t i = 0, allowed = 0; i < SLEET_COUNT(table); i++)
@@ -193,9 +227,4 @@ void faults_strike(unsigned kinds)
     if (chosen)
         chosen();
     task_heed();
-}
-
-bool faults_crashed_twice_since(int64_t start_ns)
-{
-    return crash_ns[1] >= start_ns;
 }

@@ -12,12 +12,17 @@ void faults_strike(unsigned kinds);
  * the process may be frozen there while its rivals try. */
 void faults_race_joiner(void);
 
+/* This thread has read a record and is about to write it. Where locks stay local, it may be held up
+ * there while its rivals try. */
+void faults_race_writer(void);
+
+/* May set the counter of this thread's CPU back by about a tick. */
+void faults_set_counter_back(void);
+
 /* How long to hold something up: at times for more than a window. */
 int64_t faults_draw_delay_ns(int64_t shortest_ns);
 
 /* When the last such delay ends, in true time. */
 int64_t faults_last_delay_end_ns(void);
-
-bool faults_crashed_twice_since(int64_t start_ns);
 
 #endif

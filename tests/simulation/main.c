@@ -1,5 +1,5 @@
 /* Runs the library's real code on a simulated host, one seed after another. See
- * docs/verification.md. */
+ * docs/internals/verification.md. */
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>

@@ -7,4 +7,7 @@
 /* A life that has yet to be opened. Once faults have stopped, one whose opening must succeed. */
 life plan_draw(void);
 
+/* The same options once more. */
+life plan_again(const life *former);
+
 #endif

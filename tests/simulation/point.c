@@ -1,11 +1,15 @@
 #include "point.h"
 
+#include <inttypes.h>
+
 #include "calls.h"
 #include "chance.h"
 #include "faults.h"
+#include "hindrances.h"
 #include "journal.h"
 #include "scenario.h"
 #include "segments.h"
+#include "time_limits.h"
 
 enum { STRIKE_ODDS = 20000 };
 
@@ -20,7 +24,13 @@ static void stall(int64_t shortest_ns)
 {
     REACHED(STALL);
     this_task->interruptions++;
-    task_sleep(faults_draw_delay_ns(shortest_ns));
+    int64_t ns = faults_draw_delay_ns(shortest_ns);
+    this_task->stall_end_ns = tasks_now_ns + ns;
+    if (!this_task->call) { /* a minting thread holds up no other */
+        TRACE("stalled for %" PRId64 " ns", ns);
+        hindrances_note_delay(this_task->process, ns);
+    }
+    task_sleep(ns);
 }
 
 static void disturb(task *self)
@@ -48,7 +58,10 @@ void point_pass(void)
     static const task *last_on_cpu[CPU_LIMIT];
     task *self = this_task;
     tasks_now_ns += scenario.point_ns;
-    calls_count_point();
+    if (self->call)
+        calls_count_point();
+    else
+        time_limits_count_point();
 
     if (scenario.phase == PHASE_FAULTS)
         disturb(self);
@@ -62,14 +75,18 @@ void point_pass_at_disk(void)
 {
     point_pass();
     if (chance_one_in(scenario.disk_odds))
-        faults_strike(FAULT_CRASH | FAULT_POWER_CUT | FAULT_REVOCATION);
+        faults_strike(FAULT_CRASH | FAULT_POWER_CUT | FAULT_REVOCATION | FAULT_REMOVAL);
     segments_tempt_fate();
 }
 
 int64_t point_sleep(int64_t ns)
 {
     int64_t start_ns = tasks_now_ns;
-    calls_count_wait(ns);
+    task_note_rest();
+    if (this_task->call)
+        calls_count_wait(ns);
+    else
+        time_limits_count_wait(ns);
     task_sleep(ns + chance_between(1, 50 * scenario.point_ns));
     return tasks_now_ns - start_ns;
 }

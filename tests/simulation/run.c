@@ -10,15 +10,27 @@
 #include "chance.h"
 #include "clocks.h"
 #include "faults.h"
+#include "hindrances.h"
 #include "journal.h"
 #include "process.h"
 #include "recovery.h"
 #include "segments.h"
+#include "time_limits.h"
 
 enum { REAL_SECONDS_MAX = 120 };
 
+static void watch(void)
+{
+    for (;;) {
+        task_sleep(scenario.window_ns / 8);
+        hindrances_look();
+        time_limits_look();
+    }
+}
+
 static void direct(void)
 {
+    task_start(NULL, 0, watch);
     for (int i = 0; i < scenario.processes; i++)
         process_start(&processes[i]);
     int64_t strikes = chance_spread(2, 30);
@@ -51,6 +63,11 @@ static int remove_one(const char *path, const struct stat *status, int kind, str
     return remove(path);
 }
 
+void run_remove_tree(const char *path)
+{
+    nftw(path, remove_one, 4, FTW_DEPTH | FTW_PHYS);
+}
+
 static bool await_run(pid_t child)
 {
     int status;
@@ -75,6 +92,6 @@ bool run_seed(uint64_t seed)
     if (child == 0)
         simulate(seed, scratch);
     bool passed = await_run(child);
-    nftw(scratch, remove_one, 4, FTW_DEPTH | FTW_PHYS);
+    run_remove_tree(scratch);
     return passed;
 }

@@ -8,4 +8,7 @@
 /* Whether it passed. If not, stderr says why. */
 bool run_seed(uint64_t seed);
 
+/* As rm -rf. */
+void run_remove_tree(const char *path);
+
 #endif

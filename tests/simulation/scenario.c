@@ -61,13 +61,35 @@ static void draw_host(void)
     scenario.has_rseq = !chance_one_in(8);
 }
 
+/* Members of a segment meet a few faults that are dangerous together, and no others that could
+ * excuse the outcome. */
+static void draw_theme(void)
+{
+    scenario.shares = true;
+    scenario.faults &= FAULT_DRIFT | FAULT_MIGRATION | FAULT_SIGNAL;
+    scenario.faults |= (unsigned)CHANCE_PICK(
+        FAULT_CRASH, FAULT_CRASH | FAULT_IDLE_MEMBERS, FAULT_REMOVAL | FAULT_IDLE_MEMBERS,
+        FAULT_REMOVAL | FAULT_IDLE_MEMBERS, FAULT_LOCAL_LOCKS | FAULT_FREEZE, FAULT_COUNTER);
+}
+
 /* Each run leaves out some kinds: one fault can hide another, and the fewer there are, the more the
  * checks can demand. */
 static void draw_faults(void)
 {
-    int64_t odds = CHANCE_PICK(1, 2, 2, 2, 3, 5);
+    int64_t odds = CHANCE_PICK(1, 2, 2, 3, 5, 10);
     for (int kind = 0; kind < FAULT_KINDS; kind++)
         scenario.faults |= (unsigned)chance_one_in(odds) << kind;
+    /* Under these the ledger has to excuse some IDs, so most runs go without. */
+    if (chance_one_in(2))
+        scenario.faults &= ~(unsigned)FAULT_REMOVAL;
+    if (chance_one_in(2))
+        scenario.faults &= ~(unsigned)FAULT_CLONE;
+    if (chance_one_in(2))
+        scenario.faults &= ~(unsigned)FAULT_LOCAL_LOCKS;
+    if (chance_one_in(4))
+        draw_theme();
+    if (scenario.faults & FAULT_LOCAL_LOCKS) /* it could tear both copies of a record */
+        scenario.faults &= ~(unsigned)FAULT_POWER_CUT;
     if (scenario.max_skew_ns && chance_one_in(2)) { /* only then is there a bound to check */
         scenario.faults &= ~(unsigned)(FAULTS_THAT_HOLD_THE_KEEPER | FAULT_COUNTER);
         scenario.faults |= FAULT_STEP_BACK;
@@ -92,11 +114,13 @@ void scenario_draw(const char *scratch)
         scenario.max_skew_ns = chance_spread(SLEET_MS_NS, SLEET_SECOND_NS);
     draw_host();
     draw_layout();
+    scenario.shares = chance_one_in(2);
     draw_faults();
     scenario.processes = (int)CHANCE_PICK(1, 1, 2, 2, PROCESSES_MAX);
-    scenario.shares = chance_one_in(2);
     if (scenario.shares)
         scenario.processes = (int)chance_between(2, PROCESSES_MAX);
+    for (int i = 1; i < scenario.processes && scenario.faults & FAULT_LOCAL_LOCKS; i++)
+        scenario.sandboxes[i] = (int)chance_between(i == 1, i);
     scenario.threads = chance_one_in(40) ? scenario.lanes : (int)chance_between(1, 8);
     if (scenario.threads > 8)
         scenario.busy_lanes = scenario.lanes;

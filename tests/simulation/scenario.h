@@ -5,6 +5,7 @@
 #include "ids/layout.h"
 
 enum { LANES_MAX = 256, CPU_LIMIT = 2 * LANES_MAX + 64, MACHINE_LIMIT = 32, PROCESSES_MAX = 3 };
+enum { STREAMS_MAX = 4 };
 
 /* The wall clock when a run begins. */
 #define START_MS INT64_C(1800000000000)
@@ -21,24 +22,26 @@ enum {
     FAULT_POWER_CUT = 1 << 7,
     FAULT_REVOCATION = 1 << 8,
     FAULT_DISK_ERROR = 1 << 9,
+    FAULT_SEGMENT = 1 << 10,
+    FAULT_REMOVAL = 1 << 11,
+    FAULT_CLONE = 1 << 12,
     /* These wait for a thread to pass. */
-    FAULT_DISK_DELAY = 1 << 10,
-    FAULT_STALL = 1 << 11,
-    FAULT_MIGRATION = 1 << 12,
-    FAULT_SIGNAL = 1 << 13,
-    /* And this strikes at an instant too. */
-    FAULT_SEGMENT = 1 << 14,
-    FAULT_KINDS = 15,
+    FAULT_DISK_DELAY = 1 << 13,
+    FAULT_STALL = 1 << 14,
+    FAULT_MIGRATION = 1 << 15,
+    FAULT_SIGNAL = 1 << 16,
+    /* These last for the whole run. */
+    FAULT_IDLE_MEMBERS = 1 << 17, /* with keeper=manual, that never call sleet_maintain */
+    FAULT_LOCAL_LOCKS = 1 << 18,  /* the registry's locks do not reach from sandbox to sandbox */
+    FAULT_KINDS = 19,
 
-    FAULTS_THAT_HOLD_THE_KEEPER = FAULT_SUSPEND | FAULT_FREEZE | FAULT_DISK_DELAY | FAULT_STALL,
-    FAULTS_THAT_CLOSE_THE_FENCE = FAULTS_THAT_HOLD_THE_KEEPER | FAULT_STEP_FORWARD | FAULT_COUNTER |
-                                  FAULT_REVOCATION | FAULT_DISK_ERROR
+    FAULTS_THAT_HOLD_THE_KEEPER = FAULT_SUSPEND | FAULT_FREEZE | FAULT_DISK_DELAY | FAULT_STALL
 };
 
 typedef enum { PHASE_FAULTS, PHASE_RECOVERY, PHASE_EXAMINATION } run_phase;
 
 typedef struct {
-    const char *scratch; /* holds the segments and these two */
+    const char *scratch; /* holds the segments' directories and these two */
     char registry[64];
     char boot_id_path[64];
     char fields[96];
@@ -59,7 +62,8 @@ typedef struct {
 
     bool shares; /* most generators do, and most of those with the same options */
     int processes;
-    int threads; /* in each */
+    int sandboxes[PROCESSES_MAX]; /* of each process; a sandbox has its own directory for `share` */
+    int threads;                  /* in each process */
     int64_t window_ns;
     int64_t max_skew_ns; /* or 0 */
     int64_t duration_ns; /* of the faults */

@@ -8,26 +8,35 @@
 
 #include "calls.h"
 #include "chance.h"
+#include "clocks.h"
 #include "faults.h"
 #include "journal.h"
 #include "ledger.h"
-#include "seams/files.h"
 
 enum { MIDDLE = offsetof(sleet_snapshot, fence.mark) / 8 };
 
+static lineage *known;
+
 void segments_note_mapping(void *start, int file)
 {
-    static lineage *known;
     life *own = this_task->process->life;
     struct stat status = {0};
     REQUIRE(file < 0 || fstat(file, &status) == 0, "cannot look at a segment");
+    if (own->segment) { /* for callers' streams, or the zeros that a shutdown puts in their place */
+        own->view = file >= 0 ? start : own->view;
+        return;
+    }
     own->segment = start;
     for (own->lineage = known; own->lineage; own->lineage = own->lineage->earlier)
         if (file >= 0 && own->lineage->inode == status.st_ino)
             return;
     own->lineage = malloc(sizeof *own->lineage);
     REQUIRE(own->lineage, "no room for a segment");
-    *own->lineage = (lineage){.inode = status.st_ino, .earlier = known};
+    *own->lineage = (lineage){.inode = status.st_ino,
+                              .sandbox = process_sandbox(this_task->process),
+                              .keeper_left_ns = LONG_AGO_NS,
+                              .hindered_until_ns = LONG_AGO_NS,
+                              .earlier = known};
     known = own->lineage;
 }
 
@@ -67,16 +76,42 @@ static size_t place_in_lane(const uint64_t *word)
                                                                 : SIZE_MAX;
 }
 
+/* The same for a stream's, or the shared word's, in either mapping. */
+static size_t place_in_stream(const uint64_t *word)
+{
+    if (!own_latch())
+        return SIZE_MAX;
+    const life *own = this_task->process->life;
+    size_t end = own->segment->header.lanes_offset,
+           offset = (uintptr_t)word - (uintptr_t)own->segment;
+    if (offset >= end)
+        offset = (uintptr_t)word - (uintptr_t)own->view;
+    bool is_shared_word =
+        offset - offsetof(sleet_segment_start, shared.lane) < sizeof(sleet_lane_state);
+    return is_shared_word || (offset >= sizeof(sleet_segment_start) && offset < end)
+               ? offset % sizeof(sleet_lane_state)
+               : SIZE_MAX;
+}
+
 bool segments_is_point(const uint64_t *word, bool is_load)
 {
     ptrdiff_t place = place_in_copies(own_latch(), word);
     if (place < 0 && is_load) {
         size_t field = place_in_lane(word);
+        field = field == SIZE_MAX ? place_in_stream(word) : field;
         return field <= offsetof(sleet_lane_state, scale.limit) ||
                field == offsetof(sleet_lane_state, scale.count) ||
                field >= offsetof(sleet_lane_state, sub_id);
     }
     return place < 0 || place % SLEET_LATCH_WORDS == MIDDLE;
+}
+
+bool segments_may_fall(const uint64_t *word)
+{
+    const sleet_segment_start *start = this_task->process->life->segment;
+    uintptr_t place = (uintptr_t)word;
+    return place - (uintptr_t)start < offsetof(sleet_segment_start, shared) ||
+           place - (uintptr_t)start->latch.writers < sizeof start->latch.writers;
 }
 
 bool segments_is_reading(void)
@@ -106,12 +141,16 @@ void segments_note_load(const uint64_t *word)
 
 static void check_limit(const uint64_t *place, uint64_t limit)
 {
+    const size_t offset = offsetof(sleet_lane_state, scale.limit);
+    bool of_lane = place_in_lane(place) == offset;
+    if (!limit || (!of_lane && place_in_stream(place) != offset))
+        return;
     const life *own = this_task->process->life;
-    const sleet_lanes *lanes = &own->gen->minter.lanes;
-    const sleet_lane_state *lane =
-        (const void *)((const char *)place - offsetof(sleet_lane_state, scale.limit));
-    uint64_t word = lanes->geometry.strict ? lanes->shared->lane.word : lane->word;
-    ledger_check_limit(own, (int64_t)word, (int64_t)limit);
+    const sleet_lane_state *lane = (const void *)((const char *)place - offset);
+    if (of_lane && strcmp(own->description.order, "strict") == 0)
+        lane = &own->segment->shared.lane;
+    if (lane->word <= INT64_MAX) /* or it is sealed */
+        ledger_check_span(own, (int64_t)lane->word, (int64_t)limit, "a tick scale");
 }
 
 /* For a keeper that is about to publish a higher mark: the claim that had it confirmed may end. */
@@ -126,8 +165,7 @@ static void tempt_claim(const sleet_latch *latch, uint64_t mark)
 
 void segments_note_store(const uint64_t *word, uint64_t value)
 {
-    if (place_in_lane(word) == offsetof(sleet_lane_state, scale.limit))
-        check_limit(word, value);
+    check_limit(word, value);
     const sleet_latch *latch = own_latch();
     ptrdiff_t place = place_in_copies(latch, word);
     if (place < 0)
@@ -150,21 +188,24 @@ void segments_tempt_fate(void)
 bool segments_is_replaced(void)
 {
     const life *own = this_task->process->life;
-    return own->gen && published(own_latch()).keeper != own->gen->segment.member;
+    return own->gen && own->lineage->keeper && own->lineage->keeper != own;
+}
+
+bool segments_is_stalled(const life *member)
+{
+    return scenario.max_skew_ns && clocks_last_step_ns() >= 0 &&
+           published(&member->segment->latch).snapshot.fence.refusal == SLEET_ECLOCK;
 }
 
 /* A mark that a former claim had confirmed would open ticks of another machine ID. */
-static void check_claim(const sleet_keeper_state *before, const sleet_keeper_state *after)
+static void check_fence(const sleet_fence *before, const sleet_fence *after)
 {
-    const sleet_fence *fence = &after->snapshot.fence;
-    if (after->claims > before->claims) {
-        own_lineage()->entered_claim = files_claim_number(this_task->process, after->machine);
-        REQUIRE(fence->mark <= fence->floor, "fence: a new claim has ticks open at once");
-    } else if (fence->mark > before->snapshot.fence.mark) {
-        REQUIRE(after->has_claim && files_claim_number(this_task->process, after->machine) >=
-                                        own_lineage()->entered_claim,
-                "fence: the mark is raised under a claim that is not the segment's");
-    }
+    REQUIRE(after->mark >= before->mark && after->floor >= before->floor,
+            "latch: the published fence falls");
+    int shift = scenario.shift[SLEET_FIELD_TIME];
+    if (after->mark > after->floor && (after->mark != before->mark || after->node != before->node))
+        ledger_enter_fence(this_task->process->life, after->floor << shift,
+                           after->mark << shift | (int64_t)after->node);
 }
 
 static void note_writer(size_t copy, uint64_t member)
@@ -192,13 +233,15 @@ void segments_note_cas(const uint64_t *word, bool succeeds, uint64_t desired)
     }
     sleet_keeper_state before = published(latch), after;
     memcpy(&after, latch->copies[desired % SLEET_LATCH_COPIES], sizeof after);
-    REQUIRE(after.snapshot.fence.mark >= before.snapshot.fence.mark &&
-                after.snapshot.fence.floor >= before.snapshot.fence.floor,
-            "latch: the published fence falls");
-    check_claim(&before, &after);
-    if (before.keeper && after.keeper && after.keeper != before.keeper)
-        REACHED(TAKEOVER);
-    if (before.claims && after.claims > before.claims && !this_task->process->life->gen)
+    check_fence(&before.snapshot.fence, &after.snapshot.fence);
+    life *own = this_task->process->life;
+    if (after.keeper && after.keeper != before.keeper) {
+        own->lineage->keeper = own;
+        if (before.keeper)
+            REACHED(TAKEOVER);
+    }
+    if (before.snapshot.fence.mark && after.snapshot.fence.floor > before.snapshot.fence.floor &&
+        !own->gen)
         REACHED(OLD_SEGMENT_CLAIMED);
 }
 
@@ -216,11 +259,13 @@ static void replace_by_copy(const char *path)
 void segments_upset(void)
 {
     char pattern[PATH_MAX];
-    snprintf(pattern, sizeof pattern, "%s/segment-*", scenario.scratch);
+    snprintf(pattern, sizeof pattern, "%s/share-*/segment-*", scenario.scratch);
     glob_t found;
     if (glob(pattern, 0, NULL, &found) != 0)
         return;
     REACHED(SEGMENT_UPSET);
+    for (lineage *each = known; each; each = each->earlier)
+        each->is_hidden = true;
     bool copies = chance_one_in(2);
     TRACE("the segments are %s", copies ? "replaced by copies" : "deleted");
     for (size_t i = 0; i < found.gl_pathc; i++) {
@@ -230,22 +275,6 @@ void segments_upset(void)
             unlink(found.gl_pathv[i]);
     }
     globfree(&found);
-}
-
-void segments_free_lost_copies(void)
-{
-    for (int i = 0; i < scenario.processes; i++) {
-        const life *own = processes[i].life;
-        if (!own || !own->gen || !own->shares)
-            continue;
-        sleet_segment_start *start = own->gen->segment.start;
-        struct stat named;
-        if (stat(own->gen->segment.path, &named) == 0 && named.st_ino == start->header.inode)
-            continue;
-        for (size_t copy = 0; copy < SLEET_LATCH_COPIES; copy++)
-            if (start->latch.writers[copy] && own->lineage->writers[copy]->ended)
-                start->latch.writers[copy] = 0;
-    }
 }
 
 void segments_boot(void)

@@ -12,6 +12,9 @@ void segments_note_mapping(void *start, int file);
  * not: one in the middle of the fence tears it as well as any. So with loads from a tick scale. */
 bool segments_is_point(const uint64_t *word, bool is_load);
 
+/* Whether the word is neither the latch's own nor one that IDs come from. */
+bool segments_may_fall(const uint64_t *word);
+
 /* Just before the access. */
 void segments_note_load(const uint64_t *word);
 void segments_note_store(const uint64_t *word, uint64_t value);
@@ -23,17 +26,16 @@ void segments_note_cas(const uint64_t *word, bool succeeds, uint64_t desired);
 /* Whether this thread is in the middle of reading a snapshot. */
 bool segments_is_reading(void);
 
-/* Whether the segment names another member than this thread's process as its keeper. */
+/* Whether another member than this thread's process was the last to become the keeper. */
 bool segments_is_replaced(void);
+
+/* Whether max_skew holds up the generator's segment, and the wall clock has stepped. */
+bool segments_is_stalled(const life *member);
 
 /* Deletes the segments' files, or puts copies in their place. */
 void segments_upset(void);
 
 /* Leaves them as they are, and changes the boot ID. */
 void segments_boot(void);
-
-/* Without the segment's file, nobody can show that the writer of a copy of the latch has died. The
- * guarantees name that limit, which a run's few copies reach far sooner than the real 16. */
-void segments_free_lost_copies(void);
 
 #endif

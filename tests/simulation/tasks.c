@@ -34,8 +34,8 @@ static void end(task *ending)
 static void swap_thread_locals(task *from, const task *to)
 {
     if (from)
-        memcpy(from->caches, sleet_static_caches, sizeof from->caches);
-    memcpy(sleet_static_caches, to->caches, sizeof to->caches);
+        memcpy(from->caches, &sleet_static_caches, sizeof from->caches);
+    memcpy(&sleet_static_caches, to->caches, sizeof to->caches);
 }
 
 /* Jumps, because swapcontext makes a system call each time. */
@@ -135,6 +135,12 @@ void task_join(task *other)
     other->joiner = this_task;
     while (!other->ended)
         task_sleep(NEVER);
+}
+
+void task_note_rest(void)
+{
+    this_task->rests++;
+    this_task->points = 0;
 }
 
 void tasks_kill(const struct process *process)

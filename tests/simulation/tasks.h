@@ -16,8 +16,11 @@ typedef struct task {
     struct call *call;      /* the innermost minting call under way */
     struct life *warm_for;  /* the generator that it last minted from */
     int64_t last_id;
-    void *context; /* of a thread of the library's */
+    void *context; /* for `run` */
     bool is_napping;
+    uint64_t rests; /* see task_note_rest */
+    int points;     /* outside minting calls, since the last rest */
+    int64_t stall_end_ns;
     void *specific; /* its thread-specific data */
 
     /* For tasks.c alone. */
@@ -33,6 +36,8 @@ typedef struct task {
 
 /* True time since the run began. No clock that the library can read shows it. */
 extern int64_t tasks_now_ns;
+#define LONG_AGO_NS (INT64_MIN / 2)
+
 extern task *this_task;
 
 task *task_start(struct process *process, uint32_t cpu, void (*run)(void));
@@ -44,6 +49,9 @@ _Noreturn void tasks_run(void);
 void task_sleep(int64_t ns);
 void task_wake(task *sleeper);
 void task_join(task *other);
+
+/* This thread begins a call or a sleep of the library's: what it read before is old now. */
+void task_note_rest(void);
 
 /* These two may hit the calling task, which runs on until it calls task_heed. */
 void tasks_kill(const struct process *process);

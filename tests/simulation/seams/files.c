@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -11,9 +12,10 @@
 #include "chance.h"
 #include "disk.h"
 #include "faults.h"
+#include "hindrances.h"
 #include "journal.h"
 #include "point.h"
-#include "registry/record.h"
+#include "registry/directory/record.h"
 #include "segments.h"
 
 int __real_openat(int directory, const char *name, int flags, ...);
@@ -27,12 +29,15 @@ ssize_t __real_pwrite(int descriptor, const void *bytes, size_t size, off_t offs
 int __real_scandir(const char *path, struct dirent ***entries, int (*filter)(const struct dirent *),
                    int (*compare)(const struct dirent **, const struct dirent **));
 
-enum { DESCRIPTOR_LIMIT = 1024 };
+enum { DESCRIPTOR_LIMIT = 128 };
+
+/* Each sandbox has its locks on a stretch of its own of every file in the registry. */
+#define SANDBOX_BYTES (INT64_C(1) << 32)
 
 typedef struct {
     disk_file *file;
     const process *owner;
-    claim *claim;
+    viewpoint view;
     int failed_syncs; /* that it has been told of */
 } opening;
 
@@ -41,14 +46,18 @@ static opening openings[DESCRIPTOR_LIMIT];
 /* The mapping that keeps each process's locks as a member. */
 static void *member_locks[PROCESSES_MAX];
 
-/* The temporary file that each process is about to give a name. */
-static disk_file *created[PROCESSES_MAX];
-
 static opening *opening_of(int descriptor)
 {
     REQUIRE(descriptor >= 0 && descriptor < DESCRIPTOR_LIMIT && openings[descriptor].file,
             "a file that the simulation does not know");
     return &openings[descriptor];
+}
+
+static disk_file *file_at(int descriptor, const char *name)
+{
+    struct stat status;
+    REQUIRE(fstatat(descriptor, name, &status, AT_EMPTY_PATH) == 0, "cannot look at a file");
+    return disk_file_of(status.st_ino);
 }
 
 static int fail_with(int cause)
@@ -74,12 +83,30 @@ int __wrap_openat(int directory, const char *name, int flags, ...)
     openings[descriptor] = (opening){.owner = own};
     if (directory == AT_FDCWD) /* not in the registry */
         return descriptor;
-    disk_file *file = disk_find(name);
-    if (!file)
-        file = created[process_number(own)] = disk_create();
+    disk_file *file = file_at(descriptor, "");
     openings[descriptor] =
         (opening){.file = file, .owner = own, .failed_syncs = disk_failed_syncs(file)};
     return descriptor;
+}
+
+static int lock_in_sandbox(int descriptor, int command, struct flock *lock)
+{
+    off_t start = (off_t)process_sandbox(this_task->process) * SANDBOX_BYTES;
+    struct flock moved = *lock;
+    moved.l_start += start;
+    moved.l_len = lock->l_len ? lock->l_len : SANDBOX_BYTES - lock->l_start;
+    int result = __real_fcntl(descriptor, command, &moved);
+    if (command == F_OFD_GETLK)
+        lock->l_type = moved.l_type;
+    return result;
+}
+
+static void count_unseen_locks(const opening *locked)
+{
+    for (const opening *open = openings; open < openings + DESCRIPTOR_LIMIT; open++)
+        if (open != locked && open->file == locked->file && open->view.claim &&
+            process_sandbox(open->owner) != process_sandbox(locked->owner))
+            REACHED(LOCK_UNSEEN);
 }
 
 /* A claim begins with the write lock on a record, and a read lock joins the last. */
@@ -90,15 +117,23 @@ int __wrap_fcntl(int descriptor, int command, ...)
     struct flock *lock =
         command == F_OFD_SETLK || command == F_OFD_GETLK ? va_arg(arguments, struct flock *) : NULL;
     va_end(arguments);
-    bool is_on_record = command == F_OFD_SETLK && lock && lock->l_len == SLEET_RECORD_FILE_SIZE;
-    if (is_on_record && lock->l_type == F_RDLCK && !opening_of(descriptor)->claim)
+    if (!lock || descriptor < 0 || !openings[descriptor].file)
+        return __real_fcntl(descriptor, command, lock);
+    opening *open = opening_of(descriptor);
+    bool is_on_record = command == F_OFD_SETLK && lock->l_len == SLEET_RECORD_FILE_SIZE;
+    if (is_on_record && lock->l_type == F_RDLCK && !open->view.claim)
         faults_race_joiner();
-    int result = __real_fcntl(descriptor, command, lock);
+    int result = lock_in_sandbox(descriptor, command, lock);
     if (result != 0 || !is_on_record)
         return result;
-    opening *open = opening_of(descriptor);
-    open->claim = lock->l_type == F_WRLCK ? disk_claim(open->file, open->owner->life)
-                                          : disk_last_claim(open->file, open->owner->life);
+    if (lock->l_type == F_WRLCK) {
+        count_unseen_locks(open);
+        open->view.claim = disk_claim(open->file, open->owner->life);
+    } else if (!open->view.claim) {
+        open->view.claim = disk_last_claim(open->file, open->owner->life);
+        open->view.has_joined = true;
+    }
+    hindrances_look();
     return 0;
 }
 
@@ -121,7 +156,7 @@ int __wrap_munmap(void *address, size_t size)
     if (member_locks[process_number(own)] == address)
         member_locks[process_number(own)] = NULL;
     if (own->life->segment == address)
-        own->life->segment = NULL;
+        own->life->view = own->life->segment = NULL;
     return __real_munmap(address, size);
 }
 
@@ -139,30 +174,42 @@ int __wrap_linkat(int from_directory, const char *from, int directory, const cha
         return fail_with(ENOSPC);
     if (__real_linkat(from_directory, from, directory, name, flags) != 0)
         return -1;
-    disk_link(created[process_number(this_task->process)], name);
+    disk_link(file_at(directory, name), name);
     return 0;
 }
 
 ssize_t __wrap_pread(int descriptor, void *bytes, size_t size, off_t offset)
 {
     point_pass();
-    if (chance_one_in(4) && disk_fails())
+    opening *open = descriptor >= 0 && openings[descriptor].file ? &openings[descriptor] : NULL;
+    if (open && chance_one_in(4) && disk_fails())
         return fail_with(EIO);
+    if (open && offset == 0)
+        disk_note_read(open->file, &open->view);
     return __real_pread(descriptor, bytes, size, offset);
 }
 
 ssize_t __wrap_pwrite(int descriptor, const void *bytes, size_t size, off_t offset)
 {
     point_pass_at_disk();
+    faults_race_writer();
     if (disk_fails()) {
-        if (chance_one_in(2))
+        /* Two writers with no lock between them could tear both copies. */
+        if (chance_one_in(2) || scenario.faults & FAULT_LOCAL_LOCKS)
             return fail_with((int)CHANCE_PICK(EIO, ENOSPC, EROFS, EINTR));
         size = (size_t)chance_between(1, (int64_t)size);
     }
-    const opening *open = opening_of(descriptor);
+    opening *open = opening_of(descriptor);
     if (segments_is_replaced())
         REACHED(LATE_WRITE);
-    disk_write(open->file, bytes, size, (size_t)offset, open->claim);
+    /* A new note begins a claim too: one that is made beside the locks of the segment's members. */
+    if (open->view.has_joined && offset == SLEET_NOTE_OFFSET) {
+        REACHED(CLAIMED_BESIDE);
+        open->view.claim =
+            ledger_add_claim(open->owner->life, open->view.claim->machine, open->view.mark_ms);
+        open->view.has_joined = false;
+    }
+    disk_write(open->file, bytes, size, (size_t)offset, &open->view);
     REQUIRE(__real_pwrite(descriptor, bytes, size, offset) == (ssize_t)size,
             "cannot write to the scratch directory");
     if (disk_has_both_copies_unsynced(open->file)) /* too rare a moment to leave to chance */
@@ -176,6 +223,8 @@ static bool await_disk(void)
     if (scenario_allows(FAULT_DISK_DELAY) && chance_one_in(scenario.disk_odds / 2)) {
         REACHED(DISK_DELAY);
         ns = faults_draw_delay_ns(scenario.window_ns / 8);
+        TRACE("a sync takes %" PRId64 " ns", ns);
+        hindrances_note_delay(this_task->process, ns);
     }
     task_sleep(ns);
     point_pass_at_disk();
@@ -194,7 +243,7 @@ int __wrap_fdatasync(int descriptor)
         open->failed_syncs = disk_failed_syncs(open->file);
         return fail_with(EIO);
     }
-    disk_sync(open->file, open->claim);
+    disk_sync(open->file, open->view.claim);
     point_pass_at_disk();
     return 0;
 }
@@ -223,10 +272,16 @@ int __wrap_fsync(int descriptor)
 
 /* These would let the real host into a run. */
 
+/* A segment's name follows from the registry's inode number, which differs from run to run. */
+static int by_age(const struct dirent **first, const struct dirent **second)
+{
+    return ((*first)->d_ino > (*second)->d_ino) - ((*first)->d_ino < (*second)->d_ino);
+}
+
 int __wrap_scandir(const char *path, struct dirent ***entries, int (*filter)(const struct dirent *),
                    int (*compare)(const struct dirent **, const struct dirent **))
 {
-    return __real_scandir(path, entries, filter, compare ? compare : alphasort);
+    return __real_scandir(path, entries, filter, compare ? compare : by_age);
 }
 
 ssize_t __wrap_getrandom(void *bytes, size_t size, unsigned flags)
@@ -256,15 +311,16 @@ void files_close_all(const process *owner)
 bool files_holds_claim(const process *owner)
 {
     for (const opening *open = openings; open < openings + DESCRIPTOR_LIMIT; open++)
-        if (open->owner == owner && open->claim && disk_is_current(open->file))
+        if (open->owner == owner && open->view.claim && disk_is_current(open->file))
             return true;
     return false;
 }
 
-int files_claim_number(const process *owner, int64_t machine)
+void files_find_rival_locks(const lineage *own, bool taken[MACHINE_LIMIT])
 {
-    for (const opening *open = openings; open < openings + DESCRIPTOR_LIMIT; open++)
-        if (open->owner == owner && open->claim && open->claim->machine == machine)
-            return open->claim->number;
-    return 0;
+    for (const opening *open = openings; open < openings + DESCRIPTOR_LIMIT; open++) {
+        const claim *held = open->view.claim;
+        if (held && held->lineage != own && disk_is_current(open->file))
+            taken[held->machine] = true;
+    }
 }

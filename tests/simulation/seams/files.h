@@ -10,7 +10,7 @@ void files_close_all(const process *owner);
 /* Whether it has a record locked that is still in its place. */
 bool files_holds_claim(const process *owner);
 
-/* The number of the claim under which it has this machine ID's record open, or 0. */
-int files_claim_number(const process *owner, int64_t machine);
+/* Sets `taken` for each machine ID whose record another segment has locked. */
+void files_find_rival_locks(const lineage *own, bool taken[MACHINE_LIMIT]);
 
 #endif

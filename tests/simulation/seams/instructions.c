@@ -54,9 +54,8 @@ static bool holds(const uint64_t *word, uint64_t expected)
 /* The point after it lies between the commit and the thread's note of its last ID. */
 static void commit(uint64_t *word, uint64_t desired)
 {
-    /* But for the freeing of a dead writer's copy. */
-    REQUIRE(desired > *word || desired == 0, "words only rise: %" PRIu64 " replaces %" PRIu64,
-            desired, *word);
+    REQUIRE(desired > *word || desired == UINT64_MAX || segments_may_fall(word),
+            "words only rise: %" PRIu64 " replaces %" PRIu64, desired, *word);
     REQUIRE(!this_task->call || !this_task->call->is_torn,
             "latch: a call goes on from a snapshot that changed as it was read");
     *word = desired;
@@ -66,7 +65,9 @@ static void commit(uint64_t *word, uint64_t desired)
 bool instruction_swap(uint64_t *word, uint64_t expected, uint64_t desired)
 {
     point_pass();
-    if (!this_task->call)
+    if (this_task->call)
+        process_tempt_shutdown();
+    else
         segments_tempt_fate();
     segments_note_cas(word, *word == expected, desired);
     if (!holds(word, expected))
@@ -83,6 +84,7 @@ bool instruction_rseq_swap(uint32_t cpu, uint64_t *word, uint64_t expected, uint
     if (this_task->cpu != cpu || !holds(word, expected))
         return false;
     uint64_t interruptions = this_task->interruptions;
+    process_tempt_shutdown();
     point_pass();
     if (this_task->interruptions != interruptions) {
         REACHED(RSEQ_ABORT);

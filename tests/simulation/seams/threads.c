@@ -28,6 +28,7 @@ int sleet_thread_start(sleet_thread *thread, sleet_error *error)
 
 bool sleet_thread_nap(sleet_thread *thread, int64_t ns)
 {
+    task_note_rest();
     this_task->is_napping = true;
     if (!thread->stopping)
         task_sleep(ns);
