@@ -156,6 +156,9 @@ static bool answer(connection *self, const char *fresh, size_t fresh_length)
         client->batch.since_ms = 0;
         client->batch.saw_change = false;
     }
+    if (client->met_overload && state == CONNECTION_READING && !shared->stopping)
+        state = CONNECTION_RESTING;
+    client->met_overload = false;
     if (shared->stopping && done == length && !has_more_input(self))
         client->closing = true;
     return !settle(self, state, done > 0) || !parked || done > 0;
@@ -206,6 +209,11 @@ static void on_writable(evutil_socket_t descriptor, short events, void *argument
     else
         settle(self, self->state, false);
     worker_leave(owner);
+}
+
+void connection_wake(connection *self)
+{
+    settle(self, CONNECTION_READING, false);
 }
 
 void connection_expire(connection *self)

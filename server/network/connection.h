@@ -18,6 +18,7 @@ typedef enum {
     CONNECTION_READING,
     CONNECTION_PARKED,       /* its first request waits for a few IDs */
     CONNECTION_PARKED_LARGE, /* or for more than SMALL_BATCH_MAX */
+    CONNECTION_RESTING,      /* it was refused for overload, and is not read until its turn comes */
     CONNECTION_WRITING,      /* it must take its replies before anything else happens */
     CONNECTION_LINGERING,    /* closing with unread input would reset it, and lose the last reply */
     CONNECTION_STATES
@@ -43,6 +44,9 @@ void connection_open(struct worker *owner, int descriptor, protocol_kind kind);
 
 /* Tries a parked request again. Returns false if that request must wait on. */
 bool connection_resume(connection *self);
+
+/* Ends its rest. */
+void connection_wake(connection *self);
 
 /* It has been too long in its state. */
 void connection_expire(connection *self);

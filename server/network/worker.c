@@ -13,6 +13,7 @@ enum {
     RETRY_SOON_NS = 100 * 1000, /* a full tick ends within a millisecond */
     RETRY_LATER_NS = 2000 * 1000,
     LONG_WAIT_MS = 10,
+    WAKES_PER_SWEEP = 500,
 };
 
 typedef struct {
@@ -138,11 +139,21 @@ static void expire_queue(worker *self, connection_state state, int64_t limit_ms)
     }
 }
 
+/* Clients that ask again as soon as they are refused would otherwise take all of the worker's time.
+ */
+static void wake_some(worker *self)
+{
+    struct connection_queue *resting = &self->queues[CONNECTION_RESTING];
+    for (int i = 0; i < WAKES_PER_SWEEP && !TAILQ_EMPTY(resting); i++)
+        connection_wake(TAILQ_FIRST(resting));
+}
+
 static void on_sweep(evutil_socket_t none, short events, void *argument)
 {
     (void)none, (void)events;
     worker *self = argument;
     worker_enter(self);
+    wake_some(self);
     expire_queue(self, CONNECTION_READING, self->context.service->config.idle_timeout_ms);
     if (self->unread_bytes > WORKER_UNREAD_MAX / 2)
         visit_queue(self, CONNECTION_READING, connection_press);
@@ -160,6 +171,7 @@ static void begin_to_stop(worker *self)
     self->context.stopping = true;
     self->stop_by_ms = self->context.now_ms + LINGER_MS +
                        session_change_patience_ms(&self->context.service->config);
+    visit_queue(self, CONNECTION_RESTING, connection_wake);
     visit_queue(self, CONNECTION_READING, connection_finish);
 }
 

@@ -100,8 +100,9 @@ static bool has_a_chance(const service *now, size_t count)
            (ids - 1) / config->ids_per_tick <= config->timeout_ms / config->tick_ms + 1;
 }
 
-static mint_result fail(context *shared, int code)
+static mint_result fail(session *client, int code)
 {
+    context *shared = client->context;
     const service *now = shared->service;
     const char *cause = sleet_strerror(code);
     sleet_statistics statistics;
@@ -115,6 +116,7 @@ static mint_result fail(context *shared, int code)
         cause = "IDs are asked for faster than the layout gives them; try again later, or raise "
                 "the server's machines or timeout";
         count_up(shared->counters, COUNT_REFUSED_OVERLOAD, 1);
+        client->met_overload = true;
     }
     count_up(shared->counters, COUNT_UNAVAILABLE, 1);
     snprintf(shared->reason, sizeof shared->reason, "cannot mint: %s", cause);
@@ -131,7 +133,7 @@ mint_result session_mint(session *client, size_t count, int64_t patience_ms)
     const service *now = shared->service;
     batch *taken = &client->batch;
     if (!taken->wanted && !has_a_chance(now, count))
-        return fail(shared, SLEET_EAGAIN);
+        return fail(client, SLEET_EAGAIN);
     size_t had = taken->count;
     bool queues = shared->others_wait && patience_ms > 0 && count > 0;
     int code = queues ? SLEET_EAGAIN : fill(client, count);
@@ -151,7 +153,7 @@ mint_result session_mint(session *client, size_t count, int64_t patience_ms)
         patience_ms = session_change_patience_ms(&now->config) + now->config.shared_window_ms;
     taken->deadline_ms = taken->since_ms + patience_ms;
     if (shared->now_ms >= taken->deadline_ms)
-        return fail(shared, code);
+        return fail(client, code);
     if (!taken->wanted) {
         count_up(shared->counters, COUNT_PARKED, 1);
         atomic_fetch_add_explicit(backlog_for(count), (int64_t)count, memory_order_relaxed);

@@ -43,7 +43,8 @@ typedef struct {
     context *context;
     output output;
     batch batch;
-    bool closing; /* the last reply is written */
+    bool met_overload; /* a request has just been refused for it */
+    bool closing;      /* the last reply is written */
 
     /* The Redis protocol's. */
     bool authenticated;

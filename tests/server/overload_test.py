@@ -2,6 +2,7 @@
 import resource
 import select
 import signal
+import time
 import unittest
 
 from support import SANITIZED, Case, Refusal, command, eventually, get
@@ -47,6 +48,16 @@ class TooManyIds(Case):
         small = server.resp().send(command("SLEET.NEXT", 100) * 50)
         self.assert_rising(begun.reply(), 5000)
         self.assertNotIsInstance(small.reply(), Refusal)
+
+    def test_a_client_that_asks_again_at_once_is_paced(self):
+        server = self.start("--layout", NARROW, "--timeout", "100ms")
+        client, started = server.resp(), time.monotonic()
+        for _ in range(5):
+            self.assert_refused(client.call("SLEET.NEXT", 10000), "faster than the layout gives")
+        self.assertGreater(time.monotonic() - started, 0.2)
+        client.send(command("INCR", "k"))
+        server.process.terminate()
+        self.assertIsInstance(client.reply(), int)
 
     def test_room_comes_back_however_a_request_ends(self):
         server = self.start("--workers", 2, "--layout", NARROW, "--timeout", "500ms")
