@@ -98,7 +98,8 @@ static void judge_host(bench_summary *summary)
              host->isolated);
 }
 
-/* The control shares nothing, so it shows how far the host itself scales. */
+/* The control shares nothing, so it shows how far the host itself scales. sleet is blamed only if
+ * the host scales well, and is not expected to gain from a core's second thread. */
 static void judge_rates(bench_summary *summary)
 {
     const bench_rate *one = &summary->rates[0], *all = &summary->rates[summary->rate_count - 1];
@@ -109,8 +110,7 @@ static void judge_rates(bench_summary *summary)
              "The host is the limit: look for a CPU quota, shared virtual CPUs or other load.",
              "Even a loop that shares nothing does only %.1f times as much on %u cores as on one.",
              host_gain, all->cores);
-    /* A core's second thread may help the control more than it helps a call. */
-    if (gain < 0.7 * host_gain && gain < 0.7 * all->cores)
+    else if (gain < 0.7 * host_gain && gain < 0.7 * all->cores)
         find(summary, "scaling", BENCH_WARNING,
              "Check with sleet info that the order is not strict, and that every CPU has a lane.",
              "On %u CPUs sleet mints %.1f times as much as on one; the host allows %.1f.",

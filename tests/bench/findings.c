@@ -149,7 +149,8 @@ static void the_largest_host_with_every_fault_fits_and_shows_the_gravest(void **
     for (int fault = 0; fault < FAULTS; fault++)
         spoil(&summary, fault);
     char *text = screen_of(&summary);
-    assert_int_equal(summary.finding_count, FAULTS);
+    /* "host_scaling" excuses "scaling". */
+    assert_int_equal(summary.finding_count, FAULTS - 1);
     for (size_t i = 1; i < summary.finding_count; i++)
         assert_true(summary.findings[i - 1].level <= summary.findings[i].level);
     assert_contains(text, " more):\n* FAILED: Duplicate IDs were minted: 1.");
