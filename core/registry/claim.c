@@ -26,7 +26,6 @@ static sleet_claim claim_for(const sleet_registry *registry, const sleet_grant *
         .first = sleet_registry_holder(registry, grant->datacenter, grant->machine),
         .machines = registry->options->machines,
         .nonce = grant->nonce,
-        .segment = registry->segment,
     };
 }
 

@@ -37,6 +37,7 @@ int sleet_registry_connect(sleet_registry *registry, sleet_error *error)
         .private_directory = place == SLEET_AT_LOCAL,
         .window_ns = registry->window_ns,
         .options = options->of_registry,
+        .segment = &registry->segment,
         .reserve_stdio_fds = sleet_reserve_stdio_fds,
         .release_stdio_fds = sleet_release_stdio_fds,
     };

@@ -33,6 +33,9 @@ typedef struct {
     int64_t window_ns;
     /* The options of SLEET_SCOPE_REGISTRY that were given, up to one with no name. */
     const sleet_given_option *options;
+    /* NULL, or where a hash will stand that names the claimant's segment, or 0. It is not copied.
+     */
+    const uint64_t *segment;
     /* The library's own (base/descriptor.h), for a module to call its dependencies between. */
     unsigned (*reserve_stdio_fds)(void);
     void (*release_stdio_fds)(unsigned reserved);
@@ -61,7 +64,6 @@ typedef struct {
     /* If not 0, the claimant has lost a claim and must not fight back. It leaves a record alone
      * that names another holder and has a mark above this, even if no lock protects it. */
     int64_t yield_above_ms;
-    uint64_t segment; /* with a nonce: a hash that is the same for all claims of one segment */
 } sleet_claim;
 
 /* Fails with `code`, for a machine ID that another has written to without being kept out. */

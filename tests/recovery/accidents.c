@@ -72,14 +72,15 @@ static void move_away_for_a_second(const char *options, const char *path)
     snprintf(here, sizeof here, "%s", path);
     snprintf(away, sizeof away, "%s.away", path);
     sleet *keeper = share_open(options), *idle = share_open(options);
+    int64_t machine = rig_describe(idle).machine;
     assert_int_equal(rename(here, away), 0);
     rounds_run(keeper, NULL, SECOND);
     if (unlink(here) != 0)
         test_remove(here);
     assert_int_equal(rename(away, here), 0);
     rounds_run(keeper, NULL, 2 * WINDOW);
-    assert_int_equal(rig_parts(idle, rig_next(idle)).machine, 9);
-    rig_refused(SLEET_EBUSY, "machine=9" STEPPED);
+    assert_int_equal(rig_parts(idle, rig_next(idle)).machine, machine);
+    rig_refused(SLEET_EBUSY, "machine=%d" STEPPED, (int)machine);
     sleet_close(keeper);
     sleet_close(idle);
 }
@@ -89,6 +90,8 @@ static void an_idle_members_lock_does_not_keep_its_own_segment_out(void **state)
     (void)state;
     move_away_for_a_second(STEPPED, rig_path("machine-0-9"));
     move_away_for_a_second(STEPPED, rig_registry());
+    move_away_for_a_second(STEPPED "machine=auto machines=32",
+                           rig_registry()); /* no other is free */
     move_away_for_a_second(STEPPED "machines=2", rig_path("machine-0-10"));
 }
 

@@ -15,6 +15,7 @@ struct sleet_store {
     sleet_folder folder;
     sleet_handle history; /* stays open, since every extension reads it */
     char layout_key[SLEET_LAYOUT_KEY_SIZE];
+    const uint64_t *segment; /* see sleet_store_settings */
     sleet_record_file *held; /* the claim, or NULL */
     int64_t held_count;
     /* Of the last claim, if the program closed its descriptor. A record that names it is no
@@ -25,10 +26,12 @@ struct sleet_store {
 static int directory_open(const sleet_store_settings *settings, sleet_store **opened,
                           sleet_error *error)
 {
+    static const uint64_t none;
     sleet_store *store = *opened = calloc(1, sizeof *store);
     if (!store)
         return sleet_fail_errno(error, "allocate", "a registry");
     store->folder.handle = store->history = SLEET_NO_HANDLE;
+    store->segment = settings->segment ? settings->segment : &none;
     store->folder.is_private = settings->private_directory;
     snprintf(store->folder.path, sizeof store->folder.path, "%s", settings->address);
     snprintf(store->layout_key, sizeof store->layout_key, "%s", settings->layout_key);
@@ -129,7 +132,7 @@ static int hold_next(sleet_store *store, const sleet_claim *claim, bool join, sl
     sleet_record_file *file = &store->held[store->held_count];
     sleet_record_file_init(file, &store->folder, store->layout_key, claim->era,
                            claim->first.datacenter, claim->first.machine + store->held_count);
-    file->segment = claim->segment;
+    file->segment = *store->segment;
     int status = join ? sleet_record_file_join(file, claim->nonce, error)
                       : sleet_record_file_take(file, obstacle, error);
     if (status != 0)
@@ -331,6 +334,7 @@ static int visit_entry(const char *name, void *context)
     sleet_record_file file;
     sleet_record_file_init(&file, &list->store->folder, list->store->layout_key, list->era,
                            node.datacenter, node.machine);
+    file.segment = *list->store->segment;
     int status = sleet_record_file_look(&file, &node, list->error);
     if (status == 0)
         list->visit(&node, list->context);

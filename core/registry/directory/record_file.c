@@ -96,6 +96,18 @@ static void describe_unusable(const sleet_record_file *file, int status, sleet_n
     node->state = node->unreadable ? SLEET_NODE_HELD : SLEET_NODE_DAMAGED;
 }
 
+/* Each holder of a shared claim also locks a byte far past the end that stands for its segment. */
+static struct flock segment_lock(const sleet_record_file *file, short type)
+{
+    return (struct flock){
+        .l_type = type, .l_start = (off_t)(1 << 30 | file->segment % (1 << 30)), .l_len = 1};
+}
+
+static bool is_locked_by_own_segment(const sleet_record_file *file)
+{
+    return file->segment && sleet_file_is_locked(&file->file, segment_lock(file, F_WRLCK));
+}
+
 int sleet_record_file_look(sleet_record_file *file, sleet_node *node, sleet_error *error)
 {
     int status = sleet_file_open(&file->file, file->folder, file->name, O_RDONLY, error);
@@ -104,7 +116,10 @@ int sleet_record_file_look(sleet_record_file *file, sleet_node *node, sleet_erro
         return 0;
     }
     if (status == 0)
-        describe(file, sleet_file_is_locked(&file->file, (struct flock){.l_type = F_WRLCK}), node);
+        describe(file,
+                 sleet_file_is_locked(&file->file, (struct flock){.l_type = F_WRLCK}) &&
+                     !is_locked_by_own_segment(file),
+                 node);
     sleet_handle_close(&file->file);
     return status;
 }
@@ -121,13 +136,6 @@ int sleet_record_file_lock_writes(const sleet_record_file *file, short type, sle
     return sleet_file_lock(&file->file, lock, file->folder, file->name, error);
 }
 
-/* Each holder of a shared claim also locks a byte far past the end that stands for its segment. */
-static struct flock segment_lock(const sleet_record_file *file, short type)
-{
-    return (struct flock){
-        .l_type = type, .l_start = (off_t)(1 << 30 | file->segment % (1 << 30)), .l_len = 1};
-}
-
 static int lock_as_member(const sleet_record_file *file, sleet_error *error)
 {
     return sleet_file_lock(&file->file, segment_lock(file, F_RDLCK), file->folder, file->name,
@@ -139,9 +147,8 @@ static int lock_as_member(const sleet_record_file *file, sleet_error *error)
  * whose they are. The read lock comes first, lest the record change hands after the look. */
 static bool lock_beside_members(const sleet_record_file *file)
 {
-    return file->segment && sleet_file_is_locked(&file->file, segment_lock(file, F_WRLCK)) &&
-           lock_record(file, F_RDLCK, NULL) == 0 &&
-           sleet_file_is_locked(&file->file, segment_lock(file, F_WRLCK)) &&
+    return is_locked_by_own_segment(file) && lock_record(file, F_RDLCK, NULL) == 0 &&
+           is_locked_by_own_segment(file) &&
            sleet_record_file_lock_writes(file, F_WRLCK, NULL) == 0;
 }
 

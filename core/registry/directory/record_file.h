@@ -13,7 +13,7 @@ typedef struct {
     int first_to_write;
     sleet_note note;
     bool has_note;    /* even a void one */
-    uint64_t segment; /* as in sleet_claim, or 0; set it before taking or joining */
+    uint64_t segment; /* as in sleet_store_settings; set it before looking, taking or joining */
     sleet_ownership ownership;
     sleet_node rival; /* after SLEET_ELEASE from a write or a check */
 
