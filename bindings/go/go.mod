@@ -1,0 +1,3 @@
+module sleet
+
+go 1.19

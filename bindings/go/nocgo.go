@@ -1,0 +1,6 @@
+//go:build !cgo
+
+package sleet
+
+// Without cgo, this is the compiler's message.
+const _ int = "sleet links libsleet: install a C compiler, and set CGO_ENABLED=1"
