@@ -1,0 +1,93 @@
+# shellcheck shell=bash
+# Builds the bindings as their pages say, outside the checkout, against an installed library.
+# shellcheck source=tests/support/script.sh
+source "$SLEET_SOURCE/tests/support/script.sh"
+# shellcheck source=tests/bindings/install.sh
+source "$SLEET_SOURCE/tests/bindings/install.sh"
+
+install_library
+library_directory=$(pkg-config --variable=libdir sleet)
+projects=$stage/source/tests/languages
+
+# A cache of its own, lest the tests install their jar over the user's.
+export MAVEN_OPTS="-Dmaven.repo.local=${XDG_CACHE_HOME:-$HOME/.cache}/sleet/maven -XX:TieredStopAtLevel=1"
+
+need_programs() {
+    local program
+    for program in "$@"; do
+        command -v "$program" >/dev/null || skip "$program is not installed"
+    done
+}
+
+# copy_sources LANGUAGE: the binding and the project that uses it, without what a build left there.
+copy_sources() {
+    mkdir -p "$stage/source"
+    tar -C "$SLEET_SOURCE" --exclude target --exclude Cargo.lock -c {bindings,tests/languages}/"$1" |
+        tar -C "$stage/source" -x
+}
+
+# fetching COMMAND...: a command that downloads libraries, unless it has them.
+fetching() {
+    "$@" >"$stage/output" 2>&1 && return
+    local offline='Could not transfer|dial tcp|proxyconnect'
+    ! grep -qE "$offline" "$stage/output" ||
+        skip "cannot download: $(grep -m 1 -E "$offline" "$stage/output")"
+    fail "$*: $(tail -n 40 "$stage/output")"
+}
+
+# Sets $jar. Java gets no LD_LIBRARY_PATH: the jar must find the library by itself.
+prepare_java() {
+    need_programs java javac mvn
+    copy_sources java
+    fetching env --chdir="$stage/source" bash -ec "$(example java sh 1)"
+    jar=$stage/source/bindings/java/target/sleet-$(pkg-config --modversion sleet).jar
+    [[ -e $jar ]] || fail "the jar's version is not the library's"
+}
+
+# Sets $classpath.
+build_java_project() {
+    fetching mvn -B -f "$projects/java" test-compile exec:exec
+    # shellcheck disable=SC2034 # for the scripts that source this
+    classpath=$(<"$projects/java/target/classpath")
+}
+
+# The java of the newest JDK that is installed.
+newest_java() {
+    local java
+    for java in "$(command -v java)" /usr/lib/jvm/*/bin/java; do
+        [[ ! -x $java ]] || echo "$("$java" --version | awk '{ print $2; exit }') $java"
+    done | sort --version-sort | tail -n 1 | cut -d ' ' -f 2-
+}
+
+prepare_go() {
+    need_programs go
+    copy_sources go
+    export GOFLAGS=-buildvcs=false GOWORK=off
+}
+
+prepare_rust() {
+    need_programs cargo
+    copy_sources rust
+    export CARGO_TARGET_DIR=$stage/target
+}
+
+with_library() {
+    LD_LIBRARY_PATH=$library_directory "$@"
+}
+
+# Makes the folder `old`, with what a user has who installed release 0.2: fewer headers and symbols.
+fake_old_library() {
+    mkdir old
+    echo 'int sleet_next(void) { return -1; }' >old/sleet.c
+    echo 'SLEET_0.1 { global: sleet_next; };' >old/sleet.map
+    cc -shared -fPIC old/sleet.c -Wl,--version-script=old/sleet.map -o old/libsleet.so.0
+    touch old/sleet.h
+    printf 'Name: sleet\nDescription: old\nVersion: 0.2.0\nCflags: -I%s\n' "$PWD/old" >old/sleet.pc
+}
+
+# The pages' first examples print an ID of datacenter 3 and machine 9.
+check_example_output() {
+    local id
+    read -r id _ <out
+    equal "$((id >> 17 & 31)):$((id >> 12 & 31))" 3:9
+}

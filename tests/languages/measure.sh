@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Prints the figures of docs/java.md, go.md and rust.md. Each subject takes turns with its baseline,
+# and a figure is the median of its turns. Java takes over a minute for each JDK.
+#
+#     tests/languages/measure.sh java|newest-java|go|rust [BUILD_DIRECTORY]
+SLEET_SOURCE=$(realpath "$(dirname "$0")/../..")
+SLEET_BUILD=$(realpath "${2:-$SLEET_SOURCE/build}")
+# shellcheck source=tests/languages/common.sh
+source "$SLEET_SOURCE/tests/languages/common.sh"
+
+# Twitter's layout holds 4,096 IDs a millisecond, which a loop uses up.
+options="layout=time:41,machine:2,sequence:20 registry=$stage/registry window=100ms"
+
+case ${1:-} in
+java | newest-java)
+    prepare_java
+    build_java_project
+    java=java
+    [[ $1 == java ]] || java=$(newest_java)
+    "$java" --enable-native-access=ALL-UNNAMED -cp "$classpath" user.Bench "$options"
+    ;;
+go)
+    prepare_go
+    with_library env --chdir="$projects/go" go run ./bench "$options"
+    ;;
+rust)
+    prepare_rust
+    with_library env --chdir="$projects/rust" cargo run --quiet --release --bin bench "$options"
+    ;;
+*) fail "usage: $0 java|newest-java|go|rust [BUILD_DIRECTORY]" ;;
+esac | python3 "$SLEET_SOURCE/tests/languages/table.py"
