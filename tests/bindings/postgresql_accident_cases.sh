@@ -3,10 +3,20 @@
 
 insert_some='INSERT INTO t SELECT sleet.next_id() FROM generate_series(1, 50)'
 
+new_connection_mints() {
+    sql "$insert_some" 2>/dev/null
+}
+
 session_mints() {
     rm -f minted
     in_session "SELECT sleet.next_id() \\g minted"$'\n'
     grep -qs '^[0-9]' minted
+}
+
+# At one stroke, as the server may be writing to it.
+delete_registry() {
+    mv "$SLEET_REGISTRY" "$PGHOST/deleted"
+    rm -r "$PGHOST/deleted"
 }
 
 # has_one_segment: in all the server's processes together.
@@ -26,15 +36,21 @@ survives_a_deleted_registry() {
     pgbench --no-vacuum --client=2 --time=60 --rate=500 --file=insert.sql >/dev/null 2>&1 3>&- &
     local old=$! rows
     eventually holds 'SELECT count(*) > 1000 FROM t'
-    rm -r "$SLEET_REGISTRY"
-    pgbench --no-vacuum --client=2 --connect --transactions=20 --file=insert.sql &>/dev/null || true
+    # With the worker held, nobody notices the deletion before a new connection has opened.
+    stopped=$(keeper)
+    trap 'kill -CONT "$stopped"; postgresql_stop' EXIT
+    kill -STOP "$stopped"
+    delete_registry
+    PGOPTIONS="-c statement_timeout=3s" sql "${insert_some/50/20000}" 2>/dev/null || true
+    kill -CONT "$stopped"
     rows=$(sql 'SELECT count(*) FROM t')
-    eventually eval "sql '$insert_some' 2>/dev/null || holds 'SELECT count(*) > $rows FROM t'"
+    eventually eval "new_connection_mints || holds 'SELECT count(*) > $rows FROM t'"
+    no_duplicates
 
     # Whichever side had the machine ID, all mint once the old connections have ended or moved.
     kill "$old" 2>/dev/null || true
     wait "$old" || true
-    eventually sql "$insert_some" 2>/dev/null
+    eventually new_connection_mints
     eventually eval 'session_mints && has_one_segment'
     close_session
     no_duplicates
@@ -42,7 +58,7 @@ survives_a_deleted_registry() {
 
 test_a_deleted_registry() {
     begin
-    survives_a_deleted_registry "machine=9 window=400ms"
+    survives_a_deleted_registry "machine=9 window=2s tick=20ms"
 }
 
 test_a_deleted_registry_with_an_automatic_machine_id() {
@@ -56,7 +72,7 @@ test_a_registry_deleted_while_all_is_quiet() {
     start_server "machine=9 window=200ms timeout=1m open_timeout=1m"
     open_session
     in_session "$insert_some"
-    rm -r "$SLEET_REGISTRY"
+    delete_registry
     eventually test -e "$SLEET_REGISTRY/machine-0-9"
     sql "$insert_some"
     eventually eval 'session_mints && has_one_segment'
@@ -73,11 +89,11 @@ test_a_record_moved_away_and_back_beside_an_idle_connection() {
     in_session "$insert_some"
     mv "$record" "$PGHOST/away"
     eventually test -e "$record" # the worker has noticed, and made another
-    eventually sql "$insert_some" 2>/dev/null
+    eventually new_connection_mints
     mv "$PGHOST/away" "$record"
     # Past all that was written to the other record, with the session still idle.
     eventually mark_has_passed "$(date -u -d '+ 0.5 seconds' +%FT%T.%3NZ)"
-    eventually sql "$insert_some" 2>/dev/null
+    eventually new_connection_mints
     eventually session_mints
     close_session
     no_duplicates
