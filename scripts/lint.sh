@@ -31,6 +31,11 @@ check_python_types() {
         xargs mypy --strict --ignore-missing-imports --cache-dir build/mypy
 }
 
+# Before check_c, which needs the JDK that this installs.
+check_languages() {
+    bash scripts/languages.sh lint
+}
+
 # Headers are checked with the files that include them. Of a file that is compiled several times,
 # clang-tidy sees the first way, and clang alone the others.
 check_c() {
@@ -46,7 +51,7 @@ check_c() {
 }
 
 passed=0 failed=()
-for check in format layers scripts python python_types c; do
+for check in format layers scripts python python_types languages c; do
     say "checking ${check//_/ }"
     if ("check_$check"); then passed=$((passed + 1)); else failed+=("$check"); fi
 done

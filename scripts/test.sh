@@ -4,5 +4,6 @@
 source "$(dirname "$0")/common.sh"
 
 need_for_tests
+bash scripts/languages.sh install
 build build -DSLEET_WERROR=ON "${everything[@]}"
 run_ctest build "$@"
