@@ -198,10 +198,10 @@ impl Stream<'_> {
     /// Fills the slice with rising IDs. It fails only if `timeout` passes with no progress.
     pub fn next_ids(&self, mut ids: &mut [i64]) -> Result<(), Error> {
         while !ids.is_empty() {
-            let (start, room) = (ids.as_mut_ptr(), ids.len());
+            let (generator, room) = (self.generator.raw, ids.len());
+            let start = ids.as_mut_ptr();
             // SAFETY: as in `next_id`, and at most `room` IDs are written.
-            let count =
-                unsafe { ffi::sleet_stream_next_batch(self.generator.raw, self.raw, start, room) };
+            let count = unsafe { ffi::sleet_stream_next_batch(generator, self.raw, start, room) };
             ids = &mut ids[self.generator.check(count)? as usize..];
         }
         Ok(())

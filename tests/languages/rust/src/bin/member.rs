@@ -7,16 +7,16 @@ fn main() -> Result<(), Box<dyn Error>> {
     for request in io::stdin().lines() {
         let request = request?;
         let (key, count) = request.split_once(' ').ok_or("no count")?;
-        let mut reply = String::new();
+        let mut reply = Vec::new();
         for _ in 0..count.parse()? {
             let id = match key {
                 "-1" => ids.next_id_per_thread(),
                 "0" => ids.next_id(),
                 _ => ids.stream(key.parse()?).next_id(),
             };
-            reply += &format!("{} ", id?);
+            reply.push(id?.to_string());
         }
-        println!("{reply}");
+        println!("{}", reply.join(" "));
     }
     Ok(())
 }
