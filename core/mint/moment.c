@@ -106,7 +106,9 @@ void sleet_read_moment(const sleet_minter *minter, sleet_reading here, sleet_mom
     moment->lasts =
         good_ns ? sleet_counts_in(&snapshot.scale, sleet_min(moment->left_ns, SLEET_MS_NS)) : 0;
     moment->fence = snapshot.fence;
-    if (good_ns && lane)
+    /* For a reading from before the map began, the map gives its own start. That is a true time for
+     * this call, but not the time at `here.count`. */
+    if (good_ns && lane && boot_ns >= snapshot.map.boot_ns)
         leave_scale(minter, here, &snapshot, latch_word, moment, good_ns);
 }
 

@@ -246,6 +246,7 @@ int sleet_registry_claim(sleet_registry *registry, const sleet_claimant *claiman
     const sleet_options *options = registry->options;
     *grant = (sleet_grant){options->datacenter, options->machine, 0, 0};
     *may_end = false;
+    registry->segment.has_lost = registry->share && claimant->former;
     if (sleet_registry_connect(registry, error) != 0 || check_identity(registry, error) != 0)
         return SLEET_EIO;
     int status = sleet_registry_enter(registry, true, error);

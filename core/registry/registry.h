@@ -16,7 +16,7 @@ struct sleet_registry {
     const char *share; /* the segment's directory, or NULL: then claims are private */
     char identity[SLEET_IDENTITY_SIZE]; /* with `share`: of the store when the generator opened */
     bool is_in_doubt; /* a forked child's new connection has yet to prove that it leads there */
-    uint64_t segment; /* see sleet_store_settings */
+    sleet_segment_tag segment;
 
     /* The layout's place in the layout history, as last read. */
     int era;

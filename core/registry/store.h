@@ -25,6 +25,14 @@ enum { SLEET_LAYOUT_HISTORY_SIZE = 2048, SLEET_IDENTITY_SIZE = 512 };
 
 typedef struct sleet_store sleet_store;
 
+/* Lets a store tell the locks of the claimant's own segment from others. */
+typedef struct {
+    uint64_t hash; /* 0 for no segment */
+    /* It has lost a claim, so its members' locks may be left over from that. Otherwise such a lock
+     * is of a member that is making the first claim, and must be respected. */
+    bool has_lost;
+} sleet_segment_tag;
+
 /* A store copies what it keeps. */
 typedef struct {
     const char *address; /* a full path, or a module's scheme://... */
@@ -33,9 +41,7 @@ typedef struct {
     int64_t window_ns;
     /* The options of SLEET_SCOPE_REGISTRY that were given, up to one with no name. */
     const sleet_given_option *options;
-    /* NULL, or where a hash will stand that names the claimant's segment, or 0. It is not copied.
-     */
-    const uint64_t *segment;
+    const sleet_segment_tag *segment; /* or NULL. It is not copied, as it changes later */
     /* The library's own (base/descriptor.h), for a module to call its dependencies between. */
     unsigned (*reserve_stdio_fds)(void);
     void (*release_stdio_fds)(unsigned reserved);

@@ -176,7 +176,7 @@ static int join(sleet_segment *segment, int file, const sleet_segment_header *wa
         char identity[96];
         snprintf(identity, sizeof identity, "%.40s %" PRIu64 " %" PRIu64, header.boot_id,
                  header.device, header.inode);
-        registry->segment = hash_of(identity);
+        registry->segment.hash = hash_of(identity);
         return 0;
     }
     int cause = errno;

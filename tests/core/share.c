@@ -28,7 +28,6 @@ static void mint_a_share(void *ids)
     for (int64_t *id = ids; id < (int64_t *)ids + EACH; id++) {
         *id = rig_next(gen);
         assert_true(id == ids || *id > id[-1]);
-        assert_int_equal(rig_parts(gen, *id).machine, 0);
     }
     sleet_close(gen);
 }
@@ -42,6 +41,10 @@ static void workers_that_start_at_once_share_one_machine_id(void **state)
         workers[i] = test_fork(mint_a_share, ids + i * EACH);
     for (size_t i = 0; i < WORKERS; i++)
         test_join(workers[i]);
+    /* It need not be the lowest: on a slow disk, a member may take over from one that is claiming.
+     */
+    for (size_t i = 0; i < (size_t)WORKERS * EACH; i++)
+        assert_int_equal(ids[i] >> 12 & 1023, ids[0] >> 12 & 1023);
     rig_assert_unique(ids, (size_t)WORKERS * EACH);
 }
 

@@ -79,7 +79,8 @@ static void move_away_for_a_second(const char *options, const char *path)
         test_remove(here);
     assert_int_equal(rename(away, here), 0);
     rounds_run(keeper, NULL, 2 * WINDOW);
-    assert_int_equal(rig_parts(idle, rig_next(idle)).machine, machine);
+    rig_next(idle);
+    assert_int_equal(rig_describe(idle).machine, machine);
     rig_refused(SLEET_EBUSY, "machine=%d" STEPPED, (int)machine);
     sleet_close(keeper);
     sleet_close(idle);

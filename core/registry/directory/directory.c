@@ -15,7 +15,7 @@ struct sleet_store {
     sleet_folder folder;
     sleet_handle history; /* stays open, since every extension reads it */
     char layout_key[SLEET_LAYOUT_KEY_SIZE];
-    const uint64_t *segment; /* see sleet_store_settings */
+    const sleet_segment_tag *segment;
     sleet_record_file *held; /* the claim, or NULL */
     int64_t held_count;
     /* Of the last claim, if the program closed its descriptor. A record that names it is no
@@ -26,7 +26,7 @@ struct sleet_store {
 static int directory_open(const sleet_store_settings *settings, sleet_store **opened,
                           sleet_error *error)
 {
-    static const uint64_t none;
+    static const sleet_segment_tag none;
     sleet_store *store = *opened = calloc(1, sizeof *store);
     if (!store)
         return sleet_fail_errno(error, "allocate", "a registry");

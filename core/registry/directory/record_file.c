@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "registry/store.h"
-
 #define PREFIX "machine-"
 
 static void write_name(char *name, size_t size, int era, int64_t datacenter, int64_t machine)
@@ -100,12 +98,12 @@ static void describe_unusable(const sleet_record_file *file, int status, sleet_n
 static struct flock segment_lock(const sleet_record_file *file, short type)
 {
     return (struct flock){
-        .l_type = type, .l_start = (off_t)(1 << 30 | file->segment % (1 << 30)), .l_len = 1};
+        .l_type = type, .l_start = (off_t)(1 << 30 | file->segment.hash % (1 << 30)), .l_len = 1};
 }
 
 static bool is_locked_by_own_segment(const sleet_record_file *file)
 {
-    return file->segment && sleet_file_is_locked(&file->file, segment_lock(file, F_WRLCK));
+    return file->segment.has_lost && sleet_file_is_locked(&file->file, segment_lock(file, F_WRLCK));
 }
 
 int sleet_record_file_look(sleet_record_file *file, sleet_node *node, sleet_error *error)

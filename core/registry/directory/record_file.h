@@ -4,6 +4,7 @@
 
 #include "registry/directory/file.h"
 #include "registry/directory/ownership.h"
+#include "registry/store.h"
 
 typedef struct {
     const sleet_folder *folder;
@@ -12,8 +13,8 @@ typedef struct {
     sleet_record record;
     int first_to_write;
     sleet_note note;
-    bool has_note;    /* even a void one */
-    uint64_t segment; /* as in sleet_store_settings; set it before looking, taking or joining */
+    bool has_note;             /* even a void one */
+    sleet_segment_tag segment; /* set it before looking, taking or joining */
     sleet_ownership ownership;
     sleet_node rival; /* after SLEET_ELEASE from a write or a check */
 
