@@ -70,6 +70,16 @@ static bool may_meet_fence(const call *made)
            made->start_ns <= this_task->stall_end_ns;
 }
 
+static void fail_refusal(const call *made, int64_t code)
+{
+    sleet_statistics statistics = {0};
+    scenario.phase = PHASE_EXAMINATION; /* no fault may cut the report short */
+    sleet_stats(this_task->process->life->gen, &statistics, sizeof statistics);
+    FAIL("refusal: sleet_%s gives %" PRId64
+         " without a recent cause in process %d; its last error: %s",
+         kinds[made->kind].name, code, process_number(this_task->process), statistics.last_error);
+}
+
 /* Each code needs its cause. */
 static void check_refusal(const call *made, int64_t code)
 {
@@ -86,8 +96,7 @@ static void check_refusal(const call *made, int64_t code)
     else if (code == SLEET_EEXHAUSTED && scenario.runs_out)
         REACHED(CALL_EXHAUSTED);
     else
-        FAIL("refusal: sleet_%s gives %" PRId64 " without a recent cause: %s",
-             kinds[made->kind].name, code, sleet_strerror((int)code));
+        fail_refusal(made, code);
 }
 
 /* Whatever the faults, a pinned thread that is not ahead of its lane is turned away only at the end

@@ -73,8 +73,12 @@ void hindrances_look(void)
 {
     for (int i = 0; i < scenario.processes; i++) {
         const life *each = processes[i].life;
-        if (each && each->segment &&
-            (!hindrances_has_keeper(each) || has_rival(each) || segments_is_stalled(each)))
+        if (!each || !each->segment)
+            continue;
+        bool is_kept = hindrances_has_keeper(each);
+        if (!is_kept)
+            each->lineage->unkept_ns = tasks_now_ns;
+        if (!is_kept || has_rival(each) || segments_is_stalled(each))
             hinder(each->lineage, 0);
     }
 }

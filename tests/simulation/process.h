@@ -15,6 +15,7 @@ typedef struct lineage {
     struct claim *claims;
     const struct life *keeper; /* the last to have named itself that */
     int64_t keeper_left_ns;
+    int64_t unkept_ns; /* when it was last seen with no member that maintains it */
     int64_t hindered_until_ns;
     uint64_t stores[SLEET_LATCH_COPIES];      /* to each of the latch's copies, so far */
     struct task *writers[SLEET_LATCH_COPIES]; /* the last to take each */

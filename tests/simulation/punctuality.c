@@ -4,8 +4,7 @@
 
 #include "clocks.h"
 #include "journal.h"
-#include "scenario.h"
-#include "tasks.h"
+#include "process.h"
 
 /* On a quiet host; under drift and stalls; and for as long as a snapshot can vouch for a counter
  * that has jumped. */
@@ -43,9 +42,11 @@ void punctuality_check(int64_t earlier, int64_t first, int64_t last, int64_t sta
     if (wild)
         return;
     bool stepped = clocks_last_step_ns() >= 0;
-    bool noticed =
-        !(scenario.faults & FAULTS_THAT_HOLD_THE_KEEPER) &&
-        start_ns > clocks_last_step_ns() + NOTICE_NS + (scenario.shares ? scenario.window_ns : 0);
+    const lineage *segment = this_task->process->life->lineage;
+    int64_t since_ns = sleet_max(clocks_last_step_ns(),
+                                 scenario.faults & FAULT_IDLE_MEMBERS ? segment->unkept_ns : 0);
+    bool noticed = !(scenario.faults & FAULTS_THAT_HOLD_THE_KEEPER) &&
+                   start_ns > since_ns + NOTICE_NS + (scenario.shares ? scenario.window_ns : 0);
     /* A keeper that is stopped as it publishes a slower map leaves readers on the faster one. And
      * after a step forward, a thread may keep to its old tick for a millisecond. */
     bool may_leap = stepped && !noticed && scenario.faults & FAULT_STEP_FORWARD;
