@@ -177,7 +177,7 @@ static void begin(call *made, call_kind kind)
 /* Returns how many IDs it wrote, or the code. */
 static int64_t mint(call *made, call_kind kind, const arguments *given, int64_t *ids)
 {
-    ids[given->count] = -1;
+    ids[0] = ids[given->count] = -1;
     begin(made, kind);
     int64_t result = invoke(this_task->process->life->gen, kind, given, ids);
     this_task->call = made->interrupted;
@@ -267,7 +267,7 @@ int64_t calls_make_on(call_kind kind, uint64_t key)
     call made;
     int64_t ids[BATCH_MAX + 1], count = mint(&made, kind, &given, ids);
     journal_digest(count);
-    if (count < 0) {
+    if (count <= 0) {
         TRACE("sleet_%s on CPU %u: %s", kinds[kind].name, this_task->cpu,
               sleet_strerror((int)count));
         check_refusal(&made, count);

@@ -57,7 +57,9 @@ bool ownership_check_copy(authorship *record, viewpoint *view, int64_t mark_ms)
         writer->number = ++claims_that_wrote;
     bool races = count_change(record, view);
     if (!races && record->owner != writer) {
-        REQUIRE(!record->owner || record->owner->number < writer->number,
+        /* Among shared claims the nonce decides, whoever wrote the copies last. */
+        REQUIRE(!record->owner || record->owner->number < writer->number ||
+                    (record->owner->is_shared && record->nonce_owner == writer),
                 "claim: one of machine %" PRId64 " writes after a later one has", writer->machine);
         record->owner = writer;
         record->changes_before_owner = record->changes - 1;

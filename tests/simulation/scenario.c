@@ -68,8 +68,9 @@ static void draw_theme(void)
     scenario.shares = true;
     scenario.faults &= FAULT_DRIFT | FAULT_MIGRATION | FAULT_SIGNAL;
     scenario.faults |= (unsigned)CHANCE_PICK(
-        FAULT_CRASH, FAULT_CRASH | FAULT_IDLE_MEMBERS, FAULT_REMOVAL | FAULT_IDLE_MEMBERS,
-        FAULT_REMOVAL | FAULT_IDLE_MEMBERS, FAULT_LOCAL_LOCKS | FAULT_FREEZE, FAULT_COUNTER);
+        FAULT_CRASH, FAULT_CRASH | FAULT_IDLE_MEMBERS, FAULT_CRASH | FAULT_SEGMENT,
+        FAULT_REMOVAL | FAULT_IDLE_MEMBERS, FAULT_REMOVAL | FAULT_IDLE_MEMBERS,
+        FAULT_LOCAL_LOCKS | FAULT_FREEZE, FAULT_COUNTER);
 }
 
 /* Each run leaves out some kinds: one fault can hide another, and the fewer there are, the more the
@@ -98,6 +99,7 @@ static void draw_faults(void)
     scenario.switch_odds = chance_spread(2, 40);
     scenario.stall_odds = chance_spread(60, 4000);
     scenario.stalls_readers = chance_one_in(3);
+    scenario.kills_writers = chance_one_in(4);
     scenario.migration_odds = chance_spread(10, 1000);
     scenario.signal_odds = chance_spread(20, 1000);
     scenario.disk_odds = chance_spread(10, 200);

@@ -73,6 +73,7 @@ typedef struct {
     int64_t switch_odds;
     int64_t stall_odds;
     bool stalls_readers;
+    bool kills_writers; /* of the latch, so that its copies run out */
     int64_t migration_odds;
     int64_t signal_odds;
     int64_t disk_odds;

@@ -173,6 +173,8 @@ void segments_note_store(const uint64_t *word, uint64_t value)
     uint64_t copy = (uint64_t)place / SLEET_LATCH_WORDS;
     if (place % SLEET_LATCH_WORDS == MIDDLE) {
         segments_tempt_fate();
+        if (scenario.kills_writers && this_task->process->life->shares && chance_one_in(40))
+            faults_strike(FAULT_CRASH);
         tempt_claim(latch, value);
     }
     REQUIRE(copy != latch->word % SLEET_LATCH_COPIES, "latch: the published copy is written to");
