@@ -92,7 +92,7 @@ static void upset_counter(void)
 
 void faults_set_counter_back(void)
 {
-    if (!scenario_allows(FAULT_COUNTER) || !chance_one_in(2))
+    if (!scenario_allows(FAULT_COUNTER))
         return;
     TRACE("the counter of CPU %u is set back", this_task->cpu);
     hindrances_note_fault(WILD_COUNTER_NS);

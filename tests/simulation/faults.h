@@ -16,7 +16,7 @@ void faults_race_joiner(void);
  * there while its rivals try. */
 void faults_race_writer(void);
 
-/* May set the counter of this thread's CPU back by about a tick. */
+/* If the scenario allows, sets the counter of this thread's CPU back by about a tick. */
 void faults_set_counter_back(void);
 
 /* How long to hold something up: at times for more than a window. */

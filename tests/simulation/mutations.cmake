@@ -33,7 +33,7 @@ function(sleet_add_mutation name file text replacement failure)
     target_include_directories(mutant_${name} BEFORE PRIVATE ${folder} ${folder}/include)
     target_compile_options(mutant_${name} PRIVATE -w)
     target_link_libraries(mutant_${name} PRIVATE simulator simulated_core)
-    add_test(NAME ${test} COMMAND mutant_${name} --seeds 500)
+    add_test(NAME ${test} COMMAND mutant_${name} --seeds 3000) # it stops at the first failure
     set_tests_properties(${test} PROPERTIES PASS_REGULAR_EXPRESSION "FAILED: (${failure})" TIMEOUT 600)
 endfunction()
 
@@ -103,7 +103,7 @@ sleet_add_mutation(close_forgets_streams lanes/lanes.c
 sleet_add_mutation(seal_on_rseq_lanes lanes/lanes.c
     "(lanes->commit == SLEET_BY_RSEQ ? lanes->cpu_limit : 0)"
     "0"
-    "rseq: another CPU wrote")
+    "rseq: ")
 
 sleet_add_mutation(shutdown_without_seal mint/shutdown.c
     "sleet_lanes_seal(&minter->lanes)"

@@ -222,6 +222,9 @@ static void note_writer(size_t copy, uint64_t member)
 
 void segments_note_cas(const uint64_t *word, bool succeeds, uint64_t desired)
 {
+    REQUIRE(place_in_lane(word) != offsetof(sleet_lane_state, word) ||
+                strcmp(this_task->process->life->description.commit, "rseq") != 0,
+            "rseq: a lane that takes restartable sequences gets a locked swap");
     const sleet_latch *latch = own_latch();
     for (size_t copy = 0; latch && succeeds && copy < SLEET_LATCH_COPIES; copy++)
         if (word == &latch->writers[copy])
