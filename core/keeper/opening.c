@@ -147,6 +147,7 @@ int sleet_keeper_open(sleet_keeper *keeper, sleet_error *error)
     int64_t left_ns = keeper->registry->options->open_timeout_ns;
     if (left_ns == SLEET_UNSET)
         left_ns = keeper->registry->window_ns + 3 * SLEET_SECOND_NS;
+    left_ns = sleet_max(left_ns - keeper->segment->waited_ns, 0);
     keeper->phase = SLEET_OPENING;
     keeper->is_newcomer = is_alone(keeper);
     for (;;) {

@@ -12,6 +12,7 @@ typedef struct {
     size_t size;
     uint64_t member;   /* this generator's number, which no other member has had */
     const char *path;  /* NULL if it is private */
+    int64_t waited_ns; /* to map it, which counts against `open_timeout` */
     void *lock;        /* see members.c */
     sleet_handle file; /* if it has a path: for asking about the other members' locks */
 } sleet_segment;

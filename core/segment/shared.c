@@ -23,8 +23,9 @@
 /* Not an error: the directory has changed, so look again. */
 enum { AGAIN = 1 };
 
-/* A millisecond apart, as far as `open_timeout` allows. */
-enum { LOOKS_MIN = 20, LOOKS_MAX = 2000 };
+/* For another process to finish replacing the file, as far as `open_timeout` allows. */
+#define PATIENCE_MIN_NS (20 * SLEET_MS_NS)
+#define PATIENCE_MAX_NS (2 * SLEET_SECOND_NS)
 
 /* FNV-1a. */
 static uint64_t hash_of(const char *text)
@@ -196,11 +197,11 @@ int sleet_segment_map_shared(sleet_segment *segment, sleet_share_place *place,
              hash_of(wanted->key));
     *segment = (sleet_segment){.path = place->path, .file = SLEET_NO_HANDLE};
     const sleet_options *options = registry->options;
-    int64_t looks_max =
+    int64_t patience_ns =
         options->open_timeout_ns == SLEET_UNSET
-            ? LOOKS_MAX
-            : sleet_min(options->open_timeout_ns / SLEET_MS_NS + LOOKS_MIN, LOOKS_MAX);
-    for (int looks = 0; looks < looks_max; looks++) {
+            ? PATIENCE_MAX_NS
+            : sleet_min(sleet_max(options->open_timeout_ns, PATIENCE_MIN_NS), PATIENCE_MAX_NS);
+    for (int looks = 0; segment->waited_ns < patience_ns; looks++) {
         int status,
             file = sleet_open_at(AT_FDCWD, place->path, O_RDWR | O_NOFOLLOW | O_NONBLOCK, 0);
         if (file >= 0) {
@@ -213,7 +214,7 @@ int sleet_segment_map_shared(sleet_segment *segment, sleet_share_place *place,
         if (status != AGAIN)
             return status == 0 ? copy_table(segment, topology, error) : status;
         if (looks > 2)
-            sleet_sleep_ns(SLEET_MS_NS);
+            segment->waited_ns += sleet_sleep_ns(SLEET_MS_NS);
     }
     return sleet_fail(error, SLEET_EBUSY, "another process has stopped while replacing %.150s",
                       place->path);
