@@ -23,6 +23,7 @@
 #define SLEET_DIRECT
 #endif
 
+/* NOLINTBEGIN(clang-analyzer-optin.performance.Padding): released fields cannot be reordered. */
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -492,5 +493,6 @@ int sleet_registry_migrate(sleet_registry *registry, const sleet_layout *to, int
 #ifdef __cplusplus
 }
 #endif
+/* NOLINTEND(clang-analyzer-optin.performance.Padding) */
 
 #endif

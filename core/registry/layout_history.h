@@ -1,5 +1,6 @@
 /* A registry's layout history: which layout it serves, and from when. Generators with different
- * layouts would collide, so a registry admits one at a time. docs/internals/formats.md has the format. */
+ * layouts would collide, so a registry admits one at a time. docs/internals/formats.md has the
+ * format. */
 #ifndef SLEET_LAYOUT_HISTORY_H
 #define SLEET_LAYOUT_HISTORY_H
 

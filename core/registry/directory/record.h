@@ -1,4 +1,5 @@
-/* The bytes of a machine ID's file in a directory registry. docs/internals/formats.md has the format.
+/* The bytes of a machine ID's file in a directory registry. docs/internals/formats.md has the
+ * format.
  *
  * The file holds the record twice, in different disk blocks. A mark counts only once both copies
  * have it, so either copy alone is enough: a write that tears one, or decay, loses nothing. */
