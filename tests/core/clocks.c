@@ -1,6 +1,9 @@
 /* Clocks that step, drift, stop and run out. */
 #include <stdio.h>
 
+#include "api/generator.h"
+#include "keeper/clock.h"
+#include "mint/moment.h"
 #include "rig.h"
 
 static sleet *open_stepped(const char *options)
@@ -235,6 +238,35 @@ static void a_late_keeper_costs_no_accuracy(void **state)
     sleet_close(gen);
 }
 
+static void pass_5_ms_at_each_reading(void)
+{
+    fake_time_pass(5 * MS);
+    fake_time_hook = pass_5_ms_at_each_reading;
+}
+
+/* A slow keeper reads the counter, and only later the wall clock. A thread reads the counter
+ * between the two, and is preempted until the keeper has published both. */
+static void an_old_reading_does_not_put_a_lane_ahead(void **state)
+{
+    (void)state;
+    sleet *gen = open_stepped("window=1h");
+    assert_int_equal(sleet_pin(gen, (unsigned)rig_cpu(0)), 0);
+    rig_next(gen);
+    fake_time_pass(sleet_maintain(gen));
+    pass_5_ms_at_each_reading();
+    sleet_keeper_update_clock(&gen->keeper);
+    fake_time_hook = NULL;
+    sleet_keeper_state published;
+    sleet_state_read(&gen->keeper, &published);
+    sleet_reading old = {(uint32_t)rig_cpu(0), published.snapshot.scale.count};
+    assert_true((int64_t)old.count <= published.snapshot.map.boot_ns - 5 * MS);
+
+    sleet_lanes_forget_scales(&gen->minter.lanes);
+    sleet_read_moment(&gen->minter, old, &(sleet_moment){0});
+    assert_on_time(gen);
+    sleet_close(gen);
+}
+
 static void the_last_tick_is_the_end(void **state)
 {
     (void)state;
@@ -313,6 +345,7 @@ int main(void)
         rig_test(after_a_suspend_the_time_is_right_again),
         rig_test(a_counter_that_is_off_is_not_believed),
         rig_test(a_late_keeper_costs_no_accuracy),
+        rig_test(an_old_reading_does_not_put_a_lane_ahead),
         rig_test(the_last_tick_is_the_end),
         rig_test(a_manual_keeper_fails_at_the_fence_at_once),
         rig_test(the_option_after_is_waited_for_or_refused),

@@ -1,5 +1,6 @@
 /* Ordinary accidents to a segment's registry and clock, after which its members must mint again. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -213,6 +214,35 @@ static void a_short_open_timeout_gives_a_listed_code(void **state)
     sleet_close(keeper);
 }
 
+static int replacers_file;
+
+static void let_go_after_a_second(void)
+{
+    if (fake_time_slept_ns() < SECOND)
+        fake_time_hook = let_go_after_a_second;
+    else
+        close(replacers_file);
+}
+
+/* Each wait alone would fit: a second for the segment's file, and then 1.5 for the option after. */
+static void all_of_an_opens_waits_share_one_timeout(void **state)
+{
+    (void)state;
+    sleet *gen = share_open(STEPPED);
+    int64_t after = rig_next(gen) + (INT64_C(2500) << 22);
+    replacers_file = open(rig_describe(gen).share, O_RDWR);
+    sleet_close(gen);
+    struct flock first_byte = {.l_type = F_WRLCK, .l_len = 1};
+    assert_int_equal(fcntl(replacers_file, F_OFD_SETLK, &first_byte), 0);
+
+    int64_t start_ns = sleet_boot_ns();
+    let_go_after_a_second();
+    rig_refused(SLEET_ECLOCK, "machine=9 share=%s open_timeout=2s after=%lld" STEPPED,
+                share_directory, (long long)after);
+    assert_in_range(sleet_boot_ns() - start_ns, 900 * MS, 2 * SECOND);
+    sleet_close(share_open(STEPPED));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -228,6 +258,7 @@ int main(void)
         rounds_test(a_restart_after_a_small_step_back_mints_at_once),
         rounds_test(a_rolling_restart_accepts_a_step_forward),
         rounds_test(a_short_open_timeout_gives_a_listed_code),
+        rounds_test(all_of_an_opens_waits_share_one_timeout),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -259,6 +259,15 @@ class Share(Configured):
         self.assertNotIn("not reloaded", server.reload())
         self.assert_rising([before, client.call("INCR", "k")])
 
+    def test_it_starts_above_an_id_while_a_neighbour_has_used_up_the_tick(self):
+        options = f"share={self.scratch('/dev/shm')} machine=7 tick=1s"
+        member = ["sleet", "next", *(f"--{pair}" for pair in options.split())]
+        first = int(run(*member))
+        # It waits for a new tick, and fails once that is full.
+        run(*member, "--after", first, "-n", 10**6, "--timeout", 0, status=1)
+        server = self.start("--config", self.write("conf", f"{options} timeout=0 after={first}"))
+        self.assert_rising([first, server.resp().call("INCR", "k")])
+
     def assert_reloads_alone(self, options):
         options += f" share={self.scratch('/dev/shm')} machine=7"
         server = self.start("--config", self.write("conf", options))
