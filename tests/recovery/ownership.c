@@ -212,6 +212,23 @@ static void a_holders_own_failed_writes_are_no_rivals(void **state)
     sleet_close(gen);
 }
 
+static void the_records_that_a_lost_claim_still_has_are_no_rivals(void **state)
+{
+    for (int is_shared = 0; is_shared < 2; is_shared++) {
+        share_teardown(state);
+        rounds_setup(state);
+        sleet *gen =
+            rig_open("machine=8 machines=2 share=%s" STEPPED, is_shared ? share_directory : "off");
+        assert_int_equal(unlink(rig_path("machine-0-9")), 0);
+        rounds_run(gen, NULL, WINDOW / 2);
+        assert_int_equal(rig_stats(gen).claims, 2);
+        assert_contains(rig_stats(gen).last_error, "machine-0-9 was removed");
+        rounds_run(gen, NULL, WINDOW);
+        assert_true(rounds_try(gen) > 0);
+        sleet_close(gen);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -223,6 +240,7 @@ int main(void)
         rounds_test(a_clones_write_of_the_same_mark_is_noticed),
         rounds_test(a_shared_claim_ends_with_its_nonce),
         rounds_test(a_holders_own_failed_writes_are_no_rivals),
+        rounds_test(the_records_that_a_lost_claim_still_has_are_no_rivals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,9 +18,8 @@ struct sleet_store {
     const sleet_segment_tag *segment;
     sleet_record_file *held; /* the claim, or NULL */
     int64_t held_count;
-    /* Of the last claim, if the program closed its descriptor. A record that names it is no
-     * rival's. */
-    int64_t unlocked_since_ms;
+    sleet_record_file *former; /* the claim that ended last, with its files closed; or NULL */
+    int64_t former_count;
 };
 
 static int directory_open(const sleet_store_settings *settings, sleet_store **opened,
@@ -47,9 +46,21 @@ static void drop_claim(sleet_store *store, void (*close_file)(sleet_handle *file
     free(held);
 }
 
+/* As drop_claim, but remembers what the claim wrote: the next must tell that from a rival's. */
+static void end_claim(sleet_store *store)
+{
+    free(store->former);
+    store->former = store->held;
+    store->former_count = store->held_count;
+    for (; store->held_count > 0; store->held_count--)
+        sleet_file_unlock_and_close(&store->held[store->held_count - 1].file);
+    store->held = NULL;
+}
+
 static void directory_close(sleet_store *store)
 {
     drop_claim(store, sleet_handle_close);
+    free(store->former);
     sleet_handle_close(&store->history);
     sleet_handle_close(&store->folder.handle);
     free(store);
@@ -125,6 +136,16 @@ static int swap_history(sleet_store *store, const char *expected, const char *te
 
 /* ---- Claims ---------------------------------------------------------------------------------- */
 
+/* A claim can end though nobody has written to this record: another of its records was lost, a copy
+ * took this one's place, or the program closed its descriptor. */
+static bool is_still_the_former_claims(const sleet_store *store, const sleet_record_file *file)
+{
+    for (int64_t i = 0; i < store->former_count; i++)
+        if (strcmp(store->former[i].name, file->name) == 0)
+            return sleet_record_file_belongs_to(file, &store->former[i].ownership);
+    return false;
+}
+
 /* Adds the next of the claim's machine IDs to those held. */
 static int hold_next(sleet_store *store, const sleet_claim *claim, bool join, sleet_node *obstacle,
                      sleet_error *error)
@@ -140,7 +161,7 @@ static int hold_next(sleet_store *store, const sleet_claim *claim, bool join, sl
     store->held_count++;
     const sleet_node *node = &file->record.node;
     bool yields = claim->yield_above_ms && node->mark_ms > claim->yield_above_ms &&
-                  node->since_ms && node->since_ms != store->unlocked_since_ms;
+                  node->since_ms && !is_still_the_former_claims(store, file);
     if (node->state != SLEET_NODE_RESERVED && !yields)
         return 0;
     *obstacle = *node;
@@ -218,7 +239,7 @@ static int lose_claim(sleet_store *store, const sleet_record_file *file, const c
                       sleet_error *error)
 {
     sleet_set_error(error, SLEET_ELEASE, "%.150s/%s %s", store->folder.path, file->name, cause);
-    drop_claim(store, sleet_file_unlock_and_close);
+    end_claim(store);
     return SLEET_ELEASE;
 }
 
@@ -241,16 +262,14 @@ static int directory_extend(sleet_store *store, int64_t mark_ms, sleet_error *er
     int found = sleet_folder_open(&store->folder, false, error);
     for (int64_t i = 0; i < store->held_count; i++) {
         sleet_record_file *file = &store->held[i];
-        if (sleet_handle_get(&file->file) < 0) {
-            store->unlocked_since_ms = file->record.node.since_ms;
+        if (sleet_handle_get(&file->file) < 0)
             return lose_claim(store, file, "was unlocked: the program closed its descriptor",
                               error);
-        }
         if (found == SLEET_ABSENT || sleet_file_is_gone(&file->file, &store->folder, file->name))
             return lose_claim(store, file, "was removed or replaced", error);
     }
     if (written == SLEET_ELEASE)
-        drop_claim(store, sleet_file_unlock_and_close);
+        end_claim(store);
     return written == 0 && found != 0 ? SLEET_EIO : written;
 }
 
@@ -263,7 +282,7 @@ static void directory_release(sleet_store *store, int64_t mark_ms)
         if (!file->record.shared)
             sleet_record_file_write(file, NULL);
     }
-    drop_claim(store, sleet_file_unlock_and_close);
+    end_claim(store);
 }
 
 /* ---- Machine IDs that nobody holds ----------------------------------------------------------- */

@@ -190,6 +190,14 @@ int sleet_record_file_check(sleet_record_file *file, sleet_error *error)
     return sleet_record_file_check_bytes(file, bytes, error);
 }
 
+bool sleet_record_file_belongs_to(const sleet_record_file *file, const sleet_ownership *ownership)
+{
+    unsigned char bytes[SLEET_RECORD_FILE_SIZE] = {0};
+    sleet_node rival;
+    return sleet_file_read(&file->file, bytes, sizeof bytes) >= 0 &&
+           !sleet_ownership_is_lost(ownership, bytes, &rival);
+}
+
 static int write_durably(sleet_record_file *file, const unsigned char bytes[SLEET_COPY_SIZE],
                          off_t offset, sleet_error *error)
 {

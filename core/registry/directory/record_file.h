@@ -49,6 +49,9 @@ int sleet_record_file_check_bytes(sleet_record_file *file,
 /* The same for the file as it is now. */
 int sleet_record_file_check(sleet_record_file *file, sleet_error *error);
 
+/* Whether the file can be read, and shows only the writes that `ownership` accounts for. */
+bool sleet_record_file_belongs_to(const sleet_record_file *file, const sleet_ownership *ownership);
+
 /* Readies a file that was taken for changes to file->record, and replaces its note. That voids any
  * earlier shared claim. */
 int sleet_record_file_begin(sleet_record_file *file, const sleet_note *note, sleet_error *error);
