@@ -174,6 +174,8 @@ static void check_copy(disk_file *file, size_t offset, int64_t former_ms, viewpo
     int64_t mark_ms = cached_mark(file, offset);
     file->mark_ms = sleet_max(cached_mark(file, 0), cached_mark(file, SLEET_COPY_DISTANCE));
     ledger_note_write(writer, mark_ms);
+    if (!changes)
+        ownership_note_same_bytes(&file->authors, view);
     if (!changes || ownership_check_copy(&file->authors, view, mark_ms) || mark_ms < 0)
         return;
     REQUIRE(mark_ms >= writer->floor_ms,

@@ -72,6 +72,15 @@ bool ownership_check_copy(authorship *record, viewpoint *view, int64_t mark_ms)
     return races;
 }
 
+/* Two claims that close with one mark write the same bytes, which name no holder. If those writes
+ * race, no read can tell whose the record is. That excuses no duplicate. */
+void ownership_note_same_bytes(authorship *record, const viewpoint *view)
+{
+    if (view->changes != record->changes && !view->claim->is_shared &&
+        scenario.faults & FAULT_LOCAL_LOCKS)
+        record->owner = NULL;
+}
+
 void ownership_check_note(authorship *record, viewpoint *view, bool is_whole)
 {
     count_change(record, view);

@@ -31,7 +31,10 @@ void ownership_note_read(const authorship *record, viewpoint *view, int64_t mark
  * with another's write. */
 bool ownership_check_copy(authorship *record, viewpoint *view, int64_t mark_ms);
 
-/* The same for the note, which by itself displaces only a shared claim. */
+/* This thread has written the very bytes that a copy already had. */
+void ownership_note_same_bytes(authorship *record, const viewpoint *view);
+
+/* This thread has changed the note, which by itself displaces only a shared claim. */
 void ownership_check_note(authorship *record, viewpoint *view, bool is_whole);
 
 #endif
