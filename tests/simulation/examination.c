@@ -46,8 +46,11 @@ static void check_calls(void)
 static void drain(void)
 {
     REQUIRE(sleet_pin(this_task->process->life->gen, this_task->cpu) == 0, "sleet_pin failed");
+    /* Time stands still, or the widest tick would end before one thread had used it up. */
+    scenario.point_ns = 0;
     for (drained = 0; calls_make(CALL_TRY_NEXT) > 0;)
         drained++;
+    scenario.point_ns = 1;
 }
 
 static void require_share(uint32_t cpu, int64_t expected, const char *whose)

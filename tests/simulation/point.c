@@ -87,6 +87,6 @@ int64_t point_sleep(int64_t ns)
         calls_count_wait(ns);
     else
         time_limits_count_wait(ns);
-    task_sleep(ns + chance_between(1, 50 * scenario.point_ns));
+    task_sleep(ns + chance_between(1, sleet_max(50 * scenario.point_ns, 1)));
     return tasks_now_ns - start_ns;
 }
