@@ -32,6 +32,11 @@ func (s *Stream) inLibrary() *C.sleet_stream {
 
 // Next returns an ID. If there is none now, it waits for at most the option timeout.
 func (s *Stream) Next() (int64, error) {
+	// The quick path is not left to NextContext: each call on the way shows in the ID's cost.
+	if id := s.line.Next(); id != 0 {
+		runtime.KeepAlive(s)
+		return id, nil
+	}
 	return s.NextContext(context.Background())
 }
 
