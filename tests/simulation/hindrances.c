@@ -25,6 +25,12 @@ void hindrances_note_delay(const process *victim, int64_t ns)
         hinder(victim->life->lineage, ns);
 }
 
+void hindrances_note_displacing(const life *holder)
+{
+    if (holder && holder->lineage)
+        hinder(holder->lineage, 0);
+}
+
 void hindrances_note_leaving(const life *leaver)
 {
     hindrances_look();

@@ -11,6 +11,10 @@ void hindrances_note_fault(int64_t ns);
 /* A thread of the process is held up for `ns`. That hinders only the members of its segment. */
 void hindrances_note_delay(const process *victim, int64_t ns);
 
+/* A rival has got the lock that this generator holds. With `auto` it finds another machine ID at
+ * once, but has to wait for its old mark. */
+void hindrances_note_displacing(const life *holder);
+
 /* The generator does the keeper's work no longer. One takeover fits into a window, so only a series
  * of them is a hindrance. */
 void hindrances_note_leaving(const life *leaver);

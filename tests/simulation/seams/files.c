@@ -101,12 +101,15 @@ static int lock_in_sandbox(int descriptor, int command, struct flock *lock)
     return result;
 }
 
-static void count_unseen_locks(const opening *locked)
+static void note_unseen_locks(const opening *locked)
 {
-    for (const opening *open = openings; open < openings + DESCRIPTOR_LIMIT; open++)
-        if (open != locked && open->file == locked->file && open->view.claim &&
-            process_sandbox(open->owner) != process_sandbox(locked->owner))
-            REACHED(LOCK_UNSEEN);
+    for (const opening *open = openings; open < openings + DESCRIPTOR_LIMIT; open++) {
+        if (open == locked || open->file != locked->file || !open->view.claim ||
+            process_sandbox(open->owner) == process_sandbox(locked->owner))
+            continue;
+        REACHED(LOCK_UNSEEN);
+        hindrances_note_displacing(open->owner->life);
+    }
 }
 
 /* A claim begins with the write lock on a record, and a read lock joins the last. */
@@ -127,7 +130,7 @@ int __wrap_fcntl(int descriptor, int command, ...)
     if (result != 0 || !is_on_record)
         return result;
     if (lock->l_type == F_WRLCK) {
-        count_unseen_locks(open);
+        note_unseen_locks(open);
         open->view.claim = disk_claim(open->file, open->owner->life);
     } else if (!open->view.claim) {
         open->view.claim = disk_last_claim(open->file, open->owner->life);
