@@ -37,29 +37,32 @@ static int directory_open(const sleet_store_settings *settings, sleet_store **op
     return 0;
 }
 
-static void drop_claim(sleet_store *store, void (*close_file)(sleet_handle *file))
+/* Closes the claim's files, and hands their array to the caller. */
+static sleet_record_file *let_go(sleet_store *store, void (*close_file)(sleet_handle *file))
 {
     sleet_record_file *held = store->held;
     for (; store->held_count > 0; store->held_count--)
         close_file(&held[store->held_count - 1].file);
     store->held = NULL;
-    free(held);
+    return held;
+}
+
+static void drop_claim(sleet_store *store)
+{
+    free(let_go(store, sleet_file_unlock_and_close));
 }
 
 /* As drop_claim, but remembers what the claim wrote: the next must tell that from a rival's. */
 static void end_claim(sleet_store *store)
 {
     free(store->former);
-    store->former = store->held;
     store->former_count = store->held_count;
-    for (; store->held_count > 0; store->held_count--)
-        sleet_file_unlock_and_close(&store->held[store->held_count - 1].file);
-    store->held = NULL;
+    store->former = let_go(store, sleet_file_unlock_and_close);
 }
 
 static void directory_close(sleet_store *store)
 {
-    drop_claim(store, sleet_handle_close);
+    free(let_go(store, sleet_handle_close));
     free(store->former);
     sleet_handle_close(&store->history);
     sleet_handle_close(&store->folder.handle);
@@ -177,7 +180,7 @@ static int hold_all(sleet_store *store, const sleet_claim *claim, bool join, int
     for (*mark_ms = 0; store->held_count < claim->machines;) {
         int status = hold_next(store, claim, join, obstacle, error);
         if (status != 0) {
-            drop_claim(store, sleet_file_unlock_and_close);
+            drop_claim(store);
             return status;
         }
         *mark_ms = sleet_max(*mark_ms, store->held[store->held_count - 1].record.node.mark_ms);
@@ -216,7 +219,7 @@ static int directory_claim(sleet_store *store, const sleet_claim *claim, int64_t
         }
     }
     if (status != 0)
-        drop_claim(store, sleet_file_unlock_and_close);
+        drop_claim(store);
     return status;
 }
 
