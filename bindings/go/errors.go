@@ -3,7 +3,10 @@ package sleet
 // #include "library.h"
 import "C"
 
-import "fmt"
+import (
+	"fmt"
+	"runtime"
+)
 
 // A Code is one of libsleet's error codes. Test for one with errors.Is.
 type Code int
@@ -21,11 +24,7 @@ const (
 )
 
 func (c Code) Error() string {
-	return "sleet: " + c.sentence()
-}
-
-func (c Code) sentence() string {
-	return C.GoString(C.sleet_strerror(C.int(c)))
+	return "sleet: " + C.GoString(C.sleet_strerror(C.int(c)))
 }
 
 // An Error is a failure, with libsleet's code and message.
@@ -55,12 +54,10 @@ func (h *handle) result(id int64) (int64, error) {
 	return 0, h.failure(Code(id))
 }
 
-// failure adds what a code alone does not say: what the registry answered, or how the clock stepped.
+// failure adds the cause, which a code alone does not tell.
 func (h *handle) failure(code Code) error {
-	message := code.sentence()
-	now, _ := h.statistics()
-	if now.LastError != "" && (code == ErrLease || code == ErrIO || code == ErrClock && now.Stalled) {
-		message += ": " + now.LastError
-	}
-	return &Error{code, message}
+	var failure C.sleet_error
+	C.sleet_explain(h.gen, C.int(code), &failure)
+	runtime.KeepAlive(h)
+	return newError(&failure)
 }

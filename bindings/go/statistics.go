@@ -31,17 +31,13 @@ type Statistics struct {
 
 // Statistics returns the generator's health.
 func (g *Generator) Statistics() (Statistics, error) {
-	now, code := g.first.owner.statistics()
-	if code != 0 {
-		return now, g.first.owner.failure(code)
-	}
-	return now, nil
-}
-
-func (h *handle) statistics() (Statistics, Code) {
+	owner := g.first.owner
 	var now C.sleet_statistics
-	code := C.sleet_stats(h.gen, &now, C.sizeof_sleet_statistics)
-	runtime.KeepAlive(h)
+	code := C.sleet_stats(owner.gen, &now, C.sizeof_sleet_statistics)
+	runtime.KeepAlive(owner)
+	if code != 0 {
+		return Statistics{}, owner.failure(Code(code))
+	}
 	return Statistics{
 		ClockOffset:    time.Duration(now.clock_offset_ns),
 		StepsBack:      uint64(now.steps_back),
@@ -59,7 +55,7 @@ func (h *handle) statistics() (Statistics, Code) {
 		Takeovers:      uint64(now.takeovers),
 		KeeperPID:      int(now.keeper_pid),
 		KeeperHost:     C.GoString(&now.keeper_host[0]),
-	}, Code(code)
+	}, nil
 }
 
 // Metrics returns the statistics in Prometheus text format.

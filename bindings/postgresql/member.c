@@ -56,11 +56,8 @@ static void fail(int code)
     /* A wait that has run out at the fence is the registry's fault, not a full tick's. */
     if (code == SLEET_EAGAIN && known && statistics.fence_ns == 0)
         code = SLEET_ELEASE;
-    bool has_cause = *statistics.last_error && (code == SLEET_ELEASE || code == SLEET_EIO ||
-                                                (code == SLEET_ECLOCK && statistics.stalled));
     sleet_error error;
-    pg_sleet_fail(&error, code, "%s%s%s", sleet_strerror(code), has_cause ? ": " : "",
-                  has_cause ? statistics.last_error : "");
+    sleet_explain(gen, code, &error);
     pg_sleet_report(ERROR, &error);
 }
 

@@ -52,10 +52,9 @@ static void say_where_unique(const cli_arguments *arguments, sleet *gen)
 
 static int fail_minting(sleet *gen, int code)
 {
-    sleet_statistics statistics = {0};
-    sleet_stats(gen, &statistics, sizeof statistics);
-    return cli_fail(CLI_FAILED, "%s%s%s", sleet_strerror(code), *statistics.last_error ? ": " : "",
-                    statistics.last_error);
+    sleet_error error;
+    sleet_explain(gen, code, &error);
+    return cli_fail(CLI_FAILED, "%s", error.message);
 }
 
 static int print_ids(sleet *gen, int64_t count, sleet_form form)

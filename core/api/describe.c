@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "api/generator.h"
+#include "base/error.h"
 #include "keeper/state.h"
 #include "mint/manual.h"
 #include "mint/refusal.h"
@@ -99,7 +100,7 @@ static void read_statistics(sleet *gen, sleet_statistics *ours)
     snprintf(ours->keeper_host, sizeof ours->keeper_host, "%.63s",
              state.keeper ? state.keeper_host : "");
     sleet_lanes_count(&gen->minter.lanes, &ours->borrows, &ours->waits);
-    sleet_explain_refusal(&gen->minter, ours);
+    sleet_report_refusal(&gen->minter, ours);
 
     sleet_moment moment;
     sleet_read_moment(&gen->minter, (sleet_reading){.cpu = UINT32_MAX}, &moment);
@@ -125,4 +126,21 @@ int sleet_stats(sleet *gen, sleet_statistics *statistics, size_t size)
     }
     sleet_copy_out(statistics, size, &ours, sizeof ours);
     return 0;
+}
+
+int sleet_explain(sleet *gen, int code, sleet_error *error)
+{
+    /* `last_error` outlasts its fault, so it is quoted only for a code that it can have caused. */
+    sleet_statistics now;
+    bool has_cause =
+        (code == SLEET_ELEASE || code == SLEET_EIO || code == SLEET_ECLOCK) &&
+        sleet_stats(gen, &now, sizeof now) == 0 && *now.last_error &&
+        (code != SLEET_ECLOCK || now.stalled || sleet_report_refusal(&gen->minter, &now));
+    const char *sentence = sleet_strerror(code);
+    if (!has_cause)
+        return sleet_fail(error, code, "%s", sentence);
+    /* A cause ends with what to do, so the sentence gives way to a long one. */
+    if (strlen(sentence) + strlen(": ") + strlen(now.last_error) >= sizeof error->message)
+        return sleet_fail(error, code, "%s", now.last_error);
+    return sleet_fail(error, code, "%s: %s", sentence, now.last_error);
 }

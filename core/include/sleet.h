@@ -110,8 +110,8 @@ void sleet_shutdown(sleet *gen);
  * then the child's first call counts as a thread's first.
  *
  * Minting may also give SLEET_EAGAIN, SLEET_ECLOCK, SLEET_ELEASE or SLEET_EEXHAUSTED; SLEET_EIO on
- * a first call, or if a stray write has damaged the generator; and SLEET_ECLOSED. `last_error` from
- * sleet_stats may tell more. A NULL pointer, or a negative ID or time, gives SLEET_EINVAL. */
+ * a first call, or if a stray write has damaged the generator; and SLEET_ECLOSED. sleet_explain
+ * tells the cause. A NULL pointer, or a negative ID or time, gives SLEET_EINVAL. */
 
 /* An ID above all that this thread has had from `gen`, or a negative code. If the tick has none
  * left, it waits for the next, and in all for at most `timeout`. */
@@ -143,6 +143,11 @@ int64_t sleet_next_at(sleet *gen, int64_t unix_ns) SLEET_DIRECT;
 /* The same, but it never waits: SLEET_EAGAIN where sleet_next_at would wait. A time beyond
  * `timeout` still gives SLEET_ECLOCK. */
 int64_t sleet_try_next_at(sleet *gen, int64_t unix_ns) SLEET_DIRECT;
+
+/* Fills `error` for a call on `gen` that has just given `code`, and returns `code`. The message is
+ * the code's sentence, and the cause where one is known: what the registry answered, or how the
+ * clock stepped. `gen` may be NULL. Not safe in a signal handler. */
+int sleet_explain(sleet *gen, int code, sleet_error *error);
 
 /* After sleet_next_at or sleet_next_after has failed, these tell whether the argument was to blame.
  * They give SLEET_ECLOCK, and say by how much, if it is further ahead of the generator's clock than

@@ -84,7 +84,7 @@ int sleet_refuse(sleet_minter *minter, int code, const sleet_request *request,
     return code == SLEET_EAGAIN ? SLEET_ECLOCK : code;
 }
 
-void sleet_explain_refusal(const sleet_minter *minter, sleet_statistics *statistics)
+bool sleet_report_refusal(const sleet_minter *minter, sleet_statistics *statistics)
 {
     const sleet_refusal *noted = &minter->process->refusal;
     sleet_refusal refusal = {sleet_arch_load(&noted->cause), sleet_arch_load(&noted->given),
@@ -92,10 +92,11 @@ void sleet_explain_refusal(const sleet_minter *minter, sleet_statistics *statist
                              sleet_arch_load(&noted->registry_errors)};
     if (refusal.cause == NO_CAUSE || statistics->stalled ||
         refusal.registry_errors != statistics->registry_errors)
-        return;
+        return false;
     sleet_error error;
     (void)explain(minter, &refusal, &error);
     snprintf(statistics->last_error, sizeof statistics->last_error, "%s", error.message);
+    return true;
 }
 
 static int check(sleet *gen, int64_t given, sleet_request request, sleet_error *error)

@@ -15,7 +15,7 @@ int sleet_refuse(sleet_minter *minter, int code, const sleet_request *request,
 int sleet_refuse_as_damaged(sleet_minter *minter);
 
 /* Puts such a cause into `last_error`, unless the keeper has had an error of its own since. The
- * other statistics must be filled. */
-void sleet_explain_refusal(const sleet_minter *minter, sleet_statistics *statistics);
+ * other statistics must be filled. Returns whether it did. */
+bool sleet_report_refusal(const sleet_minter *minter, sleet_statistics *statistics);
 
 #endif

@@ -1,5 +1,5 @@
 # These need nothing of the kernel that qemu-user lacks.
-set(portable order scales ahead damage)
+set(portable order scales ahead explain damage)
 foreach(name IN LISTS portable ITEMS members shutdown)
     sleet_add_test(streams_${name} ${name}.c LIBRARIES sleet_test_rig sleet_objects)
     target_compile_definitions(test_streams_${name}

@@ -24,20 +24,15 @@ static PyObject *raise_closed(void)
     return raise_error(SLEET_EINVAL, "the generator is closed");
 }
 
-/* A code alone does not say what the registry answered, or how the clock stepped. */
 PyObject *raise_failure(generator *self, int64_t code)
 {
     if (code == SLEET_EINVAL && !self->gen)
         return raise_closed();
-    const char *sentence = sleet_strerror((int)code);
-    if (code == SLEET_EFORKED)
-        return raise_error(code, "%s: open it with share=\"host\", or after the fork", sentence);
-    sleet_statistics statistics;
-    if (self->gen && sleet_stats(self->gen, &statistics, sizeof statistics) == 0 &&
-        *statistics.last_error &&
-        (code == SLEET_ELEASE || code == SLEET_EIO || (code == SLEET_ECLOCK && statistics.stalled)))
-        return raise_error(code, "%s: %s", sentence, statistics.last_error);
-    return raise_error(code, "%s", sentence);
+    sleet_error error;
+    sleet_explain(self->gen, (int)code, &error);
+    const char *advice =
+        code == SLEET_EFORKED ? ": open it with share=\"host\", or after the fork" : "";
+    return raise_error(code, "%s%s", error.message, advice);
 }
 
 bool begin_waiting(generator *self, waiting_call *call)

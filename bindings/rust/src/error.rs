@@ -1,4 +1,3 @@
-use std::ffi::CStr;
 use std::fmt;
 
 use crate::ffi;
@@ -70,17 +69,6 @@ impl Error {
             code: error.code,
             message: error.message.read(),
         }
-    }
-
-    /// The library's sentence for the code, and the cause if one is known.
-    pub(crate) fn with_cause(code: i32, cause: Option<String>) -> Self {
-        // SAFETY: for any number, sleet_strerror returns a string constant.
-        let sentence = unsafe { CStr::from_ptr(ffi::sleet_strerror(code)) }.to_string_lossy();
-        let message = match cause {
-            Some(cause) => format!("{sentence}: {cause}"),
-            None => sentence.into_owned(),
-        };
-        Self { code, message }
     }
 }
 

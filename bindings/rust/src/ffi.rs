@@ -76,10 +76,9 @@ pub struct Parts {
 pub const ID_TEXT_SIZE: usize = 20;
 
 extern "C" {
-    pub fn sleet_strerror(code: c_int) -> *const c_char;
-
     pub fn sleet_open(options: *const c_char, error: &mut Error) -> *mut Generator;
     pub fn sleet_close(generator: *mut Generator);
+    pub fn sleet_explain(generator: *mut Generator, code: c_int, error: &mut Error) -> c_int;
     pub fn sleet_describe(generator: *mut Generator, out: &mut Description, size: usize) -> c_int;
     pub fn sleet_stats(generator: *mut Generator, out: &mut Statistics, size: usize) -> c_int;
     pub fn sleet_metrics(generator: *mut Generator, text: *mut u8, size: usize) -> c_int;

@@ -106,10 +106,8 @@ impl Generator {
         let mut now = ffi::Statistics::default();
         let size = size_of_val(&now);
         // SAFETY: `raw` is open, and at most `size` bytes are written.
-        match unsafe { ffi::sleet_stats(self.raw, &mut now, size) } {
-            0 => Ok(Statistics::new(&now)),
-            code => Err(Error::with_cause(code, None)),
-        }
+        self.check(unsafe { ffi::sleet_stats(self.raw, &mut now, size) }.into())?;
+        Ok(Statistics::new(&now))
     }
 
     /// The statistics in Prometheus text format.
@@ -143,16 +141,12 @@ impl Generator {
         }
     }
 
-    /// A code alone does not say what the registry answered, or how the clock stepped.
     #[cold]
     fn failure(&self, code: i64) -> Error {
-        let explains = |now: &Statistics| match ErrorKind::of(code) {
-            ErrorKind::Lease | ErrorKind::Io => true,
-            ErrorKind::Clock => now.stalled,
-            _ => false,
-        };
-        let now = self.statistics().ok().filter(explains);
-        Error::with_cause(code as i32, now.and_then(|now| now.last_error))
+        let mut error = ffi::Error::default();
+        // SAFETY: `raw` is open.
+        unsafe { ffi::sleet_explain(self.raw, code as i32, &mut error) };
+        Error::reported(&error)
     }
 }
 

@@ -44,11 +44,6 @@ static void give_back(JNIEnv *env, jbyteArray text, const char *borrowed)
     (*env)->ReleaseByteArrayElements(env, text, (jbyte *)borrowed, JNI_ABORT);
 }
 
-METHOD(void, strerror, jint code, jbyteArray sentence)
-{
-    copy_out(env, sentence, sleet_strerror(code));
-}
-
 /* ---- Generators ------------------------------------------------------------------------------ */
 
 METHOD(jlong, open, jbyteArray options, jbyteArray message)
@@ -70,6 +65,13 @@ METHOD(void, shutdown, jlong gen)
 METHOD(void, close, jlong gen)
 {
     sleet_close(pointer(gen));
+}
+
+METHOD(void, explain, jlong gen, jint code, jbyteArray message)
+{
+    sleet_error error;
+    sleet_explain(pointer(gen), code, &error);
+    copy_out(env, message, error.message);
 }
 
 METHOD(jint, describe, jlong gen, jlongArray streams_and_timeout)

@@ -101,9 +101,7 @@ public final class Generator implements AutoCloseable {
     byte[] keeperHost = Native.newText();
     int status = Native.stats(gen, numbers, lastError, keeperHost);
     Reference.reachabilityFence(this);
-    if (status < 0) {
-      throw new SleetException(status, sentence(status));
-    }
+    check(status);
     return new Statistics(numbers, Native.fromC(lastError), Native.fromC(keeperHost));
   }
 
@@ -142,22 +140,10 @@ public final class Generator implements AutoCloseable {
     return result;
   }
 
-  /** A code alone does not say what the registry answered, or how the clock stepped. */
   private SleetException failure(int code) {
-    if (code == SleetException.ELEASE
-        || code == SleetException.EIO
-        || code == SleetException.ECLOCK) {
-      Statistics now = statistics();
-      if (!now.lastError.isEmpty() && (code != SleetException.ECLOCK || now.stalled)) {
-        return new SleetException(code, sentence(code) + ": " + now.lastError);
-      }
-    }
-    return new SleetException(code, sentence(code));
-  }
-
-  private static String sentence(int code) {
-    byte[] sentence = Native.newText();
-    Native.strerror(code, sentence);
-    return Native.fromC(sentence);
+    byte[] message = Native.newText();
+    Native.explain(gen, code, message);
+    Reference.reachabilityFence(this);
+    return new SleetException(code, Native.fromC(message));
   }
 }

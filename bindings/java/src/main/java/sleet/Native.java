@@ -47,13 +47,13 @@ final class Native {
     return result;
   }
 
-  static native void strerror(int code, byte[] sentence);
-
   static native long open(byte[] options, byte[] message);
 
   static native void shutdown(long gen);
 
   static native void close(long gen);
+
+  static native void explain(long gen, int code, byte[] message);
 
   static native int describe(long gen, long[] streamsAndTimeout);
 
