@@ -8,6 +8,8 @@ if(sleet_cmocka_VERSION VERSION_GREATER_EQUAL 2)
     target_compile_options(sleet_test_support PUBLIC -Wno-deprecated-declarations)
 endif()
 
+set(lacks_yajl $<NOT:$<TARGET_EXISTS:PkgConfig::sleet_yajl>>)
+
 # Tests run side by side, since most of them sleep. Those that keep every CPU busy take turns, and
 # the long ones start first.
 set(busy_tests "^(bench_.*|core_(duplicates|hosts|quiet)|stress_(chaos|healthy|planted|shar.*|streams))$")
@@ -44,7 +46,7 @@ function(sleet_add_script_test name script)
     add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
     sleet_schedule_test(${name})
     set_tests_properties(${name} PROPERTIES LABELS script SKIP_RETURN_CODE 222
-        ENVIRONMENT "SLEET_SOURCE=${PROJECT_SOURCE_DIR};SLEET_BUILD=${PROJECT_BINARY_DIR};SLEET_SANITIZE=${SLEET_SANITIZE}")
+        ENVIRONMENT "SLEET_SOURCE=${PROJECT_SOURCE_DIR};SLEET_BUILD=${PROJECT_BINARY_DIR};SLEET_SANITIZE=${SLEET_SANITIZE};SLEET_LACKS_YAJL=${lacks_yajl}")
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)

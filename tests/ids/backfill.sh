@@ -83,6 +83,7 @@ reads() {
 two_days="2022-06-01T10:00:00.000 2022-06-02T00:00:00.000"
 
 test_it_reads_the_files_that_verify_reads() {
+    needs_yajl
     local file
     while read -r file; do
         file=${file//@1/2022-06-01 10:00:00}
@@ -108,6 +109,7 @@ END
 }
 
 test_no_row_of_json_or_other_text_is_passed_over() {
+    needs_yajl
     local record
     for record in '{}' '{"at":null}' '{"at":[]}' '{"at":{}}' '{"at":""}' '{"at":"2021-03-04","at":"2021-03-05"}'; do
         refused "line 2: " --column at <<<'{"at":"2021-03-04"}'$'\n'"$record"

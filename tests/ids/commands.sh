@@ -40,6 +40,7 @@ test_decode_fits_the_widest_layout() {
 }
 
 test_every_output_of_decode_can_be_read_again() {
+    needs_yajl
     for style in --json --csv --; do
         equal "$(sleet decode $style $old $new | sleet convert 2>err | xargs)" "$old $new"
     done

@@ -21,6 +21,7 @@ busy_ids() {
 }
 
 test_tables_and_json() {
+    needs_yajl
     audits comma-header-tab-rows.txt 4 0 --column tweet_id
     audits mysql-table.txt 4 1
     audits sqlite-box.txt 4 1
@@ -129,6 +130,7 @@ test_gzip_files_may_be_joined_but_not_cut() {
 }
 
 test_json_on_one_line_may_be_of_any_size() {
+    needs_yajl
     { printf '{"data":[' && seq -f '{"id":"%.0f","text":"a, b"},' 100000 | tr -d '\n' &&
         echo '{"id":77777}]}'; } >page.json
     run 1 sleet verify --column data.id page.json

@@ -28,6 +28,12 @@ typedef struct {
     const char *match;
 } example;
 
+static void needs_yajl(void)
+{
+    if (LACKS_YAJL)
+        skip();
+}
+
 static bool note_id(int64_t id, uint64_t line, void *ids)
 {
     return fprintf(ids, "%" PRId64 "@%" PRIu64 " ", id, line) > 0;
@@ -195,6 +201,7 @@ static void doubtful_tables_are_refused(void **state)
 static void json_lines_are_read(void **state)
 {
     (void)state;
+    needs_yajl();
     static const example examples[] = {
         {"{\"id\":\"" A "\"}\n{ \"n\": NaN, \"id\": " B " },\n", A "@1 " B "@2 "},
         {"{\"id\":890399407000784900,\"id_str\":\"" A "\"}\n", A "@1 "},
@@ -222,6 +229,7 @@ static void json_lines_are_read(void **state)
 static void json_documents_are_read(void **state)
 {
     (void)state;
+    needs_yajl();
     static const example examples[] = {
         {"[\n" A ",\n\"" B "\"\n]\n", A "@2 " B "@3 "},
         {"[" A ", " B "]", A "@1 " B "@1 "},
@@ -300,6 +308,7 @@ static void every_match_is_taken(void **state)
 static void bad_lines_are_skipped_on_request(void **state)
 {
     (void)state;
+    needs_yajl();
     static const char *const files[][3] = {
         {"1.2E+18\n" A "\n#N/A\n" B "\n", A "@2 " B "@4 2 bad", "line 3: '#N/A'"},
         {"id,n\nx,\"a\n5,6\"\n" A ",b\n", A "@4 2 bad", "line 2: 'x'"},
@@ -357,6 +366,7 @@ static outcome read_long_file(const char *start, char filler, size_t count, cons
 static void limits_are_exact(void **state)
 {
     (void)state;
+    needs_yajl();
     assert_string_equal(read_long_file("1\n", ' ', INPUT_LINE_MAX - 1, "2\n3").ids, "1@1 2@2 3@3 ");
     outcome result = read_long_file("1\n", ' ', INPUT_LINE_MAX, "2\n3");
     assert_string_equal(result.ids, "1@1 failed");

@@ -18,6 +18,7 @@ datacenter  machine           ids  duplicates  first                     last
 }
 
 test_duplicates_are_named_across_files_of_any_kind() {
+    needs_yajl
     printf '%s\n' $new $old >list
     : >empty
     printf 'user;id\r\n\r\nann;%s\r\n' $old | iconv -t UTF-16 >table.csv

@@ -18,6 +18,11 @@ skip() {
     exit $skip_status
 }
 
+# For a test that gives the sleet command JSON to read.
+needs_yajl() {
+    [[ ${SLEET_LACKS_YAJL:-0} == 0 ]] || skip "this build has no yajl"
+}
+
 # run STATUS COMMAND...: leaves the output in the files out and err, and checks the exit status.
 run() {
     local expected=$1 status=0
