@@ -27,20 +27,31 @@ static bool is_zone(const char *name)
     return is_found || strcmp(name, "UTC") == 0;
 }
 
-/* Whether the format has one of these conversions. */
-static bool converts(const char *format, const char *letters)
+/* How many of the format's conversions are among these. */
+static int count_conversions(const char *format, const char *letters)
 {
+    int count = 0;
     for (const char *at = format; (at = strchr(at, '%')); at += *at != '\0') {
         at += 1 + strspn(at + 1, "_-^#EO0123456789");
-        if (*at && strchr(letters, *at))
-            return true;
+        count += *at && strchr(letters, *at);
     }
-    return false;
+    return count;
+}
+
+static bool converts(const char *format, const char *letters)
+{
+    return count_conversions(format, letters) > 0;
 }
 
 /* With each of these, strptime would succeed and give a wrong time. */
 static const char *fault_of(const char *format)
 {
+    /* The conversions that set the year, month, day, hour, minute and second. */
+    static const char *const fields[] = {"YyFDcx",    "mbBhFDcx", "deFDcx",
+                                         "HIklRTrcX", "MRTrcX",   "STrcX"};
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+        if (count_conversions(format, fields[i]) > 1)
+            return "it reads one field twice; note that %m is the month and %M the minute";
     if (converts(format, "sZ"))
         return "%s and %Z are not read; use --unit for Unix time, and %z or --zone for the zone";
     if (converts(format, "Il") != converts(format, "p"))
@@ -140,7 +151,8 @@ static const char *read_date(char *text, moment *time)
 
     size_t digits = count_digits(text);
     bool is_date = digits > 0 && text[digits] && strchr("-/.", text[digits]);
-    if (is_date && digits <= 2 && isdigit((unsigned char)text[digits + 1]) && !strstr(text, "E+"))
+    if (is_date && digits <= 2 && isdigit((unsigned char)text[digits + 1]) &&
+        !strcasestr(text, "e+"))
         return "is ambiguous: it may start with the day, the month or the year";
     bool is_standard = strnlen(text, 14) == 14 && text[7] == '-' && text[13] == ':';
     if (is_standard || !is_date || digits != 4 || text[5 + count_digits(text + 5)] != text[4])
@@ -155,6 +167,27 @@ static const char *read_date(char *text, moment *time)
     }
     memcpy(to, text, strlen(text) + 1);
     return read_rfc3339(spelled, time);
+}
+
+/* Where no separator parts the fields, strptime takes each as wide as it can. A spreadsheet saves
+ * 01062022 as 1062022, and %d%m%Y would then give the 10th of June. */
+static bool lacks_zeros(const char *text, const char *format)
+{
+    for (const char *at = format, *end; (at = strchr(at, '%')) && at[1]; at = end) {
+        size_t width = 0;
+        for (end = at; end[0] == '%' && end[1] && strchr("YyjmdHIMS", end[1]); end += 2)
+            width += end[1] == 'Y' ? 4 : end[1] == 'j' ? 3 : 2;
+        if (end <= at + 2) { /* no two numbers touch here */
+            end = at + 2;
+            continue;
+        }
+        char before[TEXT_SIZE];
+        *(char *)mempcpy(before, format, (size_t)(at - format)) = '\0';
+        const char *digits = strptime(text, before, &(struct tm){0});
+        if (!digits || count_digits(digits) < width)
+            return true;
+    }
+    return false;
 }
 
 static const char *read_formatted(char *text, const char *given, moment *time)
@@ -172,8 +205,10 @@ static const char *read_formatted(char *text, const char *given, moment *time)
         memmove(at, at + count_digits(at), strlen(at + count_digits(at)) + 1);
         memmove(code, code + 2, strlen(code + 2) + 1);
     }
-    if (!(at = strptime(text, format, &fields)) || *at)
+    if (!(at = strptime(text, format, &fields)) || *at || fields.tm_year + 1900 < 1000)
         return "does not match --time-format";
+    if (lacks_zeros(text, format))
+        return "is ambiguous: a leading zero is missing, and no separator shows where";
     /* strptime takes the 30th of February, and sleet_parse_time does not. */
     strftime(format, sizeof format, "%FT%T", &fields);
     const char *fault = read_rfc3339(format, time);

@@ -185,11 +185,18 @@ test_the_user_says_what_is_not_to_be_guessed() {
 --zone|Asia/Shanghai|1654077600000|000
 --zone|UTC|2022-06-01 10:00:00.5 +0000 UTC|500
 --zone|UTC|2022-06-01 15:45:00.5 +0545 +0545 m=+0.000012|500
+--time-format|%Y%m%dT%H%M%S%z|20220601T100000Z|000
+--time-format|%d%m%y %H%M%S%f%z|010622 100000025Z|025
+--time-format|%Y%m%d %H:%M%z|20220601 9:00-01|000
 --time-format|%d/%b/%Y:%T %z|01/Jun/2022:03:00:00 -0700|000
 --time-format|%m/%d/%y %I:%M:%S.%f %p%z|6/1/22 1:00:00.006 PM+03:00|006
 END
     reads 2022-06-01T10:00:00.000 --zone Europe/Berlin --time-format '%d.%m.%Y %R' <<<'01.06.2022 12:00'
     refused "does not match --time-format" --time-format %d.%m.%Y <<<'01.06.2022 12:00'
+    refused "does not match --time-format" --time-format %d/%m/%Y <<<01/06/22
+    refused "line 2: '1062022' is ambiguous: a leading zero" --time-format %d%m%Y <<<$'10062022\n1062022'
+    refused "a leading zero" --time-format %Y%m%d <<<2022111
+    refused "a leading zero" --time-format '%F %H%M%S' <<<'2022-06-01 10500'
     refused "no such day" --time-format %d.%m.%Y <<<30.02.2022
     refused "is in the future" --unit s <<<99999999999999999999999
 }
@@ -197,7 +204,8 @@ END
 test_flags_that_would_give_wrong_times_are_refused() {
     local flag
     for flag in --unit=m --zone={,Asia/Peking,Asia,UTC+8,zone.tab,right/UTC} --quotes=yes \
-        --time-format={%s,'%F %T %Z','%F %I:%M','%F %H:%M %p',%d/%m,%Y-%m,%}; do
+        --time-format={%s,'%F %T %Z','%F %I:%M','%F %H:%M %p',%d/%m,%Y-%m,%} \
+        --time-format={'%Y-%m-%d %H:%m','%F %H:%m','%F %H:%M:%M','%d/%m/%Y %y','%F %T %S'}; do
         run 2 sleet backfill --machine 9 "$flag" <<<2021-03-04
         contains err "${flag%%=*}"
     done
