@@ -110,8 +110,11 @@ static int read_row(input_reading *reading, input_text row)
                  : reading->kind == INPUT_JSON
                      ? input_refuse(&error, "expected JSON, not '%s'", input_excerpt_of(row).text)
                      : input_parse(input_unwrap_line(row), reading->settings, &error);
-    if (!status && id < reading->settings->lowest && input_decorates(reading, row))
-        return input_count(&reading->decorations, number), 0;
+    if (!status && id < reading->settings->lowest && input_decorates(reading, row)) {
+        input_count(&reading->decorations, number);
+        /* psql's "(2 rows)" comes straight after the last row, and missing times sort last. */
+        return memmem(row.start, input_length(row), " rows)", 6) ? input_refuse_gaps(reading) : 0;
+    }
     const input_times *times = reading->settings->times;
     if (times && !times->format && !is_table && !reading->column)
         note_comma(reading, row, number);

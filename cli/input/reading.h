@@ -66,6 +66,19 @@ static inline bool input_decorates(const input_reading *reading, input_text line
            input_is_decoration(line);
 }
 
+/* For when the empty lines so far turn out to lie among the rows. In a list, an empty line is how a
+ * database prints a missing time. In a table, separators alone are such a row, which does no harm
+ * if the rows are printed with their IDs. */
+static inline int input_refuse_gaps(const input_reading *reading)
+{
+    input_tally gaps =
+        reading->empty_rows.count || reading->separator ? reading->empty_rows : reading->blanks;
+    if (!reading->settings->times || gaps.count == 0 || reading->kind == INPUT_JSON ||
+        (reading->separator && reading->sink->keep))
+        return 0;
+    return input_fail(reading->lines, gaps.first, "the row is empty, and every row needs a time");
+}
+
 /* Hands on a value; or, if it is negative, names its line as unreadable. */
 static inline int input_deliver(input_reading *reading, int64_t value, uint64_t number,
                                 const sleet_error *error)
@@ -79,14 +92,8 @@ static inline int input_deliver(input_reading *reading, int64_t value, uint64_t 
         input_count(&reading->bad, number);
         return settings->skip_bad ? 0 : INPUT_FAILED;
     }
-    /* In a list, an empty line is how a database prints a missing time. In a table, separators
-     * alone are such a row, which does no harm if the rows are printed with their IDs. */
-    input_tally gaps =
-        reading->empty_rows.count || reading->separator ? reading->empty_rows : reading->blanks;
-    if (settings->times && gaps.count > 0 && reading->kind != INPUT_JSON &&
-        !(reading->separator && reading->sink->keep))
-        return input_fail(reading->lines, gaps.first,
-                          "the row is empty, and every row needs a time");
+    if (input_refuse_gaps(reading) != 0)
+        return INPUT_FAILED;
     if (settings->times)
         input_count(&reading->remarks[settings->times->remark], number);
     reading->any_value = true;

@@ -255,6 +255,11 @@ test_a_missing_time_never_shifts_the_ids() {
     refused "line 1: 'NULL' is not a time" --column 1 <<<$'NULL,x\n2021-03-05,y'
     refused "line 2: the row is empty" --column at <<<$'n,at\n,\n2,2021-03-05'
     refused "line 2: '' is not a time" --column at <<<$'n,at\n1,\n2,2021-03-05'
+    # psql sorts missing times last. sqlcmd always leaves a line empty above its footer.
+    refused "line 4: the row is empty" --column at <<<$'  at\n------------\n 2021-03-04\n \n(2 rows)\n'
+    refused "line 3: the row is empty" --column at <<<$'n|at\n1|2021-03-04\n|\n(2 rows)'
+    run 0 sleet backfill --machine 9 --column at <<<$'at\n----------\n2021-03-04\n\n(1 rows affected)'
+    equal "$(decoded)" 2021-03-04T00:00:00.000Z/0
 }
 
 test_a_doubtful_table_is_refused() {
