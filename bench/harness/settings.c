@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <err.h>
+#include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -268,6 +269,21 @@ static bool read_flag(const char *argument)
     return false;
 }
 
+/* A service's options would have the summary claim the service's machine ID, or write a layout of
+ * the benchmarks into its new registry, which would then refuse the service for good. */
+static bool names_a_service(const char *options)
+{
+    regex_t pattern;
+    if (regcomp(
+            &pattern,
+            "(^|[[:space:]])(registry|share|layout|epoch|tick|datacenter|machines?)[[:space:]]*=",
+            REG_EXTENDED | REG_NOSUB) != 0)
+        return true;
+    bool found = regexec(&pattern, options, 0, NULL, 0) == 0;
+    regfree(&pattern);
+    return found;
+}
+
 static bool flags_agree(bool has_benchmark_flags)
 {
     bool has_subjects =
@@ -275,6 +291,10 @@ static bool flags_agree(bool has_benchmark_flags)
     if (bench_given.summary && (has_benchmark_flags || has_subjects))
         warnx("the summary picks its own benchmarks, so it takes only --json, --limit, --duration, "
               "--processes, --options and --scratch");
+    else if (bench_given.summary && names_a_service(bench_given.options))
+        warnx(
+            "the summary has a registry and layouts of its own, so leave registry, share, layout, "
+            "epoch, tick, datacenter, machine and machines out of --options");
     else if (!bench_given.summary && (bench_given.limit_ns || bench_given.processes))
         warnx("--limit and --processes need --summary; single benchmarks take --duration and "
               "--benchmark_repetitions");

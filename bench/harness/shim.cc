@@ -1,5 +1,7 @@
 #include "shim.h"
 
+#include "text.h"
+
 #include <benchmark/benchmark.h>
 
 #include <cstdarg>
@@ -85,6 +87,8 @@ void bench_fail(bench_run *run, const char *format, ...) // NOLINT(cert-dcl50-cp
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    // Google Benchmark would put a path that is not UTF-8 into its JSON as it is.
+    BENCH_COPY(message, message);
     if (run && run->failure.empty())
         run->failure = message;
 }

@@ -18,13 +18,6 @@
 
 enum { LINE_SIZE = 8192 };
 
-void bench_copy_text(char *to, size_t size, const char *text)
-{
-    for (; *text && size > 1; text++, size--)
-        *to++ = (char)((unsigned char)*text < ' ' || (unsigned char)*text > '~' ? '?' : *text);
-    *to = '\0';
-}
-
 /* A file's first line, or `fallback`. */
 static const char *read_line(const char *path, char line[LINE_SIZE], const char *fallback)
 {

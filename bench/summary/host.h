@@ -2,6 +2,8 @@
 #ifndef BENCH_HOST_H
 #define BENCH_HOST_H
 
+#include "harness/text.h"
+
 #include <sleet.h>
 
 #include <sched.h>
@@ -37,10 +39,5 @@ typedef struct {
 
 /* Takes a quarter of a second. False if no generator could open with --options. */
 bool bench_read_host(bench_host *host, sleet_error *error);
-
-/* Copies as much as fits, with a question mark for each byte that is not printable ASCII. */
-void bench_copy_text(char *to, size_t size, const char *text);
-
-#define BENCH_COPY(field, text) bench_copy_text(field, sizeof(field), text)
 
 #endif

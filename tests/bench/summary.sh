@@ -65,10 +65,22 @@ test_the_limit_ends_a_run_and_the_rest_is_still_printed() {
 }
 
 test_a_failed_benchmark_is_named() {
-    touch file
-    run 1 sleet-bench --json "${short[@]}" --options=$'registry=file/caf\xe9'
+    # A registry's record is larger than 4 KiB.
+    mkdir $'caf\xe9'
+    run 1 bash -c 'set -o pipefail; (trap "" XFSZ; ulimit -f 4; "$@") | cat' - \
+        sleet-bench --json "${short[@]}" --scratch=$'caf\xe9' --options=$'label=caf\xe9'
     equal "$(field '[.findings[0] | .check, .level]')" '["runs","failed"]'
-    contains out "file/caf"
+    field '.findings[0].text' >text
+    contains text "/caf"
+}
+
+test_a_services_options_are_refused_before_they_can_lock_it_out() {
+    local options
+    for options in "registry=$PWD/orders" "commit=cas registry = $PWD/orders" share=host machine=9; do
+        run 2 sleet-bench --summary "${short[@]}" --options="$options"
+        contains err "has a registry and layouts of its own"
+    done
+    run 0 sleet next --registry orders --machine 9
 }
 
 test_wrong_usage_is_named() {
