@@ -1,6 +1,6 @@
 # The image that deploy/kubernetes names: sleet-server, the commands, the library and its modules.
 #
-#   buildah build --tag sleet:0.3.0 .        (or podman build, or docker build -f Containerfile)
+#   buildah build --tag sleet:0.4.0 .        (or podman build, or docker build -f Containerfile)
 #
 # BASE may name another image of Debian or Ubuntu.
 ARG BASE=docker.io/library/debian:12-slim

@@ -4,7 +4,7 @@
 
   <groupId>sleet</groupId>
   <artifactId>sleet</artifactId>
-  <version>0.3.0</version>
+  <version>0.4.0</version>
   <description>Snowflake IDs from libsleet, minted inside the JVM</description>
 
   <properties>

@@ -14,7 +14,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define SLEET_VERSION "0.3.0"
+#define SLEET_VERSION "0.4.0"
 
 /* A call by way of the PLT would cost a cold caller one more cache line. */
 #if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 6

@@ -28,7 +28,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: sleet-server
-          image: sleet:0.3.0 # from the Containerfile; put your image registry's name in front
+          image: sleet:0.4.0 # from the Containerfile; put your image registry's name in front
           command: [sleet-server]
           args:
             - --http=0.0.0.0:7070

@@ -23,7 +23,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 SOURCE = Path(os.environ["SLEET_SOURCE"])
-PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/**/*.md"))]
+PAGES = [SOURCE / "README.md", SOURCE / "CHANGELOG.md", *sorted(SOURCE.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^( *)```(\w*) *(.*)\n((?:.*\n)*?)\1```$", re.M)
 
 # These pages' blocks need a server, a database or input files, which the named test has.

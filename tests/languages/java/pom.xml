@@ -16,7 +16,7 @@
     <dependency>
       <groupId>sleet</groupId>
       <artifactId>sleet</artifactId>
-      <version>0.3.0</version>
+      <version>0.4.0</version>
     </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
