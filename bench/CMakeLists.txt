@@ -43,9 +43,3 @@ if(SLEET_BUILD_ALTERNATIVES)
     target_link_libraries(sleet-alternatives PRIVATE
         sleet_bench_harness PkgConfig::sleet_uuid PkgConfig::sleet_mariadb)
 endif()
-
-# For trace/lines.py, which reads x86-64 code.
-if(SLEET_ARCH STREQUAL x86_64)
-    add_executable(sleet-traced-call trace/call.c)
-    target_link_libraries(sleet-traced-call PRIVATE sleet_bench_harness)
-endif()

@@ -4,7 +4,7 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-page_steps=(summary streams quiet lines cost crossing share open memory alternatives)
+page_steps=(summary streams quiet cost crossing share open memory alternatives)
 all_steps=("${page_steps[@]}" cold rate keeper wake disturbance clock)
 last_release=e17a0ea
 
@@ -127,18 +127,6 @@ step_cost() {
 
 step_cold() {
     repeat cold '^cold_' $turns
-}
-
-step_lines() {
-    [[ -x build/bench/bin/sleet-traced-call ]] || return 0
-    local call log
-    for call in next stream inline; do
-        log=$results/lines-$call.log
-        rm -rf build/bench/traced
-        gdb -nx -batch -x bench/trace/lines.py --args build/bench/bin/sleet-traced-call \
-            'machine=1 streams=4 registry=build/bench/traced' $call >"$log" 2>&1 ||
-            echo "warning: the trace of '$call' failed: $(tail -n 1 "$log")" >&2
-    done
 }
 
 step_rate() {

@@ -14,7 +14,6 @@ bench_settings bench_given = {.options = ""};
 
 static const bench_subject built_in[] = {
     {.name = "sleet", .kind = BENCH_SLEET, .options = ""},
-    {.name = "sleet_cas", .kind = BENCH_MODE, .options = "commit=cas"},
     {.name = "sleet_strict", .kind = BENCH_MODE, .options = "order=strict"},
     {.name = "sleet_kernel", .kind = BENCH_MODE, .options = "clock=kernel"},
     {.name = "sleet_shared", .kind = BENCH_MEMBER, .options = ""},

@@ -15,7 +15,7 @@ typedef int64_t bench_next(void *state);
 /* Bits, so that a benchmark can name the kinds that it runs on. */
 enum {
     BENCH_SLEET = 1,    /* with its defaults, or a --variant */
-    BENCH_MODE = 2,     /* sleet with another commit, order or clock */
+    BENCH_MODE = 2,     /* sleet with another order or clock */
     BENCH_BASELINE = 4, /* mutex, cas and cas_counter */
     BENCH_COUNTER = 8,
     BENCH_EMPTY = 16,

@@ -22,7 +22,6 @@ WARM_SUBJECTS = {
     "sleet_at": "`sleet_next_at`, which is given the time",
     "sleet_batch": "`sleet_next_batch`, for each ID of 256",
     "sleet_shared": "`sleet_next` with `share`",
-    "sleet_cas": "`sleet_next` with `commit=cas`",
     "sleet_strict": "`sleet_next` with `order=strict`",
     "sleet_guest": "`sleet_next` on a CPU that has no lane",
     "sleet_kernel": "`sleet_next` with `clock=kernel`",

@@ -82,10 +82,6 @@ static void judge_host(bench_summary *summary)
         find(summary, "clock", BENCH_WARNING,
              "That costs only speed. Unless you chose it, look for 'clocksource' in dmesg.",
              "sleet reads clock_gettime, not the cycle counter: %s.", host->clock_reason);
-    if (strcmp(host->commit, "cas") == 0)
-        find(summary, "commit", BENCH_NOTE,
-             "That costs a few ns. The faster way, rseq, needs glibc 2.35 and Linux 4.18.",
-             "Each call takes a locked instruction: %s.", host->commit_reason);
     if (*host->governor && strcmp(host->governor, "performance") != 0)
         find(summary, "governor", BENCH_NOTE,
              "For steady latency, run cpupower frequency-set -g performance.",

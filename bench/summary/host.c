@@ -177,7 +177,6 @@ static bool read_plan(bench_host *host, sleet_error *error)
     BENCH_COPY(host->clock, plan.clock);
     BENCH_COPY(host->clock_reason, plan.clock_reason);
     BENCH_COPY(host->commit, plan.commit);
-    BENCH_COPY(host->commit_reason, plan.commit_reason);
     host->assured_per_second = plan.assured_per_second;
     host->total_per_second = plan.total_per_second;
     sleet_close(library);

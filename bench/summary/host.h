@@ -33,7 +33,7 @@ typedef struct {
 
     /* What a generator with the standard layout and --options does here. */
     char clock[16], clock_reason[160];
-    char commit[16], commit_reason[160];
+    char commit[16];
     int64_t assured_per_second, total_per_second;
 } bench_host;
 

@@ -8,10 +8,9 @@
 static void print_setup(const stress_settings *settings)
 {
     const sleet_description *generator = &settings->description;
-    printf("generator  layout %s, order %s, clock %s, commit %s, lanes %" PRId64 ", block %" PRId64
-           "\n",
-           settings->layout->name, generator->order, generator->clock, generator->commit,
-           generator->lanes, generator->block);
+    printf("generator  layout %s, order %s, clock %s, lanes %" PRId64 ", block %" PRId64 "\n",
+           settings->layout->name, generator->order, generator->clock, generator->lanes,
+           generator->block);
     printf("registry   %s\n", generator->registry);
     if (settings->shares)
         printf("share      %s\n", generator->share);

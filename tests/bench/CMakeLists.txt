@@ -25,10 +25,6 @@ if(SLEET_GDB AND NOT CMAKE_CROSSCOMPILING)
         target_link_libraries(bench_test_probed PRIVATE sleet::sleet)
         sleet_add_script_test(bench_probes probes.sh $<TARGET_FILE:bench_test_probed>)
     endif()
-    # Without optimization, or with a sanitizer, a call touches more.
-    if(TARGET sleet-traced-call AND CMAKE_BUILD_TYPE MATCHES "^Rel" AND NOT SLEET_SANITIZE)
-        sleet_add_script_test(bench_lines lines.sh)
-    endif()
 endif()
 
 find_package(Python3 3.10 QUIET COMPONENTS Interpreter)

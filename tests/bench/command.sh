@@ -12,8 +12,8 @@ bench() {
 }
 
 test_every_subject_runs() {
-    bench 0 '^call/' --peer="counter:$peer" --variant='own:registry=mine/{layout} commit=cas'
-    for subject in sleet sleet_{cas,strict,kernel,shared,own} mutex cas cas_counter \
+    bench 0 '^call/' --peer="counter:$peer" --variant='own:registry=mine/{layout} order=strict'
+    for subject in sleet sleet_{strict,kernel,shared,own} mutex cas cas_counter \
         {counter,floor}{,_locked} peer_counter; do
         contains out "\"call/$subject/threads:1/"
     done
@@ -120,9 +120,9 @@ test_wrong_usage_is_named() {
     contains err "unknown argument '--colour'"
     bench 2 nothing
     contains err "no benchmark matches"
-    bench 2 . --variant=cas:commit=cas
-    contains err "the name sleet_cas is taken"
-    bench 2 . --variant=twin:commit=cas
+    bench 2 . --variant=strict:order=strict
+    contains err "the name sleet_strict is taken"
+    bench 2 . --variant=twin:order=strict
     contains err "the name sleet_twin is taken"
     bench 2 . --peer=./peer.so
     contains err "must be a name"

@@ -12,7 +12,7 @@ static bench_summary healthy(unsigned cpus)
     const bench_call_cost call = {{12, 34}, {60, 90}, {150, 230}};
     const bench_tail tail = {40, 60, 900, 20000};
     bench_summary made = {
-        .host = {.clock = "tsc", .commit = "rseq", .governor = "performance", .cpus = cpus},
+        .host = {.clock = "tsc", .governor = "performance", .cpus = cpus},
         .calls = {call, call, call},
         .tails = {tail, tail, tail},
         .across_nodes = {2, 2, 2, {160e6, 9e6}, 170e6, .checked = 1000},
@@ -27,7 +27,7 @@ static bench_summary healthy(unsigned cpus)
     return made;
 }
 
-enum { FAULTS = 14 };
+enum { FAULTS = 13 };
 
 /* Returns the one check that should notice. */
 static const char *spoil(bench_summary *summary, int fault)
@@ -52,29 +52,26 @@ static const char *spoil(bench_summary *summary, int fault)
         BENCH_COPY(summary->host.clock, "kernel");
         return "clock";
     case 5:
-        BENCH_COPY(summary->host.commit, "cas");
-        return "commit";
-    case 6:
         BENCH_COPY(summary->host.governor, "powersave");
         return "governor";
-    case 7:
+    case 6:
         summary->host.isolated = 4;
         return "isolation";
-    case 8: /* a CPU quota slows sleet too, and sleet is not blamed */
+    case 7: /* a CPU quota slows sleet too, and sleet is not blamed */
         all->control_per_second /= 4;
         all->per_second.sleet /= 4;
         return "host_scaling";
-    case 9:
+    case 8:
         all->per_second.sleet /= 2;
         return "scaling";
-    case 10:
+    case 9:
         summary->across_nodes.per_second.sleet /= 2;
         return "numa";
-    case 11: /* likewise the host's jitter */
+    case 10: /* likewise the host's jitter */
         for (size_t i = 0; i < BENCH_TAIL_KINDS; i++)
             summary->tails[i] = (bench_tail){40, 50000, 900000, 4000000};
         return "jitter";
-    case 12:
+    case 11:
         summary->tails[BENCH_TAIL_SLEET].p99_ns *= 100;
         return "tail";
     default:

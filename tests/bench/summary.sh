@@ -76,7 +76,7 @@ test_a_failed_benchmark_is_named() {
 
 test_a_services_options_are_refused_before_they_can_lock_it_out() {
     local options
-    for options in "registry=$PWD/orders" "commit=cas registry = $PWD/orders" share=host machine=9; do
+    for options in "registry=$PWD/orders" "order=strict registry = $PWD/orders" share=host machine=9; do
         run 2 sleet-bench --summary "${short[@]}" --options="$options"
         contains err "has a registry and layouts of its own"
     done
@@ -86,7 +86,7 @@ test_a_services_options_are_refused_before_they_can_lock_it_out() {
 test_wrong_usage_is_named() {
     run 2 sleet-bench --summary --benchmark_filter=warm
     contains err "the summary picks its own benchmarks"
-    run 2 sleet-bench --json --variant=mine:commit=cas
+    run 2 sleet-bench --json --variant=mine:order=strict
     contains err "the summary picks its own benchmarks"
     run 2 sleet-bench --limit=5
     contains err "need --summary"

@@ -19,8 +19,8 @@ test_loads() {
     passes --ids 100000 --processes 3 --threads 2
     holds '[.per_thread[] | [.process, .thread]] == [[0,0],[0,1],[1,0],[1,1],[2,0],[2,1]]'
     holds 'all(.per_thread[]; .cpu != null)'
-    passes --ids 100000 --threads 16 --placement unpinned --call mixed --commit cas --clock kernel
-    holds '.commit == "cas" and .clock == "kernel" and all(.per_thread[]; .cpu == null)'
+    passes --ids 100000 --threads 16 --placement unpinned --call mixed --clock kernel
+    holds '.clock == "kernel" and all(.per_thread[]; .cpu == null)'
     passes --ids 300000 --threads 3 --placement migrating
     holds '.migrations > 0'
     passes --ids 100000 --batch 5000 --threads 1
