@@ -16,6 +16,12 @@
 #define SLEET_INLINE static inline __attribute__((always_inline))
 #define SLEET_OUT_OF_LINE static __attribute__((noinline))
 
+/* Marks a fault that the simulation can switch on, to prove that it would catch it. Each name has a
+ * test in tests/simulation/mutations.cmake. */
+#ifndef SLEET_MUTATED
+#define SLEET_MUTATED(name) false
+#endif
+
 __extension__ typedef unsigned __int128 sleet_wide;
 
 static inline int64_t sleet_min(int64_t a, int64_t b)

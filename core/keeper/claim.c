@@ -93,7 +93,7 @@ sleet_keeper_outcome sleet_keeper_claim(sleet_keeper *keeper, const sleet_keeper
 
     hold(keeper, state->claims + 1, &grant);
     /* A registry that was deleted has forgotten the marks of another segment's members. */
-    if (keeper->segment->path &&
+    if (keeper->segment->path && !SLEET_MUTATED(no_neighbours) &&
         sleet_neighbours_raise_mark(keeper->segment, options, &grant, &keeper->failure) != 0) {
         sleet_keeper_let_go(keeper, SLEET_KEEP_MARK);
         return SLEET_REGISTRY_FAILED;

@@ -59,6 +59,8 @@ static bool is_silent(const sleet_keeper *own, const sleet_keeper_state *state, 
 static bool needs_keeper(const sleet_keeper *own, const sleet_keeper_state *state, int64_t boot_ns)
 {
     int64_t window_ns = own->registry->window_ns;
+    if (SLEET_MUTATED(late_takeover))
+        return !state->keeper || overdue_ns(state, boot_ns) > window_ns * 7 / 8;
     int64_t patience_ns =
         sleet_max(window_ns / 4, 3 * sleet_min(state->extension_took_ns, window_ns));
     return is_silent(own, state, boot_ns) || overdue_ns(state, boot_ns) > patience_ns;

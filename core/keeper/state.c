@@ -53,7 +53,8 @@ bool sleet_state_edit(const sleet_keeper *keeper, sleet_draft *draft)
         return false;
     }
     if (result == SLEET_NO_COPY_FREE) {
-        sleet_members_free_copies(keeper->segment);
+        if (!SLEET_MUTATED(dead_writers_keep_copies))
+            sleet_members_free_copies(keeper->segment);
         sleet_sleep_ns(draft->misses++ ? SLEET_MS_NS : 1);
     }
     draft->word =

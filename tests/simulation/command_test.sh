@@ -44,6 +44,8 @@ test_wrong_flags_are_refused() {
     run 2 sleet-simulation --duration 5
     run 2 sleet-simulation 12
     contains err "Usage:"
+    run 2 sleet-simulation --mutation gone
+    contains err "no SLEET_MUTATED(gone)"
 }
 
 run_tests

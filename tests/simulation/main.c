@@ -20,6 +20,7 @@ static const char usage[] =
     "  --seed N         the first seed (default 1)\n"
     "  --seeds N        how many to run (default 1, or no limit with --duration)\n"
     "  --duration TIME  stop after so long, such as 30s or 8h\n"
+    "  --mutation NAME  switch on the library's fault of that name\n"
     "  --keep-going     do not stop at the first seed that fails\n"
     "  --trace          print every call, fault and mark\n";
 
@@ -32,6 +33,20 @@ typedef struct {
     bool help;
 } request;
 
+const char *chosen_mutation;
+
+static bool choose_mutation(const char *name)
+{
+    extern const char *const first[] __asm__("__start_mutations");
+    extern const char *const end[] __asm__("__stop_mutations");
+    for (const char *const *point = first; point != end; point++)
+        if (strcmp(*point, name) == 0)
+            chosen_mutation = name;
+    if (!chosen_mutation)
+        fprintf(stderr, "The library has no SLEET_MUTATED(%s).\n", name);
+    return chosen_mutation != NULL;
+}
+
 static bool read_flag(request *asked, int flag)
 {
     switch (flag) {
@@ -41,6 +56,8 @@ static bool read_flag(request *asked, int flag)
         return sleet_scan_number(optarg, 1, INT64_MAX, &asked->seeds);
     case 'd':
         return sleet_scan_duration(optarg, &asked->duration_ns) && asked->duration_ns > 0;
+    case 'm':
+        return choose_mutation(optarg);
     case 'k':
         return asked->keep_going = true;
     case 't':
@@ -55,13 +72,10 @@ static bool read_flag(request *asked, int flag)
 static bool read_flags(request *asked, int count, char **arguments)
 {
     static const struct option flags[] = {
-        {"seed", required_argument, NULL, 's'},
-        {"seeds", required_argument, NULL, 'n'},
-        {"duration", required_argument, NULL, 'd'},
-        {"keep-going", no_argument, NULL, 'k'},
-        {"trace", no_argument, NULL, 't'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"seed", required_argument, NULL, 's'},     {"seeds", required_argument, NULL, 'n'},
+        {"duration", required_argument, NULL, 'd'}, {"mutation", required_argument, NULL, 'm'},
+        {"keep-going", no_argument, NULL, 'k'},     {"trace", no_argument, NULL, 't'},
+        {"help", no_argument, NULL, 'h'},           {0},
     };
     for (int flag; (flag = getopt_long(count, arguments, "", flags, NULL)) != -1;)
         if (!read_flag(asked, flag))

@@ -1,4 +1,18 @@
-# Faults that the simulation must catch. Each is planted in a copy of one of the library's files.
+# Faults that the simulation must catch. Each lies behind SLEET_MUTATED(<name>) in the library. Its
+# test passes if a seed fails with a message that matches the regular expression <failure>.
+function(sleet_catch_mutation name failure)
+    set(test simulation_catches_${name})
+    add_test(NAME ${test} COMMAND sleet-simulation --mutation ${name} --seeds 3000) # or until one fails
+    set_tests_properties(${test} PROPERTIES PASS_REGULAR_EXPRESSION "FAILED: (${failure})" TIMEOUT 600)
+endfunction()
+
+sleet_catch_mutation(late_takeover "refusal: .* gives -5")
+sleet_catch_mutation(trusting_locks "claim: .* (after a later one|under another's nonce)")
+sleet_catch_mutation(no_neighbours "fence: .* under the mark of a live segment")
+sleet_catch_mutation(idle_members_in_the_way "refusal: .* gives -5|recovery")
+sleet_catch_mutation(dead_writers_keep_copies "refusal: .* gives -5|recovery|sleet_open gives")
+
+# ---- Faults that are planted in a copy of one of the library's files -------------------------------
 #
 # sleet_add_mutation(<name> <file> <text> <replacement> <failure> [<source>...])
 #
@@ -36,31 +50,6 @@ function(sleet_add_mutation name file text replacement failure)
     add_test(NAME ${test} COMMAND mutant_${name} --seeds 3000) # it stops at the first failure
     set_tests_properties(${test} PROPERTIES PASS_REGULAR_EXPRESSION "FAILED: (${failure})" TIMEOUT 600)
 endfunction()
-
-sleet_add_mutation(late_takeover keeper/keeper.c
-    "return is_silent(own, state, boot_ns) || overdue_ns(state, boot_ns) > patience_ns;"
-    "return !state->keeper || overdue_ns(state, boot_ns) > window_ns * 7 / 8;"
-    "refusal: .* gives -5")
-
-sleet_add_mutation(trusting_locks registry/directory/ownership.c
-    "*rival = record.node;"
-    "return false;"
-    "claim: .* (after a later one|under another's nonce)")
-
-sleet_add_mutation(no_neighbours keeper/claim.c
-    "sleet_neighbours_raise_mark(keeper->segment, options, &grant, &keeper->failure) != 0"
-    "false"
-    "fence: .* under the mark of a live segment")
-
-sleet_add_mutation(idle_members_in_the_way registry/directory/record_file.c
-    "status == SLEET_EBUSY && lock_beside_members(file)"
-    "false"
-    "refusal: .* gives -5|recovery")
-
-sleet_add_mutation(dead_writers_keep_copies keeper/state.c
-    "sleet_members_free_copies(keeper->segment);"
-    ""
-    "refusal: .* gives -5|recovery|sleet_open gives")
 
 # ---- Streams and sleet_shutdown -------------------------------------------------------------------
 

@@ -39,6 +39,8 @@ bool sleet_ownership_is_lost(const sleet_ownership *own,
         sleet_record record;
         if (!sleet_record_decode_copy(file, SLEET_RECORD_FILE_SIZE, index, &record))
             continue;
+        if (SLEET_MUTATED(trusting_locks))
+            return false;
         intact++;
         *rival = record.node;
         if (own->nonce ? !record.shared : !is_own_write(own, index, copy, &record))

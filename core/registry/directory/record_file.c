@@ -162,7 +162,8 @@ int sleet_record_file_take(sleet_record_file *file, sleet_node *obstacle, sleet_
     if (status != 0)
         return SLEET_EIO;
     status = lock_record(file, F_WRLCK, error);
-    if (status == SLEET_EBUSY && lock_beside_members(file))
+    if (status == SLEET_EBUSY && !SLEET_MUTATED(idle_members_in_the_way) &&
+        lock_beside_members(file))
         status = 0;
     if (status == SLEET_EBUSY)
         describe(file, true, obstacle);
