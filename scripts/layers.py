@@ -20,7 +20,7 @@ ROWS = [
 ]
 # A module is loaded apart from the library, which it knows through store.h.
 MODULES_MAY_USE = ("modules/", "include/", "base/", "ids/", "options/", "registry/store.h")
-USERS = ["cli", "server", "stress", "bench", "bindings"]
+USERS = ["common", "cli", "server", "stress", "bench", "bindings"]
 
 SUFFIXES = {".c", ".h", ".cc", ".cpp", ".hpp", ".inc"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
@@ -70,7 +70,7 @@ def faults_around_core() -> Iterator[str]:
             yield f"{source}: arch/ may not use core/{header}"
     for user in map(Path, USERS):
         for source in sources(user):
-            for header in included_from_core(source, user, Path("cli")):
+            for header in included_from_core(source, user):
                 if not header.startswith("include/"):
                     yield f"{source}: core/{header} is not public"
         for rules in sorted(user.rglob("CMakeLists.txt")):

@@ -15,7 +15,7 @@ file(GLOB parts CONFIGURE_DEPENDS */*.c)
 add_library(sleet_server_parts STATIC ${parts})
 target_include_directories(sleet_server_parts PUBLIC .)
 target_link_libraries(sleet_server_parts PUBLIC
-    sleet_cli_common PkgConfig::sleet_server_event PkgConfig::sleet_server_urcu
+    sleet_common PkgConfig::sleet_server_event PkgConfig::sleet_server_urcu
     PkgConfig::sleet_server_systemd PkgConfig::sleet_server_json ${SLEET_HTTP_PARSER}
     Threads::Threads)
 

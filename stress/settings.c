@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "common/report.h"
-#include "stopwatch.h"
+#include "common/stopwatch.h"
 
 enum { SECONDS_MAX = 31536000, HOUR_MS = 3600000 };
 
@@ -69,20 +69,6 @@ static int read_word(const cli_arguments *arguments, const char *name, const cha
         end += sprintf(end, "%s%s", i == 0 ? "" : words[i + 1] ? ", " : " or ", words[i]);
     }
     return cli_fail(CLI_USAGE, "--%s %.64s: expected %s", name, text, known);
-}
-
-static int read_seconds(const cli_arguments *arguments, int64_t *duration_ns)
-{
-    const char *text = cli_value(arguments, "seconds");
-    if (!text)
-        return CLI_OK;
-    char *end;
-    double seconds = strtod(text, &end);
-    if (*end || !(seconds >= 0.001 && seconds <= SECONDS_MAX))
-        return cli_fail(CLI_USAGE, "--seconds %.64s: expected a number from 0.001 to %d", text,
-                        SECONDS_MAX);
-    *duration_ns = (int64_t)(seconds * 1e9 + 0.5);
-    return CLI_OK;
 }
 
 static int refuse_alone(const cli_arguments *arguments, const char *name, const char *needed,
@@ -184,7 +170,7 @@ static int read_flags(stress_settings *settings, const cli_arguments *arguments)
 {
     if (cli_number(arguments, "threads", 1, THREADS_MAX, &settings->threads) ||
         cli_number(arguments, "processes", 1, 1024, &settings->processes) ||
-        read_seconds(arguments, &settings->duration_ns) ||
+        cli_seconds(arguments, "seconds", SECONDS_MAX, &settings->duration_ns) ||
         cli_number(arguments, "ids", 1, INT64_MAX, &settings->ids) ||
         read_word(arguments, "placement", placement_names, &settings->placement) ||
         read_word(arguments, "call", call_names, &settings->call) ||

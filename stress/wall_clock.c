@@ -4,7 +4,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "stopwatch.h"
+#include "common/stopwatch.h"
 #include "work/worker.h"
 
 typedef int clock_reader(clockid_t clock, struct timespec *time);

@@ -1,6 +1,6 @@
 #include "runs.h"
 
-#include "radix.h"
+#include "common/radix.h"
 
 size_t audit_make_run(audit_record *records, size_t count, audit_record scratch[AUDIT_SORT_MAX])
 {

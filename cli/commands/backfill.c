@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "audit/radix.h"
 #include "audit/spill.h"
 #include "backfill/claim.h"
 #include "backfill/table.h"
+#include "common/radix.h"
 #include "common/report.h"
 #include "input/source.h"
 #include "output/fields.h"

@@ -7,7 +7,7 @@ from pathlib import Path
 from . import markdown, roff
 
 PROGRAMS = ("sleet-stress", "sleet-server", "sleet-bench")
-HELP_COLUMN = 30  # of cli/common/help.c, which leaves a single space after a long flag
+HELP_COLUMN = 30  # of common/help.c, which leaves a single space after a long flag
 
 
 def items(lines: list[str]) -> list[tuple[str, str]]:

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "audit/radix.h"
+#include "common/radix.h"
 
 enum { FIRST_CAPACITY = 4096 };
 

@@ -3,8 +3,8 @@
 
 #include <sys/utsname.h>
 
+#include "common/stopwatch.h"
 #include "outcome.h"
-#include "stopwatch.h"
 
 static void put_figures(json_t *object, const figure *figures, int count)
 {

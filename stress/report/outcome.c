@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stopwatch.h"
+#include "common/stopwatch.h"
 
 const figure outcome_percentiles[PERCENTILES] = {
     {"p50", "p50", 500000},     {"p90", "p90", 900000},       {"p99", "p99", HISTOGRAM_P99},

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "common/report.h"
+#include "common/stopwatch.h"
 #include "outcome.h"
-#include "stopwatch.h"
 
 static void print_setup(const stress_settings *settings)
 {

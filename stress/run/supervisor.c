@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "common/report.h"
-#include "stopwatch.h"
+#include "common/stopwatch.h"
 
 /* Seldom, since each look may take a CPU from a thread whose latency is measured. */
 #define LOOK_NS (10 * MILLISECOND)

@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "stopwatch.h"
+#include "common/stopwatch.h"
 
 enum { RING_MIN = 2048, RING_MAX = 65536, ALL_RINGS = 1 << 20 };
 

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "stopwatch.h"
+#include "common/stopwatch.h"
 
 int64_t __real_sleet_next(sleet *gen);
 int64_t __wrap_sleet_next(sleet *gen);

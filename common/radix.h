@@ -1,7 +1,7 @@
 /* The radix sort of verify, backfill and the stress harness. It is inline so that each caller's
  * record size is a constant, and a record moves without a call. */
-#ifndef AUDIT_RADIX_H
-#define AUDIT_RADIX_H
+#ifndef CLI_RADIX_H
+#define CLI_RADIX_H
 
 #include <stdint.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-/* The harness's own time, which no step of the wall clock moves. */
-#ifndef STRESS_STOPWATCH_H
-#define STRESS_STOPWATCH_H
+/* A program's own time, which no step of the wall clock moves. */
+#ifndef CLI_STOPWATCH_H
+#define CLI_STOPWATCH_H
 
 #include <stdint.h>
 

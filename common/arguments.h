@@ -1,4 +1,4 @@
-/* Flags, help and the option string, for `sleet` and `sleet-stress`. Every library option is a flag
+/* Flags, help and the option string, for all the programs. Every library option is a flag
  * of every command; the library's own table says which there are. */
 #ifndef CLI_ARGUMENTS_H
 #define CLI_ARGUMENTS_H
@@ -61,6 +61,14 @@ int cli_number(const cli_arguments *arguments, const char *name, int64_t lowest,
 
 /* The same for a duration from 1ns to 3600s. */
 int cli_duration(const cli_arguments *arguments, const char *name, int64_t *duration_ns);
+
+/* The same from 1 ms to `most_s` seconds, where a number with no unit is seconds. */
+int cli_seconds(const cli_arguments *arguments, const char *name, int64_t most_s,
+                int64_t *duration_ns);
+
+/* The nanoseconds in a text such as "1.5s", or -1. It has the library's units, and a number with
+ * none is read in `bare_unit`, which "" forbids. */
+int64_t cli_parse_duration(const char *text, const char *bare_unit);
 
 /* The same for a flag that names a text form, and that flag's help. */
 #define CLI_FORMS                                                                                  \

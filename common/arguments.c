@@ -10,6 +10,7 @@
 
 #include "help.h"
 #include "report.h"
+#include "stopwatch.h"
 
 /* Not an exit status: the arguments are fine and the command should run. */
 enum { PROCEED = -1 };
@@ -70,23 +71,46 @@ int cli_number(const cli_arguments *arguments, const char *name, int64_t lowest,
     return CLI_OK;
 }
 
+int64_t cli_parse_duration(const char *text, const char *bare_unit)
+{
+    static const struct {
+        const char *name;
+        double ns;
+    } units[] = {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}};
+    char *end;
+    double count = strtod(text, &end);
+    if (end == text || end != text + strspn(text, "0123456789."))
+        return -1;
+    const char *unit = *end ? end : bare_unit;
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++)
+        if (strcmp(unit, units[i].name) == 0 && count * units[i].ns < 1e18)
+            return (int64_t)(2 * count * units[i].ns + 1) / 2;
+    return -1;
+}
+
 int cli_duration(const cli_arguments *arguments, const char *name, int64_t *duration_ns)
 {
-    static const char *const units[] = {"ns", "us", "ms", "s"};
     const char *text = cli_value(arguments, name);
     if (!text)
         return CLI_OK;
-    char *unit;
-    double value = strtod(text, &unit);
-    for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
-        if (strcmp(unit, units[i]) == 0 && value >= 1 && value <= 3600e9) {
-            *duration_ns = (int64_t)(2 * value + 1) / 2;
-            return CLI_OK;
-        }
-        value *= 1000;
-    }
-    return cli_fail(CLI_USAGE, "--%s %.64s: expected 1ns to 3600s, with ns, us, ms or s", name,
-                    text);
+    *duration_ns = cli_parse_duration(text, "");
+    if (*duration_ns < 1 || *duration_ns > 3600 * SECOND)
+        return cli_fail(CLI_USAGE, "--%s %.64s: expected 1ns to 3600s, with ns, us, ms or s", name,
+                        text);
+    return CLI_OK;
+}
+
+int cli_seconds(const cli_arguments *arguments, const char *name, int64_t most_s,
+                int64_t *duration_ns)
+{
+    const char *text = cli_value(arguments, name);
+    if (!text)
+        return CLI_OK;
+    *duration_ns = cli_parse_duration(text, "s");
+    if (*duration_ns < MILLISECOND || *duration_ns > most_s * SECOND)
+        return cli_fail(CLI_USAGE, "--%s %.64s: expected a number from 0.001 to %" PRId64, name,
+                        text, most_s);
+    return CLI_OK;
 }
 
 int cli_form(const cli_arguments *arguments, const char *name, sleet_form *form)
