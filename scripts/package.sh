@@ -1,10 +1,9 @@
 #!/usr/bin/env bash
 # Installs sleet outside the checkout in every supported way, and runs tests/package/checks.sh on the
-# results. With --record-abi it adds this version's ABI to the baselines instead.
+# results.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-[[ $# == 0 || $* == --record-abi ]] || die "usage: ./dev package [--record-abi]"
 need build test check
 
 checkout=$PWD
@@ -29,15 +28,6 @@ say "building the library alone"
 quietly cmake --preset library -B build -DCMAKE_INSTALL_PREFIX="$stage/library" \
     -DCMAKE_INSTALL_LIBDIR=lib
 quietly cmake --build build --target install
-if (($#)); then
-    version=$(sed -n 's/^Version: //p' "$stage/library/lib/pkgconfig/sleet.pc")
-    baseline=$checkout/tests/package/baseline/$version
-    [[ ! -e $baseline ]] || die "$version has its baseline, which must not change once released"
-    python3 "$checkout/tests/package/abi.py" record "$stage/library/include" \
-        "$stage/library/lib/libsleet.so" "$baseline"
-    say "wrote $baseline"
-    exit
-fi
 
 say "building everything, for another prefix than the one that it is installed under"
 quietly cmake -B build -U 'SLEET_BUILD_*' -DSLEET_BUILD_TESTS=OFF

@@ -1,25 +1,4 @@
-# Each release, built from the history, meets this one. It has no sanitizer's runtime.
-if(NOT SLEET_BUILD_COMMANDS OR NOT SLEET_BUILD_ETCD OR SLEET_SANITIZE OR CMAKE_CROSSCOMPILING)
-    return()
+# The test builds its own programs, which have no sanitizer's runtime.
+if(NOT SLEET_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+    sleet_add_script_test(compatibility compatibility.sh)
 endif()
-
-function(sleet_add_compatibility_test version name script)
-    set(test compatibility_${version}_${name})
-    sleet_add_script_test(${test} ${script} ${version} ${ARGN})
-    if(name STREQUAL build)
-        set_tests_properties(${test} PROPERTIES FIXTURES_SETUP release_${version} COST 3)
-    else()
-        set_tests_properties(${test} PROPERTIES FIXTURES_REQUIRED release_${version})
-        set_property(TEST ${test} APPEND PROPERTY LABELS fleet)
-    endif()
-endfunction()
-
-foreach(version 0.1 0.2)
-    sleet_add_compatibility_test(${version} build build-release.sh)
-    sleet_add_compatibility_test(${version} library released-tests.sh library)
-    sleet_add_compatibility_test(${version} commands released-tests.sh commands)
-    sleet_add_compatibility_test(${version} directory generators.sh directory)
-    sleet_add_compatibility_test(${version} etcd generators.sh etcd)
-endforeach()
-sleet_add_compatibility_test(0.2 segment_directory segment.sh directory)
-sleet_add_compatibility_test(0.2 segment_etcd segment.sh etcd)

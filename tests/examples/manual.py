@@ -23,7 +23,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 SOURCE = Path(os.environ["SLEET_SOURCE"])
-PAGES = [SOURCE / "README.md", SOURCE / "CHANGELOG.md", *sorted(SOURCE.glob("docs/**/*.md"))]
+PAGES = [SOURCE / "README.md", *SOURCE.glob("CHANGELOG.md"), *sorted(SOURCE.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^( *)```(\w*) *(.*)\n((?:.*\n)*?)\1```$", re.M)
 
 # These pages' blocks need a server, a database or input files, which the named test has.
@@ -144,8 +144,9 @@ def check_block(page, block):
     return "run"
 
 
-def check_blocks():
+def check_blocks(only_language=None):
     blocks = [(page, block) for page in PAGES for block in BLOCK.finditer(page.read_text())]
+    blocks = [(page, block) for page, block in blocks if only_language in (None, block[2])]
     with ThreadPoolExecutor(2) as pool:
         results = [pool.submit(check_block, *entry) for entry in blocks]
     faults = []
@@ -159,4 +160,5 @@ def check_blocks():
 
 
 if __name__ == "__main__":
-    sys.exit("\n".join({"links": check_links, "blocks": check_blocks}[sys.argv[1]]()) or 0)
+    check = {"links": check_links, "blocks": check_blocks}[sys.argv[1]]
+    sys.exit("\n".join(check(*sys.argv[2:])) or 0)

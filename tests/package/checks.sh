@@ -170,7 +170,7 @@ builds_as_subproject() {
     grep -E -- '-c .*smallest\.c' out >commands
     contains commands -std=gnu99
     equal "$(grep -cE -- ' -[DWfO]' commands || true)" 0
-    equal "$(find user -name 'libsleet*' ! -name '*.abi' -type f -printf '%f\n' | sort | xargs)" \
+    equal "$(find user -name 'libsleet*' -type f -printf '%f\n' | sort | xargs)" \
         "libsleet.a libsleet.so.$version"
     is_static user/static
     mints user/shared
@@ -271,63 +271,22 @@ test_thread_outlives_dlclose() {
     mints ./unload "$prefix/lib/libsleet.so.0"
 }
 
-# compare_abi STATUS BASELINE
-compare_abi() {
-    run "$1" python3 "$here/abi.py" compare "$prefix/include" "$prefix/lib/libsleet.so" "$2"
-}
-
-test_abi_keeps_every_baseline() {
-    local baseline
-    for baseline in "$here"/baseline/*; do
-        compare_abi 0 "$baseline"
-    done
-}
-
 # run_inline STATUS DIRECTORY: a program that was built with that directory's sleet_inline.h.
 run_inline() {
-    cc -O2 -I "$2" -I "$prefix/include" "$here/inline.c" -o inline -L "$prefix/lib" -lsleet
+    cc -O2 -I "$2" -I "$prefix/include" "$here/../compatibility/inline.c" -o inline \
+        -L "$prefix/lib" -lsleet
     LD_LIBRARY_PATH=$prefix/lib run "$1" ./inline
-}
-
-test_every_releases_inline_code_runs() {
-    local header
-    for header in "$prefix/include/sleet_inline.h" "$here"/baseline/*/sleet_inline.h; do
-        [[ -e $header ]] || fail "there is no $header"
-        run_inline 0 "$(dirname "$header")"
-    done
 }
 
 # As if the header had been a release's that misreads the line: first under today's number for the
 # line's format, and then under another.
 test_inline_code_is_safe_only_by_the_lines_format() {
     [[ $(sleet info --json | jq -r .clock) == tsc ]] || skip "the inline code needs the counter"
+    run_inline 0 "$prefix/include"
     sed 's/return (int64_t)id/& ^ 4096/' "$prefix/include/sleet_inline.h" >sleet_inline.h
     run_inline 1 .
     sed -i 's/SLEET_LINE_FORMAT = [0-9]*/SLEET_LINE_FORMAT = 255/' sleet_inline.h
     run_inline 0 .
-}
-
-# compare_with_edited STATUS SED_SCRIPT: as if the first release had been different.
-compare_with_edited() {
-    cp -r "$here/baseline/0.1.0" .
-    sed -i "$2" 0.1.0/*
-    ! diff -rq 0.1.0 "$here/baseline/0.1.0" >/dev/null || fail "'$2' changes nothing"
-    compare_abi "$1" 0.1.0
-}
-
-test_abi_check_sees_breaks() {
-    compare_with_edited 1 's/^SLEET_EBUSY .*/SLEET_EBUSY -30/'
-    contains out SLEET_EBUSY
-    compare_with_edited 1 's/sleet_warm/sleet_heat/g'
-    contains out sleet_heat
-    compare_with_edited 1 "/name='sleet_lane' size/,/class-decl>/s/offset-in-bits='32'/offset-in-bits='48'/"
-    contains out sleet_lane
-    # Also in a struct that has grown since.
-    compare_with_edited 1 "/name='sleet_node' size/,/class-decl>/s/offset-in-bits='64'/offset-in-bits='96'/"
-    contains out sleet_node
-    compare_with_edited 1 "/<elf-symbol name='sleet_warm'/d"
-    contains out "added to a released symbol version: sleet_warm"
-    compare_with_edited 0 '/^SLEET_EIO /d'
 }
 
 run_tests

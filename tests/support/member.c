@@ -2,9 +2,7 @@
  *
  *     member OPTIONS          mints until SIGTERM, and then closes
  *     member OPTIONS idle     mints once, and then makes no call
- *     member OPTIONS cloned   calls sleet_maintain too, and SIGUSR1 makes a copy of it
- *
- * It uses nothing that 0.2 lacks, unless NEXT is defined as another call. */
+ *     member OPTIONS cloned   calls sleet_maintain too, and SIGUSR1 makes a copy of it */
 #include <sleet.h>
 
 #include <inttypes.h>
@@ -15,10 +13,6 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#ifndef NEXT
-#define NEXT(gen) sleet_next(gen)
-#endif
 
 static volatile sig_atomic_t last_signal;
 
@@ -46,7 +40,7 @@ static sleet_statistics statistics_of(sleet *gen)
 static bool mint(sleet *gen)
 {
     int64_t id = 0;
-    for (int i = 0; i < 3 && (id = NEXT(gen)) >= 0; i++)
+    for (int i = 0; i < 3 && (id = sleet_next(gen)) >= 0; i++)
         printf("%" PRId64 "\n", id);
     fflush(stdout);
     if (id < 0) {

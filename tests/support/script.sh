@@ -37,14 +37,21 @@ equal() {
     [[ $1 == "$2" ]] || fail "got '$1', expected '$2' (line ${BASH_LINENO[0]})"
 }
 
+# has_text FILE TEXT. A file that cannot be read proves nothing either way. Nor does an empty text,
+# or one of several lines, for which grep would be content with any one.
+has_text() {
+    [[ $2 && $2 != *$'\n'* ]] || fail "the text to look for in $1 must be one line: '$2'"
+    grep -qF -- "$2" "$1" || { (($? == 1)) || fail "cannot read $1"; return 1; }
+}
+
 # contains FILE TEXT
 contains() {
-    grep -qF -- "$2" "$1" || fail "$1 lacks '$2': $(head -c 2000 "$1")"
+    has_text "$1" "$2" || fail "$1 lacks '$2': $(head -c 2000 "$1")"
 }
 
 # lacks FILE TEXT
 lacks() {
-    ! grep -qF -- "$2" "$1" || fail "$1 has '$2': $(head -c 2000 "$1")"
+    ! has_text "$1" "$2" || fail "$1 has '$2': $(head -c 2000 "$1")"
 }
 
 # eventually COMMAND...: the limit is only there to end a test that has failed.

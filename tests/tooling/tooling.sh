@@ -42,6 +42,23 @@ test_layers() {
     layers_refuse stress/CMakeLists.txt 'link(sleet_objects)' "sleet_objects is not public"
 }
 
+# does_not_pass CHECK ARGUMENT...
+does_not_pass() {
+    ! ("$@") 2>/dev/null || fail "'$*' passed"
+}
+
+test_text_checks_can_fail() {
+    echo word >file
+    contains file word
+    lacks file other
+    does_not_pass contains file other
+    does_not_pass contains file ""
+    does_not_pass contains file $'word\nother'
+    does_not_pass lacks file word
+    does_not_pass lacks missing word
+    does_not_pass lacks . word
+}
+
 # suite NAME CODE: a script test for ctest.
 suite() {
     echo "source '$SLEET_SOURCE/tests/support/script.sh'; $2" >"$1.sh"
