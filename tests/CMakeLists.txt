@@ -1,6 +1,6 @@
 sleet_require(sleet_cmocka cmocka libcmocka-dev libcmocka-devel "Or pass -DSLEET_BUILD_TESTS=OFF.")
 
-add_library(sleet_test_support STATIC support/support.c support/children.c)
+add_library(sleet_test_support STATIC support/support.c support/children.c support/main.c)
 target_include_directories(sleet_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/core/include)
 target_link_libraries(sleet_test_support PUBLIC PkgConfig::sleet_cmocka Threads::Threads)
 # cmocka 2.0 deprecates assert_in_range for names that 1.1 lacks.

@@ -17,9 +17,8 @@ static int64_t next_ms(sleet *gen)
     return rig_parts(gen, rig_next(gen)).unix_ms;
 }
 
-static void minting_goes_on_through_a_step_back(void **state)
+RIG_TEST(minting_goes_on_through_a_step_back)
 {
-    (void)state;
     static const int64_t steps_ns[] = {MS, SECOND, HOUR};
     for (size_t i = 0; i < COUNT(steps_ns); i++) {
         rig_setup(NULL);
@@ -46,9 +45,8 @@ static void minting_goes_on_through_a_step_back(void **state)
     }
 }
 
-static void the_sequence_survives_a_clock_that_wavers(void **state)
+RIG_TEST(the_sequence_survives_a_clock_that_wavers)
 {
-    (void)state;
     sleet *gen = open_stepped("order=strict max_skew=1ms");
     int64_t first = rig_next(gen);
     fake_time_step_wall(-2 * MS);
@@ -61,9 +59,8 @@ static void the_sequence_survives_a_clock_that_wavers(void **state)
     sleet_close(gen);
 }
 
-static void a_step_forward_is_followed(void **state)
+RIG_TEST(a_step_forward_is_followed)
 {
-    (void)state;
     sleet *gen = open_stepped("");
     fake_time_step_wall(HOUR);
     rig_run(gen, 0);
@@ -72,9 +69,8 @@ static void a_step_forward_is_followed(void **state)
     sleet_close(gen);
 }
 
-static void max_skew_stalls_after_a_step_back(void **state)
+RIG_TEST(max_skew_stalls_after_a_step_back)
 {
-    (void)state;
     sleet *gen = open_stepped("max_skew=100ms");
     fake_time_step_wall(-MS);
     rig_run(gen, 0);
@@ -96,9 +92,8 @@ static void max_skew_stalls_after_a_step_back(void **state)
     sleet_close(gen);
 }
 
-static void a_stall_does_not_push_the_mark_away(void **state)
+RIG_TEST(a_stall_does_not_push_the_mark_away)
 {
-    (void)state;
     sleet *gen = open_stepped("max_skew=100ms");
     int64_t start_ms = rig_wall_ms();
     fake_time_step_wall(-HOUR);
@@ -107,9 +102,8 @@ static void a_stall_does_not_push_the_mark_away(void **state)
     sleet_close(gen);
 }
 
-static void max_skew_does_not_follow_a_step_forward(void **state)
+RIG_TEST(max_skew_does_not_follow_a_step_forward)
 {
-    (void)state;
     sleet *gen = open_stepped("max_skew=100ms");
     int64_t start_ms = rig_wall_ms();
     fake_time_step_wall(8 * HOUR);
@@ -122,9 +116,8 @@ static void max_skew_does_not_follow_a_step_forward(void **state)
     sleet_close(gen);
 }
 
-static void a_stalled_call_waits_for_the_keeper_thread(void **state)
+RIG_TEST(a_stalled_call_waits_for_the_keeper_thread)
 {
-    (void)state;
     sleet *gen = rig_open("machine=1 max_skew=100ms timeout=60s");
     int64_t last = rig_next(gen), stepped_ms = rig_wall_ms();
     fake_time_step_wall(-HOUR);
@@ -141,9 +134,8 @@ static void a_stalled_call_waits_for_the_keeper_thread(void **state)
     sleet_close(gen);
 }
 
-static void a_mark_hours_ahead_is_refused_at_once(void **state)
+RIG_TEST(a_mark_hours_ahead_is_refused_at_once)
 {
-    (void)state;
     sleet *gen = open_stepped("machine=0");
     fake_time_step_wall(8 * HOUR);
     rig_run(gen, 0);
@@ -165,9 +157,8 @@ static void a_mark_hours_ahead_is_refused_at_once(void **state)
     sleet_close(gen);
 }
 
-static void a_clock_that_stands_still_ends_in_an_error(void **state)
+RIG_TEST(a_clock_that_stands_still_ends_in_an_error)
 {
-    (void)state;
     sleet *gen = open_stepped("timeout=300ms");
     fake_time_stand_still();
     int64_t id;
@@ -186,9 +177,8 @@ static void assert_on_time(sleet *gen)
 }
 
 /* Far more than any real drift, so that a scale that is never corrected would show at once. */
-static void a_drifting_counter_is_calibrated_again(void **state)
+RIG_TEST(a_drifting_counter_is_calibrated_again)
 {
-    (void)state;
     for (int64_t ppm = -50000; ppm <= 50000; ppm += 100000) {
         rig_setup(NULL);
         sleet *gen = rig_open("machine=1 timeout=60s");
@@ -202,9 +192,8 @@ static void a_drifting_counter_is_calibrated_again(void **state)
     }
 }
 
-static void after_a_suspend_the_time_is_right_again(void **state)
+RIG_TEST(after_a_suspend_the_time_is_right_again)
 {
-    (void)state;
     sleet *gen = rig_open("machine=1 keeper=manual");
     int64_t last = rig_next(gen);
     fake_time_pass(HOUR);
@@ -217,9 +206,8 @@ static void after_a_suspend_the_time_is_right_again(void **state)
     sleet_close(gen);
 }
 
-static void a_counter_that_is_off_is_not_believed(void **state)
+RIG_TEST(a_counter_that_is_off_is_not_believed)
 {
-    (void)state;
     sleet *gen = rig_open("machine=1 keeper=manual window=1h");
     fake_time_pass(200 * MS); /* within the snapshot's span, and the keeper does not know */
     for (int i = 0; i < 3; i++)
@@ -227,9 +215,8 @@ static void a_counter_that_is_off_is_not_believed(void **state)
     sleet_close(gen);
 }
 
-static void a_late_keeper_costs_no_accuracy(void **state)
+RIG_TEST(a_late_keeper_costs_no_accuracy)
 {
-    (void)state;
     sleet *gen = rig_open("machine=1 keeper=manual window=1h");
     assert_on_time(gen);
     test_sleep_ms(420);
@@ -246,9 +233,8 @@ static void pass_5_ms_at_each_reading(void)
 
 /* A slow keeper reads the counter, and only later the wall clock. A thread reads the counter
  * between the two, and is preempted until the keeper has published both. */
-static void an_old_reading_does_not_put_a_lane_ahead(void **state)
+RIG_TEST(an_old_reading_does_not_put_a_lane_ahead)
 {
-    (void)state;
     sleet *gen = open_stepped("window=1h");
     assert_int_equal(sleet_pin(gen, (unsigned)rig_cpu(0)), 0);
     rig_next(gen);
@@ -267,9 +253,8 @@ static void an_old_reading_does_not_put_a_lane_ahead(void **state)
     sleet_close(gen);
 }
 
-static void the_last_tick_is_the_end(void **state)
+RIG_TEST(the_last_tick_is_the_end)
 {
-    (void)state;
     sleet *gen = open_stepped("machine=31 datacenter=31 order=strict");
     int64_t end_ms = sleet_layout_describe(sleet_layout_of(gen))->end_ms;
     fake_time_step_wall((end_ms - 1) * MS - sleet_wall_ns());
@@ -286,9 +271,8 @@ static void the_last_tick_is_the_end(void **state)
     assert_contains(rig_refused(SLEET_EEXHAUSTED, "machine=2" STEPPED), "2080-07-10");
 }
 
-static void a_manual_keeper_fails_at_the_fence_at_once(void **state)
+RIG_TEST(a_manual_keeper_fails_at_the_fence_at_once)
 {
-    (void)state;
     sleet *gen = open_stepped("");
     fake_time_pass(2000 * MS);
     assert_int_equal(next_ms(gen), rig_node(1).mark_ms);
@@ -301,9 +285,8 @@ static void a_manual_keeper_fails_at_the_fence_at_once(void **state)
     sleet_close(gen);
 }
 
-static void the_option_after_is_waited_for_or_refused(void **state)
+RIG_TEST(the_option_after_is_waited_for_or_refused)
 {
-    (void)state;
     sleet *gen = open_stepped("");
     long long theirs = rig_next(gen) + (INT64_C(3000) << 22) + (1 << 20);
     sleet_close(gen);
@@ -318,37 +301,11 @@ static void the_option_after_is_waited_for_or_refused(void **state)
     rig_refused(SLEET_ECLOCK, "machine=1 after=9223372036854775807" STEPPED);
 }
 
-static void a_long_tick_with_no_registry_is_named_as_the_cause(void **state)
+RIG_TEST(a_long_tick_with_no_registry_is_named_as_the_cause)
 {
-    (void)state;
     fake_time_detach(20);
     const char *message =
         rig_refused(SLEET_ECLOCK, "machine=1 registry=none tick=1h open_timeout=0" STEPPED);
     assert_contains(message, "a shorter tick");
     assert_null(strstr(message, "after"));
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(a_long_tick_with_no_registry_is_named_as_the_cause),
-        rig_test(minting_goes_on_through_a_step_back),
-        rig_test(the_sequence_survives_a_clock_that_wavers),
-        rig_test(a_step_forward_is_followed),
-        rig_test(max_skew_stalls_after_a_step_back),
-        rig_test(a_stall_does_not_push_the_mark_away),
-        rig_test(max_skew_does_not_follow_a_step_forward),
-        rig_test(a_stalled_call_waits_for_the_keeper_thread),
-        rig_test(a_mark_hours_ahead_is_refused_at_once),
-        rig_test(a_clock_that_stands_still_ends_in_an_error),
-        rig_test(a_drifting_counter_is_calibrated_again),
-        rig_test(after_a_suspend_the_time_is_right_again),
-        rig_test(a_counter_that_is_off_is_not_believed),
-        rig_test(a_late_keeper_costs_no_accuracy),
-        rig_test(an_old_reading_does_not_put_a_lane_ahead),
-        rig_test(the_last_tick_is_the_end),
-        rig_test(a_manual_keeper_fails_at_the_fence_at_once),
-        rig_test(the_option_after_is_waited_for_or_refused),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -36,17 +36,15 @@ static void fail_and_recover(atomic_int *fault, int cause)
     sleet_close(gen);
 }
 
-static void minting_stops_at_the_mark_and_resumes_with_the_disk(void **state)
+RIG_TEST(minting_stops_at_the_mark_and_resumes_with_the_disk)
 {
-    (void)state;
     fail_and_recover(&fake_disk.write_errno, ENOSPC);
     fail_and_recover(&fake_disk.write_errno, EROFS);
     fail_and_recover(&fake_disk.sync_errno, EIO);
 }
 
-static void a_slow_disk_is_only_late(void **state)
+RIG_TEST(a_slow_disk_is_only_late)
 {
-    (void)state;
     sleet *gen = rig_open("machine=1 window=100ms timeout=20ms");
     fake_disk.hangs = true;
     rig_await(fake_disk.hanging);
@@ -59,9 +57,8 @@ static void a_slow_disk_is_only_late(void **state)
     sleet_close(gen);
 }
 
-static void the_clock_is_kept_while_the_disk_hangs(void **state)
+RIG_TEST(the_clock_is_kept_while_the_disk_hangs)
 {
-    (void)state;
     sleet *gen = rig_open("machine=1 window=4s");
     bool counts = rig_stats(gen).counter_in_use;
     fake_disk.hangs = true;
@@ -74,9 +71,8 @@ static void the_clock_is_kept_while_the_disk_hangs(void **state)
     sleet_close(gen);
 }
 
-static void a_record_cut_short_under_its_holder_is_mended(void **state)
+RIG_TEST(a_record_cut_short_under_its_holder_is_mended)
 {
-    (void)state;
     fake_time_detach(20);
     sleet *gen = rig_open("machine=1" STEPPED);
     assert_int_equal(truncate(rig_path("machine-0-1"), 10), 0);
@@ -86,9 +82,8 @@ static void a_record_cut_short_under_its_holder_is_mended(void **state)
     sleet_close(gen);
 }
 
-static void no_registry_needs_no_disk_and_no_keeper(void **state)
+RIG_TEST(no_registry_needs_no_disk_and_no_keeper)
 {
-    (void)state;
     fake_time_detach(20);
     fake_disk.write_errno = EROFS;
     sleet *gen = rig_open("machine=1 registry=none" STEPPED);
@@ -98,9 +93,8 @@ static void no_registry_needs_no_disk_and_no_keeper(void **state)
     sleet_close(gen);
 }
 
-static void a_relative_registry_stays_where_it_was(void **state)
+RIG_TEST(a_relative_registry_stays_where_it_was)
 {
-    (void)state;
     fake_time_detach(20);
     assert_int_equal(chdir(test_directory()), 0);
     sleet *gen = rig_open("machine=1 registry='deep/and wide'" STEPPED);
@@ -110,17 +104,4 @@ static void a_relative_registry_stays_where_it_was(void **state)
     assert_int_equal(rig_stats(gen).registry_errors, 0);
     assert_int_equal(access("deep", F_OK), -1);
     sleet_close(gen);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(minting_stops_at_the_mark_and_resumes_with_the_disk),
-        rig_test(a_slow_disk_is_only_late),
-        rig_test(the_clock_is_kept_while_the_disk_hangs),
-        rig_test(a_record_cut_short_under_its_holder_is_mended),
-        rig_test(no_registry_needs_no_disk_and_no_keeper),
-        rig_test(a_relative_registry_stays_where_it_was),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

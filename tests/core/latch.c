@@ -34,9 +34,8 @@ static void *count_up(void *writer)
     return NULL;
 }
 
-static void no_reader_sees_a_mix_and_no_update_is_lost(void **state)
+TEST(no_reader_sees_a_mix_and_no_update_is_lost)
 {
-    (void)state;
     pthread_t threads[WRITERS];
     char names[WRITERS]; /* their addresses are */
     writing = WRITERS;
@@ -69,9 +68,8 @@ static void publish_twice(int number)
 }
 
 /* Its buffer ends on a read-only page, so it stops halfway while its copy is filled again. */
-static void a_reader_that_is_overtaken_reads_again(void **state)
+TEST(a_reader_that_is_overtaken_reads_again)
 {
-    (void)state;
     size_t page = (size_t)getpagesize();
     guarded_page = (char *)test_shared_memory(2 * page) + page;
     uint64_t before[WORDS], *value = (uint64_t *)guarded_page - WORDS / 2;
@@ -85,14 +83,4 @@ static void a_reader_that_is_overtaken_reads_again(void **state)
     assert_int_equal(sigaction(SIGSEGV, &former, NULL), 0);
     assert_int_equal(torn, 0);
     assert_int_equal(value[0], before[0] + 2);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-
-        cmocka_unit_test(no_reader_sees_a_mix_and_no_update_is_lost),
-        cmocka_unit_test(a_reader_that_is_overtaken_reads_again),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -54,9 +54,8 @@ static void use_two_layouts(void)
     assert_int_equal(mode_of("elsewhere/sleet"), 0700);
 }
 
-static void each_layout_has_a_private_folder(void **state)
+RIG_TEST(each_layout_has_a_private_folder)
 {
-    (void)state;
     as_user(use_two_layouts);
 }
 
@@ -78,9 +77,8 @@ static void loosen_each_level(void)
     assert_contains(rig_refused(SLEET_EIO, "machine=1"), "symbolic link");
 }
 
-static void a_folder_that_others_can_alter_is_refused(void **state)
+RIG_TEST(a_folder_that_others_can_alter_is_refused)
 {
-    (void)state;
     as_user(loosen_each_level);
 }
 
@@ -99,9 +97,8 @@ static void migrate_the_default(void)
     sleet_close(rig_open("machine=1 epoch=0" STEPPED));
 }
 
-static void a_cut_over_reaches_the_new_layouts_folder(void **state)
+RIG_TEST(a_cut_over_reaches_the_new_layouts_folder)
 {
-    (void)state;
     as_user(migrate_the_default);
 }
 
@@ -141,20 +138,8 @@ static void become_service(void)
     sleet_close(earlier);
 }
 
-static void a_service_uses_its_state_directory_unless_it_has_a_registry(void **state)
+RIG_TEST(a_service_uses_its_state_directory_unless_it_has_a_registry)
 {
-    (void)state;
     as_user(run_as_service);
     as_user(become_service);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(each_layout_has_a_private_folder),
-        rig_test(a_folder_that_others_can_alter_is_refused),
-        rig_test(a_service_uses_its_state_directory_unless_it_has_a_registry),
-        rig_test(a_cut_over_reaches_the_new_layouts_folder),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

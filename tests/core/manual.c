@@ -50,9 +50,8 @@ static void fail_on_reading(void)
     fail_msg("the system's clock was read");
 }
 
-static void the_stored_sample_comes_out_on_any_host(void **state)
+RIG_TEST(the_stored_sample_comes_out_on_any_host)
 {
-    (void)state;
     fake_time_hook = fail_on_reading;
     replay_the_sample();
     setenv("HWLOC_SYNTHETIC", "package:4 core:48 pu:2", 1);
@@ -63,9 +62,8 @@ static void the_stored_sample_comes_out_on_any_host(void **state)
     assert_int_equal(access(rig_registry(), F_OK), -1);
 }
 
-static void it_has_no_time_until_it_is_given_one(void **state)
+RIG_TEST(it_has_no_time_until_it_is_given_one)
 {
-    (void)state;
     sleet *gen = rig_open("clock=manual machine=1 keeper=manual");
     int64_t id;
     assert_int_equal(sleet_next(gen), SLEET_ECLOCK);
@@ -89,9 +87,8 @@ static void it_has_no_time_until_it_is_given_one(void **state)
     sleet_close(gen);
 }
 
-static void it_runs_from_the_epoch_to_the_last_id(void **state)
+RIG_TEST(it_runs_from_the_epoch_to_the_last_id)
 {
-    (void)state;
     sleet *gen = rig_open("clock=manual layout=time:2,sequence:1 epoch=2200-01-01");
     assert_int_equal(
         sleet_set_time(gen, sleet_layout_describe(sleet_layout_of(gen))->epoch_ms * MS), 0);
@@ -101,9 +98,8 @@ static void it_runs_from_the_epoch_to_the_last_id(void **state)
     sleet_close(gen);
 }
 
-static void it_refuses_what_would_need_a_claim(void **state)
+RIG_TEST(it_refuses_what_would_need_a_claim)
 {
-    (void)state;
     assert_contains(rig_refused(SLEET_EINVAL, "clock=manual machine=auto"), "machine=auto");
     assert_contains(rig_refused(SLEET_EINVAL, "clock=manual machine=1 datacenter=auto"),
                     "datacenter=auto");
@@ -128,9 +124,8 @@ static void *mint_a_share(void *part)
     return NULL;
 }
 
-static void threads_get_unique_ids(void **state)
+RIG_TEST(threads_get_unique_ids)
 {
-    (void)state;
     shared_gen = rig_open("clock=manual machine=1 registry=none");
     pthread_t threads[THREADS];
     for (size_t i = 0; i < THREADS; i++)
@@ -139,16 +134,4 @@ static void threads_get_unique_ids(void **state)
         assert_int_equal(pthread_join(threads[i], NULL), 0);
     rig_assert_unique(ids, COUNT(ids));
     sleet_close(shared_gen);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(the_stored_sample_comes_out_on_any_host),
-        rig_test(it_has_no_time_until_it_is_given_one),
-        rig_test(it_runs_from_the_epoch_to_the_last_id),
-        rig_test(it_refuses_what_would_need_a_claim),
-        rig_test(threads_get_unique_ids),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -25,9 +25,8 @@ static sleet *open_old(void)
     return rig_open("machine=1" STEPPED);
 }
 
-static void old_ids_end_and_new_ones_begin_at_the_cut_over(void **state)
+RIG_TEST(old_ids_end_and_new_ones_begin_at_the_cut_over)
 {
-    (void)state;
     sleet *old = open_old();
     int64_t cut_over_ms = rig_wall_ms() + 10000, id, last = 0;
     assert_int_equal(migrate(NEW, cut_over_ms), 0);
@@ -53,9 +52,8 @@ static void old_ids_end_and_new_ones_begin_at_the_cut_over(void **state)
     sleet_close(old);
 }
 
-static void what_could_repeat_an_id_is_refused(void **state)
+RIG_TEST(what_could_repeat_an_id_is_refused)
 {
-    (void)state;
     sleet *old = open_old();
     int64_t now_ms = rig_wall_ms();
     assert_int_equal(migrate("epoch=2020-01-01", now_ms + 10000), SLEET_EINVAL);
@@ -83,9 +81,8 @@ int __wrap_renameat(int from_folder, const char *from, int to_folder, const char
     return __real_renameat(from_folder, from, to_folder, to);
 }
 
-static void a_mark_that_slips_past_the_cut_over_undoes_it(void **state)
+RIG_TEST(a_mark_that_slips_past_the_cut_over_undoes_it)
 {
-    (void)state;
     sleet *old = racing = open_old();
     assert_int_equal(migrate(NEW, rig_node(1).mark_ms + 1), SLEET_EBUSY);
     assert_null(racing);
@@ -95,9 +92,8 @@ static void a_mark_that_slips_past_the_cut_over_undoes_it(void **state)
     sleet_close(old);
 }
 
-static void an_unfinished_migration_admits_nobody_until_run_again(void **state)
+RIG_TEST(an_unfinished_migration_admits_nobody_until_run_again)
 {
-    (void)state;
     sleet_close(open_old());
     FILE *history = fopen(rig_path("layout"), "w");
     assert_non_null(history);
@@ -110,9 +106,8 @@ static void an_unfinished_migration_admits_nobody_until_run_again(void **state)
     sleet_close(rig_open("machine=1 " NEW STEPPED));
 }
 
-static void the_next_layout_is_named_once_the_migration_is_finished(void **state)
+RIG_TEST(the_next_layout_is_named_once_the_migration_is_finished)
 {
-    (void)state;
     char options[128] = "stale";
     sleet_registry *registry = sleet_registry_open("", NULL);
     assert_int_equal(sleet_registry_next_layout(registry, options, sizeof options, NULL), 0);
@@ -136,16 +131,4 @@ static void the_next_layout_is_named_once_the_migration_is_finished(void **state
     fclose(history);
     assert_int_equal(sleet_registry_next_layout(registry, options, sizeof options, NULL), 0);
     sleet_registry_close(registry);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(old_ids_end_and_new_ones_begin_at_the_cut_over),
-        rig_test(what_could_repeat_an_id_is_refused),
-        rig_test(a_mark_that_slips_past_the_cut_over_undoes_it),
-        rig_test(an_unfinished_migration_admits_nobody_until_run_again),
-        rig_test(the_next_layout_is_named_once_the_migration_is_finished),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

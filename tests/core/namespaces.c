@@ -81,9 +81,8 @@ static void be_process_one(void *unused)
     test_join(test_fork(mint_and_keep, unused));
 }
 
-static void a_member_in_another_pid_namespace_mints_and_keeps(void **state)
+SHARE_TEST(a_member_in_another_pid_namespace_mints_and_keeps)
 {
-    (void)state;
     run_beside_a_member(be_process_one);
 }
 
@@ -100,9 +99,8 @@ static void see_both_under_other_paths(void *unused)
     assert_string_not_equal(rig_describe(share_open(MEMBER)).share, first->segment.path);
 }
 
-static void a_member_in_another_mount_namespace_mints_and_keeps(void **state)
+SHARE_TEST(a_member_in_another_mount_namespace_mints_and_keeps)
 {
-    (void)state;
     run_beside_a_member(see_both_under_other_paths);
 }
 
@@ -124,9 +122,8 @@ static void enter_time_namespaces(void *unused)
     test_join(test_fork(be_refused_for_the_time, unused));
 }
 
-static void a_time_namespace_serves_unless_it_shifts_the_clock(void **state)
+SHARE_TEST(a_time_namespace_serves_unless_it_shifts_the_clock)
 {
-    (void)state;
     run_beside_a_member(enter_time_namespaces);
 }
 
@@ -143,9 +140,8 @@ static void be_kept_out(void *unused)
     assert_contains(share_refused(SLEET_EIO, MEMBER), strerror(EACCES));
 }
 
-static void users_of_one_group_share_and_others_are_kept_out(void **state)
+SHARE_TEST(users_of_one_group_share_and_others_are_kept_out)
 {
-    (void)state;
     char registry[96];
     snprintf(registry, sizeof registry, "%s/registry", share_directory);
     if (chown(share_directory, 0, NOBODY) != 0)
@@ -184,9 +180,14 @@ static void join_from_the_cpuset(void *unused)
     mint_and_keep(unused);
 }
 
-static void lanes_are_planned_for_cpus_outside_the_first_members_cpuset(void **state)
+static int remove_cpuset(void **state)
 {
-    (void)state;
+    rmdir(cpuset);
+    return share_teardown(state);
+}
+
+TEST_WITH(lanes_are_planned_for_cpus_outside_the_first_members_cpuset, share_setup, remove_cpuset)
+{
     bool version_1 = access("/sys/fs/cgroup/cpuset/cpuset.cpus", F_OK) == 0;
     snprintf(cpuset, sizeof cpuset, "/sys/fs/cgroup/%ssleet-test-%d", version_1 ? "cpuset/" : "",
              getpid());
@@ -197,12 +198,6 @@ static void lanes_are_planned_for_cpus_outside_the_first_members_cpuset(void **s
     join_or_skip(test_fork(make_the_segment_in_a_cpuset, lanes));
     assert_true(*lanes >= 2);
     run_beside_a_member(join_from_the_cpuset);
-}
-
-static int remove_cpuset(void **state)
-{
-    rmdir(cpuset);
-    return share_teardown(state);
 }
 
 static void give_up_rseq(void *unused)
@@ -221,9 +216,8 @@ static void give_up_rseq(void *unused)
 #endif
 }
 
-static void a_member_without_rseq_mints_as_a_guest(void **state)
+SHARE_TEST(a_member_without_rseq_mints_as_a_guest)
 {
-    (void)state;
     run_beside_a_member(give_up_rseq);
 }
 
@@ -248,24 +242,8 @@ static void meet_a_bad_tmpfs(void *unused)
     assert_contains(rig_describe(rig_open("machine=9 share=host keeper=manual")).share, own);
 }
 
-static void a_full_tmpfs_or_anothers_directory_is_refused(void **state)
+SHARE_TEST(a_full_tmpfs_or_anothers_directory_is_refused)
 {
-    (void)state;
     first = NULL;
     join_or_skip(test_fork(meet_a_bad_tmpfs, NULL));
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        share_test(a_member_in_another_pid_namespace_mints_and_keeps),
-        share_test(a_member_in_another_mount_namespace_mints_and_keeps),
-        share_test(a_time_namespace_serves_unless_it_shifts_the_clock),
-        share_test(users_of_one_group_share_and_others_are_kept_out),
-        cmocka_unit_test_setup_teardown(lanes_are_planned_for_cpus_outside_the_first_members_cpuset,
-                                        share_setup, remove_cpuset),
-        share_test(a_member_without_rseq_mints_as_a_guest),
-        share_test(a_full_tmpfs_or_anothers_directory_is_refused),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,9 +15,8 @@ static void parse(const char *text)
         fail_msg("%s: %s", text, error.message);
 }
 
-static void wrong_options_name_the_value_and_what_is_allowed(void **state)
+RIG_TEST(wrong_options_name_the_value_and_what_is_allowed)
 {
-    (void)state;
     static const char *const cases[][3] = {
         {"machine=32", "machine=32", "0 to 31"},
         {"machine=-1", "machine=-1", "0 to 31"},
@@ -73,9 +72,8 @@ static void wrong_options_name_the_value_and_what_is_allowed(void **state)
     }
 }
 
-static void a_refusal_repeats_no_password(void **state)
+RIG_TEST(a_refusal_repeats_no_password)
 {
-    (void)state;
     static const char *const cases[] = {
         "password=98765", "etcd_password=a98765", "registry=etcd://me:98765@127.0.0.1:1/x",
         "registry=https://me:98765@127.0.0.1:1/x", "etcd://me:98765@127.0.0.1:1/x"};
@@ -83,9 +81,8 @@ static void a_refusal_repeats_no_password(void **state)
         assert_null(strstr(rig_refused(SLEET_EINVAL, "machine=1 %s", cases[i]), "98765"));
 }
 
-static void values_may_be_quoted_and_the_last_counts(void **state)
+RIG_TEST(values_may_be_quoted_and_the_last_counts)
 {
-    (void)state;
     parse("  machine=1\tlabel = 'a \\'b\\' \\\\ machine=7'\n machine='2' etcd_user=x\\ y ");
     assert_string_equal(parsed.label, "a 'b' \\ machine=7");
     assert_string_equal(parsed.of_registry[0].value, "x y");
@@ -102,9 +99,8 @@ static void values_may_be_quoted_and_the_last_counts(void **state)
     }
 }
 
-static void each_scheme_has_its_window(void **state)
+RIG_TEST(each_scheme_has_its_window)
 {
-    (void)state;
     static const struct {
         const char *options;
         int64_t seconds;
@@ -121,9 +117,8 @@ static void each_scheme_has_its_window(void **state)
     }
 }
 
-static void durations_and_times_are_read_exactly(void **state)
+RIG_TEST(durations_and_times_are_read_exactly)
 {
-    (void)state;
     parse("window=1.5s timeout=250us open_timeout=2m max_skew=1h tick=10ms");
     assert_int_equal(parsed.window_ns, 1500 * MS);
     assert_int_equal(parsed.timeout_ns, 250000);
@@ -136,9 +131,8 @@ static void durations_and_times_are_read_exactly(void **state)
     assert_int_equal(parsed.layout.info.epoch_ms, 1420070400000);
 }
 
-static void long_input_is_refused(void **state)
+RIG_TEST(long_input_is_refused)
 {
-    (void)state;
     static char text[SLEET_OPTIONS_LENGTH_MAX + 2];
     memset(text, ' ', sizeof text - 2);
     parse(text);
@@ -150,18 +144,16 @@ static void long_input_is_refused(void **state)
     assert_contains(rig_refused(SLEET_EINVAL, "machine=1 registry=/%04000d", 0), "at most");
 }
 
-static void auto_needs_a_named_registry(void **state)
+RIG_TEST(auto_needs_a_named_registry)
 {
-    (void)state;
     unsetenv("SLEET_REGISTRY");
     assert_contains(rig_refused(SLEET_EINVAL, "machine=auto"), "SLEET_REGISTRY");
     assert_contains(rig_refused(SLEET_EINVAL, "machine=1 datacenter=auto"), "datacenter=auto");
     sleet_close(rig_open("machine=auto registry=%s", rig_registry()));
 }
 
-static void inspecting_touches_nothing_and_mints_nothing(void **state)
+RIG_TEST(inspecting_touches_nothing_and_mints_nothing)
 {
-    (void)state;
     sleet *gen = sleet_inspect("layout=baidu", NULL);
     assert_non_null(gen);
     assert_int_equal(rig_describe(gen).machine, -1);
@@ -172,9 +164,8 @@ static void inspecting_touches_nothing_and_mints_nothing(void **state)
     assert_int_equal(stat(rig_registry(), &status), -1);
 }
 
-static void null_is_refused_everywhere(void **state)
+RIG_TEST(null_is_refused_everywhere)
 {
-    (void)state;
     int64_t id;
     assert_null(sleet_open(NULL, NULL));
     assert_int_equal(sleet_next(NULL), SLEET_EINVAL);
@@ -186,28 +177,10 @@ static void null_is_refused_everywhere(void **state)
     sleet_close(NULL);
 }
 
-static void every_code_has_its_own_sentence(void **state)
+RIG_TEST(every_code_has_its_own_sentence)
 {
-    (void)state;
     for (int code = SLEET_EIO - 1; code <= 0; code++)
         for (int other = code + 1; other <= 0; other++)
             assert_string_not_equal(sleet_strerror(code), sleet_strerror(other));
     assert_string_equal(sleet_strerror(INT32_MIN), sleet_strerror(1));
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(wrong_options_name_the_value_and_what_is_allowed),
-        rig_test(a_refusal_repeats_no_password),
-        rig_test(values_may_be_quoted_and_the_last_counts),
-        rig_test(durations_and_times_are_read_exactly),
-        rig_test(each_scheme_has_its_window),
-        rig_test(long_input_is_refused),
-        rig_test(auto_needs_a_named_registry),
-        rig_test(inspecting_touches_nothing_and_mints_nothing),
-        rig_test(null_is_refused_everywhere),
-        rig_test(every_code_has_its_own_sentence),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

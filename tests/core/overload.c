@@ -21,9 +21,8 @@ static void *mint_flat_out(void *unused)
     return unused;
 }
 
-static void every_thread_is_served_and_the_clock_is_not_blamed(void **state)
+RIG_TEST(every_thread_is_served_and_the_clock_is_not_blamed)
 {
-    (void)state;
     crowded = rig_open("machine=1 window=1h timeout=20ms");
     pthread_t threads[THREADS];
     for (int i = 0; i < THREADS; i++)
@@ -53,9 +52,8 @@ static int wait_in_vain(sleet *gen, int64_t delay_ns, int *waits)
     }
 }
 
-static void a_call_that_is_passed_over_sleeps_and_ends_on_time(void **state)
+RIG_TEST(a_call_that_is_passed_over_sleeps_and_ends_on_time)
 {
-    (void)state;
     fake_time_detach(1000);
     sleet *gen = rig_open("machine=1 window=1h timeout=20ms" STEPPED);
     int64_t start_ns = sleet_boot_ns(), slept_ns = fake_time_slept_ns();
@@ -90,9 +88,8 @@ static void preempt_the_spinner(void)
     second_slept_ns = fake_time_slept_ns() - before_ns;
 }
 
-static void only_one_waiter_spins_on_a_cpu(void **state)
+RIG_TEST(only_one_waiter_spins_on_a_cpu)
 {
-    (void)state;
     fake_time_detach(1000);
     sleet *gen = spinning_gen = rig_open("machine=1" STEPPED);
     assert_int_equal(sleet_pin(gen, (unsigned)rig_cpu(0)), 0);
@@ -105,9 +102,8 @@ static void only_one_waiter_spins_on_a_cpu(void **state)
     sleet_close(gen);
 }
 
-static void in_a_contended_tick_a_call_gives_way_before_it_borrows(void **state)
+RIG_TEST(in_a_contended_tick_a_call_gives_way_before_it_borrows)
 {
-    (void)state;
     fake_time_detach(0);
     sleet *gen = rig_open("machine=1" STEPPED);
     assert_int_equal(sleet_pin(gen, (unsigned)rig_cpu(0)), 0);
@@ -122,15 +118,4 @@ static void in_a_contended_tick_a_call_gives_way_before_it_borrows(void **state)
     assert_int_equal(rig_next(gen) >> 22, first >> 22);
     assert_true(fake_time_slept_ns() > slept_ns);
     sleet_close(gen);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(every_thread_is_served_and_the_clock_is_not_blamed),
-        rig_test(a_call_that_is_passed_over_sleeps_and_ends_on_time),
-        rig_test(only_one_waiter_spins_on_a_cpu),
-        rig_test(in_a_contended_tick_a_call_gives_way_before_it_borrows),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

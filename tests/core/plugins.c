@@ -40,9 +40,8 @@ static bool works_in_child(const plugin *one, const char *options)
     return forked && one->next(one->open(options, NULL)) > 0;
 }
 
-static void eight_copies_load_mint_fork_and_unload(void **state)
+TEST(eight_copies_load_mint_fork_and_unload)
 {
-    (void)state;
     alarm(120);
     const char *directory = test_directory();
     char options[300];
@@ -70,10 +69,4 @@ static void eight_copies_load_mint_fork_and_unload(void **state)
         Dl_info still_there; /* the kernel may yet look at its restartable sequence */
         assert_true(dladdr(*(void **)&plugins[i].next, &still_there));
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {cmocka_unit_test(eight_copies_load_mint_fork_and_unload)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

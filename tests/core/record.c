@@ -47,9 +47,8 @@ static void assert_mints_above_the_sample(void)
     sleet_close(gen);
 }
 
-static void version_1_opens_whole(void **state)
+RIG_TEST(version_1_opens_whole)
 {
-    (void)state;
     lay_out_sample();
     sleet_node reserved = rig_node(8);
     assert_int_equal(reserved.state, SLEET_NODE_RESERVED);
@@ -61,9 +60,8 @@ static void version_1_opens_whole(void **state)
     assert_mints_above_the_sample();
 }
 
-static void version_1_is_what_is_written(void **state)
+RIG_TEST(version_1_is_what_is_written)
 {
-    (void)state;
     sleet_record record;
     int first;
     assert_null(sleet_record_decode(bytes, load(SAMPLE "machine-0-8"), &record, &first));
@@ -73,9 +71,8 @@ static void version_1_is_what_is_written(void **state)
     assert_int_equal(sleet_record_checksum((const unsigned char *)"123456789", 9), 0xcbf43926);
 }
 
-static void either_copy_alone_keeps_the_mark(void **state)
+RIG_TEST(either_copy_alone_keeps_the_mark)
 {
-    (void)state;
     size_t size = load(SAMPLE "machine-0-7");
     for (int copy = 0; copy < 2; copy++) {
         for (int bit = 0; bit < SLEET_COPY_SIZE * 8; bit++) {
@@ -95,9 +92,8 @@ static void either_copy_alone_keeps_the_mark(void **state)
     assert_mints_above_the_sample();
 }
 
-static void a_live_mark_is_in_both_copies(void **state)
+RIG_TEST(a_live_mark_is_in_both_copies)
 {
-    (void)state;
     fake_time_detach(20);
     sleet *gen = rig_open("machine=1" STEPPED);
     for (int round = 0; round < 3; round++, rig_run(gen, 500 * MS)) {
@@ -117,9 +113,8 @@ static void assert_damaged(size_t size, const char *cause)
     assert_int_equal(load(rig_path("machine-0-7")), size); /* left for the operator to look at */
 }
 
-static void a_damaged_record_is_never_read_as_empty(void **state)
+RIG_TEST(a_damaged_record_is_never_read_as_empty)
 {
-    (void)state;
     static const size_t sizes[] = {0, 1, 255, 256, 2048, 4351, 4353};
     for (size_t i = 0; i < COUNT(sizes); i++) {
         lay_out_sample();
@@ -145,9 +140,8 @@ static void a_damaged_record_is_never_read_as_empty(void **state)
     sleet_close(gen);
 }
 
-static void a_damaged_layout_history_is_never_read_as_empty(void **state)
+RIG_TEST(a_damaged_layout_history_is_never_read_as_empty)
 {
-    (void)state;
     size_t whole = load(SAMPLE "layout");
     for (size_t size = 0; size < whole; size++) {
         store("layout", bytes, size);
@@ -160,9 +154,8 @@ static void a_damaged_layout_history_is_never_read_as_empty(void **state)
     assert_contains(rig_refused(SLEET_EIO, "machine=1" STEPPED), "newer sleet");
 }
 
-static void a_layout_history_with_eras_reads_as_documented(void **state)
+RIG_TEST(a_layout_history_with_eras_reads_as_documented)
 {
-    (void)state;
     sleet_layout_history history;
     assert_int_equal(sleet_layout_history_read("sleet registry 1\nlayout t41s22-0-1 from 0\n"
                                                "layout t40s23-5-1 from 99\npending 7\nend\n",
@@ -173,9 +166,8 @@ static void a_layout_history_with_eras_reads_as_documented(void **state)
     assert_int_equal(history.pending, 7);
 }
 
-static void links_and_pipes_are_not_followed(void **state)
+RIG_TEST(links_and_pipes_are_not_followed)
 {
-    (void)state;
     sleet_close(rig_open("machine=1"));
     char victim[300], link[300];
     snprintf(victim, sizeof victim, "%s/victim", test_directory());
@@ -194,19 +186,4 @@ static void links_and_pipes_are_not_followed(void **state)
     assert_int_equal(rename(rig_path("layout"), victim), 0);
     assert_int_equal(symlink(victim, rig_path("layout")), 0);
     assert_contains(rig_refused(SLEET_EIO, "machine=1"), "symbolic link");
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(version_1_opens_whole),
-        rig_test(version_1_is_what_is_written),
-        rig_test(either_copy_alone_keeps_the_mark),
-        rig_test(a_live_mark_is_in_both_copies),
-        rig_test(a_damaged_record_is_never_read_as_empty),
-        rig_test(a_damaged_layout_history_is_never_read_as_empty),
-        rig_test(a_layout_history_with_eras_reads_as_documented),
-        rig_test(links_and_pipes_are_not_followed),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

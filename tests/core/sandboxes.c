@@ -71,9 +71,8 @@ static int mint_under_a_filter(void)
     return !fine;
 }
 
-static void nothing_is_asked_of_the_scheduler_unless_it_has_to_change(void **state)
+TEST(nothing_is_asked_of_the_scheduler_unless_it_has_to_change)
 {
-    (void)state;
     run(mint_under_a_filter);
 }
 
@@ -98,9 +97,8 @@ static int mint_with_all_memory_locked(void)
     return !fine || kb <= 0 || kb >= 1024;
 }
 
-static void under_mlockall_less_than_a_mebibyte_is_locked(void **state)
+TEST(under_mlockall_less_than_a_mebibyte_is_locked)
 {
-    (void)state;
     run(mint_with_all_memory_locked);
 }
 
@@ -135,18 +133,7 @@ static int mint_with_no_memory_left(void)
            !mints_past_a_window(gens[0]);
 }
 
-static void with_no_memory_left_nothing_aborts(void **state)
+TEST(with_no_memory_left_nothing_aborts)
 {
-    (void)state;
     run(mint_with_no_memory_left);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(nothing_is_asked_of_the_scheduler_unless_it_has_to_change),
-        cmocka_unit_test(under_mlockall_less_than_a_mebibyte_is_locked),
-        cmocka_unit_test(with_no_memory_left_nothing_aborts),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -32,9 +32,8 @@ static void mint_a_share(void *ids)
     sleet_close(gen);
 }
 
-static void workers_that_start_at_once_share_one_machine_id(void **state)
+SHARE_TEST(workers_that_start_at_once_share_one_machine_id)
 {
-    (void)state;
     int64_t *ids = test_shared_memory(sizeof *ids * WORKERS * EACH);
     pid_t workers[WORKERS];
     for (size_t i = 0; i < WORKERS; i++)
@@ -48,9 +47,8 @@ static void workers_that_start_at_once_share_one_machine_id(void **state)
     rig_assert_unique(ids, (size_t)WORKERS * EACH);
 }
 
-static void joining_syncs_nothing_and_loads_no_topology(void **state)
+SHARE_TEST(joining_syncs_nothing_and_loads_no_topology)
 {
-    (void)state;
     fake_time_detach(20);
     sleet *first = share_open(STEPPED);
     int64_t lanes = rig_describe(first).lanes;
@@ -73,9 +71,8 @@ static void joining_syncs_nothing_and_loads_no_topology(void **state)
     sleet_close(second);
 }
 
-static void a_restart_after_a_kill_mints_at_once(void **state)
+SHARE_TEST(a_restart_after_a_kill_mints_at_once)
 {
-    (void)state;
     int64_t last;
     rig_kill(share_start_member("window=1h", &last));
     sleet *gen = share_open("window=1h open_timeout=0");
@@ -85,9 +82,8 @@ static void a_restart_after_a_kill_mints_at_once(void **state)
     assert_true(rig_node(9).mark_ms > rig_wall_ms() + 3000000); /* closing lowers nothing */
 }
 
-static void ids_rise_across_reopening_on_any_cpu(void **state)
+SHARE_TEST(ids_rise_across_reopening_on_any_cpu)
 {
-    (void)state;
     fake_time_detach(0);
     int64_t last = 0;
     for (int life = 0; life < 100; life++) {
@@ -100,9 +96,8 @@ static void ids_rise_across_reopening_on_any_cpu(void **state)
     }
 }
 
-static void a_claim_in_between_costs_the_segment_its_floor(void **state)
+SHARE_TEST(a_claim_in_between_costs_the_segment_its_floor)
 {
-    (void)state;
     fake_time_detach(20);
     sleet *gen = share_open(STEPPED);
     rig_refused(SLEET_EBUSY, "machine=9" STEPPED);
@@ -120,9 +115,8 @@ static void a_claim_in_between_costs_the_segment_its_floor(void **state)
     sleet_close(gen);
 }
 
-static void after_binds_the_member_that_gives_it(void **state)
+SHARE_TEST(after_binds_the_member_that_gives_it)
 {
-    (void)state;
     fake_time_detach(20);
     sleet *first = share_open(STEPPED);
     int64_t early_ns = sleet_wall_ns(), after = rig_next(first) + (INT64_C(300) << 22);
@@ -137,9 +131,8 @@ static void after_binds_the_member_that_gives_it(void **state)
     sleet_close(second);
 }
 
-static void options_that_disagree_are_named_on_both_sides(void **state)
+SHARE_TEST(options_that_disagree_are_named_on_both_sides)
 {
-    (void)state;
     static const char *const cases[][3] = {
         {"order=strict", "order=thread", "order=strict"},
         {"window=3s", "window=2000ms", "window=3000ms"},
@@ -162,9 +155,8 @@ static void options_that_disagree_are_named_on_both_sides(void **state)
     sleet_close(gen);
 }
 
-static void a_registry_is_known_by_identity_not_by_spelling(void **state)
+SHARE_TEST(a_registry_is_known_by_identity_not_by_spelling)
 {
-    (void)state;
     sleet *first = share_open("keeper=manual");
     char more[300];
     snprintf(more, sizeof more, "keeper=manual registry=%s/../registry", rig_registry());
@@ -179,9 +171,8 @@ static void a_registry_is_known_by_identity_not_by_spelling(void **state)
 }
 
 /* The one is stepped no more, as if stopped; the other as often as it asks for. */
-static void a_takeover_comes_before_the_fence(void **state)
+SHARE_TEST(a_takeover_comes_before_the_fence)
 {
-    (void)state;
     for (int64_t stop_ms = 0; stop_ms < 500; stop_ms += 70) {
         share_teardown(NULL);
         share_setup(NULL);
@@ -210,9 +201,8 @@ static void mint_for_three_windows(sleet *gen)
         test_sleep_ms(1);
 }
 
-static void others_go_on_when_the_keeper_is_stopped_or_killed(void **state)
+SHARE_TEST(others_go_on_when_the_keeper_is_stopped_or_killed)
 {
-    (void)state;
     static const int signals[] = {SIGSTOP, SIGKILL};
     for (size_t i = 0; i < COUNT(signals); i++) {
         int64_t last;
@@ -226,9 +216,8 @@ static void others_go_on_when_the_keeper_is_stopped_or_killed(void **state)
     }
 }
 
-static void a_keeper_that_cannot_extend_is_replaced(void **state)
+SHARE_TEST(a_keeper_that_cannot_extend_is_replaced)
 {
-    (void)state;
     fake_time_detach(20);
     sleet *failing = share_open(STEPPED), *other = share_open(STEPPED);
     for (int round = 0; round < 40; round++, fake_time_pass(100 * MS)) {
@@ -258,15 +247,13 @@ static void close_descriptors_and_keep_on(void *unused)
     assert_int_equal(rig_stats(gen).claims, 1);
 }
 
-static void a_keeper_that_loses_its_descriptors_does_not_lose_the_claim(void **state)
+SHARE_TEST(a_keeper_that_loses_its_descriptors_does_not_lose_the_claim)
 {
-    (void)state;
     test_join(test_fork(close_descriptors_and_keep_on, NULL));
 }
 
-static void dead_writers_copies_are_freed_and_live_ones_kept(void **state)
+SHARE_TEST(dead_writers_copies_are_freed_and_live_ones_kept)
 {
-    (void)state;
     fake_time_detach(20);
     sleet *gen = share_open(STEPPED), *live = share_open(STEPPED), *dead = share_open(STEPPED);
     uint64_t *writers = gen->segment.start->latch.writers, dead_member = dead->segment.member;
@@ -312,9 +299,8 @@ static void open_mint_and_fork(void *context)
     pause();
 }
 
-static void a_forked_child_goes_on_and_outlives_its_parent(void **state)
+SHARE_TEST(a_forked_child_goes_on_and_outlives_its_parent)
 {
-    (void)state;
     need_threads_in_children();
     family *own = test_shared_memory(sizeof *own);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -330,9 +316,8 @@ static void close_unused(void *gen)
     sleet_close(gen);
 }
 
-static void children_of_every_kind_leave_their_parent_a_member(void **state)
+SHARE_TEST(children_of_every_kind_leave_their_parent_a_member)
 {
-    (void)state;
     sleet *gen = share_open("keeper=manual window=1h");
     int64_t *ids = test_shared_memory(2001 * sizeof *ids);
     ids[2000] = rig_next(gen);
@@ -348,26 +333,4 @@ static void children_of_every_kind_leave_their_parent_a_member(void **state)
     share_refused(SLEET_EINVAL, "window=2s");
     rig_refused(SLEET_EBUSY, "machine=9");
     sleet_close(gen);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        share_test(workers_that_start_at_once_share_one_machine_id),
-        share_test(joining_syncs_nothing_and_loads_no_topology),
-        share_test(a_restart_after_a_kill_mints_at_once),
-        share_test(ids_rise_across_reopening_on_any_cpu),
-        share_test(a_claim_in_between_costs_the_segment_its_floor),
-        share_test(after_binds_the_member_that_gives_it),
-        share_test(options_that_disagree_are_named_on_both_sides),
-        share_test(a_registry_is_known_by_identity_not_by_spelling),
-        share_test(a_takeover_comes_before_the_fence),
-        share_test(others_go_on_when_the_keeper_is_stopped_or_killed),
-        share_test(a_keeper_that_cannot_extend_is_replaced),
-        share_test(a_keeper_that_loses_its_descriptors_does_not_lose_the_claim),
-        share_test(dead_writers_copies_are_freed_and_live_ones_kept),
-        share_test(a_forked_child_goes_on_and_outlives_its_parent),
-        share_test(children_of_every_kind_leave_their_parent_a_member),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,9 +4,10 @@
 
 #include "rig.h"
 
-/* As rig_test, with a share directory of its own. */
+/* As RIG_TEST, with a share directory of its own. */
 int share_setup(void **state);
 int share_teardown(void **state);
+#define SHARE_TEST(name) TEST_WITH(name, share_setup, share_teardown)
 #define share_test(test) cmocka_unit_test_setup_teardown(test, share_setup, share_teardown)
 
 /* A test's directory on tmpfs. */

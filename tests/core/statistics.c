@@ -1,9 +1,8 @@
 /* sleet_stats, and structs that may grow. */
 #include "rig.h"
 
-static void the_figures_follow_what_happens(void **state)
+RIG_TEST(the_figures_follow_what_happens)
 {
-    (void)state;
     fake_time_detach(0);
     sleet *gen = rig_open("machine=1 order=strict" STEPPED);
     sleet_statistics statistics = rig_stats(gen);
@@ -22,9 +21,8 @@ static void the_figures_follow_what_happens(void **state)
     sleet_close(gen);
 }
 
-static void older_and_newer_callers_get_what_they_know(void **state)
+RIG_TEST(older_and_newer_callers_get_what_they_know)
 {
-    (void)state;
     sleet *gen = rig_open("machine=1");
     struct {
         sleet_statistics known;
@@ -39,13 +37,4 @@ static void older_and_newer_callers_get_what_they_know(void **state)
     assert_int_equal(theirs.newer, 0);
     assert_int_equal(sleet_stats(gen, NULL, 0), SLEET_EINVAL);
     sleet_close(gen);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(the_figures_follow_what_happens),
-        rig_test(older_and_newer_callers_get_what_they_know),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

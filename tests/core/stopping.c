@@ -52,9 +52,8 @@ static void *stop_with_a_snapshot(void *gen)
     return NULL;
 }
 
-static void a_stopped_reader_holds_up_neither_minting_nor_the_keeper(void **state)
+RIG_TEST(a_stopped_reader_holds_up_neither_minting_nor_the_keeper)
 {
-    (void)state;
     fake_time_detach(20);
     sleet *gen = rig_open("machine=1 order=strict" STEPPED);
     pthread_t thread = start(stop_with_a_snapshot, gen);
@@ -87,9 +86,8 @@ static void park_on_signal(int number)
 }
 
 /* The thread spends nearly all its time inside sleet_next, on the lane that this one uses too. */
-static void a_thread_stopped_anywhere_holds_up_nobody(void **state)
+RIG_TEST(a_thread_stopped_anywhere_holds_up_nobody)
 {
-    (void)state;
     static const char *const ways[] = {"", "commit=cas", "order=strict"};
     assert_int_equal(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = park_on_signal}, NULL),
                      0);
@@ -131,9 +129,8 @@ static void *keep(void *gen)
 
 /* The keeper is left only the latch's last copy, on a read-only page, so it stops while filling
  * that. */
-static void a_keeper_stopped_in_the_middle_of_publishing_holds_up_nobody(void **state)
+RIG_TEST(a_keeper_stopped_in_the_middle_of_publishing_holds_up_nobody)
 {
-    (void)state;
     sleet *gen = rig_open("machine=1 keeper=manual window=1h");
     sleet_latch *latch = &gen->segment.start->latch;
     size_t page = (size_t)getpagesize();
@@ -168,14 +165,4 @@ static void a_keeper_stopped_in_the_middle_of_publishing_holds_up_nobody(void **
     assert_int_equal(sigaction(SIGSEGV, &former, NULL), 0);
     assert_int_not_equal(sleet_arch_load(&latch->word), before);
     sleet_close(gen);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(a_stopped_reader_holds_up_neither_minting_nor_the_keeper),
-        rig_test(a_thread_stopped_anywhere_holds_up_nobody),
-        rig_test(a_keeper_stopped_in_the_middle_of_publishing_holds_up_nobody),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -36,9 +36,8 @@ static void check_map(sleet *gen, int lanes)
     assert_true(rig_next(gen) > first);
 }
 
-static void every_count_from_1_to_1024(void **state)
+RIG_TEST(every_count_from_1_to_1024)
 {
-    (void)state;
     for (int cpus = 1; cpus <= 1024; cpus += cpus < 70 ? 1 : 53) {
         char topology[32];
         snprintf(topology, sizeof topology, "core:%d pu:1", cpus);
@@ -48,9 +47,8 @@ static void every_count_from_1_to_1024(void **state)
     }
 }
 
-static void threads_cores_and_nodes(void **state)
+RIG_TEST(threads_cores_and_nodes)
 {
-    (void)state;
     static const int shapes[][3] = {{1, 1, 2}, {2, 16, 2}, {2, 48, 2}, {4, 48, 2}, {8, 32, 4}};
     for (size_t i = 0; i < COUNT(shapes); i++) {
         int nodes = shapes[i][0], cores = shapes[i][1], threads = shapes[i][2];
@@ -77,17 +75,15 @@ static void check_cpus(const char *topology, const char *options, const int *cpu
     sleet_close(gen);
 }
 
-static void siblings_get_neighbouring_sub_ids(void **state)
+RIG_TEST(siblings_get_neighbouring_sub_ids)
 {
-    (void)state;
     check_cpus("package:2 core:2 pu:2(indexes=0,4,1,5,2,6,3,7)", "",
                (int[]){0, 4, 1, 5, 2, 6, 3, 7}, 8);
     check_cpus("package:2 numa:1 core:2 pu:1(indexes=0,2,1,3)", "", (int[]){0, 2, 1, 3}, 4);
 }
 
-static void cpu_numbers_may_have_holes(void **state)
+RIG_TEST(cpu_numbers_may_have_holes)
 {
-    (void)state;
     check_cpus("core:4 pu:1(indexes=2,9,37,700)", "", (int[]){2, 9, 37, 700}, 4);
     check_cpus("core:1 pu:1(indexes=37)", "", (int[]){37}, 1);
     check_cpus("core:64 pu:1", "cpus=37,010,2-3", (int[]){2, 3, 10, 37}, 4);
@@ -97,15 +93,4 @@ static void cpu_numbers_may_have_holes(void **state)
         assert_int_equal(sleet_lane_of(&gen->minter.lanes, cpu)->word == SLEET_WORD_NO_LANE,
                          cpu != 2 && cpu != 9);
     sleet_close(gen);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(every_count_from_1_to_1024),
-        rig_test(threads_cores_and_nodes),
-        rig_test(siblings_get_neighbouring_sub_ids),
-        rig_test(cpu_numbers_may_have_holes),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -90,9 +90,8 @@ static void check(const example *examples, size_t count)
 /* The examples leave out their last members. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
-static void lists_are_read(void **state)
+TEST(lists_are_read)
 {
-    (void)state;
     static const example examples[] = {
         {A "\n" B "\n", A "@1 " B "@2 "},
         {A "\r\n" B "\r\n", A "@1 " B "@2 "},
@@ -117,9 +116,8 @@ static void lists_are_read(void **state)
     check(examples, COUNT(examples));
 }
 
-static void damaged_ids_never_pass_for_titles(void **state)
+TEST(damaged_ids_never_pass_for_titles)
 {
-    (void)state;
     static const char *const damaged[][2] = {
         {"1.2316E+18", "spreadsheet"},
         {"1,2316E+18", "spreadsheet"},
@@ -144,9 +142,8 @@ static void damaged_ids_never_pass_for_titles(void **state)
     }
 }
 
-static void tables_are_read(void **state)
+TEST(tables_are_read)
 {
-    (void)state;
     static const example examples[] = {
         {"user,ID\nann," A "\n,,\nbob," B ",\n", A "@2 " B "@4 ", "from column 2"},
         {"cost;id\n1,5;" A "\n", A "@2 ", "from column 2"},
@@ -168,9 +165,8 @@ static void tables_are_read(void **state)
     check(examples, COUNT(examples));
 }
 
-static void doubtful_tables_are_refused(void **state)
+TEST(doubtful_tables_are_refused)
 {
-    (void)state;
     static const example examples[] = {
         {"tweet,user\n" A "," B "\n", "failed", "line 2: 2 columns could hold the IDs"},
         {"tweet,user\n1.2316E+18," B "\n", "failed", "line 2: 2 columns could hold the IDs"},
@@ -198,9 +194,8 @@ static void doubtful_tables_are_refused(void **state)
     check(examples, COUNT(examples));
 }
 
-static void json_lines_are_read(void **state)
+TEST(json_lines_are_read)
 {
-    (void)state;
     needs_yajl();
     static const example examples[] = {
         {"{\"id\":\"" A "\"}\n{ \"n\": NaN, \"id\": " B " },\n", A "@1 " B "@2 "},
@@ -226,9 +221,8 @@ static void json_lines_are_read(void **state)
     check(examples, COUNT(examples));
 }
 
-static void json_documents_are_read(void **state)
+TEST(json_documents_are_read)
 {
-    (void)state;
     needs_yajl();
     static const example examples[] = {
         {"[\n" A ",\n\"" B "\"\n]\n", A "@2 " B "@3 "},
@@ -251,9 +245,8 @@ static void json_documents_are_read(void **state)
     check(examples, COUNT(examples));
 }
 
-static void what_database_shells_print_is_passed_over(void **state)
+TEST(what_database_shells_print_is_passed_over)
 {
-    (void)state;
     static const char *const around[] = {
         "+----+---+",
         u8"\u250c\u2500\u252c\u2510",
@@ -287,9 +280,8 @@ static void what_database_shells_print_is_passed_over(void **state)
     check(&(example){A "\nTime: " B "\n", A "@1 failed", "line 2: 'Time: "}, 1);
 }
 
-static void every_match_is_taken(void **state)
+TEST(every_match_is_taken)
 {
-    (void)state;
     static const example examples[] = {
         {"a1 b22\r\nnone\n\nnone\n3", "1@1 22@1 3@5 ", "line 2: skipped for having no match (2 in",
          .match = "[0-9]+"},
@@ -305,9 +297,8 @@ static void every_match_is_taken(void **state)
     assert_string_equal(read_file("1 \0002\n", 5, examples).ids, "1@1 2@1 ");
 }
 
-static void bad_lines_are_skipped_on_request(void **state)
+TEST(bad_lines_are_skipped_on_request)
 {
-    (void)state;
     needs_yajl();
     static const char *const files[][3] = {
         {"1.2E+18\n" A "\n#N/A\n" B "\n", A "@2 " B "@4 2 bad", "line 3: '#N/A'"},
@@ -325,18 +316,16 @@ static void bad_lines_are_skipped_on_request(void **state)
         check(&(example){files[i][0], files[i][1], files[i][2], .skip_bad = true}, 1);
 }
 
-static void half_a_character_of_utf16_joins_no_digits(void **state)
+TEST(half_a_character_of_utf16_joins_no_digits)
 {
-    (void)state;
     static const char16_t text[] = {0xfeff, '1', ',', 0xd83e, '\n', '2', 0xd83e, '3', ',', 'x'};
     outcome result = read_file(text, sizeof text, &(example){.column = "1"});
     assert_string_equal(result.ids, "1@1 failed");
     assert_contains(result.messages, "line 2: '2?3' is not an ID");
 }
 
-static void utf16_is_read_in_both_orders_with_or_without_a_mark(void **state)
+TEST(utf16_is_read_in_both_orders_with_or_without_a_mark)
 {
-    (void)state;
     static const char16_t text[] = u"\ufeffn,\u00e9\u9274\U0001f9ca\r\n1," A "\r\n2," B;
     for (size_t variant = 0; variant < 4; variant++) {
         unsigned char bytes[sizeof text];
@@ -363,9 +352,8 @@ static outcome read_long_file(const char *start, char filler, size_t count, cons
     return read_file(file, size, &(example){0});
 }
 
-static void limits_are_exact(void **state)
+TEST(limits_are_exact)
 {
-    (void)state;
     needs_yajl();
     assert_string_equal(read_long_file("1\n", ' ', INPUT_LINE_MAX - 1, "2\n3").ids, "1@1 2@2 3@3 ");
     outcome result = read_long_file("1\n", ' ', INPUT_LINE_MAX, "2\n3");
@@ -382,23 +370,4 @@ static void limits_are_exact(void **state)
                         "1@1 2345@1 6@2 ");
     /* The CR ends one block, and its LF starts the next. */
     assert_string_equal(read_long_file("1", ' ', INPUT_BLOCK_SIZE - 2, "\r\n2").ids, "1@1 2@2 ");
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(lists_are_read),
-        cmocka_unit_test(damaged_ids_never_pass_for_titles),
-        cmocka_unit_test(tables_are_read),
-        cmocka_unit_test(doubtful_tables_are_refused),
-        cmocka_unit_test(json_lines_are_read),
-        cmocka_unit_test(json_documents_are_read),
-        cmocka_unit_test(what_database_shells_print_is_passed_over),
-        cmocka_unit_test(every_match_is_taken),
-        cmocka_unit_test(bad_lines_are_skipped_on_request),
-        cmocka_unit_test(half_a_character_of_utf16_joins_no_digits),
-        cmocka_unit_test(utf16_is_read_in_both_orders_with_or_without_a_mark),
-        cmocka_unit_test(limits_are_exact),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

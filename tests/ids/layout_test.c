@@ -11,9 +11,8 @@ static void init(sleet_layout *layout, const char *text)
         fail_msg("%s", error.message);
 }
 
-static void presets_are_as_published(void **state)
+TEST(presets_are_as_published)
 {
-    (void)state;
     static const char *const cases[][3] = {
         {"twitter", "t41d5m5s12-1288834974657-1", "2080-07-10"},
         {"discord", "t42d5m5s12-1420070400000-1", "2084-09-06"},
@@ -34,9 +33,8 @@ static void presets_are_as_published(void **state)
     }
 }
 
-static void fields_of_any_name_get_roles(void **state)
+TEST(fields_of_any_name_get_roles)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"time:41,machine:2,sequence:20", "t41m2s20-"},
         {"time:41,rack:4,host:6,sequence:12", "t41d4m6s12-"},
@@ -61,9 +59,8 @@ static void fields_of_any_name_get_roles(void **state)
     }
 }
 
-static void bad_layouts_are_refused_with_their_cause(void **state)
+TEST(bad_layouts_are_refused_with_their_cause)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"twiter", "twitter, discord"},
         {"''", "twitter, discord"},
@@ -92,14 +89,4 @@ static void bad_layouts_are_refused_with_their_cause(void **state)
         assert_int_equal(error.code, SLEET_EINVAL);
         assert_contains(error.message, cases[i][1]);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(presets_are_as_published),
-        cmocka_unit_test(fields_of_any_name_get_roles),
-        cmocka_unit_test(bad_layouts_are_refused_with_their_cause),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

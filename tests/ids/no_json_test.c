@@ -27,20 +27,12 @@ static int64_t sum_of(const char *text, char message[512])
     return is_read ? sum : -1;
 }
 
-static void json_is_refused_by_name_and_tables_are_read(void **state)
+TEST(json_is_refused_by_name_and_tables_are_read)
 {
-    (void)state;
     char message[512];
     assert_int_equal(sum_of("n,id\n1,20\n2,22\n", message), 42);
     assert_int_equal(sum_of("\n{\"id\":1}\n", message), -1);
     assert_contains(message, "line 2: this is JSON, and this sleet was built without yajl");
     assert_int_equal(sum_of("[\n1,\n2\n]\n", message), -1);
     assert_contains(message, "yajl");
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(json_is_refused_by_name_and_tables_are_read)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

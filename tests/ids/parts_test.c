@@ -20,9 +20,8 @@ static int64_t time_of(const sleet_layout *layout, int64_t id)
     return parts.unix_ms;
 }
 
-static void published_ids_decode_and_compose(void **state)
+TEST(published_ids_decode_and_compose)
 {
-    (void)state;
     static const struct {
         const char *options;
         int64_t id;
@@ -56,9 +55,8 @@ static void published_ids_decode_and_compose(void **state)
     }
 }
 
-static void parts_that_do_not_fit_are_refused(void **state)
+TEST(parts_that_do_not_fit_are_refused)
 {
-    (void)state;
     static const struct {
         const char *options;
         sleet_parts parts;
@@ -81,9 +79,8 @@ static void parts_that_do_not_fit_are_refused(void **state)
     }
 }
 
-static void ranges_are_cut_to_the_layout_or_refused(void **state)
+TEST(ranges_are_cut_to_the_layout_or_refused)
 {
-    (void)state;
     sleet_layout *layout = open_layout("layout=baidu");
     const sleet_layout_info *info = sleet_layout_describe(layout);
     int64_t lowest, highest;
@@ -199,9 +196,8 @@ static void check_range(const model *known, const sleet_layout *layout, int64_t 
     assert_true(highest == last_id || time_of(layout, highest + 1) >= to_ms);
 }
 
-static void random_layouts_agree_with_arithmetic(void **state)
+TEST(random_layouts_agree_with_arithmetic)
 {
-    (void)state;
     uint64_t seed = 5;
     for (int round = 0; round < 2000; round++) {
         model known = random_model(&seed);
@@ -221,15 +217,4 @@ static void random_layouts_agree_with_arithmetic(void **state)
         }
         sleet_layout_close(layout);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(published_ids_decode_and_compose),
-        cmocka_unit_test(parts_that_do_not_fit_are_refused),
-        cmocka_unit_test(ranges_are_cut_to_the_layout_or_refused),
-        cmocka_unit_test(random_layouts_agree_with_arithmetic),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,9 +2,8 @@
 #include "support/support.h"
 
 /* Users have stored data by these results. If this test fails, the code is wrong, not the test. */
-static void results_never_change(void **state)
+TEST(results_never_change)
 {
-    (void)state;
     static const int32_t counts[] = {1, 16, 1000, INT32_MAX};
     static const struct {
         int64_t id;
@@ -21,9 +20,8 @@ static void results_never_change(void **state)
             assert_int_equal(sleet_shard(vectors[i].id, counts[count]), vectors[i].shards[count]);
 }
 
-static void ids_spread_evenly_at_any_pace(void **state)
+TEST(ids_spread_evenly_at_any_pace)
 {
-    (void)state;
     enum { EACH = 1600, SPREAD = 200 }; /* five standard deviations */
     static const int32_t counts[] = {2, 10, 16, 64};
     static const int64_t steps[] = {INT64_C(1000) << 22, INT64_C(1024) << 22, 1 << 22, 4096, 1};
@@ -38,9 +36,8 @@ static void ids_spread_evenly_at_any_pace(void **state)
     }
 }
 
-static void doubling_splits_each_shard_in_two(void **state)
+TEST(doubling_splits_each_shard_in_two)
 {
-    (void)state;
     uint64_t seed = 2;
     for (int32_t shards = 1; shards < 1000; shards++) {
         int64_t id = (int64_t)(test_random(&seed) >> 1);
@@ -48,21 +45,9 @@ static void doubling_splits_each_shard_in_two(void **state)
     }
 }
 
-static void bad_arguments_are_refused(void **state)
+TEST(bad_arguments_are_refused)
 {
-    (void)state;
     assert_int_equal(sleet_shard(-1, 16), SLEET_EINVAL);
     assert_int_equal(sleet_shard(1, 0), SLEET_EINVAL);
     assert_int_equal(sleet_shard(1, -16), SLEET_EINVAL);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(results_never_change),
-        cmocka_unit_test(ids_spread_evenly_at_any_pace),
-        cmocka_unit_test(doubling_splits_each_shard_in_two),
-        cmocka_unit_test(bad_arguments_are_refused),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

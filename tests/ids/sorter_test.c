@@ -77,9 +77,8 @@ static void sort(pattern *id_at, uint64_t total, size_t capacity)
     audit_sorter_close(&sorter);
 }
 
-static void records_come_out_sorted_and_stable(void **state)
+TEST(records_come_out_sorted_and_stable)
 {
-    (void)state;
     static pattern *const patterns[] = {scattered, rising, falling, host_by_host, extremes};
     for (size_t i = 0; i < COUNT(patterns); i++) {
         for (uint64_t total = 0; total < 4; total++)
@@ -92,9 +91,8 @@ static void records_come_out_sorted_and_stable(void **state)
     }
 }
 
-static void a_full_disk_is_an_error(void **state)
+TEST(a_full_disk_is_an_error)
 {
-    (void)state;
     audit_sorter sorter;
     assert_true(audit_sorter_open(&sorter, 4096 * sizeof(audit_record), "/dev"));
     sorter.spill.descriptor = open("/dev/full", O_RDWR);
@@ -103,9 +101,8 @@ static void a_full_disk_is_an_error(void **state)
     audit_sorter_close(&sorter);
 }
 
-static void a_file_cut_short_is_an_error(void **state)
+TEST(a_file_cut_short_is_an_error)
 {
-    (void)state;
     audit_spill spill = {.directory = test_directory(), .descriptor = -1};
     audit_record records[2] = {{1, 2}, {3, 4}};
     assert_true(audit_spill_write(&spill, records, 2));
@@ -114,9 +111,8 @@ static void a_file_cut_short_is_an_error(void **state)
     audit_spill_close(&spill);
 }
 
-static void more_runs_than_the_memory_can_merge_are_refused(void **state)
+TEST(more_runs_than_the_memory_can_merge_are_refused)
 {
-    (void)state;
     audit_sorter sorter;
     check seen = {.id_at = rising, .total = 16 * 4096 + 1, .last.id = -1};
     assert_true(audit_sorter_open(&sorter, 4096 * sizeof(audit_record), test_directory()));
@@ -124,15 +120,4 @@ static void more_runs_than_the_memory_can_merge_are_refused(void **state)
     assert_false(audit_sorter_finish(&sorter, check_records, &seen));
     assert_int_equal(seen.seen, 0);
     audit_sorter_close(&sorter);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(records_come_out_sorted_and_stable),
-        cmocka_unit_test(a_full_disk_is_an_error),
-        cmocka_unit_test(a_file_cut_short_is_an_error),
-        cmocka_unit_test(more_runs_than_the_memory_can_merge_are_refused),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,9 +18,8 @@ static int64_t random_id(uint64_t *seed)
     return (int64_t)(bits >> (1 + test_random(seed) % 63));
 }
 
-static void known_ids_have_known_text(void **state)
+TEST(known_ids_have_known_text)
 {
-    (void)state;
     static const struct {
         int64_t id;
         const char *text[FORMS];
@@ -51,9 +50,8 @@ static void known_ids_have_known_text(void **state)
 }
 
 /* What Base32() of bwmarrin/snowflake 0.3.0 prints. Together they hold every letter. */
-static void zbase32_is_the_base32_of_bwmarrins_library(void **state)
+TEST(zbase32_is_the_base32_of_bwmarrins_library)
 {
-    (void)state;
     static const struct {
         int64_t id;
         const char *text;
@@ -82,9 +80,8 @@ static void check_against_printf(int64_t id)
     assert_int_equal(parse(theirs, SLEET_FORM_DECIMAL, NULL), id);
 }
 
-static void decimal_agrees_with_printf(void **state)
+TEST(decimal_agrees_with_printf)
 {
-    (void)state;
     /* Each group of four digits takes every value. */
     for (int64_t group = 0; group < 10000; group++)
         check_against_printf(group * 1000100010001);
@@ -94,9 +91,8 @@ static void decimal_agrees_with_printf(void **state)
     }
 }
 
-static void every_form_round_trips_and_fixed_widths_sort(void **state)
+TEST(every_form_round_trips_and_fixed_widths_sort)
 {
-    (void)state;
     static const size_t widths[FORMS] = {[SLEET_FORM_PADDED] = 19,
                                          [SLEET_FORM_HEX] = 16,
                                          [SLEET_FORM_BASE32] = 13,
@@ -118,9 +114,8 @@ static void every_form_round_trips_and_fixed_widths_sort(void **state)
     }
 }
 
-static void other_spellings_are_read(void **state)
+TEST(other_spellings_are_read)
 {
-    (void)state;
     assert_int_equal(parse("42", SLEET_FORM_PADDED, NULL), 42);
     assert_int_equal(parse("09223372036854775807", SLEET_FORM_DECIMAL, NULL), INT64_MAX);
     assert_int_equal(parse("0xFf", SLEET_FORM_HEX, NULL), 255);
@@ -129,9 +124,8 @@ static void other_spellings_are_read(void **state)
     assert_int_equal(sleet_parse("1234", 2, SLEET_FORM_DECIMAL, NULL), 12);
 }
 
-static void bad_text_is_refused_with_its_cause(void **state)
+TEST(bad_text_is_refused_with_its_cause)
 {
-    (void)state;
     static const struct {
         sleet_form form;
         const char *text;
@@ -172,9 +166,8 @@ static void bad_text_is_refused_with_its_cause(void **state)
     }
 }
 
-static void decimal_refuses_every_other_byte_in_every_place(void **state)
+TEST(decimal_refuses_every_other_byte_in_every_place)
 {
-    (void)state;
     for (size_t place = 0; place < 19; place++) {
         for (int byte = 0; byte < 256; byte++) {
             char text[] = "1000000000000000000";
@@ -185,9 +178,8 @@ static void decimal_refuses_every_other_byte_in_every_place(void **state)
     }
 }
 
-static void a_short_buffer_is_left_alone(void **state)
+TEST(a_short_buffer_is_left_alone)
 {
-    (void)state;
     char text[] = "....";
     assert_int_equal(sleet_format(123, SLEET_FORM_DECIMAL, text, 3), SLEET_EINVAL);
     assert_int_equal(sleet_format(-1, SLEET_FORM_DECIMAL, text, sizeof text), SLEET_EINVAL);
@@ -196,19 +188,4 @@ static void a_short_buffer_is_left_alone(void **state)
     assert_int_equal(sleet_format(123, SLEET_FORM_DECIMAL, text, 4), 3);
     assert_string_equal(sleet_form_name(SLEET_FORM_BASE62), "base62");
     assert_null(sleet_form_name((sleet_form)FORMS));
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(known_ids_have_known_text),
-        cmocka_unit_test(zbase32_is_the_base32_of_bwmarrins_library),
-        cmocka_unit_test(decimal_agrees_with_printf),
-        cmocka_unit_test(every_form_round_trips_and_fixed_widths_sort),
-        cmocka_unit_test(other_spellings_are_read),
-        cmocka_unit_test(bad_text_is_refused_with_its_cause),
-        cmocka_unit_test(decimal_refuses_every_other_byte_in_every_place),
-        cmocka_unit_test(a_short_buffer_is_left_alone),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -22,9 +22,8 @@ static void assert_formats(int64_t unix_ms, const char *expected)
     assert_int_equal(parse(text), unix_ms);
 }
 
-static void spellings_of_one_time_agree_in_any_zone(void **state)
+TEST(spellings_of_one_time_agree_in_any_zone)
 {
-    (void)state;
     static const char *const zones[] = {"UTC0", "EST5EDT,M3.2.0,M11.1.0", "NPT-5:45"};
     static const char *const spellings[] = {
         "1714465417892",
@@ -49,17 +48,15 @@ static void spellings_of_one_time_agree_in_any_zone(void **state)
     }
 }
 
-static void a_leap_second_is_the_next_days_first(void **state)
+TEST(a_leap_second_is_the_next_days_first)
 {
-    (void)state;
     assert_int_equal(parse("2016-12-31T23:59:60Z"), parse("2017-01-01"));
     assert_int_equal(parse("2017-01-01T00:59:60+01:00"), parse("2017-01-01"));
 }
 
 /* The calendar repeats after 400 years. */
-static void every_day_of_400_years_agrees_with_libc(void **state)
+TEST(every_day_of_400_years_agrees_with_libc)
 {
-    (void)state;
     assert_int_equal(setenv("TZ", "UTC0", 1), 0);
     tzset();
     for (time_t day = -40000; day < 107000; day++) {
@@ -71,9 +68,8 @@ static void every_day_of_400_years_agrees_with_libc(void **state)
     }
 }
 
-static void the_ends_of_time_round_trip(void **state)
+TEST(the_ends_of_time_round_trip)
 {
-    (void)state;
     assert_formats(-1, "1969-12-31T23:59:59.999Z");
     assert_formats(253402300799999, "9999-12-31T23:59:59.999Z");
     assert_formats(253402300800000, "+010000-01-01T00:00:00.000Z");
@@ -85,9 +81,8 @@ static void the_ends_of_time_round_trip(void **state)
     assert_int_equal(sleet_format_time(0, text, sizeof text), SLEET_EINVAL);
 }
 
-static void bad_times_are_refused_with_their_cause(void **state)
+TEST(bad_times_are_refused_with_their_cause)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"", "expected"},
         {"-", "expected"},
@@ -122,9 +117,8 @@ static void bad_times_are_refused_with_their_cause(void **state)
     }
 }
 
-static void durations_are_spelled_for_people(void **state)
+TEST(durations_are_spelled_for_people)
 {
-    (void)state;
     static const struct {
         int64_t ms;
         const char *text;
@@ -144,17 +138,4 @@ static void durations_are_spelled_for_people(void **state)
     };
     for (size_t i = 0; i < COUNT(cases); i++)
         assert_string_equal(sleet_spell_duration(cases[i].ms).text, cases[i].text);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(spellings_of_one_time_agree_in_any_zone),
-        cmocka_unit_test(a_leap_second_is_the_next_days_first),
-        cmocka_unit_test(every_day_of_400_years_agrees_with_libc),
-        cmocka_unit_test(the_ends_of_time_round_trip),
-        cmocka_unit_test(bad_times_are_refused_with_their_cause),
-        cmocka_unit_test(durations_are_spelled_for_people),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

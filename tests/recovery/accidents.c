@@ -8,9 +8,8 @@
 
 #define YEAR (HOUR * 24 * 365)
 
-static void a_newcomer_to_a_deleted_registry_starts_above_the_old_segment(void **state)
+ROUNDS_TEST(a_newcomer_to_a_deleted_registry_starts_above_the_old_segment)
 {
-    (void)state;
     sleet *keeper = share_open(STEPPED), *last = share_open(STEPPED);
     int64_t mark_ms = rig_node(9).mark_ms;
     test_remove(rig_registry());
@@ -29,9 +28,8 @@ static void a_newcomer_to_a_deleted_registry_starts_above_the_old_segment(void *
     sleet_close(last);
 }
 
-static void the_old_segment_may_be_first_in_the_new_registry(void **state)
+ROUNDS_TEST(the_old_segment_may_be_first_in_the_new_registry)
 {
-    (void)state;
     sleet *gen = share_open(STEPPED);
     test_remove(rig_registry());
     rounds_run(gen, NULL, 2 * WINDOW);
@@ -41,9 +39,8 @@ static void the_old_segment_may_be_first_in_the_new_registry(void **state)
     sleet_close(share_open(STEPPED));
 }
 
-static void the_old_segment_counts_after_auto_has_moved_it(void **state)
+ROUNDS_TEST(the_old_segment_counts_after_auto_has_moved_it)
 {
-    (void)state;
     sleet *moved = share_open(STEPPED "machine=auto");
     int64_t mark_ms = rig_node(0).mark_ms;
     test_remove(rig_registry());
@@ -57,9 +54,8 @@ static void the_old_segment_counts_after_auto_has_moved_it(void **state)
     sleet_close(moved);
 }
 
-static void segments_of_other_registries_and_machine_ids_cost_no_wait(void **state)
+ROUNDS_TEST(segments_of_other_registries_and_machine_ids_cost_no_wait)
 {
-    (void)state;
     sleet *gen = share_open(STEPPED "window=1h");
     sleet_close(share_open(STEPPED "machine=8 open_timeout=0"));
     sleet_close(rig_open("machine=9 share=%s registry=%s-2 open_timeout=0" STEPPED, share_directory,
@@ -87,9 +83,8 @@ static void move_away_for_a_second(const char *options, const char *path)
     sleet_close(idle);
 }
 
-static void an_idle_members_lock_does_not_keep_its_own_segment_out(void **state)
+ROUNDS_TEST(an_idle_members_lock_does_not_keep_its_own_segment_out)
 {
-    (void)state;
     move_away_for_a_second(STEPPED, rig_path("machine-0-9"));
     move_away_for_a_second(STEPPED, rig_registry());
     move_away_for_a_second(STEPPED "machine=auto machines=32",
@@ -97,9 +92,8 @@ static void an_idle_members_lock_does_not_keep_its_own_segment_out(void **state)
     move_away_for_a_second(STEPPED "machines=2", rig_path("machine-0-10"));
 }
 
-static void an_idle_member_of_a_deleted_segment_keeps_newcomers_out(void **state)
+ROUNDS_TEST(an_idle_member_of_a_deleted_segment_keeps_newcomers_out)
 {
-    (void)state;
     sleet *idle = share_open(STEPPED);
     assert_int_equal(unlink(rig_describe(idle).share), 0);
     fake_time_pass(2 * WINDOW);
@@ -107,9 +101,8 @@ static void an_idle_member_of_a_deleted_segment_keeps_newcomers_out(void **state
     sleet_close(idle);
 }
 
-static void a_refusal_on_this_host_suggests_share(void **state)
+ROUNDS_TEST(a_refusal_on_this_host_suggests_share)
 {
-    (void)state;
     sleet *gen = rig_open("machine=9" STEPPED);
     assert_contains(rig_refused(SLEET_EBUSY, "machine=9" STEPPED), "give each share=host");
     sleet_close(gen);
@@ -118,9 +111,8 @@ static void a_refusal_on_this_host_suggests_share(void **state)
     sleet_close(gen);
 }
 
-static void auto_leaves_a_machine_id_whose_mark_is_far_ahead(void **state)
+ROUNDS_TEST(auto_leaves_a_machine_id_whose_mark_is_far_ahead)
 {
-    (void)state;
     sleet_close(share_open(STEPPED "machine=auto"));
     sleet_registry *registry = sleet_registry_open("", NULL);
     assert_int_equal(sleet_registry_backfill(registry, 0, 0, rig_wall_ms() + 3600000,
@@ -150,9 +142,8 @@ static void poison(const char *options, int64_t ns)
     sleet_close(gen);
 }
 
-static void a_restart_leaves_a_time_far_ahead_behind(void **state)
+ROUNDS_TEST(a_restart_leaves_a_time_far_ahead_behind)
 {
-    (void)state;
     for (int64_t years = 1, machine = 1; years <= 100; years += 99, machine++) {
         poison(STEPPED "machine=auto", years * YEAR);
         sleet *gen = share_open(STEPPED "machine=auto");
@@ -168,9 +159,8 @@ static void a_restart_leaves_a_time_far_ahead_behind(void **state)
     }
 }
 
-static void a_restart_after_a_small_step_back_mints_at_once(void **state)
+ROUNDS_TEST(a_restart_after_a_small_step_back_mints_at_once)
 {
-    (void)state;
     sleet *gen = share_open(STEPPED);
     fake_time_step_wall(-25 * SECOND);
     rig_run(gen, 300 * MS);
@@ -181,9 +171,8 @@ static void a_restart_after_a_small_step_back_mints_at_once(void **state)
     sleet_close(gen);
 }
 
-static void a_rolling_restart_accepts_a_step_forward(void **state)
+ROUNDS_TEST(a_rolling_restart_accepts_a_step_forward)
 {
-    (void)state;
     const char *options = STEPPED "max_skew=1s";
     sleet *keeper = share_open(options), *idle = share_open(options);
     for (int step = 0; step < 2; step++) {
@@ -204,9 +193,8 @@ static void a_rolling_restart_accepts_a_step_forward(void **state)
     sleet_close(idle);
 }
 
-static void a_short_open_timeout_gives_a_listed_code(void **state)
+ROUNDS_TEST(a_short_open_timeout_gives_a_listed_code)
 {
-    (void)state;
     sleet *keeper = share_open(STEPPED);
     fake_disk.sync_errno = EIO;
     rig_run(keeper, 2 * WINDOW);
@@ -225,9 +213,8 @@ static void let_go_after_a_second(void)
 }
 
 /* Each wait alone would fit: a second for the segment's file, and then 1.5 for the option after. */
-static void all_of_an_opens_waits_share_one_timeout(void **state)
+ROUNDS_TEST(all_of_an_opens_waits_share_one_timeout)
 {
-    (void)state;
     sleet *gen = share_open(STEPPED);
     int64_t after = rig_next(gen) + (INT64_C(2500) << 22);
     replacers_file = open(rig_describe(gen).share, O_RDWR);
@@ -241,24 +228,4 @@ static void all_of_an_opens_waits_share_one_timeout(void **state)
                 share_directory, (long long)after);
     assert_in_range(sleet_boot_ns() - start_ns, 900 * MS, 2 * SECOND);
     sleet_close(share_open(STEPPED));
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rounds_test(a_newcomer_to_a_deleted_registry_starts_above_the_old_segment),
-        rounds_test(the_old_segment_may_be_first_in_the_new_registry),
-        rounds_test(the_old_segment_counts_after_auto_has_moved_it),
-        rounds_test(segments_of_other_registries_and_machine_ids_cost_no_wait),
-        rounds_test(an_idle_members_lock_does_not_keep_its_own_segment_out),
-        rounds_test(an_idle_member_of_a_deleted_segment_keeps_newcomers_out),
-        rounds_test(a_refusal_on_this_host_suggests_share),
-        rounds_test(auto_leaves_a_machine_id_whose_mark_is_far_ahead),
-        rounds_test(a_restart_leaves_a_time_far_ahead_behind),
-        rounds_test(a_restart_after_a_small_step_back_mints_at_once),
-        rounds_test(a_rolling_restart_accepts_a_step_forward),
-        rounds_test(a_short_open_timeout_gives_a_listed_code),
-        rounds_test(all_of_an_opens_waits_share_one_timeout),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

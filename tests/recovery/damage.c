@@ -55,9 +55,8 @@ static void use_fresh_registry(void)
     setenv("SLEET_REGISTRY", path, 1);
 }
 
-static void a_restart_after_any_stray_write_mints_rightly(void **state)
+ROUNDS_TEST(a_restart_after_any_stray_write_mints_rightly)
 {
-    (void)state;
     size_t offsets[256], count = 1;
     for (size_t i = 0; i < count; i++) {
         for (int how = 0; how < 6; how++) {
@@ -90,9 +89,8 @@ static void a_restart_after_any_stray_write_mints_rightly(void **state)
     }
 }
 
-static void with_a_member_alive_every_call_ends_in_time(void **state)
+ROUNDS_TEST(with_a_member_alive_every_call_ends_in_time)
 {
-    (void)state;
 #ifdef __SANITIZE_ADDRESS__ /* arithmetic on nonsense may overflow, which UBSan stops at */
     skip();
 #endif
@@ -125,9 +123,8 @@ static void with_a_member_alive_every_call_ends_in_time(void **state)
     }
 }
 
-static void a_damaged_segment_with_members_is_refused_with_the_way_out(void **state)
+ROUNDS_TEST(a_damaged_segment_with_members_is_refused_with_the_way_out)
 {
-    (void)state;
     sleet *gen = share_open(STEPPED);
     gen->segment.start->shared.spares = INT64_MAX;
     assert_contains(share_refused(SLEET_EIO, STEPPED), "stop all of its members");
@@ -140,9 +137,8 @@ static void fill_latch(sleet *gen, uint64_t writer)
         gen->segment.start->latch.writers[copy] = writer;
 }
 
-static void with_no_copy_free_open_and_close_end_in_time(void **state)
+ROUNDS_TEST(with_no_copy_free_open_and_close_end_in_time)
 {
-    (void)state;
     sleet *keeper = share_open(LIMITS), *stopped = share_open(LIMITS);
     fill_latch(keeper, stopped->segment.member);
     for (int round = 0; round < 30; round++, fake_time_pass(100 * MS))
@@ -160,9 +156,8 @@ static void with_no_copy_free_open_and_close_end_in_time(void **state)
     sleet_close(keeper);
 }
 
-static void dead_members_copies_are_freed_even_with_the_file_deleted(void **state)
+ROUNDS_TEST(dead_members_copies_are_freed_even_with_the_file_deleted)
 {
-    (void)state;
     sleet *gen = share_open(STEPPED), *dead = share_open(STEPPED);
     const uint64_t writers[] = {dead->segment.member, UINT64_MAX};
     sleet_close(dead);
@@ -173,16 +168,4 @@ static void dead_members_copies_are_freed_even_with_the_file_deleted(void **stat
         assert_mints_as_machine_9(gen);
     }
     sleet_close(gen);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rounds_test(a_restart_after_any_stray_write_mints_rightly),
-        rounds_test(with_a_member_alive_every_call_ends_in_time),
-        rounds_test(a_damaged_segment_with_members_is_refused_with_the_way_out),
-        rounds_test(with_no_copy_free_open_and_close_end_in_time),
-        rounds_test(dead_members_copies_are_freed_even_with_the_file_deleted),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -72,7 +72,7 @@ static void assert_names_the_rival(sleet *gen)
     assert_contains(rig_stats(gen).last_error, "clone");
 }
 
-static void one_mints_and_the_other_waits_for_its_turn(void **state)
+ROUNDS_TEST(one_mints_and_the_other_waits_for_its_turn)
 {
     for (int kinds = 0; kinds < 4; kinds++) {
         share_teardown(state);
@@ -99,9 +99,8 @@ static void one_mints_and_the_other_waits_for_its_turn(void **state)
     }
 }
 
-static void a_mark_has_not_passed_until_its_tick_has(void **state)
+ROUNDS_TEST(a_mark_has_not_passed_until_its_tick_has)
 {
-    (void)state;
     const char *options = "machine=9 tick=1s window=500ms epoch=2020-01-01";
     sleet *holder = rig_open(STEPPED "%s", options), *newcomer = open_beside(holder, options);
     rounds_run(holder, newcomer, 10 * SECOND);
@@ -110,9 +109,8 @@ static void a_mark_has_not_passed_until_its_tick_has(void **state)
     sleet_close(holder);
 }
 
-static void auto_leaves_the_machine_id_to_the_rival(void **state)
+ROUNDS_TEST(auto_leaves_the_machine_id_to_the_rival)
 {
-    (void)state;
     sleet *holder = rig_open("machine=auto" STEPPED), *newcomer = open_beside(holder, "machine=0");
     rounds_run(holder, newcomer, WINDOW);
     assert_int_equal(rig_parts(holder, rounds_try(holder)).machine, 1);
@@ -122,9 +120,8 @@ static void auto_leaves_the_machine_id_to_the_rival(void **state)
     sleet_close(holder);
 }
 
-static void a_displaced_holder_does_not_lower_the_mark(void **state)
+ROUNDS_TEST(a_displaced_holder_does_not_lower_the_mark)
 {
-    (void)state;
     sleet *holder = rig_open("machine=9" STEPPED), *newcomer = open_in_sandbox("machine=9");
     int64_t mark_ms = rig_node(9).mark_ms;
     sleet_close(holder);
@@ -150,9 +147,8 @@ static void put_record_back(void)
 }
 
 /* The old holder's write lands on the newcomer's last before the floor passes. */
-static void a_new_claim_reads_its_record_back_before_its_first_id(void **state)
+ROUNDS_TEST(a_new_claim_reads_its_record_back_before_its_first_id)
 {
-    (void)state;
     sleet *holder = rig_open("machine=9" STEPPED);
     save_record();
     put_back_at_ns = sleet_boot_ns() + WINDOW - 50 * MS;
@@ -167,9 +163,8 @@ static void a_new_claim_reads_its_record_back_before_its_first_id(void **state)
 }
 
 /* A clone starts from the same record, and may well ask for the same mark. */
-static void a_clones_write_of_the_same_mark_is_noticed(void **state)
+ROUNDS_TEST(a_clones_write_of_the_same_mark_is_noticed)
 {
-    (void)state;
     sleet *gen = rig_open("machine=9" STEPPED);
     save_record();
     sleet_record record;
@@ -184,9 +179,8 @@ static void a_clones_write_of_the_same_mark_is_noticed(void **state)
 }
 
 /* Two displaced segments could otherwise both take a record with no nonce for their own. */
-static void a_shared_claim_ends_with_its_nonce(void **state)
+ROUNDS_TEST(a_shared_claim_ends_with_its_nonce)
 {
-    (void)state;
     sleet *gen = share_open(STEPPED);
     rounds_overwrite(rig_path("machine-0-9"), SLEET_NOTE_OFFSET, (char[SLEET_NOTE_SIZE]){0},
                      SLEET_NOTE_SIZE);
@@ -196,9 +190,8 @@ static void a_shared_claim_ends_with_its_nonce(void **state)
     sleet_close(gen);
 }
 
-static void a_holders_own_failed_writes_are_no_rivals(void **state)
+ROUNDS_TEST(a_holders_own_failed_writes_are_no_rivals)
 {
-    (void)state;
     sleet *gen = rig_open("machine=9" STEPPED);
     fake_disk.sync_errno = EIO;
     rounds_run(gen, NULL, 550 * MS);
@@ -212,7 +205,7 @@ static void a_holders_own_failed_writes_are_no_rivals(void **state)
     sleet_close(gen);
 }
 
-static void the_records_that_a_lost_claim_still_has_are_no_rivals(void **state)
+ROUNDS_TEST(the_records_that_a_lost_claim_still_has_are_no_rivals)
 {
     for (int is_shared = 0; is_shared < 2; is_shared++) {
         share_teardown(state);
@@ -227,20 +220,4 @@ static void the_records_that_a_lost_claim_still_has_are_no_rivals(void **state)
         assert_true(rounds_try(gen) > 0);
         sleet_close(gen);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rounds_test(one_mints_and_the_other_waits_for_its_turn),
-        rounds_test(a_mark_has_not_passed_until_its_tick_has),
-        rounds_test(auto_leaves_the_machine_id_to_the_rival),
-        rounds_test(a_displaced_holder_does_not_lower_the_mark),
-        rounds_test(a_new_claim_reads_its_record_back_before_its_first_id),
-        rounds_test(a_clones_write_of_the_same_mark_is_noticed),
-        rounds_test(a_shared_claim_ends_with_its_nonce),
-        rounds_test(a_holders_own_failed_writes_are_no_rivals),
-        rounds_test(the_records_that_a_lost_claim_still_has_are_no_rivals),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

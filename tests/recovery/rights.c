@@ -41,26 +41,23 @@ static void mint_as(void *user)
     _exit(0);
 }
 
-static void two_users_share_whatever_their_umask(void **state)
+ROUNDS_TEST(two_users_share_whatever_their_umask)
 {
-    (void)state;
     make_directories(0, 02770);
     test_join(test_fork(mint_as, &(uid_t){SERVICE}));
     test_join(test_fork(mint_as, &(uid_t){OTHER}));
     assert_int_equal(status_of(rig_path("machine-0-9")).st_mode & 07777, 0660);
 }
 
-static void another_group_gains_nothing(void **state)
+ROUNDS_TEST(another_group_gains_nothing)
 {
-    (void)state;
     make_directories(0, 0770);
     test_join(test_fork(mint_as, &(uid_t){SERVICE}));
     assert_int_equal(status_of(rig_path("machine-0-9")).st_mode & 07777, 0600);
 }
 
-static void roots_files_go_to_the_directorys_owner(void **state)
+ROUNDS_TEST(roots_files_go_to_the_directorys_owner)
 {
-    (void)state;
     make_directories(SERVICE, 0700);
     sleet_registry *registry = sleet_registry_open("", NULL);
     assert_int_equal(sleet_registry_reserve(registry, 0, 9, NULL), 0);
@@ -91,23 +88,11 @@ static void look_as_another_user(void *unused)
     _exit(0);
 }
 
-static void a_record_that_cannot_be_read_is_not_called_damaged(void **state)
+ROUNDS_TEST(a_record_that_cannot_be_read_is_not_called_damaged)
 {
-    (void)state;
     make_directories(SERVICE, 02770);
     sleet_close(rig_open("machine=0" STEPPED));
     assert_false(rig_node(0).unreadable);
     assert_int_equal(chmod(rig_path("machine-0-0"), 0600), 0);
     test_join(test_fork(look_as_another_user, NULL));
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rounds_test(two_users_share_whatever_their_umask),
-        rounds_test(another_group_gains_nothing),
-        rounds_test(roots_files_go_to_the_directorys_owner),
-        rounds_test(a_record_that_cannot_be_read_is_not_called_damaged),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,9 +7,9 @@
 /* The default, in a directory. */
 #define WINDOW (2 * SECOND)
 
-/* As share_test, on detached time and with no ID seen yet. */
+/* As SHARE_TEST, on detached time and with no ID seen yet. */
 int rounds_setup(void **state);
-#define rounds_test(test) cmocka_unit_test_setup_teardown(test, rounds_setup, share_teardown)
+#define ROUNDS_TEST(name) TEST_WITH(name, rounds_setup, share_teardown)
 
 /* Called before each generator's turn, unless it is NULL. */
 extern void (*rounds_before_turn)(const sleet *gen);

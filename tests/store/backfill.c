@@ -53,9 +53,8 @@ static void keep_node(const sleet_node *node, void *kept)
     *(sleet_node *)kept = *node;
 }
 
-static void a_tick_is_given_out_once(void **state)
+TEST_WITH(a_tick_is_given_out_once, set_up, NULL)
 {
-    (void)state;
     use(COARSE);
     assert_int_equal(fill(1, Y2020, Y2020 + 102), 0);
     assert_int_equal(fill(1, Y2020, Y2020 + 102), SLEET_EBUSY);
@@ -65,17 +64,15 @@ static void a_tick_is_given_out_once(void **state)
     assert_int_equal(fill(2, Y2020, Y2020), 0);
 }
 
-static void the_first_tick_of_unix_time_is_given_out_once(void **state)
+TEST_WITH(the_first_tick_of_unix_time_is_given_out_once, set_up, NULL)
 {
-    (void)state;
     use("epoch=0");
     assert_int_equal(fill(1, 0, 0), 0);
     assert_int_equal(fill(1, 0, 0), SLEET_EBUSY);
 }
 
-static void generators_and_back_fills_keep_clear_of_each_other(void **state)
+TEST_WITH(generators_and_back_fills_keep_clear_of_each_other, set_up, NULL)
 {
-    (void)state;
     use(COARSE);
     int64_t last_ms = now_ms() + 50;
     assert_int_equal(fill(1, Y2020, last_ms), 0);
@@ -94,9 +91,8 @@ static void generators_and_back_fills_keep_clear_of_each_other(void **state)
     assert_int_equal(fill(1, parts.unix_ms + 9, parts.unix_ms + 9), SLEET_EBUSY);
 }
 
-static void a_reservation_stays(void **state)
+TEST_WITH(a_reservation_stays, set_up, NULL)
 {
-    (void)state;
     use("label=history");
     assert_int_equal(sleet_registry_reserve(registry, 0, 1, NULL), 0);
     use("");
@@ -107,9 +103,8 @@ static void a_reservation_stays(void **state)
     assert_string_equal(node.label, "history");
 }
 
-static void what_lies_outside_the_layout_is_refused_without_a_trace(void **state)
+TEST_WITH(what_lies_outside_the_layout_is_refused_without_a_trace, set_up, NULL)
 {
-    (void)state;
     use("");
     int64_t from_ms, until_ms;
     assert_int_equal(sleet_registry_span(registry, &from_ms, &until_ms, NULL), 0);
@@ -135,9 +130,8 @@ static void migrate(void)
     sleet_registry_close(other);
 }
 
-static void a_tick_that_a_cut_over_splits_is_nobodys(void **state)
+TEST_WITH(a_tick_that_a_cut_over_splits_is_nobodys, set_up, NULL)
 {
-    (void)state;
     int64_t tick_ms = now_ms() / 10 * 10 + 600000, from_ms, until_ms;
     cut_over_ms = tick_ms + 4;
     migrate();
@@ -153,9 +147,8 @@ static void a_tick_that_a_cut_over_splits_is_nobodys(void **state)
     assert_int_equal(fill(1, tick_ms + 10, tick_ms + 20), 0);
 }
 
-static void a_migration_just_before_the_mark_is_seen(void **state)
+TEST_WITH(a_migration_just_before_the_mark_is_seen, set_up, NULL)
 {
-    (void)state;
     use(COARSE);
     assert_int_equal(fill(1, Y2020, Y2020), 0);
     cut_over_ms = now_ms() + 600000;
@@ -165,16 +158,7 @@ static void a_migration_just_before_the_mark_is_seen(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup(a_tick_is_given_out_once, set_up),
-        cmocka_unit_test_setup(the_first_tick_of_unix_time_is_given_out_once, set_up),
-        cmocka_unit_test_setup(generators_and_back_fills_keep_clear_of_each_other, set_up),
-        cmocka_unit_test_setup(a_reservation_stays, set_up),
-        cmocka_unit_test_setup(what_lies_outside_the_layout_is_refused_without_a_trace, set_up),
-        cmocka_unit_test_setup(a_tick_that_a_cut_over_splits_is_nobodys, set_up),
-        cmocka_unit_test_setup(a_migration_just_before_the_mark_is_seen, set_up),
-    };
-    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    int failed = test_run_all();
     sleet_registry_close(registry);
     return failed;
 }

@@ -121,6 +121,8 @@ static int tear_down(void **state)
     return 0;
 }
 
+#define STORE_TEST(name) TEST_WITH(name, set_up, tear_down)
+
 static sleet_claim claim_of(int64_t nonce, int64_t pid)
 {
     sleet_claim claim = {.first = {.machine = MACHINE, .pid = pid}, .machines = 1, .nonce = nonce};
@@ -174,9 +176,8 @@ static void share_among(int count)
 
 /* ---- Claiming and joining -------------------------------------------------------------------- */
 
-static void a_join_writes_nothing_and_needs_the_nonce(void **state)
+STORE_TEST(a_join_writes_nothing_and_needs_the_nonce)
 {
-    (void)state;
     assert_int_equal(join(1, NONCE), SLEET_ELEASE);
     share_among(1);
     writes_and_syncs = 0;
@@ -189,9 +190,8 @@ static void a_join_writes_nothing_and_needs_the_nonce(void **state)
     assert_int_equal(found_ms, 500);
 }
 
-static void any_one_holder_keeps_all_others_out(void **state)
+STORE_TEST(any_one_holder_keeps_all_others_out)
 {
-    (void)state;
     share_among(2);
     for (int i = 0; i < 2; i++) {
         assert_int_equal(claim(outsider, 0), SLEET_EBUSY);
@@ -249,9 +249,8 @@ static void remove_record(void)
     assert_int_equal(unlink(record_path), 0);
 }
 
-static void whatever_comes_between_voids_the_nonce(void **state)
+STORE_TEST(whatever_comes_between_voids_the_nonce)
 {
-    (void)state;
     void (*const acts[])(void) = {claim_privately, claim_for_another_segment,  reserve_for_a_while,
                                   fill_back,       claim_as_the_first_release, remove_record};
     for (size_t i = 0; i < COUNT(acts); i++) {
@@ -266,18 +265,16 @@ static void whatever_comes_between_voids_the_nonce(void **state)
     }
 }
 
-static void a_claim_just_before_the_joiners_lock_is_seen(void **state)
+STORE_TEST(a_claim_just_before_the_joiners_lock_is_seen)
 {
-    (void)state;
     share_among(1);
     directory.release(holders[0], SLEET_KEEP_MARK);
     after_read = claim_privately;
     assert_int_equal(join(1, NONCE), SLEET_ELEASE);
 }
 
-static void every_machine_id_must_still_be_the_claims(void **state)
+STORE_TEST(every_machine_id_must_still_be_the_claims)
 {
-    (void)state;
     sleet_claim pair = claim_of(NONCE, 100);
     pair.first.machine--;
     pair.machines = 2;
@@ -292,9 +289,8 @@ static void every_machine_id_must_still_be_the_claims(void **state)
     assert_int_equal(directory.claim(outsider, &pair, &found_ms, &obstacle, NULL), 0);
 }
 
-static void the_stored_sample_is_joined_and_is_what_is_written(void **state)
+STORE_TEST(the_stored_sample_is_joined_and_is_what_is_written)
 {
-    (void)state;
     unsigned char sample[SLEET_RECORD_FILE_SIZE], note[SLEET_NOTE_SIZE];
     load(SAMPLES "/shared-1/machine-0-5", sample);
     save(sample);
@@ -317,9 +313,8 @@ static void the_stored_sample_is_joined_and_is_what_is_written(void **state)
     }
 }
 
-static void a_registry_has_one_identity_however_it_is_spelt(void **state)
+STORE_TEST(a_registry_has_one_identity_however_it_is_spelt)
 {
-    (void)state;
     char paths[3][300], identities[3][SLEET_IDENTITY_SIZE];
     snprintf(paths[0], sizeof *paths, "%s/one", folder);
     snprintf(paths[1], sizeof *paths, "%s/./one/../one", folder);
@@ -335,9 +330,8 @@ static void a_registry_has_one_identity_however_it_is_spelt(void **state)
 
 /* ---- Extending ------------------------------------------------------------------------------- */
 
-static void no_holder_lowers_the_mark(void **state)
+STORE_TEST(no_holder_lowers_the_mark)
 {
-    (void)state;
     share_among(2);
     assert_int_equal(directory.extend(holders[0], 900, NULL), 0);
     assert_int_equal(directory.extend(holders[1], 500, NULL), 0);
@@ -355,18 +349,16 @@ static void try_to_overtake(void)
     assert_int_equal(join(2, NONCE), 0);
 }
 
-static void a_holder_stopped_before_its_write_is_not_overtaken(void **state)
+STORE_TEST(a_holder_stopped_before_its_write_is_not_overtaken)
 {
-    (void)state;
     share_among(2);
     before_write = try_to_overtake;
     assert_int_equal(directory.extend(holders[0], 500, NULL), 0);
     assert_int_equal(directory.extend(holders[1], 900, NULL), 0);
 }
 
-static void a_mark_that_is_lost_is_not_guessed(void **state)
+STORE_TEST(a_mark_that_is_lost_is_not_guessed)
 {
-    (void)state;
     share_among(2);
     assert_int_equal(directory.extend(holders[0], 900, NULL), 0);
     assert_int_equal(truncate(record_path, 300), 0);
@@ -404,9 +396,8 @@ static bool spoil_the_first_change(void)
     return true;
 }
 
-static void a_copy_that_another_tore_and_mended_is_written_again(void **state)
+STORE_TEST(a_copy_that_another_tore_and_mended_is_written_again)
 {
-    (void)state;
     share_among(2);
     assert_int_equal(directory.extend(holders[1], 500, NULL), 0);
     at_sync = spoil_the_first_change;
@@ -430,9 +421,8 @@ static bool be_overtaken(void)
     return true;
 }
 
-static void a_holder_that_is_overtaken_at_every_sync_finishes(void **state)
+STORE_TEST(a_holder_that_is_overtaken_at_every_sync_finishes)
 {
-    (void)state;
     share_among(2);
     at_sync = be_overtaken;
     assert_int_equal(directory.extend(holders[0], 500, NULL), 0);
@@ -502,9 +492,8 @@ static bool tear_at_times(void)
     return one_in(8);
 }
 
-static void holders_that_overlap_and_fail_keep_a_safe_copy(void **state)
+STORE_TEST(holders_that_overlap_and_fail_keep_a_safe_copy)
 {
-    (void)state;
     share_among(HOLDERS);
     load(record_path, durable);
     seed = 1;
@@ -515,26 +504,4 @@ static void holders_that_overlap_and_fail_keep_a_safe_copy(void **state)
     for (int round = 0; round < 1000; round++)
         extend_any();
     assert_true(overlaps > 1000 && confirmations > 500);
-}
-
-#define store_test(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        store_test(a_join_writes_nothing_and_needs_the_nonce),
-        store_test(any_one_holder_keeps_all_others_out),
-        store_test(whatever_comes_between_voids_the_nonce),
-        store_test(a_claim_just_before_the_joiners_lock_is_seen),
-        store_test(every_machine_id_must_still_be_the_claims),
-        store_test(the_stored_sample_is_joined_and_is_what_is_written),
-        store_test(a_registry_has_one_identity_however_it_is_spelt),
-        store_test(no_holder_lowers_the_mark),
-        store_test(a_holder_stopped_before_its_write_is_not_overtaken),
-        store_test(a_mark_that_is_lost_is_not_guessed),
-        store_test(a_copy_that_another_tore_and_mended_is_written_again),
-        store_test(a_holder_that_is_overtaken_at_every_sync_finishes),
-        store_test(holders_that_overlap_and_fail_keep_a_safe_copy),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,6 +8,25 @@
 #include <time.h>
 #include <unistd.h>
 
+static struct CMUnitTest added[128];
+static size_t added_count;
+
+void test_add(struct CMUnitTest test)
+{
+    if (added_count == COUNT(added))
+        abort();
+    added[added_count++] = test;
+}
+
+int test_run_all(void)
+{
+    if (added_count == 0)
+        return 1;
+    struct CMUnitTest tests[added_count];
+    memcpy(tests, added, sizeof tests);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
+
 static char root[] = "/tmp/sleet-test-XXXXXX";
 static pid_t root_owner;
 

@@ -18,6 +18,22 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
+/* Each of these heads a test's body, and adds the test to those that test_run_all runs. A program
+ * needs a main only if it has more to do than that. */
+#define TEST(name) TEST_WITH(name, NULL, NULL)
+#define TEST_WITH(name, setup, teardown)                                   \
+    static void name(void **state);                                        \
+    __attribute__((constructor)) static void add_##name(void)              \
+    {                                                                      \
+        test_add((struct CMUnitTest){#name, name, setup, teardown, NULL}); \
+    }                                                                      \
+    static void name(__attribute__((unused)) void **state)
+
+void test_add(struct CMUnitTest test);
+
+/* Returns how many have failed. */
+int test_run_all(void);
+
 #define assert_contains(text, part)                          \
     do {                                                     \
         if (!strstr(text, part))                             \
