@@ -83,7 +83,8 @@ def read(path: str) -> str:
 
 
 def sleet(flags: str, program: str = "sleet-server") -> contextlib.AbstractContextManager[Server]:
-    return serving(f"{program} --workers 1 --machine 1 --registry ./registry {flags}")
+    return serving(f"{program} --workers 1 --machine 1 --registry ./registry "
+                   f"--incr-reply integer {flags}")
 
 
 def cpu_ns(pid: int) -> int:

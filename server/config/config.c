@@ -21,7 +21,7 @@ const cli_flag config_flags[] = {
     {"http", 0, "ADDRESS", "serve HTTP here; may be given several times"},
     {"resp", 0, "ADDRESS", "serve the Redis protocol here; may be given several times"},
     {"incr-reply", 0, "auto|integer|string",
-     "how INCR gives an ID (default: auto, a string for clients known to round large integers)"},
+     "how INCR gives an ID (default: auto, which refuses a client that might round it)"},
     {"socket-mode", 0, "OCTAL", "the permissions of unix: sockets (default: by the umask)"},
     {"token-file", 0, "FILE", "ask clients for the token in this file, as a bearer token or AUTH"},
     {"allow-anonymous", 0, NULL, "serve an address beyond loopback without a token"},

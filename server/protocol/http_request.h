@@ -18,7 +18,7 @@ typedef struct {
     const char *fault; /* why it is no request */
 } http_request;
 
-/* Returns the length of the head, 0 if it is cut short, or -1. */
+/* Returns the length of what precedes any body, 0 if it is cut short, or -1. */
 ssize_t http_request_parse(http_request *request, const char *data, size_t length);
 
 #endif

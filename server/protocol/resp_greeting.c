@@ -67,10 +67,19 @@ bool resp_ping(session *client, const resp_request *request)
 }
 
 /* A framework adds its own name in brackets: "ioredis(bullmq_v5)". */
-static bool rounds_integers(span library)
+static void recognize(session *client, span library)
 {
+    static const char *const rounding[] = {"ioredis", "iovalkey", "node-redis"};
+    static const char *const exact[] = {"go-redis", "jedis",    "lettuce",  "nredisstack",
+                                        "phpredis", "predis",   "redis-py", "redis-rs",
+                                        "rueidis",  "se.redis", "valkey-py"};
     span name = span_split(&library, '(');
-    return span_spells(name, "ioredis") || span_spells(name, "node-redis");
+    for (size_t i = 0; i < sizeof rounding / sizeof *rounding; i++)
+        if (span_spells(name, rounding[i]))
+            client->library = LIBRARY_ROUNDS;
+    for (size_t i = 0; i < sizeof exact / sizeof *exact; i++)
+        if (span_spells(name, exact[i]))
+            client->library = LIBRARY_EXACT;
 }
 
 bool resp_client(session *client, const resp_request *request)
@@ -79,7 +88,7 @@ bool resp_client(session *client, const resp_request *request)
     /* A library names itself only once, even if the program sends AUTH later. */
     if (span_spells(action, "setinfo") && request->count == 4 &&
         span_spells(request->words[2], "lib-name"))
-        client->rounds_integers |= rounds_integers(request->words[3]);
+        recognize(client, request->words[3]);
     if (resp_lacks_token(client))
         return resp_refuse(client, RESP_NOAUTH);
     if (span_spells(action, "setname") || span_spells(action, "setinfo"))

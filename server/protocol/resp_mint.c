@@ -33,13 +33,18 @@ static char *put_integer(char *end, int64_t id)
     return stpcpy(end + sleet_format(id, SLEET_FORM_DECIMAL, end, SLEET_ID_TEXT_SIZE), "\r\n");
 }
 
-/* It goes by the layout and not by the ID, so that a program always sees the same type. */
-static bool needs_string(const session *client)
+/* INCR_AUTO if no type is known to be safe. It goes by the layout and not by the ID, so that a
+ * program always sees the same type. */
+static incr_reply type_for(const session *client)
 {
     const server_config *config = &client->context->service->config;
-    if (config->incr_reply == INCR_AUTO)
-        return client->rounds_integers && config->id_bits > DBL_MANT_DIG;
-    return config->incr_reply == INCR_STRING;
+    if (client->library == LIBRARY_EXACT) /* most of these fail on a string */
+        return INCR_INTEGER;
+    if (config->incr_reply != INCR_AUTO)
+        return config->incr_reply;
+    if (config->id_bits <= DBL_MANT_DIG)
+        return INCR_INTEGER;
+    return client->library == LIBRARY_ROUNDS ? INCR_STRING : INCR_AUTO;
 }
 
 /* Returns how many IDs it has used. */
@@ -47,7 +52,7 @@ static size_t write_reply(session *client, const int64_t *ids, size_t shape)
 {
     char chunk[OUTPUT_CHUNK_SIZE], *end = chunk;
     if (shape == SINGLE) {
-        end = needs_string(client) ? put_string(end, *ids) : put_integer(end, *ids);
+        end = type_for(client) == INCR_INTEGER ? put_integer(end, *ids) : put_string(end, *ids);
         output_add(&client->output, chunk, (size_t)(end - chunk));
         return 1;
     }
@@ -104,14 +109,18 @@ static bool give(session *client, size_t shape)
 bool resp_incr(session *client, const resp_request *request)
 {
     (void)request;
-    return give(client, SINGLE);
+    if (type_for(client) != INCR_AUTO)
+        return give(client, SINGLE);
+    return resp_refuse(client, "ERR this client may round integers above 2^53, and so repeat IDs. "
+                               "Use SLEET.NEXT 1, or start the server with --incr-reply string "
+                               "(for JavaScript and Lua) or --incr-reply integer");
 }
 
 /* redis-py sends this for incr(). A caller that adds more means to use the numbers in between. */
 bool resp_incrby(session *client, const resp_request *request)
 {
     if (span_is(request->words[2], "1"))
-        return give(client, SINGLE);
+        return resp_incr(client, request);
     return resp_refuse(client, "ERR INCRBY takes only 1, as the numbers between two IDs may be "
                                "other IDs; use SLEET.NEXT n");
 }

@@ -49,7 +49,7 @@ typedef struct {
     /* The Redis protocol's. */
     bool authenticated;
     bool resp3;
-    bool rounds_integers; /* it has named itself as a library that reads them as doubles */
+    enum { LIBRARY_UNKNOWN, LIBRARY_EXACT, LIBRARY_ROUNDS } library; /* as to large integers */
     struct transaction *transaction;
 } session;
 

@@ -92,7 +92,7 @@ static size_t try_request(session *client, protocol_kind kind, const char *data,
 
 static void try_protocol(protocol_kind kind, bool asks_token, const char *data, size_t length)
 {
-    static service now = {.config.max_batch = 40};
+    static service now = {.config = {.max_batch = 40, .incr_reply = INCR_INTEGER}};
     if (!now.gen) {
         now.gen = sleet_open("machine=1 clock=manual", NULL);
         require(now.gen && sleet_set_time(now.gen, INT64_C(1700000000000000000)) == 0);

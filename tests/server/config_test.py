@@ -86,6 +86,10 @@ class Settings(Case):
             self.assertIn("0 to 65535", refusal("--http", f"127.0.0.1:{port}"))
         self.assertIn("107 bytes", refusal("--http", "unix:" + "x" * 108))
 
+    def test_by_default_a_nameless_client_gets_no_large_integer(self):
+        server = Server(self, ["sleet-server", "--resp", "127.0.0.1:0"])
+        self.assert_refused(server.resp().call("INCR", "k"), "--incr-reply")
+
     def test_it_listens_only_where_it_is_told(self):
         server = Server(self, ["sleet-server", "--resp", "127.0.0.1:0"])
         descriptors = f"/proc/{server.process.pid}/fd"

@@ -76,13 +76,13 @@ static void fail_each_allocation(protocol_kind kind, const char *requests)
 static void http_replies_are_whole_or_cut_off(void **state)
 {
     (void)state;
-    fail_each_allocation(PROTOCOL_HTTP,
-                         "GET /id HTTP/1.1\r\n\r\n"
-                         "GET /ids?n=1000 HTTP/1.1\r\n\r\n"
-                         "GET /healthz HTTP/1.1\r\n\r\n"
-                         "HEAD /ids?n=100 HTTP/1.1\r\n\r\n"
-                         "GET /absent HTTP/1.1\r\n\r\n"
-                         "POST /ids?n=1000 HTTP/1.1\r\nAccept: application/json\r\n\r\n");
+    fail_each_allocation(
+        PROTOCOL_HTTP, "GET /id HTTP/1.1\r\nHost: x\r\n\r\n"
+                       "GET /ids?n=1000 HTTP/1.1\r\nHost: x\r\n\r\n"
+                       "GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n"
+                       "HEAD /ids?n=100 HTTP/1.1\r\nHost: x\r\n\r\n"
+                       "GET /absent HTTP/1.1\r\nHost: x\r\n\r\n"
+                       "POST /ids?n=1000 HTTP/1.1\r\nHost: x\r\nAccept: application/json\r\n\r\n");
 }
 
 static void redis_replies_are_whole_or_cut_off(void **state)
@@ -97,7 +97,8 @@ int main(void)
     signal(SIGPIPE, SIG_IGN);
     event_set_mem_functions(allocate, reallocate, free);
     /* No tick fills, so every run makes the same allocations. */
-    static service now = {.config = {.max_batch = 1000, .idle_timeout_ms = INT64_MAX}};
+    static service now = {
+        .config = {.max_batch = 1000, .incr_reply = INCR_INTEGER, .idle_timeout_ms = INT64_MAX}};
     now.gen = sleet_open("machine=1 clock=manual layout=time:41,machine:2,sequence:20", NULL);
     if (!now.gen || sleet_set_time(now.gen, INT64_C(1700000000000000000)) != 0)
         return 1;

@@ -19,6 +19,7 @@ INSTALLED = SOURCE / "build/tools/node"
 CLIENTS = {
     "ioredis": "const client = new (require('ioredis'))(options)",
     "ioredis 5": "const client = new (require('ioredis5'))(options)",
+    "iovalkey": "const client = new (require('iovalkey'))(options)",
     "node-redis": "const client = await require('redis').createClient(options).connect()",
     "node-redis 4": "const client = await require('redis4').createClient(options).connect()",
 }
@@ -76,8 +77,8 @@ class Redis(Case):
         self.assert_rising(ids, 1001)
 
     def test_incr_gives_distinct_ids(self):
-        server = self.start("--token-file", self.write("token", "s3cret"))
-        for name in CLIENTS:
+        server = self.start("--incr-reply", "auto", "--token-file", self.write("token", "s3cret"))
+        for name in CLIENTS.keys() - {"iovalkey"}:
             with self.subTest(name):
                 self.assert_exact(self.incr(server, name, password="s3cret"), str)
         self.assert_exact(self.incr(server, "ioredis", password="s3cret", clientInfoTag="app"), str)
@@ -85,14 +86,16 @@ class Redis(Case):
                                     "await client.auth({password: 's3cret'})"), str)
 
     def test_a_client_that_does_not_name_itself_needs_the_setting(self):
-        rounded = self.incr(self.start(), "ioredis", disableClientInfo=True)
+        server = self.start("--incr-reply", "auto")
+        self.assertRaisesRegex(AssertionError, "ERR this client may round", self.incr, server,
+                               "iovalkey")
+        self.assert_exact(self.incr(self.start("--incr-reply", "string"), "iovalkey"), str)
+        rounded = self.incr(self.start("--incr-reply", "integer"), "iovalkey")
         self.assertLess(len(set(rounded)), 1001)
-        server = self.start("--incr-reply", "string")
-        self.assert_exact(self.incr(server, "ioredis", disableClientInfo=True), str)
 
     def test_ids_of_53_bits_stay_numbers(self):
-        server = self.start("--layout", "time:41,machine:4,sequence:8")
-        for name in "ioredis", "node-redis":
+        server = self.start("--incr-reply", "auto", "--layout", "time:41,machine:4,sequence:8")
+        for name in "iovalkey", "node-redis":
             self.assert_exact(self.incr(server, name), int)
 
     def test_the_manual(self):

@@ -4,7 +4,7 @@ import socket
 import time
 import unittest
 
-from support import Case, command, decode, get
+from support import Case, Refusal, command, decode, get
 
 
 class Http(Case):
@@ -35,6 +35,18 @@ class Http(Case):
         client.send(get("/ids", "Content-Length: 7", method="POST") + b'{"n":3}')
         self.assertEqual(client.response(),
                          (413, "send no body; parameters go in the URL, as in /ids?n=3\n"))
+
+    def test_an_empty_chunked_body_is_no_body(self):
+        client = self.start("--token-file", self.write("token", "s3cret")).http()
+        chunked, token = "Transfer-Encoding: chunked", "Authorization: Bearer s3cret"
+        upgrade = "Connection: Upgrade, HTTP2-Settings", "Upgrade: h2c"  # as Java's client asks
+        for more, body in ((), b"0\r\n\r\n"), (upgrade, b"0\r\n\r\n"), ((), b"0;a\r\nB: c\r\n\r\n"):
+            client.send(get("/id", chunked, token, *more, method="POST"))
+            time.sleep(0.01)
+            client.send(body + get("/id", token))
+            self.assert_rising([client.response()[1], client.response()[1]], 2)
+        client.send(get("/id", chunked, method="POST") + f"0\r\n{token}\r\n\r\n".encode())
+        self.assertEqual(client.response()[0], 401)
 
     def test_format(self):
         client = self.start("--machine", 9).http()
@@ -76,7 +88,12 @@ class Http(Case):
         for request, status in [
                 (b"GET /id HTTP/1.0\r\n\r\n", 200), (get("/id", "Connection: close"), 200),
                 (get("/id", "Content-Length: 30"), 413), (b"\x16\x03\x01\x02\x00", 400),
-                (get("/id", "Transfer-Encoding: chunked"), 413), (command("PING"), 400),
+                (get("/id", "Transfer-Encoding: chunked") + b"1\r\n", 413), (command("PING"), 400),
+                (get("/id", "Transfer-Encoding: chunked", "Expect: 100-continue"), 413),
+                (get("/id", "Transfer-Encoding: gzip, chunked"), 413),
+                (get("/id", "Transfer-Encoding: chunked"), 400), (get("/id", "Host: y"), 400),
+                (b"GET /id HTTP/1.1\r\n\r\n", 400), (b"GET /id HTTP/1.1\r\nHost : x\r\n\r\n", 400),
+                (get("/id", "Content-Length : 5"), 400), (get("/id", "A\t: b"), 400),
                 (get("/id", "Content-Length: 0", "Content-Length: 9"), 400),
                 (b"GET /id HTTP/2.0\r\n\r\n", 400)]:
             client = server.http().send(request + get("/id"))
@@ -120,18 +137,25 @@ class Resp(Case):
         self.assertEqual(client.call("QUIT"), "OK")
         self.assertTrue(client.ended())
 
-    def test_who_gets_a_string_from_incr(self):
-        for flags, library, kind in [
-                ([], "redis-py", int), ([], "node-redis(app)", bytes), ([], "ioredis-like", int),
-                (["--incr-reply", "integer"], "ioredis", int),
-                (["--incr-reply", "string"], "redis-py", bytes),
-                (["--layout", "time:41,machine:4,sequence:8", "--registry", "a"], "ioredis", int),
-                (["--layout", "time:41,machine:4,sequence:9", "--registry", "b"], "ioredis", bytes),
-        ]:
-            client = self.start(*flags).resp()
-            client.call("CLIENT", "SETINFO", "lib-name", library)
-            self.assertIsInstance(client.call("INCR", "k"), kind, (flags, library))
-            self.assertIsInstance(client.call("INCRBY", "k", 1), kind, (flags, library))
+    def test_what_incr_gives_to_whom(self):
+        libraries = "jedis", "Lettuce(spring)", "phpredis", "node-redis(app)", "ioredis-like", None
+        exact = [int] * 3
+        for flags, kinds in [
+                (["auto"], [*exact, bytes, Refusal, Refusal]),
+                (["string"], [*exact, bytes, bytes, bytes]), (["integer"], [int] * 6),
+                (["auto", "--layout", "time:41,machine:4,sequence:8", "--registry", "a"], [int] * 6),
+                (["auto", "--layout", "time:41,machine:4,sequence:9", "--registry", "b"],
+                 [*exact, bytes, Refusal, Refusal])]:
+            server = self.start("--incr-reply", *flags)
+            for library, kind in zip(libraries, kinds):
+                client = server.resp()
+                if library:
+                    client.call("CLIENT", "SETINFO", "lib-name", library)
+                self.assertIsInstance(client.call("INCR", "k"), kind, (flags, library))
+                self.assertIsInstance(client.call("INCRBY", "k", 1), kind, (flags, library))
+        client.send(b"MULTI\nINCR k\nEXEC\n").reply()
+        self.assertRegex(client.reply(), "SLEET.NEXT.*--incr-reply")
+        self.assert_refused(client.reply(), "EXECABORT")
 
     def test_transactions(self):
         client = self.start("--max-batch", 4).resp()

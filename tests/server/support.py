@@ -201,10 +201,10 @@ class Case(unittest.TestCase):
         return name
 
     def start(self, *flags, **more):
-        """Patient, so that a slow machine fails no request."""
+        """Patient, so that a slow machine fails no request. Most clients here have no name."""
         patient = [] if "--config" in flags else ["--timeout", "30s"]
         places = [f"{flag}=127.0.0.1:0" for flag in ("--http", "--resp") if flag not in flags]
-        return Server(self, ["sleet-server", *places, *patient, *flags], **more)
+        return Server(self, ["sleet-server", *places, *patient, "--incr-reply=integer", *flags], **more)
 
     def assert_rising(self, ids, count=None):
         ids = [int(each) for each in ids]
