@@ -5,7 +5,19 @@
 #ifndef SLEET_FIELDS_H
 #define SLEET_FIELDS_H
 
-#include <sleet.h>
+#include "registry/storage.h"
+
+enum {
+    SLEET_RECORD_TEXT_SIZE = 1024,
+    SLEET_HEADER_TEXT_SIZE = 3 * SLEET_LAYOUT_HISTORY_SIZE + 512
+};
+
+/* Neither text has the key or the version, and the readers leave those as they are. A text that is
+ * damaged or newer gives the state DAMAGED, or false. */
+void sleet_write_record(const sleet_record *record, char text[SLEET_RECORD_TEXT_SIZE]);
+void sleet_read_record(const char *text, sleet_record *record);
+void sleet_write_header(const sleet_header *header, char text[SLEET_HEADER_TEXT_SIZE]);
+bool sleet_read_header(const char *text, sleet_header *header);
 
 /* The writers append at `end`, and return the new end. A text takes up to three bytes for one. */
 char *sleet_write_escaped(char *end, const char *text, size_t size);
