@@ -61,7 +61,7 @@ test_doctor_names_the_host_and_judges_the_clocks_error() {
     # No clock is known to be this good.
     run 1 sleet doctor --rate 1 --json --strict --max-clock-error 1ns
     equal "$(jq '.checks[] | select(.check == "time") | .status == "ok"' out)" false
-    for limit in 100 0us -1ms 1h fast; do
+    for limit in 100 0us -1ms 2h fast; do
         run 2 sleet doctor --max-clock-error $limit
         contains err "with ns, us, ms or s"
     done
