@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <link.h>
-#include <linux/futex.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
@@ -12,6 +11,9 @@
 #include "base/affinity.h"
 #include "base/error.h"
 #include "base/fork.h"
+
+/* From <linux/futex.h>, which musl does not bring. */
+enum { FUTEX_WAIT_PRIVATE = 128, FUTEX_WAKE_PRIVATE = 129 };
 
 /* The values of a thread's `stopping`, in order. */
 enum { STARTING, RUNNING, ASKED_TO_STOP, DONE, MAY_EXIT };

@@ -1,14 +1,14 @@
-/* Which CPUs get a lane, in what order, and on which NUMA node: hwloc's part. */
+/* Which CPUs get a lane, in what order, and on which NUMA node. The standalone build has no hwloc:
+ * its lanes are in the order of the CPUs' numbers, and it knows no cores or nodes. */
 #ifndef SLEET_TOPOLOGY_H
 #define SLEET_TOPOLOGY_H
 
-#include <hwloc.h>
 #include <sleet.h>
 #include <stdbool.h>
 
 typedef struct {
-    hwloc_topology_t hwloc; /* NULL once unloaded */
-    sleet_lane *lanes;      /* by sub-ID */
+    struct hwloc_topology *hwloc; /* NULL once unloaded */
+    sleet_lane *lanes;            /* by sub-ID */
     size_t lane_count;
     uint32_t cpu_limit; /* above the number of every CPU of the host, with a lane or not */
 } sleet_topology;

@@ -5,9 +5,9 @@
 #include "registry/store.h"
 
 typedef struct {
-    const char *prefix;  /* "" for a directory */
-    const char *module;  /* NULL for the directory store, which is built in */
-    int64_t window_ns;   /* by default */
+    const char *prefix;                /* "" for a directory */
+    const struct sleet_module *module; /* NULL for the directory store, which is built in */
+    int64_t window_ns;                 /* by default */
     const char *secrets; /* the options that take what a URL would have before an '@' */
 } sleet_scheme;
 

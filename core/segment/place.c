@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <libgen.h>
-#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -40,6 +39,7 @@ static int check_tmpfs(const sleet_share_place *place, const char *option, sleet
     if (statfs(place->directory, &system) != 0 &&
         (errno != ENOENT || statfs(dirname(parent), &system) != 0))
         return sleet_fail_errno(error, "find the directory for share", place->directory);
+    enum { TMPFS_MAGIC = 0x01021994 }; /* musl does not bring <linux/magic.h> */
     if (system.f_type != TMPFS_MAGIC)
         return sleet_fail(
             error, SLEET_EINVAL,

@@ -25,11 +25,8 @@ static bool read_boot_offset(char *offset, size_t size)
 /* The same for every spelling of one set. */
 static bool spell_cpus(const char *cpus, char *text, size_t size)
 {
-    hwloc_bitmap_t set = cpus ? hwloc_bitmap_alloc() : NULL;
-    bool fits = !cpus || (set && sleet_scan_cpu_list(cpus, set) &&
-                          (size_t)hwloc_bitmap_list_snprintf(text, size, set) < size);
-    hwloc_bitmap_free(set);
-    return fits;
+    sleet_cpus set = {0};
+    return !cpus || (sleet_scan_cpu_list(cpus, &set) && sleet_spell_cpu_list(&set, text, size));
 }
 
 static void spell_duration(int64_t ns, char *text, size_t size)
