@@ -200,6 +200,10 @@ int sleet_stream_find(sleet *gen, uint64_t key, sleet_stream **stream);
 int64_t sleet_stream_next(sleet *gen, sleet_stream *stream) SLEET_DIRECT;
 int64_t sleet_stream_try_next(sleet *gen, sleet_stream *stream) SLEET_DIRECT;
 
+/* As sleet_next_at and sleet_next_after, on a stream. */
+int64_t sleet_stream_next_at(sleet *gen, sleet_stream *stream, int64_t unix_ns) SLEET_DIRECT;
+int64_t sleet_stream_next_after(sleet *gen, sleet_stream *stream, int64_t id) SLEET_DIRECT;
+
 /* As sleet_next_batch and sleet_try_next_batch, on a stream. Other callers' IDs may lie between
  * those of one batch. */
 int64_t sleet_stream_next_batch(sleet *gen, sleet_stream *stream, int64_t *ids, size_t n);

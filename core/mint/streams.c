@@ -99,6 +99,24 @@ SLEET_HOT int64_t sleet_stream_try_next(sleet *gen, sleet_stream *stream)
     return mint(sleet_minter_of(gen), stream, false);
 }
 
+static int64_t mint_for(sleet_minter *minter, sleet_stream *stream, sleet_request request)
+{
+    request.stream = minter ? state_of(minter, stream) : NULL;
+    return request.stream ? sleet_mint_slowly(minter, request) : SLEET_EINVAL;
+}
+
+int64_t sleet_stream_next_at(sleet *gen, sleet_stream *stream, int64_t unix_ns)
+{
+    sleet_request request = {.at_ns = unix_ns, .may_wait = true};
+    return unix_ns < 0 ? SLEET_EINVAL : mint_for(sleet_minter_of(gen), stream, request);
+}
+
+int64_t sleet_stream_next_after(sleet *gen, sleet_stream *stream, int64_t id)
+{
+    sleet_request request = {(uint64_t)id, SLEET_NOW, .may_wait = true};
+    return id < 0 ? SLEET_EINVAL : mint_for(sleet_minter_of(gen), stream, request);
+}
+
 int64_t sleet_stream_next_batch(sleet *gen, sleet_stream *stream, int64_t *ids, size_t n)
 {
     return mint_many(sleet_minter_of(gen), stream, ids, n, true);

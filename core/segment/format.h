@@ -1,6 +1,6 @@
 /* The segment: all that minting needs, in one block of memory with no pointers in it. Processes of
- * different releases may map one, so any change here or in the types used is a new version.
- * docs/internals/formats.md has the offsets. */
+ * different releases may meet at one, so a release that changes anything here, or in the types
+ * used, has a new version. */
 #ifndef SLEET_FORMAT_H
 #define SLEET_FORMAT_H
 
@@ -11,8 +11,7 @@
 #include "segment/latch.h"
 
 #define SLEET_SEGMENT_MAGIC "sleetseg"
-/* Version 2 is version 1 with streams. A segment without them stays at 1, so that 0.2 can join. */
-enum { SLEET_SEGMENT_VERSION = 1, SLEET_SEGMENT_VERSION_STREAMS = 2 };
+enum { SLEET_SEGMENT_VERSION = 3 };
 #define SLEET_MEMBERS_MAX (UINT64_C(1) << 48)
 
 /* What minting threads read: the start of the latch's value. */
@@ -59,8 +58,8 @@ static inline int64_t sleet_state_now_ns(const sleet_keeper_state *state)
     return sleet_time_map_at(&state->timeline.map, sleet_boot_ns());
 }
 
-/* Single words that help recovery, in bytes that release 0.2 leaves at zero and never reads. A
- * nonce from here counts only once the registry has confirmed it. */
+/* Single words that help recovery. A nonce from here counts only once the registry has confirmed
+ * it. */
 typedef struct {
     uint64_t registry_address; /* its hash: see neighbours.h */
     uint64_t first_after_step; /* see members.c */
@@ -85,16 +84,13 @@ typedef struct {
     uint64_t inode;
     char boot_id[40];
     char boot_offset[40]; /* of its members' time namespace */
-    char key[752];        /* whose members they are: the registry, the layout, the machine IDs */
-    char options[1148];   /* those that members must agree on */
+    /* Release 0.3 takes the text at this offset for a neighbour's key, whatever the version. It
+     * passes over a segment whose key is not one, and so never reads the rest. */
+    char options[1148]; /* those that members must agree on */
+    char key[752];      /* whose members they are: the registry, the layout, the machine IDs */
 
-    uint32_t stream_count; /* in a private segment too; 0 in version 1 */
+    uint32_t stream_count; /* in a private segment too */
 } sleet_segment_header;
-
-static inline uint32_t sleet_segment_version_for(const sleet_segment_header *header)
-{
-    return header->stream_count ? SLEET_SEGMENT_VERSION_STREAMS : SLEET_SEGMENT_VERSION;
-}
 
 typedef struct {
     sleet_segment_header header;
@@ -111,10 +107,7 @@ static inline size_t sleet_segment_start_size(const sleet_segment_header *header
     return sizeof(sleet_segment_start) + header->stream_count * sizeof(sleet_lane_state);
 }
 
-_Static_assert(sizeof(sleet_snapshot) == 120 && sizeof(sleet_keeper_state) == 696 &&
-                   sizeof(sleet_keeper_state) <= 8 * SLEET_LATCH_WORDS &&
-                   sizeof(sleet_segment_header) == 2048 &&
-                   offsetof(sleet_segment_start, latch) == 2432 && sizeof(sleet_lane) == 12,
-               "version 1");
+_Static_assert(sizeof(sleet_keeper_state) <= 8 * SLEET_LATCH_WORDS, "the latch holds the state");
+_Static_assert(offsetof(sleet_segment_header, options) == 144, "where release 0.3 looks for a key");
 
 #endif

@@ -53,10 +53,10 @@ static bool look_at(int file, const sleet_segment *own, const sleet_options *opt
     if (!READ_FIELD(file, header, &header) || !READ_FIELD(file, hints.registry_address, &address))
         return false;
     header.key[sizeof header.key - 1] = '\0';
-    /* Release 0.2 notes no address. */
-    int64_t machines = machines_of(&header, options);
+    /* A segment of another release is left to the registry. */
+    int64_t machines = header.version == SLEET_SEGMENT_VERSION ? machines_of(&header, options) : 0;
     if (machines == 0 || header.inode == own->start->header.inode ||
-        (address && address != sleet_arch_load(&own->start->hints.registry_address)))
+        address != sleet_arch_load(&own->start->hints.registry_address))
         return true;
     if (!read_state(file, &state))
         return false;

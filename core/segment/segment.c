@@ -30,7 +30,7 @@ size_t sleet_segment_plan(sleet_segment_header *header, const sleet_topology *to
         stride *= 2;
 
     memcpy(header->magic, SLEET_SEGMENT_MAGIC, sizeof header->magic);
-    header->version = sleet_segment_version_for(header);
+    header->version = SLEET_SEGMENT_VERSION;
     header->cpu_limit = topology->cpu_limit;
     header->lane_count = (uint32_t)topology->lane_count;
     header->stride = (uint32_t)stride;

@@ -94,16 +94,13 @@ static int check_header(const sleet_segment_header *header, const struct stat *s
 {
     if (memcmp(header->magic, SLEET_SEGMENT_MAGIC, sizeof header->magic) != 0)
         return sleet_fail(why, SLEET_EIO, "it is damaged");
-    if (header->version != SLEET_SEGMENT_VERSION &&
-        header->version != SLEET_SEGMENT_VERSION_STREAMS)
+    if (header->version != SLEET_SEGMENT_VERSION)
         return sleet_fail(why, SLEET_EINVAL,
-                          "its members have format version %" PRIu32
-                          ", and this one has version %" PRIu32,
-                          header->version, sleet_segment_version_for(wanted));
+                          "its members run another release of sleet; stop them all and open again, "
+                          "or use another machine ID meanwhile");
     if (header->lane_count == 0 || header->stride < sizeof(sleet_lane_state) ||
         (header->stride | header->lanes_offset) % sizeof(sleet_lane_state) ||
         header->uses_counter > 1 || header->uses_rseq > 1 ||
-        header->version != sleet_segment_version_for(header) ||
         header->lanes_offset < sleet_segment_start_size(header) ||
         header->table_offset !=
             header->lanes_offset + (uint64_t)header->stride * header->cpu_limit ||

@@ -103,34 +103,8 @@ static void another_version_is_refused_while_it_has_members(void **state)
     int file = open(path, O_WRONLY);
     assert_true(pwrite(file, &(uint32_t){7}, 4, 8) == 4 && close(file) == 0);
     assert_contains(share_refused(SLEET_EINVAL, STEPPED),
-                    "format version 7, and this one has version 1");
+                    "another release of sleet; stop them all");
     sleet_close(gen);
-    assert_claims_afresh();
-}
-
-/* Of "datacenter=3 machine=9 window=1h" on two CPUs, after 300 IDs on the second. */
-static void the_stored_sample_reads_as_it_was_written(void **state)
-{
-    (void)state;
-    sleet_close(open_first());
-    load(SAMPLES "/segment-1");
-    const sleet_segment_start *start = (const sleet_segment_start *)saved;
-    const sleet_segment_header *header = &start->header;
-    assert_int_equal(header->version, SLEET_SEGMENT_VERSION);
-    assert_string_equal(header->options, "order=thread window=3600000ms max_skew=off cpus=all");
-    sleet_keeper_state kept;
-    sleet_latch_read(&start->latch, &kept, sizeof kept);
-    assert_true(kept.datacenter == 3 && kept.machine == 9 && kept.claims == 1 &&
-                kept.has_claim == 1);
-    assert_int_equal(kept.snapshot.fence.node, 3 << 17 | 9 << 12);
-    assert_int_equal(kept.asked_ms, kept.snapshot.fence.mark + 1288834974657);
-    const sleet_lane_state *second =
-        (const sleet_lane_state *)(saved + header->lanes_offset + header->stride);
-    assert_int_equal(second->sub_id, 1);
-    assert_int_equal(second->word >> 12 & 1023, 3 << 5 | 9);
-    assert_int_equal(second->scale.limit >> 22, kept.snapshot.fence.mark);
-
-    put_back();
     assert_claims_afresh();
 }
 
@@ -154,7 +128,6 @@ int main(void)
         share_test(put_back_into_its_own_file_it_is_found_out_by_the_mark),
         share_test(one_cut_short_or_from_another_boot_is_replaced),
         share_test(another_version_is_refused_while_it_has_members),
-        share_test(the_stored_sample_reads_as_it_was_written),
         share_test(a_directory_that_is_unfit_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

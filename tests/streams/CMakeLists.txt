@@ -2,8 +2,6 @@
 set(portable order scales ahead explain damage)
 foreach(name IN LISTS portable ITEMS members shutdown)
     sleet_add_test(streams_${name} ${name}.c LIBRARIES sleet_test_rig sleet_objects)
-    target_compile_definitions(test_streams_${name}
-                               PRIVATE STREAM_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
     if(name IN_LIST portable)
         set_tests_properties(streams_${name} PROPERTIES LABELS portable)
     endif()

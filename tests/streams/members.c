@@ -1,7 +1,4 @@
-/* Streams across processes: members, forked children, and the segment's version 2. */
-#include <fcntl.h>
-#include <unistd.h>
-
+/* Streams across processes: members and forked children. */
 #include "streams_rig.h"
 
 typedef struct {
@@ -61,7 +58,6 @@ static void once_all_have_closed_the_number_may_change(void **state)
     int64_t last = 0;
     for (size_t i = 0; i < COUNT(variants); i++) {
         sleet *gen = share_open(variants[i]);
-        assert_int_equal(gen->segment.start->header.version, rig_describe(gen).streams ? 2 : 1);
         int64_t id = stream_next(gen, 1023);
         assert_true(id > last);
         last = id;
@@ -143,32 +139,6 @@ static void a_childs_quick_call_does_not_make_it_a_member(void **state)
     sleet_close(gen);
 }
 
-/* Of "datacenter=3 machine=9 window=1h streams=3" on two CPUs, after 5 IDs on stream 2. */
-static void the_stored_sample_reads_as_it_was_written(void **state)
-{
-    (void)state;
-    static _Alignas(128) char saved[1 << 17];
-    int file = open(STREAM_SAMPLES "/segment-2", O_RDONLY);
-    ssize_t size = read(file, saved, sizeof saved);
-    assert_true(size > 0 && close(file) == 0);
-
-    const sleet_segment_start *start = (const sleet_segment_start *)saved;
-    const sleet_segment_header *header = &start->header;
-    assert_true(header->version == 2 && header->stream_count == 3 && header->lane_count == 2);
-    assert_int_equal(header->table_offset + 2 * sizeof(sleet_lane), size);
-    sleet_keeper_state kept;
-    sleet_latch_read(&start->latch, &kept, sizeof kept);
-    assert_int_equal(start->streams[1].word, SLEET_WORD_UNUSED);
-
-    /* Blocks have 64 IDs, and the streams' follow the two CPUs'. */
-    const sleet_stream *line = (const sleet_stream *)&start->streams[2];
-    uint64_t first = 3 << 17 | 9 << 12 | 4 * 64;
-    assert_int_equal(line->word & ((1 << 22) - 1), first + 4);
-    assert_int_equal(line->limit, (uint64_t)kept.snapshot.fence.mark << 22 | first);
-    assert_int_equal(sleet_line_next(line, sleet_line_load, 1, line->shape, line->count),
-                     line->tick << 22 | first);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -178,7 +148,6 @@ int main(void)
         share_test(a_stream_is_raised_above_one_members_after),
         share_test(a_private_generators_child_gets_no_id),
         share_test(a_childs_quick_call_does_not_make_it_a_member),
-        share_test(the_stored_sample_reads_as_it_was_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
