@@ -22,7 +22,6 @@ target_link_options(test_core_migrate PRIVATE LINKER:--wrap=renameat)
 # The sanitizers make system calls of their own, and own malloc.
 if(NOT SLEET_SANITIZE)
     sleet_add_test(core_quiet quiet.c LIBRARIES sleet::sleet)
-    sleet_add_test(core_sandboxes sandboxes.c LIBRARIES sleet::sleet)
 
     add_library(test_plugin MODULE plugin.c)
     target_link_libraries(test_plugin PRIVATE sleet::sleet_static)

@@ -7,34 +7,28 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "api/generator.h"
 #include "share_rig.h"
 
 #define MEMBER "keeper=manual window=200ms timeout=60s open_timeout=60s"
-enum { EACH = 20000, NOT_PERMITTED = 77, NOBODY = 65534 };
+enum { EACH = 20000, NOBODY = 65534 };
 
 static int64_t *ids;
 static sleet *first;
+static char cpuset[96];
 
-static void need(bool permitted)
+/* A test that is skipped leaves its member open. */
+static int tear_down(void **state)
 {
-    if (!permitted)
-        _exit(NOT_PERMITTED);
+    sleet_close(first);
+    first = NULL;
+    rmdir(cpuset);
+    return share_teardown(state);
 }
 
-static void join_or_skip(pid_t child)
-{
-    int status;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    if (WIFEXITED(status) && WEXITSTATUS(status) == NOT_PERMITTED) {
-        sleet_close(first);
-        skip();
-    }
-    assert_int_equal(status, 0);
-}
+#define MEMBER_TEST(name) TEST_WITH(name, share_setup, tear_down)
 
 static void mint_into(sleet *gen, int64_t *part)
 {
@@ -49,7 +43,8 @@ static void mint_into(sleet *gen, int64_t *part)
 static void mint_and_keep(void *more)
 {
     sleet *gen = share_open(more ? more : MEMBER);
-    assert_string_equal(strrchr(rig_describe(gen).share, '/'), strrchr(first->segment.path, '/'));
+    assert_string_equal(strrchr(rig_describe(gen).share, '/'),
+                        strrchr(rig_describe(first).share, '/'));
     mint_into(gen, ids + EACH);
     int64_t end_ms = rig_wall_ms() + 300;
     rig_await(sleet_maintain(gen) >= 0 && rig_stats(gen).keeping && sleet_try_next(gen) > 0 &&
@@ -65,23 +60,22 @@ static void run_beside_a_member(void (*body)(void *unused))
     first = share_open(MEMBER);
     pid_t child = test_fork(body, NULL);
     mint_into(first, ids);
-    join_or_skip(child);
+    test_join(child);
     rig_assert_unique(ids, (size_t)2 * EACH);
-    sleet_close(first);
 }
 
 static void own_mounts(void)
 {
-    need(unshare(CLONE_NEWNS) == 0 && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0);
+    test_need(unshare(CLONE_NEWNS) == 0 && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0);
 }
 
 static void be_process_one(void *unused)
 {
-    need(unshare(CLONE_NEWPID) == 0);
+    test_need(unshare(CLONE_NEWPID) == 0);
     test_join(test_fork(mint_and_keep, unused));
 }
 
-SHARE_TEST(a_member_in_another_pid_namespace_mints_and_keeps)
+MEMBER_TEST(a_member_in_another_pid_namespace_mints_and_keeps)
 {
     run_beside_a_member(be_process_one);
 }
@@ -96,10 +90,10 @@ static void see_both_under_other_paths(void *unused)
 
     /* And the same path may lead to another registry, which then has a segment of its own. */
     assert_int_equal(mount("none", rig_registry(), "tmpfs", 0, NULL), 0);
-    assert_string_not_equal(rig_describe(share_open(MEMBER)).share, first->segment.path);
+    assert_string_not_equal(rig_describe(share_open(MEMBER)).share, rig_describe(first).share);
 }
 
-SHARE_TEST(a_member_in_another_mount_namespace_mints_and_keeps)
+MEMBER_TEST(a_member_in_another_mount_namespace_mints_and_keeps)
 {
     run_beside_a_member(see_both_under_other_paths);
 }
@@ -114,33 +108,33 @@ static void be_refused_for_the_time(void *unused)
 static void enter_time_namespaces(void *unused)
 {
     const int new_time = 0x80; /* CLONE_NEWTIME, which older headers lack */
-    need(unshare(new_time) == 0);
+    test_need(unshare(new_time) == 0);
     test_join(test_fork(mint_and_keep, unused));
-    need(unshare(new_time) == 0);
+    test_need(unshare(new_time) == 0);
     int offsets = open("/proc/self/timens_offsets", O_WRONLY);
-    need(dprintf(offsets, "boottime 100 0\n") > 0);
+    test_need(dprintf(offsets, "boottime 100 0\n") > 0);
     test_join(test_fork(be_refused_for_the_time, unused));
 }
 
-SHARE_TEST(a_time_namespace_serves_unless_it_shifts_the_clock)
+MEMBER_TEST(a_time_namespace_serves_unless_it_shifts_the_clock)
 {
     run_beside_a_member(enter_time_namespaces);
 }
 
 static void be_another_user(void *unused)
 {
-    need(setgid(NOBODY) == 0 && setuid(NOBODY) == 0);
+    test_need(setgid(NOBODY) == 0 && setuid(NOBODY) == 0);
     mint_and_keep(unused);
 }
 
 static void be_kept_out(void *unused)
 {
     (void)unused;
-    need(setgid(NOBODY - 1) == 0 && setuid(NOBODY - 1) == 0);
+    test_need(setgid(NOBODY - 1) == 0 && setuid(NOBODY - 1) == 0);
     assert_contains(share_refused(SLEET_EIO, MEMBER), strerror(EACCES));
 }
 
-SHARE_TEST(users_of_one_group_share_and_others_are_kept_out)
+MEMBER_TEST(users_of_one_group_share_and_others_are_kept_out)
 {
     char registry[96];
     snprintf(registry, sizeof registry, "%s/registry", share_directory);
@@ -150,13 +144,9 @@ SHARE_TEST(users_of_one_group_share_and_others_are_kept_out)
     setenv("SLEET_REGISTRY", registry, 1);
     mode_t before = umask(002);
     run_beside_a_member(be_another_user);
-    first = share_open(MEMBER);
     umask(before);
-    join_or_skip(test_fork(be_kept_out, NULL));
-    sleet_close(first);
+    test_join(test_fork(be_kept_out, NULL));
 }
-
-static char cpuset[96];
 
 static bool write_to(const char *name, int number)
 {
@@ -168,25 +158,19 @@ static bool write_to(const char *name, int number)
 
 static void make_the_segment_in_a_cpuset(void *lanes)
 {
-    need(write_to("cpuset.cpus", rig_cpu(0)) && write_to("cpuset.mems", 0) &&
-         write_to("cgroup.procs", 0));
+    test_need(write_to("cpuset.cpus", rig_cpu(0)) && write_to("cpuset.mems", 0) &&
+              write_to("cgroup.procs", 0));
     assert_int_equal(rig_describe(rig_open("machine=1 keeper=manual")).lanes, 1);
     *(int64_t *)lanes = rig_describe(share_open(MEMBER)).lanes;
 }
 
 static void join_from_the_cpuset(void *unused)
 {
-    need(write_to("cgroup.procs", 0));
+    test_need(write_to("cgroup.procs", 0));
     mint_and_keep(unused);
 }
 
-static int remove_cpuset(void **state)
-{
-    rmdir(cpuset);
-    return share_teardown(state);
-}
-
-TEST_WITH(lanes_are_planned_for_cpus_outside_the_first_members_cpuset, share_setup, remove_cpuset)
+MEMBER_TEST(lanes_are_planned_for_cpus_outside_the_first_members_cpuset)
 {
     bool version_1 = access("/sys/fs/cgroup/cpuset/cpuset.cpus", F_OK) == 0;
     snprintf(cpuset, sizeof cpuset, "/sys/fs/cgroup/%ssleet-test-%d", version_1 ? "cpuset/" : "",
@@ -194,8 +178,7 @@ TEST_WITH(lanes_are_planned_for_cpus_outside_the_first_members_cpuset, share_set
     if (rig_cpu(1) < 0 || mkdir(cpuset, 0755) != 0)
         skip();
     int64_t *lanes = test_shared_memory(sizeof *lanes);
-    first = NULL;
-    join_or_skip(test_fork(make_the_segment_in_a_cpuset, lanes));
+    test_join(test_fork(make_the_segment_in_a_cpuset, lanes));
     assert_true(*lanes >= 2);
     run_beside_a_member(join_from_the_cpuset);
 }
@@ -204,19 +187,19 @@ static void give_up_rseq(void *unused)
 {
 #ifdef RSEQ_SIG
     void *area = (char *)__builtin_thread_pointer() + __rseq_offset;
-    need(first->uses_rseq && syscall(SYS_rseq, area, __rseq_size < 32 ? 32 : __rseq_size,
-                                     RSEQ_FLAG_UNREGISTER, RSEQ_SIG) == 0);
+    test_need(first->uses_rseq && syscall(SYS_rseq, area, __rseq_size < 32 ? 32 : __rseq_size,
+                                          RSEQ_FLAG_UNREGISTER, RSEQ_SIG) == 0);
     sleet_description about = rig_describe(share_open(MEMBER));
     assert_contains(about.commit_reason, "as a guest");
     assert_int_equal(about.assured_per_second, 0);
     mint_and_keep(unused);
     assert_true((ids[EACH] & 4095) >= about.lanes * about.block);
 #else
-    need(unused);
+    test_need(unused);
 #endif
 }
 
-SHARE_TEST(a_member_without_rseq_mints_as_a_guest)
+MEMBER_TEST(a_member_without_rseq_mints_as_a_guest)
 {
     run_beside_a_member(give_up_rseq);
 }
@@ -242,8 +225,7 @@ static void meet_a_bad_tmpfs(void *unused)
     assert_contains(rig_describe(rig_open("machine=9 share=host keeper=manual")).share, own);
 }
 
-SHARE_TEST(a_full_tmpfs_or_anothers_directory_is_refused)
+MEMBER_TEST(a_full_tmpfs_or_anothers_directory_is_refused)
 {
-    first = NULL;
-    join_or_skip(test_fork(meet_a_bad_tmpfs, NULL));
+    test_join(test_fork(meet_a_bad_tmpfs, NULL));
 }

@@ -13,19 +13,13 @@ static unsigned char bytes[SLEET_RECORD_FILE_SIZE + 1];
 
 static size_t load(const char *path)
 {
-    int file = open(path, O_RDONLY);
-    ssize_t size = read(file, bytes, sizeof bytes);
-    assert_true(size >= 0);
-    close(file);
-    return (size_t)size;
+    return test_read_file(path, bytes, sizeof bytes);
 }
 
 static void store(const char *name, const void *content, size_t size)
 {
     mkdir(rig_registry(), 0700);
-    int file = open(rig_path(name), O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    assert_int_equal(write(file, content, size), size);
-    close(file);
+    test_write_file(rig_path(name), O_CREAT | O_TRUNC, 0, content, size);
 }
 
 #define SAMPLE SAMPLES "/registry-1/"

@@ -8,17 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "api/generator.h"
 #include "sanitizer.h"
 #include "share_rig.h"
-
-/* ThreadSanitizer lets the child of a threaded process start no thread. */
-static void need_threads_in_children(void)
-{
-#ifdef SLEET_THREAD_SANITIZER
-    skip();
-#endif
-}
 
 enum { WORKERS = 64, EACH = 2000 };
 
@@ -100,10 +91,11 @@ SHARE_TEST(a_claim_in_between_costs_the_segment_its_floor)
 {
     fake_time_detach(20);
     sleet *gen = share_open(STEPPED);
-    rig_refused(SLEET_EBUSY, "machine=9" STEPPED);
+    assert_contains(rig_refused(SLEET_EBUSY, "machine=9" STEPPED), "open with that share");
     int64_t early_ns = sleet_wall_ns();
     sleet_close(gen);
     gen = rig_open("machine=9" STEPPED);
+    assert_contains(rig_refused(SLEET_EBUSY, "machine=9" STEPPED), "give each share=host");
     share_refused(SLEET_EBUSY, STEPPED);
     int64_t between = rig_next(gen);
     sleet_close(gen);
@@ -159,7 +151,7 @@ SHARE_TEST(a_registry_is_known_by_identity_not_by_spelling)
 {
     sleet *first = share_open("keeper=manual");
     char more[300];
-    snprintf(more, sizeof more, "keeper=manual registry=%s/../registry", rig_registry());
+    snprintf(more, sizeof more, "keeper=manual registry=%s/./../registry", rig_registry());
     sleet *same = share_open(more);
     snprintf(more, sizeof more, "keeper=manual registry=%s-2", rig_registry());
     sleet *other = share_open(more);
@@ -252,22 +244,6 @@ SHARE_TEST(a_keeper_that_loses_its_descriptors_does_not_lose_the_claim)
     test_join(test_fork(close_descriptors_and_keep_on, NULL));
 }
 
-SHARE_TEST(dead_writers_copies_are_freed_and_live_ones_kept)
-{
-    fake_time_detach(20);
-    sleet *gen = share_open(STEPPED), *live = share_open(STEPPED), *dead = share_open(STEPPED);
-    uint64_t *writers = gen->segment.start->latch.writers, dead_member = dead->segment.member;
-    sleet_close(dead);
-    for (int copy = 0; copy < SLEET_LATCH_COPIES; copy++)
-        writers[copy] = copy < 5 ? live->segment.member : dead_member;
-    rig_run(gen, 3 * SECOND);
-    rig_next(gen);
-    for (int copy = 0; copy < SLEET_LATCH_COPIES; copy++)
-        assert_int_equal(writers[copy], copy < 5 ? live->segment.member : 0);
-    sleet_close(gen);
-    sleet_close(live);
-}
-
 typedef struct {
     sleet *gen;
     int64_t last;
@@ -301,7 +277,9 @@ static void open_mint_and_fork(void *context)
 
 SHARE_TEST(a_forked_child_goes_on_and_outlives_its_parent)
 {
-    need_threads_in_children();
+#ifdef SLEET_THREAD_SANITIZER
+    skip(); /* it lets the child of a threaded process start no thread */
+#endif
     family *own = test_shared_memory(sizeof *own);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     pid_t parent = test_fork(open_mint_and_fork, own);

@@ -11,7 +11,7 @@ enum { LOOKED_AT = 32 };
 
 static sleet *gen;
 
-static void reuse_all_descriptors(void)
+HOST_TEST(minting_resumes_after_closefrom)
 {
     gen = host_open("");
     act_close_from(3);
@@ -23,13 +23,7 @@ static void reuse_all_descriptors(void)
     act_check_own_files();
 }
 
-static void minting_resumes_after_closefrom(void **state)
-{
-    (void)state;
-    host_run(reuse_all_descriptors);
-}
-
-static void close_at_once(void)
+HOST_TEST(closing_spares_descriptors_that_were_reused)
 {
     gen = host_open("keeper=manual");
     act_close_from(3);
@@ -38,15 +32,9 @@ static void close_at_once(void)
     act_check_own_files();
 }
 
-static void closing_spares_descriptors_that_were_reused(void **state)
-{
-    (void)state;
-    host_run(close_at_once);
-}
-
 /* Each of sleet's descriptors becomes another opening of the very same file: the second
  * generator's, or the program's. */
-static void reopen_the_same_files(void)
+HOST_TEST(another_opening_of_the_same_file_is_not_ours)
 {
     act_close_from(3);
     sleet *first = host_open("keeper=manual");
@@ -72,12 +60,6 @@ static void reopen_the_same_files(void)
         assert_int_equal(fcntl(descriptor, F_GETFD) >= 0, replaced[descriptor]);
 }
 
-static void another_opening_of_the_same_file_is_not_ours(void **state)
-{
-    (void)state;
-    host_run(reopen_the_same_files);
-}
-
 static void be_the_daemon(void)
 {
     act_close_from(3);
@@ -86,7 +68,7 @@ static void be_the_daemon(void)
     act_check_own_files();
 }
 
-static void fork_daemons(void)
+HOST_TEST(a_childs_files_stay_open)
 {
     gen = host_open("keeper=manual");
     host_run(be_the_daemon);
@@ -103,14 +85,9 @@ static void fork_daemons(void)
     host_run(act_check_own_files);
 }
 
-static void a_childs_files_stay_open(void **state)
+HOST_TEST(with_neither_path_nor_descriptor_it_fails_with_the_cause)
 {
-    (void)state;
-    host_run(fork_daemons);
-}
-
-static void close_all_in_a_jail(void)
-{
+    test_need(act_is_privileged());
     const char *jail = test_directory();
     gen = host_open("");
     act_chroot(jail);
@@ -121,15 +98,7 @@ static void close_all_in_a_jail(void)
     assert_int_equal(access("/tmp", F_OK), -1);
 }
 
-static void with_neither_path_nor_descriptor_it_fails_with_the_cause(void **state)
-{
-    (void)state;
-    if (!act_is_privileged())
-        skip();
-    host_run(close_all_in_a_jail);
-}
-
-static void run_out_of_descriptors(void)
+HOST_TEST(minting_needs_no_free_descriptor)
 {
     gen = host_open("");
     act_use_up_descriptors();
@@ -137,13 +106,7 @@ static void run_out_of_descriptors(void)
     assert_int_equal(host_stats(gen).registry_errors, 0);
 }
 
-static void minting_needs_no_free_descriptor(void **state)
-{
-    (void)state;
-    host_run(run_out_of_descriptors);
-}
-
-static void start_with_none(void)
+HOST_TEST(descriptors_0_to_2_are_left_alone)
 {
     int saved = fcntl(STDERR_FILENO, F_DUPFD, 100);
     for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++)
@@ -155,24 +118,4 @@ static void start_with_none(void)
         taken += fcntl(descriptor, F_GETFD) >= 0;
     dup2(saved, STDERR_FILENO);
     assert_int_equal(taken, 0);
-}
-
-static void descriptors_0_to_2_are_left_alone(void **state)
-{
-    (void)state;
-    host_run(start_with_none);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        host_test(minting_resumes_after_closefrom),
-        host_test(closing_spares_descriptors_that_were_reused),
-        host_test(another_opening_of_the_same_file_is_not_ours),
-        host_test(a_childs_files_stay_open),
-        host_test(with_neither_path_nor_descriptor_it_fails_with_the_cause),
-        host_test(minting_needs_no_free_descriptor),
-        host_test(descriptors_0_to_2_are_left_alone),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,21 +13,27 @@
 #endif
 
 char host_registry[256], host_parent[200], host_share[64];
-bool host_shares = true, host_does_not_share = false;
 
-int host_set_up(void **state)
+static int set_up(void **body)
 {
+    (void)body;
     snprintf(host_parent, sizeof host_parent, "%s/state", test_directory());
     snprintf(host_registry, sizeof host_registry, "%s/registry", host_parent);
-    bool shares = *(bool *)*state;
-    snprintf(host_share, sizeof host_share, "%s", shares ? "/dev/shm/sleet-test-XXXXXX" : "off");
-    return shares && !mkdtemp(host_share) ? -1 : setenv("SLEET_REGISTRY", host_registry, 1);
+    snprintf(host_share, sizeof host_share, "off");
+    return setenv("SLEET_REGISTRY", host_registry, 1);
 }
 
-int host_tear_down(void **state)
+static int set_up_shared(void **body)
 {
-    if (*(bool *)*state)
-        test_remove(host_share);
+    int status = set_up(body);
+    snprintf(host_share, sizeof host_share, "/dev/shm/sleet-test-XXXXXX");
+    return mkdtemp(host_share) ? status : -1;
+}
+
+static int tear_down_shared(void **body)
+{
+    (void)body;
+    test_remove(host_share);
     return 0;
 }
 
@@ -45,6 +51,17 @@ pid_t host_start(void (*body)(void))
 void host_run(void (*body)(void))
 {
     test_join(host_start(body));
+}
+
+static void run_in_child(void **body)
+{
+    test_join(test_fork(run_for_a_minute, *body));
+}
+
+void host_add(const char *name, const char *shared_name, void (**body)(void))
+{
+    test_add((struct CMUnitTest){name, run_in_child, set_up, NULL, body});
+    test_add((struct CMUnitTest){shared_name, run_in_child, set_up_shared, tear_down_shared, body});
 }
 
 sleet *host_try_open(const char *more, sleet_error *error)

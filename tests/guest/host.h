@@ -12,16 +12,18 @@ enum { HOST_WINDOW_MS = 40 };
 /* Of the running test: the registry, the directory that holds it, and the segment's or "off". */
 extern char host_registry[256], host_parent[200], host_share[64];
 
-/* Gives each test new places. Its state says whether generators share. */
-int host_set_up(void **state);
-int host_tear_down(void **state);
-extern bool host_shares, host_does_not_share;
+/* As TEST. The body runs by host_run in new places: with a private generator, and then with share.
+ */
+#define HOST_TEST(name)                                       \
+    static void name(void);                                   \
+    __attribute__((constructor)) static void add_##name(void) \
+    {                                                         \
+        static void (*body)(void) = name;                     \
+        host_add(#name, #name ", shared", &body);             \
+    }                                                         \
+    static void name(void)
 
-#define host_test(test)                                                   \
-    {#test, test, host_set_up, host_tear_down, &host_does_not_share},     \
-    {                                                                     \
-#test ", shared", test, host_set_up, host_tear_down, &host_shares \
-    }
+void host_add(const char *name, const char *shared_name, void (**body)(void));
 
 /* Runs `body` in a child, in which a failed assertion aborts, as does hanging for a minute. */
 pid_t host_start(void (*body)(void));

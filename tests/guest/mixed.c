@@ -153,7 +153,7 @@ static void run_seed(void)
     assert_int_equal(host_node().state, SLEET_NODE_FREE);
 }
 
-static void no_mix_of_acts_gives_a_duplicate_or_harms_a_file(void **state)
+HOST_TEST(no_mix_of_acts_gives_a_duplicate_or_harms_a_file)
 {
     const char *range = getenv("SLEET_SEEDS");
     char *dash;
@@ -162,16 +162,13 @@ static void no_mix_of_acts_gives_a_duplicate_or_harms_a_file(void **state)
     privileged = act_is_privileged();
     for (uint64_t number = first; number <= last; number++) {
         print_message("seed %ju\n", (uintmax_t)number);
-        assert_true(host_tear_down(state) == 0 && host_set_up(state) == 0);
+        alarm(60); /* for each seed */
+        test_remove(host_parent);
+        if (*host_share == '/')
+            test_remove(host_share);
         seed = number;
         jail = test_directory();
         cover = test_directory();
         host_run(run_seed);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {host_test(no_mix_of_acts_gives_a_duplicate_or_harms_a_file)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,7 +13,7 @@ static const char *empty;
 
 /* The host and the world outside it take turns. */
 static atomic_int *turns;
-static void (*hide)(void), (*outside)(void), (*afterwards)(sleet *gen);
+static void (*hide)(void), (*afterwards)(sleet *gen);
 
 static void be_the_host(void)
 {
@@ -29,17 +29,15 @@ static void be_the_host(void)
 
 static void play(void (*hiding)(void), void (*meanwhile)(void), void (*then)(sleet *gen))
 {
-    if (!act_is_privileged())
-        skip();
+    test_need(act_is_privileged());
     empty = test_directory();
     turns = test_shared_memory(sizeof *turns);
     hide = hiding;
-    outside = meanwhile;
     afterwards = then;
     test_remove(host_parent);
     pid_t host = host_start(be_the_host);
     host_await(*turns == 1);
-    host_run(outside);
+    host_run(meanwhile);
     *turns = 2;
     test_join(host);
     assert_int_equal(rmdir(empty), 0); /* no registry was made there */
@@ -110,28 +108,24 @@ static void stop_for_the_removal(sleet *gen)
     host_await_refusal(gen, "removed");
 }
 
-static void a_claim_outlasts_chroot(void **state)
+HOST_TEST(a_claim_outlasts_chroot)
 {
-    (void)state;
     play(enter_jail, find_it_held, go_on);
 }
 
-static void a_claim_outlasts_a_mount(void **state)
+HOST_TEST(a_claim_outlasts_a_mount)
 {
-    (void)state;
     play(cover_the_registry, find_it_held, go_on);
     play(cover_its_parent, find_it_held, go_on);
 }
 
-static void a_claim_outlasts_roots_rights(void **state)
+HOST_TEST(a_claim_outlasts_roots_rights)
 {
-    (void)state;
     play(lose_the_right_to_look, find_it_held, go_on);
 }
 
-static void a_removal_is_noticed_from_a_jail(void **state)
+HOST_TEST(a_removal_is_noticed_from_a_jail)
 {
-    (void)state;
     play(enter_jail, delete_it, stop_for_the_removal);
     play(enter_jail, move_it, stop_for_the_removal);
 }
@@ -158,15 +152,15 @@ static void stop_for_the_unreadable_layout(sleet *gen)
     host_await_refusal(gen, "layout: Permission denied");
 }
 
-static void a_migration_is_never_missed(void **state)
+HOST_TEST(a_migration_is_never_missed)
 {
-    (void)state;
     play(back_up_then_jail, migrate, learn_of_the_cut_over);
     play(back_up_then_lose_rights, migrate, stop_for_the_unreadable_layout);
 }
 
-static void meet_a_rival(void)
+HOST_TEST(minting_stops_while_the_path_leads_to_another_registry)
 {
+    test_need(act_is_privileged());
     act_unshare_mounts();
     const char *rival = test_directory();
     char options[300];
@@ -181,15 +175,7 @@ static void meet_a_rival(void)
     assert_int_equal(host_stats(gen).claims, 1);
 }
 
-static void minting_stops_while_the_path_leads_to_another_registry(void **state)
-{
-    (void)state;
-    if (!act_is_privileged())
-        skip();
-    host_run(meet_a_rival);
-}
-
-static void outlive_real_moves(void)
+HOST_TEST(a_registry_that_really_moved_is_made_again)
 {
     sleet *gen = host_open("");
     move_it();
@@ -202,14 +188,9 @@ static void outlive_real_moves(void)
     find_it_held();
 }
 
-static void a_registry_that_really_moved_is_made_again(void **state)
+HOST_TEST(roots_local_registry_serves_after_it_drops_its_rights)
 {
-    (void)state;
-    host_run(outlive_real_moves);
-}
-
-static void start_as_root_with_local(void)
-{
+    test_need(act_is_privileged());
     act_unshare_mounts();
     act_cover("/var/lib", test_directory());
     unsetenv("STATE_DIRECTORY");
@@ -218,14 +199,6 @@ static void start_as_root_with_local(void)
     act_drop_rights();
     go_on(gen);
     sleet_close(gen);
-}
-
-static void roots_local_registry_serves_after_it_drops_its_rights(void **state)
-{
-    (void)state;
-    if (!act_is_privileged())
-        skip();
-    host_run(start_as_root_with_local);
 }
 
 /* ---- Another user's records ------------------------------------------------------------------ */
@@ -252,7 +225,7 @@ static findings check(const char *options)
     return all;
 }
 
-static void serve_beside_roots_records(void)
+HOST_TEST(auto_passes_over_records_that_it_may_not_write)
 {
     assert_string_equal(check("").texts, "");
     assert_int_equal(access(host_parent, F_OK), -1);
@@ -287,14 +260,9 @@ static void serve_beside_roots_records(void)
     assert_int_equal(chmod(host_registry, 0700), 0);
 }
 
-static void auto_passes_over_records_that_it_may_not_write(void **state)
+HOST_TEST(a_full_or_read_only_disk_fails_the_check)
 {
-    (void)state;
-    host_run(serve_beside_roots_records);
-}
-
-static void check_unwritable_disks(void)
-{
+    test_need(act_is_privileged());
     act_unshare_mounts();
     assert_true(mkdir(host_parent, 0700) == 0 &&
                 mount("none", host_parent, "tmpfs", 0, "size=4k") == 0);
@@ -307,29 +275,4 @@ static void check_unwritable_disks(void)
     findings frozen = check("");
     assert_int_equal(frozen.failures, 1);
     assert_contains(frozen.texts, "Read-only");
-}
-
-static void a_full_or_read_only_disk_fails_the_check(void **state)
-{
-    (void)state;
-    if (!act_is_privileged())
-        skip();
-    host_run(check_unwritable_disks);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        host_test(a_claim_outlasts_chroot),
-        host_test(a_claim_outlasts_a_mount),
-        host_test(a_claim_outlasts_roots_rights),
-        host_test(a_removal_is_noticed_from_a_jail),
-        host_test(a_migration_is_never_missed),
-        host_test(minting_stops_while_the_path_leads_to_another_registry),
-        host_test(a_registry_that_really_moved_is_made_again),
-        host_test(roots_local_registry_serves_after_it_drops_its_rights),
-        host_test(auto_passes_over_records_that_it_may_not_write),
-        host_test(a_full_or_read_only_disk_fails_the_check),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

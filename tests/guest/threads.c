@@ -81,7 +81,7 @@ static int count_descriptors(void)
     return count;
 }
 
-static void cancel_each_call(void)
+HOST_TEST(a_cancelled_call_ends_whole)
 {
     int descriptors = count_descriptors();
     gen = host_open("keeper=manual");
@@ -104,12 +104,6 @@ static void cancel_each_call(void)
     sleet_registry_close(registry);
     sleet_close(gen);
     assert_int_equal(count_descriptors(), descriptors);
-}
-
-static void a_cancelled_call_ends_whole(void **state)
-{
-    (void)state;
-    host_run(cancel_each_call);
 }
 
 static atomic_bool stopping;
@@ -155,8 +149,11 @@ static void open_in_child(void)
     assert_int_equal(host_node().state, SLEET_NODE_HELD);
 }
 
-static void fork_amid_threads(void)
+HOST_TEST(no_child_hangs)
 {
+#if defined(SLEET_THREAD_SANITIZER) || defined(__SANITIZE_ADDRESS__)
+    test_need(false); /* their allocators are not safe across such a fork */
+#endif
     gen = host_open("");
     void *(*const bodies[])(void *) = {start_threads, open_generators, plan_generators};
     pthread_t threads[COUNT(bodies)];
@@ -168,22 +165,4 @@ static void fork_amid_threads(void)
     for (size_t i = 0; i < COUNT(bodies); i++)
         assert_int_equal(pthread_join(threads[i], NULL), 0);
     host_mint_on(gen);
-}
-
-static void no_child_hangs(void **state)
-{
-    (void)state;
-#if defined(SLEET_THREAD_SANITIZER) || defined(__SANITIZE_ADDRESS__)
-    skip(); /* their allocators are not safe across such a fork */
-#endif
-    host_run(fork_amid_threads);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        host_test(a_cancelled_call_ends_whole),
-        host_test(no_child_hangs),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -70,7 +70,7 @@ ROUNDS_TEST(a_restart_after_any_stray_write_mints_rightly)
             count = list_words(gen, offsets);
             uint64_t word = spoil(*(uint64_t *)((char *)gen->segment.start + offsets[i]), how);
             sleet_close(gen);
-            rounds_overwrite(path, (off_t)offsets[i], &word, sizeof word);
+            test_write_file(path, 0, (off_t)offsets[i], &word, sizeof word);
 
             sleet_error error;
             char options[256];
@@ -156,16 +156,22 @@ ROUNDS_TEST(with_no_copy_free_open_and_close_end_in_time)
     sleet_close(keeper);
 }
 
-ROUNDS_TEST(dead_members_copies_are_freed_even_with_the_file_deleted)
+ROUNDS_TEST(only_dead_members_copies_are_freed_even_with_the_file_deleted)
 {
-    sleet *gen = share_open(STEPPED), *dead = share_open(STEPPED);
-    const uint64_t writers[] = {dead->segment.member, UINT64_MAX};
+    sleet *gen = share_open(STEPPED), *live = share_open(STEPPED), *dead = share_open(STEPPED);
+    const uint64_t gone[] = {dead->segment.member, dead->segment.member, UINT64_MAX};
+    uint64_t *writers = gen->segment.start->latch.writers;
     sleet_close(dead);
-    assert_int_equal(unlink(gen->segment.path), 0);
-    for (size_t i = 0; i < COUNT(writers); i++) {
-        fill_latch(gen, writers[i]);
+    for (size_t i = 0; i < COUNT(gone); i++) {
+        if (i == 1)
+            assert_int_equal(unlink(gen->segment.path), 0);
+        fill_latch(gen, gone[i]);
+        writers[3] = live->segment.member;
         rig_run(gen, 2 * WINDOW);
         assert_mints_as_machine_9(gen);
+        for (int copy = 0; copy < SLEET_LATCH_COPIES; copy++)
+            assert_int_equal(writers[copy], copy == 3 ? live->segment.member : 0);
     }
     sleet_close(gen);
+    sleet_close(live);
 }

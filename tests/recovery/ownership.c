@@ -134,8 +134,7 @@ static int64_t put_back_at_ns;
 
 static void save_record(void)
 {
-    int file = open(rig_path("machine-0-9"), O_RDONLY);
-    assert_true(read(file, saved, sizeof saved) == sizeof saved && close(file) == 0);
+    assert_int_equal(test_read_file(rig_path("machine-0-9"), saved, sizeof saved), sizeof saved);
 }
 
 static void put_record_back(void)
@@ -143,7 +142,7 @@ static void put_record_back(void)
     if (sleet_boot_ns() < put_back_at_ns)
         fake_time_hook = put_record_back;
     else
-        rounds_overwrite(rig_path("machine-0-9"), 0, saved, sizeof saved);
+        test_write_file(rig_path("machine-0-9"), 0, 0, saved, sizeof saved);
 }
 
 /* The old holder's write lands on the newcomer's last before the floor passes. */
@@ -171,7 +170,7 @@ ROUNDS_TEST(a_clones_write_of_the_same_mark_is_noticed)
     assert_true(sleet_record_decode_copy(saved, sizeof saved, 0, &record));
     record.serial++;
     sleet_record_encode(&record, saved);
-    rounds_overwrite(rig_path("machine-0-9"), 0, saved, sizeof saved);
+    test_write_file(rig_path("machine-0-9"), 0, 0, saved, sizeof saved);
     rounds_run(gen, NULL, WINDOW / 2);
     assert_int_equal(rounds_try(gen), SLEET_ELEASE);
     assert_names_the_rival(gen);
@@ -182,8 +181,8 @@ ROUNDS_TEST(a_clones_write_of_the_same_mark_is_noticed)
 ROUNDS_TEST(a_shared_claim_ends_with_its_nonce)
 {
     sleet *gen = share_open(STEPPED);
-    rounds_overwrite(rig_path("machine-0-9"), SLEET_NOTE_OFFSET, (char[SLEET_NOTE_SIZE]){0},
-                     SLEET_NOTE_SIZE);
+    test_write_file(rig_path("machine-0-9"), 0, SLEET_NOTE_OFFSET, (char[SLEET_NOTE_SIZE]){0},
+                    SLEET_NOTE_SIZE);
     rounds_run(gen, NULL, 2 * WINDOW);
     assert_true(rounds_try(gen) > 0);
     assert_int_equal(rig_stats(gen).claims, 2);
@@ -197,7 +196,8 @@ ROUNDS_TEST(a_holders_own_failed_writes_are_no_rivals)
     rounds_run(gen, NULL, 550 * MS);
     save_record();
     rounds_run(gen, NULL, 300 * MS);
-    rounds_overwrite(rig_path("machine-0-9"), 0, saved, sizeof saved); /* the cache lost the rest */
+    test_write_file(rig_path("machine-0-9"), 0, 0, saved,
+                    sizeof saved); /* the cache lost the rest */
     fake_disk.sync_errno = 0;
     rounds_run(gen, NULL, WINDOW);
     assert_true(rounds_try(gen) > 0 && rig_stats(gen).registry_errors > 2);

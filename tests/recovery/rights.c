@@ -17,8 +17,7 @@ static struct stat status_of(const char *path)
 
 static void make_directories(uid_t owner, mode_t mode)
 {
-    if (geteuid() != 0)
-        skip();
+    test_need(geteuid() == 0);
     assert_int_equal(mkdir(rig_registry(), 0700), 0);
     assert_int_equal(chmod(rig_path(".."), 0755), 0);
     for (const char **path = (const char *[]){rig_registry(), share_directory, NULL}; *path; path++)
@@ -38,7 +37,6 @@ static void mint_as(void *user)
     rig_run(gen, WINDOW);
     rig_next(gen);
     sleet_close(gen);
-    _exit(0);
 }
 
 ROUNDS_TEST(two_users_share_whatever_their_umask)
@@ -85,7 +83,6 @@ static void look_as_another_user(void *unused)
     assert_int_equal(sleet_registry_migrate(registry, to, rig_wall_ms() + 3600000, &error),
                      SLEET_EIO);
     assert_contains(error.message, "may not read");
-    _exit(0);
 }
 
 ROUNDS_TEST(a_record_that_cannot_be_read_is_not_called_damaged)

@@ -1,8 +1,5 @@
 #include "rounds.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 void (*rounds_before_turn)(const sleet *gen);
 
 /* For each millisecond, who has minted in it under each machine ID. */
@@ -48,10 +45,4 @@ void rounds_run(sleet *first, sleet *second, int64_t ns)
             rounds_try(*gen);
         }
     }
-}
-
-void rounds_overwrite(const char *path, off_t offset, const void *bytes, size_t size)
-{
-    int file = open(path, O_WRONLY);
-    assert_true(pwrite(file, bytes, size, offset) == (ssize_t)size && close(file) == 0);
 }

@@ -21,7 +21,4 @@ int64_t rounds_try(sleet *gen);
  * second may be NULL. */
 void rounds_run(sleet *first, sleet *second, int64_t ns);
 
-/* Replaces a file's bytes in place. */
-void rounds_overwrite(const char *path, off_t offset, const void *bytes, size_t size);
-
 #endif

@@ -75,16 +75,7 @@ int __wrap_fsync(int descriptor)
 
 static void load(const char *path, unsigned char bytes[SLEET_RECORD_FILE_SIZE])
 {
-    int file = open(path, O_RDONLY);
-    assert_int_equal(read(file, bytes, SLEET_RECORD_FILE_SIZE), SLEET_RECORD_FILE_SIZE);
-    close(file);
-}
-
-static void save(const unsigned char bytes[SLEET_RECORD_FILE_SIZE])
-{
-    int file = open(record_path, O_WRONLY | O_CREAT, 0600);
-    assert_int_equal(write(file, bytes, SLEET_RECORD_FILE_SIZE), SLEET_RECORD_FILE_SIZE);
-    close(file);
+    assert_int_equal(test_read_file(path, bytes, SLEET_RECORD_FILE_SIZE), SLEET_RECORD_FILE_SIZE);
 }
 
 /* ---- Stores ---------------------------------------------------------------------------------- */
@@ -241,7 +232,7 @@ static void claim_as_the_first_release(void)
     assert_true(sleet_record_decode_copy(bytes, sizeof bytes, 1, &record));
     record.shared = false;
     sleet_record_encode(&record, bytes + SLEET_COPY_DISTANCE);
-    save(bytes);
+    test_write_file(record_path, O_CREAT, 0, bytes, sizeof bytes);
 }
 
 static void remove_record(void)
@@ -293,7 +284,7 @@ STORE_TEST(the_stored_sample_is_joined_and_is_what_is_written)
 {
     unsigned char sample[SLEET_RECORD_FILE_SIZE], note[SLEET_NOTE_SIZE];
     load(SAMPLES "/shared-1/machine-0-5", sample);
-    save(sample);
+    test_write_file(record_path, O_CREAT, 0, sample, sizeof sample);
     assert_int_equal(join(1, 0x0123456789abcdef), 0);
     assert_int_equal(found_ms, 1798761602000);
     assert_string_equal(listed().share, "/dev/shm/pool");
@@ -311,21 +302,6 @@ STORE_TEST(the_stored_sample_is_joined_and_is_what_is_written)
         assert_int_equal(sleet_note_decode(sample).nonce, 0);
         sample[at] ^= 1;
     }
-}
-
-STORE_TEST(a_registry_has_one_identity_however_it_is_spelt)
-{
-    char paths[3][300], identities[3][SLEET_IDENTITY_SIZE];
-    snprintf(paths[0], sizeof *paths, "%s/one", folder);
-    snprintf(paths[1], sizeof *paths, "%s/./one/../one", folder);
-    snprintf(paths[2], sizeof *paths, "%s/two", folder);
-    for (int i = 0; i < 3; i++) {
-        sleet_store *store = open_store(paths[i]);
-        assert_int_equal(directory.identify(store, identities[i], NULL), 0);
-        directory.close(store);
-    }
-    assert_string_equal(identities[0], identities[1]);
-    assert_string_not_equal(identities[0], identities[2]);
 }
 
 /* ---- Extending ------------------------------------------------------------------------------- */

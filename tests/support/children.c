@@ -8,6 +8,10 @@
 
 #include "support.h"
 
+enum { SKIPPED = 77 };
+
+static bool is_child;
+
 pid_t test_fork(void (*body)(void *context), void *context)
 {
     fflush(NULL);
@@ -15,6 +19,7 @@ pid_t test_fork(void (*body)(void *context), void *context)
     assert_true(child >= 0);
     if (child > 0)
         return child;
+    is_child = true;
     setenv("CMOCKA_TEST_ABORT", "1", 1);
     /* cmocka's handlers would go on to the next test in this process. */
     static const int faults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS};
@@ -29,7 +34,16 @@ void test_join(pid_t child)
 {
     int status;
     assert_int_equal(waitpid(child, &status, 0), child);
+    test_need(!WIFEXITED(status) || WEXITSTATUS(status) != SKIPPED);
     assert_int_equal(status, 0);
+}
+
+void test_need(bool condition)
+{
+    if (!condition && is_child)
+        _exit(SKIPPED);
+    if (!condition)
+        skip();
 }
 
 void *test_shared_memory(size_t size)

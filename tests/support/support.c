@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,6 +63,21 @@ const char *test_directory(void)
     snprintf(path, sizeof paths[0], "%s/XXXXXX", root);
     assert_non_null(mkdtemp(path));
     return path;
+}
+
+size_t test_read_file(const char *path, void *bytes, size_t size)
+{
+    int file = open(path, O_RDONLY);
+    ssize_t got = read(file, bytes, size);
+    assert_true(got >= 0 && lseek(file, 0, SEEK_END) == got && close(file) == 0);
+    return (size_t)got;
+}
+
+void test_write_file(const char *path, int flags, off_t offset, const void *bytes, size_t size)
+{
+    int file = open(path, O_WRONLY | flags, 0600);
+    assert_true(lseek(file, offset, SEEK_SET) == offset &&
+                write(file, bytes, size) == (ssize_t)size && close(file) == 0);
 }
 
 uint64_t test_random(uint64_t *state)

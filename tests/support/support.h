@@ -59,6 +59,15 @@ void test_sleep_ms(int64_t ms);
 pid_t test_fork(void (*body)(void *context), void *context);
 void test_join(pid_t child);
 
+/* Skips the test unless this holds. From a child, test_join passes the skip on. */
+void test_need(bool condition);
+
+/* Fails the test if the file has more than `size` bytes. Returns how many it has. */
+size_t test_read_file(const char *path, void *bytes, size_t size);
+
+/* Writes at an offset, in a file that is opened with O_WRONLY and these flags. */
+void test_write_file(const char *path, int flags, off_t offset, const void *bytes, size_t size);
+
 /* Memory that children share, zeroed. */
 void *test_shared_memory(size_t size);
 
