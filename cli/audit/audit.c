@@ -2,21 +2,72 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/report.h"
 #include "findings.h"
 #include "output/hints.h"
-#include "progress.h"
 #include "sorter.h"
+
+/* ---- Progress, on standard error ------------------------------------------------------------- */
+
+enum { MILLION = 1000000 };
+
+static bool line_in_use;
+
+typedef struct {
+    uint64_t step;
+    uint64_t due; /* the count at which to call show_progress */
+    bool terminal;
+} audit_progress;
+
+/* A terminal gets one line that changes; a log gets a line now and then. */
+static audit_progress start_progress(bool quiet)
+{
+    bool terminal = isatty(STDERR_FILENO);
+    uint64_t step = quiet ? UINT64_MAX : terminal ? MILLION : 10 * MILLION;
+    return (audit_progress){.step = step, .due = step, .terminal = terminal};
+}
+
+/* `total` is 0 while the files are being read. */
+static void show_progress(audit_progress *progress, uint64_t done, uint64_t total)
+{
+    progress->due += progress->step;
+    char text[64];
+    if (total)
+        snprintf(text, sizeof text, "compared %" PRIu64 " of %" PRIu64 " million IDs",
+                 done / MILLION, total / MILLION);
+    else
+        snprintf(text, sizeof text, "read %" PRIu64 " million IDs", done / MILLION);
+    /* The cursor goes back, so that a message from elsewhere writes over the line. */
+    line_in_use = progress->terminal;
+    if (progress->terminal)
+        fprintf(stderr, "\033[K%s\r", text);
+    else
+        cli_say("%s", text);
+}
+
+static void clear_progress(void)
+{
+    if (line_in_use)
+        fputs("\033[K", stderr);
+    line_in_use = false;
+}
+
+/* ---- The audit ------------------------------------------------------------------------------- */
+
+typedef struct {
+    uint64_t lines_before; /* so that one number tells both file and line */
+    bool is_rounded;
+} audit_file;
 
 typedef struct {
     const audit_request *request;
-    uint64_t *lines_before; /* for each file, so that one number tells both file and line */
+    audit_file *files;
     int file;
     uint64_t place; /* of the latest ID */
     uint64_t total;
     output_doubts doubts;
-    bool any_rounded;
     uint64_t doubtful; /* duplicates that rounding may have made */
     audit_sorter sorter;
     audit_machines *machines;
@@ -31,10 +82,10 @@ typedef struct {
 static bool add_id(int64_t id, uint64_t line, void *context)
 {
     audit *state = context;
-    state->place = state->lines_before[state->file] + line;
+    state->place = state->files[state->file].lines_before + line;
     output_watch(&state->doubts, id);
     if (++state->total == state->progress.due)
-        audit_progress_show(&state->progress, state->total, 0);
+        show_progress(&state->progress, state->total, 0);
     return audit_sorter_add(&state->sorter, (audit_record){id, state->place});
 }
 
@@ -46,31 +97,39 @@ static bool read_files(audit *state, input_sink *sink)
         state->doubts = output_doubts_of(input_name(path), request->layout, request->input.lowest);
         if (!input_read(path, &request->input, sink))
             return false;
-        state->any_rounded |= output_report_doubts(&state->doubts);
-        state->lines_before[state->file + 1] = state->place;
+        state->files[state->file].is_rounded = output_report_doubts(&state->doubts);
+        state->files[state->file + 1].lines_before = state->place;
     }
     return true;
 }
 
-static void print_place(audit *state, uint64_t place)
+static int file_at(const audit *state, uint64_t place)
 {
     int low = 0, high = state->request->path_count;
     while (high - low > 1) {
         int middle = low + (high - low) / 2;
-        if (state->lines_before[middle] < place)
+        if (state->files[middle].lines_before < place)
             low = middle;
         else
             high = middle;
     }
-    audit_print_place(&state->findings, input_name(state->request->paths[low]),
-                      place - state->lines_before[low]);
+    return low;
+}
+
+static void print_place(audit *state, uint64_t place)
+{
+    int file = file_at(state, place);
+    audit_print_place(&state->findings, input_name(state->request->paths[file]),
+                      place - state->files[file].lines_before);
 }
 
 static void note_copy(audit *state, audit_record record)
 {
-    state->doubtful += state->any_rounded && output_may_be_rounded(record.id);
+    state->doubtful += output_may_be_rounded(record.id) &&
+                       (state->files[file_at(state, record.place)].is_rounded ||
+                        state->files[file_at(state, state->current.place)].is_rounded);
     if (++state->copies == 2) {
-        audit_progress_clear();
+        clear_progress();
         audit_start_duplicate(&state->findings, record.id);
         print_place(state, state->current.place);
     }
@@ -99,7 +158,7 @@ static bool compare(const audit_record *records, size_t count, void *context)
     }
     state->compared += count;
     if (state->compared >= state->progress.due)
-        audit_progress_show(&state->progress, state->compared, state->total);
+        show_progress(&state->progress, state->compared, state->total);
     /* Once nobody listens, a duplicate has settled the exit status. */
     return !(ferror(stdout) && state->findings.repeated > 0);
 }
@@ -107,19 +166,19 @@ static bool compare(const audit_record *records, size_t count, void *context)
 static int run(audit *state)
 {
     const audit_request *request = state->request;
-    state->progress = audit_progress_start(request->quiet);
+    state->progress = start_progress(request->quiet);
     input_sink sink = {.visit = add_id, .context = state};
     if (!read_files(state, &sink))
         return CLI_FAILED;
 
-    state->progress = audit_progress_start(request->quiet);
+    state->progress = start_progress(request->quiet);
     state->findings = audit_findings_of(request->layout, request->input.form, request->json);
     if (!audit_sorter_finish(&state->sorter, compare, state))
         return CLI_FAILED;
     int64_t highest = state->current.id;
     start_id(state, (audit_record){0});
 
-    audit_progress_clear();
+    clear_progress();
     sleet_parts parts;
     if (sleet_decode(request->layout, highest, &parts) == 0)
         output_hint_future(highest, parts.unix_ms);
@@ -138,17 +197,17 @@ int audit_files(const audit_request *request)
 {
     audit state = {
         .request = request,
-        .lines_before = calloc((size_t)request->path_count + 1, sizeof *state.lines_before),
+        .files = calloc((size_t)request->path_count + 1, sizeof *state.files),
         .machines = audit_machines_new(request->layout),
         .current.id = -1,
     };
     int status = CLI_FAILED;
     if (audit_sorter_open(&state.sorter, request->memory, request->temporary_directory))
-        status = state.lines_before && state.machines ? run(&state)
-                                                      : cli_fail(CLI_FAILED, "out of memory");
-    audit_progress_clear();
+        status =
+            state.files && state.machines ? run(&state) : cli_fail(CLI_FAILED, "out of memory");
+    clear_progress();
     audit_sorter_close(&state.sorter);
     free(state.machines);
-    free(state.lines_before);
+    free(state.files);
     return status;
 }

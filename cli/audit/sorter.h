@@ -3,14 +3,17 @@
 #ifndef AUDIT_SORTER_H
 #define AUDIT_SORTER_H
 
-#include "merge.h"
+#include "spill.h"
+
+/* Takes the next records. Returns false to stop. */
+typedef bool audit_sink(const audit_record *records, size_t count, void *context);
 
 typedef struct {
     audit_record *records;
     size_t count;
     size_t capacity;
     audit_record *scratch;
-    audit_run *runs; /* first those in the file; behind them, briefly, those in memory */
+    struct audit_run *runs; /* first those in the file; behind them, briefly, those in memory */
     size_t spilled_runs;
     audit_spill spill;
 } audit_sorter;

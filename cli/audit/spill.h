@@ -3,8 +3,13 @@
 #define AUDIT_SPILL_H
 
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
-#include "runs.h"
+typedef struct {
+    int64_t id;
+    uint64_t place; /* the line's number, counted through all files */
+} audit_record;
 
 /* The one given, else $TMPDIR, else /tmp. */
 const char *audit_temporary_directory(const char *given);

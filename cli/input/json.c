@@ -1,20 +1,33 @@
 /* A value is held back until its record or list goes on, so that one which was cut short is never
  * taken for whole. */
-#include "json.h"
-
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <yajl/yajl_parse.h>
 
 #include "common/report.h"
+#include "reading.h"
 
-enum { DEPTH_MAX = 64 };
+enum { DEPTH_MAX = 64, KEY_HASHES = 4096 };
 
 typedef struct {
     const char *path; /* what is left of it here: "" at its end, NULL if it leads elsewhere */
     bool is_array, found;
+    size_t name_length; /* of the keys that lead here, in `name` */
+    bool in_list;       /* it lies in an array that the path does not pass through */
+    bool has_id;        /* it is a record in such an array, and has an ID under the path's name */
+    int likeness;       /* its keys that the outer records have too, less its other keys */
 } level;
+
+/* The values of the present record that look like IDs, and are not at the path. */
+typedef struct {
+    size_t count;
+    input_excerpt name; /* of the first, or of one that lies below the path's end */
+    int64_t id;
+    uint64_t line;
+    bool in_list;
+} rivals;
 
 typedef struct input_json {
     input_reading *reading;
@@ -26,6 +39,12 @@ typedef struct input_json {
     int64_t held;
     uint64_t held_line;
     sleet_error error;
+    input_excerpt name; /* the keys that lead to the present value, joined by dots */
+    bool at_id;         /* the last of them is id or id_str */
+    rivals rivals;
+    bool record_keys[KEY_HASHES];
+    uint64_t records, nested_ids;
+    input_excerpt nested_name;
     bool in_string, in_word, after_backslash, after_comma;
     unsigned char text[2 * INPUT_LINE_MAX + 8];
 } input_json;
@@ -39,9 +58,18 @@ static void hold(input_json *json, int64_t id)
 
 static int release(input_json *json)
 {
-    if (json->held_rank)
-        json->status = input_deliver(json->reading, json->held, json->held_line, &json->error);
+    input_reading *reading = json->reading;
+    if (!json->held_rank)
+        return json->status == 0;
+    if (json->rivals.count > 0 && input_is_in_doubt(reading, json->held))
+        json->status = input_fail(reading->lines, json->held_line,
+                                  "'%s' looks more like an ID than '%s' does; give --column",
+                                  json->rivals.name.text, json->levels->path);
+    else
+        json->status = input_deliver(reading, json->held, json->held_line, &json->error);
     json->held_rank = 0;
+    json->rivals.count = 0;
+    json->records++;
     return json->status == 0;
 }
 
@@ -51,17 +79,59 @@ static int refuse_path(input_json *json)
     if (settings->times && !settings->column)
         return input_refuse(&json->error, "in JSON, --column names the key of the times");
     return input_refuse(&json->error,
-                        "there is no key '%.64s' with %s; --column takes a path such as data.%s",
+                        "there is no key '%.64s' with %s; --column takes a path such as %s",
                         json->levels->path, settings->times ? "a time" : "an ID",
-                        settings->times ? "created" : "id");
+                        json->rivals.count ? json->rivals.name.text
+                        : settings->times  ? "data.created"
+                                           : "data.id");
+}
+
+/* As in a table with no column named id, the only value of the first record that looks like an ID
+ * decides. */
+static void hold_missing(input_json *json)
+{
+    input_reading *reading = json->reading;
+    const rivals *only = &json->rivals;
+    if (reading->settings->column || reading->any_value || only->count != 1 || only->in_list) {
+        hold(json, refuse_path(json));
+        return;
+    }
+    reading->json_path = only->name;
+    input_say(reading->lines, only->line, "reading IDs from '%s'; --column chooses another key",
+              only->name.text);
+    hold(json, only->id);
+    json->held_line = only->line;
+}
+
+static int refuse_nested(input_json *json)
+{
+    return input_fail(json->reading->lines, json->reading->lines->number,
+                      "'%s' holds IDs too; give --column to read one level, or --match to read all",
+                      json->nested_name.text);
+}
+
+static void note_key(input_json *json, input_text key)
+{
+    level *top = json->top;
+    char *at = json->name.text + top->name_length, *end = json->name.text + sizeof json->name - 1;
+    if (top->name_length > 0 && at < end)
+        *at++ = '.';
+    *(char *)mempcpy(at, key.start, MIN(input_length(key), (size_t)(end - at))) = '\0';
+    json->at_id = input_equals(key, "id") || input_equals(key, "id_str");
+    bool *is_known =
+        &json->record_keys[crc32_z(0, (const Bytef *)key.start, input_length(key)) % KEY_HASHES];
+    *is_known |= top->path == json->levels->path;
+    top->likeness += *is_known ? 1 : -1;
 }
 
 static int on_key(void *context, const unsigned char *letters, size_t length)
 {
     input_json *json = context;
+    const input_settings *settings = json->reading->settings;
     const char *path = json->top->path, *key = (const char *)letters;
-    bool is_default = path == json->levels->path && !json->reading->settings->column;
-    if (is_default && json->reading->settings->times)
+    note_key(json, (input_text){key, key + length});
+    bool is_default = path == json->levels->path && !settings->column && strcmp(path, "id") == 0;
+    if (is_default && settings->times)
         return json->path = NULL, true;
     json->rank = 1 + (is_default && input_equals((input_text){key, key + length}, "id_str"));
     bool leads = path && *path && strlen(path) >= length && strncasecmp(path, key, length) == 0 &&
@@ -70,33 +140,71 @@ static int on_key(void *context, const unsigned char *letters, size_t length)
     return true;
 }
 
+static void pass_over(input_json *json, input_text value)
+{
+    const input_settings *settings = json->reading->settings;
+    level *top = json->top;
+    bool is_below = top->path && !*top->path; /* as in MongoDB's {"$numberLong": "5"} */
+    if (!is_below && !input_is_likely_id(value, settings))
+        return;
+    if (top->is_array)
+        json->name.text[top->name_length] = '\0';
+    if (json->rivals.count++ == 0 || is_below)
+        json->rivals = (rivals){json->rivals.count, json->name,
+                                input_parse(value, settings, &(sleet_error){0}),
+                                json->reading->lines->number, top->in_list};
+    json->rivals.count += json->rivals.id < 0; /* a key is not chosen for a damaged value */
+    if (!settings->column && json->at_id && !top->is_array && top->in_list && top[-1].is_array) {
+        top->has_id = true;
+        json->nested_name = json->name;
+    }
+}
+
 static int on_value(void *context, const unsigned char *letters, size_t length)
 {
     input_json *json = context;
     const input_settings *settings = json->reading->settings;
+    input_text value =
+        input_trim((input_text){(const char *)letters, (const char *)letters + length});
     level *top = json->top;
-    if (top->is_array ? !top->path || !release(json) : !json->path || *json->path)
-        return json->status == 0;
+    if (top->is_array ? !top->path : !json->path || *json->path)
+        return pass_over(json, value), true;
+    if (top->is_array && !release(json))
+        return false;
     top->found = true;
-    input_text value = {(const char *)letters, (const char *)letters + length};
     if (top->is_array && *top->path && (settings->column || top != json->levels + 1))
         hold(json, refuse_path(json));
+    else if (top->is_array && settings->times && json->levels->found)
+        hold(json, input_refuse(&json->error, "each row is an array, and a row needs one time"));
     else if (json->rank == json->held_rank)
         hold(json, input_refuse(&json->error, "the %s's key appears twice", input_noun(settings)));
     else if (json->rank > json->held_rank)
-        hold(json, input_parse(input_trim(value), settings, &json->error));
+        hold(json, input_parse(value, settings, &json->error));
     return true;
 }
 
 static int enter(input_json *json, bool is_array)
 {
+    const input_reading *reading = json->reading;
     const level *parent = json->top;
     if (parent == json->levels + DEPTH_MAX || (parent->is_array && parent->path && !release(json)))
         return false;
     const char *path = parent->is_array ? parent->path : json->path;
-    /* A list of rows may be empty. A row whose time is an empty list has no time. */
-    bool is_time = json->reading->settings->times && path && !*path;
-    *++json->top = (level){path, is_array, is_array && path && !is_time};
+    /* Jackson writes a date as [2023,3,14]. Each number would get an ID, and shift the rows. */
+    if (is_array && reading->settings->times && path && !*path) {
+        json->status = input_fail(reading->lines, reading->lines->number,
+                                  "'%.64s' is an array, and a row needs one time; export each time "
+                                  "as one string or number",
+                                  json->levels->path);
+        return false;
+    }
+    *++json->top = (level){
+        .path = path,
+        .is_array = is_array,
+        .found = is_array && path, /* a list of rows may be empty */
+        .name_length = parent->is_array ? parent->name_length : strlen(json->name.text),
+        .in_list = parent->in_list || (is_array && !path),
+    };
     return true;
 }
 
@@ -115,10 +223,14 @@ static int on_end(void *context)
     input_json *json = context;
     const level *ended = json->top--;
     json->top->found |= ended->found;
+    /* A tree's children are rows like their parent. A post's mentions have other keys. */
+    json->nested_ids += ended->has_id;
+    if (ended->has_id && ended->likeness > 0)
+        return json->status = refuse_nested(json), false;
     if (!ended->path || !(ended->is_array || json->top->is_array))
         return true;
     if (!ended->found)
-        hold(json, refuse_path(json));
+        hold_missing(json);
     return release(json);
 }
 
@@ -171,7 +283,8 @@ static bool start(input_reading *reading)
         return false;
     json->reading = reading;
     json->top = json->levels;
-    *json->top = (level){reading->settings->column ? reading->settings->column : "id", true, false};
+    const char *column = reading->settings->column;
+    *json->top = (level){.path = column ? column : reading->json_path.text, .is_array = true};
     json->rank = 1;
     return yajl_config(json->parser, yajl_allow_multiple_values, 1) &&
            yajl_config(json->parser, yajl_dont_validate_strings, 1);
@@ -218,6 +331,12 @@ int input_finish_json(input_reading *reading, int last_status)
     int status = last_status == INPUT_END ? 0 : last_status;
     if (status == 0 && reading->json_start)
         status = refuse_syntax(reading, "the end is missing");
+    input_json *json = reading->json;
+    if (status == 0 && json && json->nested_ids > json->records)
+        status = refuse_nested(json);
+    else if (status == 0 && json && json->nested_ids > 0)
+        cli_say("%s: the IDs of nested lists, such as '%s', were not read (%" PRIu64 " in all)",
+                reading->lines->name, json->nested_name.text, json->nested_ids);
     stop(reading);
     return status;
 }

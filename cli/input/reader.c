@@ -5,8 +5,6 @@
 #include <stdlib.h>
 
 #include "common/report.h"
-#include "json.h"
-#include "shape.h"
 
 static int read_matches(input_reading *reading, input_text line)
 {
@@ -115,6 +113,10 @@ static int read_row(input_reading *reading, input_text row)
         /* psql's "(2 rows)" comes straight after the last row, and missing times sort last. */
         return memmem(row.start, input_length(row), " rows)", 6) ? input_refuse_gaps(reading) : 0;
     }
+    if (is_table && input_is_in_doubt(reading, id) && input_refuse_rival(reading, number, row))
+        return INPUT_FAILED;
+    if (id < 0 && !reading->bad_rival && input_resembles_id(row, reading->settings))
+        reading->bad_rival = number;
     const input_times *times = reading->settings->times;
     if (times && !times->format && !is_table && !reading->column)
         note_comma(reading, row, number);
@@ -164,6 +166,7 @@ static int read_bare_ids(input_reading *reading, const char *first, size_t lengt
         lines->number += at != first;
         lines->start = (size_t)(at - lines->buffer) + length + 1;
         reading->any_value = true;
+        reading->any_likely |= id >= reading->settings->lowest;
         if (!reading->sink->visit(id, lines->number, reading->sink->context))
             return INPUT_FAILED;
         if (lines->any_return || lines->end - lines->start <= length || at[2 * length + 1] != '\n')
@@ -223,6 +226,10 @@ static int finish(input_reading *reading)
                            input_text_of(reading->first_title.text))) ||
         (settings->times && judge_times(reading)))
         return INPUT_FAILED;
+    if (reading->bad_rival && reading->any_value && input_is_in_doubt(reading, 0))
+        return input_fail(reading->lines, reading->bad_rival,
+                          "this line looks more like an ID than any that was read; give --column "
+                          "or --match");
     report(reading, reading->decorations, "skipped as a rule, a footer or a repeated header");
     report(reading, reading->continuations, "read as part of a quoted cell above it");
     report(reading, reading->totals, "read as an ID, though it looks like a row of totals");
@@ -244,6 +251,7 @@ bool input_read(const char *path, const input_settings *settings, input_sink *si
         return free(reading), false;
     reading->settings = settings;
     reading->sink = sink;
+    reading->json_path = (input_excerpt){"id"};
     reading->header = input_text_of(reading->header_text);
     /* The rarer a separator is in running text, the earlier it is tried. */
     snprintf(reading->separators, sizeof reading->separators, "%s",

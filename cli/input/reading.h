@@ -26,9 +26,12 @@ struct input_reading {
     input_sink *sink;
     input_lines *lines;
     struct input_json *json;
-    uint64_t json_start; /* the line on which a value began that is still open, or 0 */
-    bool json_lines;     /* a line has held a whole record */
+    uint64_t json_start;     /* the line on which a value began that is still open, or 0 */
+    bool json_lines;         /* a line has held a whole record */
+    input_excerpt json_path; /* unless --column gives one */
     bool any_value;
+    bool any_likely;    /* a value has been read that is as long as the layout's IDs */
+    uint64_t bad_rival; /* a line that was skipped as unreadable, and holds such a value; or 0 */
     input_tally titles, decorations, continuations, totals, unmatched, partial, bad;
     input_tally blanks, empty_rows, commas, remarks[INPUT_REMARKS]; /* with times */
     size_t comma_digits;
@@ -79,6 +82,15 @@ static inline int input_refuse_gaps(const input_reading *reading)
     return input_fail(reading->lines, gaps.first, "the row is empty, and every row needs a time");
 }
 
+/* A column named id may hold row numbers, and an audit of those would find nothing. So until it has
+ * shown an ID, a likelier one beside it stops the reading. */
+static inline bool input_is_in_doubt(const input_reading *reading, int64_t id)
+{
+    const input_settings *settings = reading->settings;
+    return !settings->column && !settings->times && !reading->any_likely && id >= 0 &&
+           id < settings->lowest;
+}
+
 /* Hands on a value; or, if it is negative, names its line as unreadable. */
 static inline int input_deliver(input_reading *reading, int64_t value, uint64_t number,
                                 const sleet_error *error)
@@ -97,7 +109,27 @@ static inline int input_deliver(input_reading *reading, int64_t value, uint64_t 
     if (settings->times)
         input_count(&reading->remarks[settings->times->remark], number);
     reading->any_value = true;
+    reading->any_likely |= value >= settings->lowest;
     return reading->sink->visit(value, number, reading->sink->context) ? 0 : INPUT_FAILED;
 }
+
+/* ---- shape.c: works out from a file's first lines where its values stand --------------------- */
+
+/* Takes each line above the first value, and sets `kind` at the line that holds that. It never
+ * looks ahead, so a stream is answered line by line. */
+int input_find_shape(input_reading *reading, input_text line);
+
+/* Says why a line above the first value holds none. */
+int input_refuse_line(input_reading *reading, uint64_t number, input_text line);
+
+/* Fails if another cell of the table's row looks like an ID. */
+int input_refuse_rival(input_reading *reading, uint64_t number, input_text row);
+
+bool input_starts_json(const input_reading *reading, input_text line);
+
+/* ---- json.c: values at a path in JSON of any size. The path passes through arrays. ----------- */
+
+int input_read_json(input_reading *reading, input_text line);
+int input_finish_json(input_reading *reading, int last_status);
 
 #endif

@@ -1,7 +1,7 @@
-#include "shape.h"
-
 #include <ctype.h>
 #include <inttypes.h>
+
+#include "reading.h"
 
 enum { TITLES_MAX = 32 };
 
@@ -256,16 +256,19 @@ static int settle(input_reading *reading, input_text line, bool is_json)
         input_cell_at(input_cut(reading, reading->header, above), has_header ? reading->column : 0);
     input_say(lines, lines->number, "reading IDs from column %zu%s%s; --column chooses another",
               reading->column, input_length(name) ? ", " : "", input_excerpt_of(name).text);
+    return 0;
+}
 
-    /* A column named id may hold row numbers, and an audit of those would find nothing. */
-    value = input_cell_at(input_cut(reading, line, reading->separator), reading->column);
-    if (found.width != reading->width || value_of(reading, value) < 0 ||
-        input_resembles_id(value, reading->settings) ||
-        !has_value(reading, line, reading->separator, found.candidate))
-        return 0;
-    return input_fail(lines, lines->number,
-                      "column %zu is named id, but column %zu looks more like IDs; give --column",
-                      reading->column, found.candidate);
+int input_refuse_rival(input_reading *reading, uint64_t number, input_text row)
+{
+    input_cells cells = input_cut(reading, row, reading->separator);
+    size_t column = 1;
+    for (input_text cell; input_next_cell(&cells, &cell); column++)
+        if (column != reading->column && input_is_likely_id(cell, reading->settings))
+            return input_fail(reading->lines, number,
+                              "column %zu looks more like IDs than column %zu does; give --column",
+                              column, reading->column);
+    return 0;
 }
 
 bool input_starts_json(const input_reading *reading, input_text line)

@@ -1,8 +1,10 @@
 #include "text.h"
 
-/* No-break spaces, the ideographic and zero-width spaces, direction marks, a byte-order mark. */
-static const char *const invisibles[] = {u8"\u00a0", u8"\u202f", u8"\u3000", u8"\u200b",
+/* No-break, thin and ideographic spaces; then what has no width: a space, direction marks and a
+ * byte-order mark. */
+static const char *const invisibles[] = {u8"\u00a0", u8"\u202f", u8"\u2009", u8"\u3000", u8"\u200b",
                                          u8"\u200e", u8"\u200f", u8"\ufeff", NULL};
+enum { WIDE_INVISIBLES = 4 };
 
 input_excerpt input_excerpt_of(input_text text)
 {
@@ -40,6 +42,20 @@ input_text input_trim(input_text text)
     while ((length = padding(text, true)))
         text.end -= length;
     return text;
+}
+
+void input_copy_plain(char *copy, input_text text)
+{
+    while (text.start < text.end) {
+        size_t length = *text.start & 0x80 ? padding(text, false) : 0;
+        if (length == 0)
+            *copy++ = *text.start++;
+        for (size_t i = 0; length > 0 && i < WIDE_INVISIBLES; i++)
+            if (strncmp(text.start, invisibles[i], length) == 0)
+                *copy++ = ' ';
+        text.start += length;
+    }
+    *copy = '\0';
 }
 
 input_text input_unwrap(input_text text)

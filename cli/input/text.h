@@ -45,6 +45,9 @@ input_excerpt input_excerpt_of(input_text text);
 /* Less white space, invisible characters and byte-order marks at both ends. */
 input_text input_trim(input_text text);
 
+/* Copies it as a string, with a plain space for each unusual one, and without invisible marks. */
+void input_copy_plain(char *copy, input_text text);
+
 /* Less padding, quotes, and a spreadsheet's marks for text: ="1" and '1. */
 input_text input_unwrap(input_text text);
 

@@ -194,7 +194,9 @@ static const char *read_formatted(char *text, const char *given, moment *time)
 {
     /* strptime lacks %f, and a second call would not know of the first one's %I. So the fraction
      * is cut out of both the text and the format. */
-    char format[TEXT_SIZE], *code = strstr(memcpy(format, given, strlen(given) + 1), "%f"), *at;
+    char format[TEXT_SIZE];
+    input_copy_plain(format, input_text_of(given));
+    char *code = strstr(format, "%f"), *at;
     struct tm fields = {0};
     int64_t ns = 0;
     if (code) {
@@ -247,7 +249,7 @@ static const char *read_moment(input_text given, input_times *times, moment *tim
     if (length == 0 || length >= TEXT_SIZE || memchr(given.start, '\0', length))
         return "is not a time, and every row needs one";
     char text[TEXT_SIZE];
-    *(char *)mempcpy(text, given.start, length) = '\0';
+    input_copy_plain(text, given); /* .NET and Java write U+202F before AM and PM */
     const char *rest = text + count_digits(text);
     bool is_number =
         rest > text && (!*rest || (strchr(".,", *rest) && !rest[1 + count_digits(rest + 1)]));

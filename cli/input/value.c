@@ -39,7 +39,19 @@ static const char *likely_form(input_text value)
     if ((width == 13 || width == 16 || width == 18) &&
         sleet_parse(value.start, width, form, NULL) >= 0)
         return sleet_form_name(form);
-    return width == 11 ? "base58 or base62" : NULL;
+    return width == 11 && sleet_parse(value.start, width, SLEET_FORM_BASE62, NULL) >= 0
+               ? "base58 or base62"
+               : NULL;
+}
+
+bool input_is_likely_id(input_text text, const input_settings *settings)
+{
+    if (settings->times || !input_resembles_id(text, settings))
+        return false;
+    int64_t id = sleet_parse(text.start, input_length(text), settings->form, NULL);
+    return id < 0 ? input_has_only(text, "0123456789.eE+") &&
+                        memchr(text.start, '+', input_length(text))
+                  : id <= settings->highest;
 }
 
 int64_t input_parse(input_text value, const input_settings *settings, sleet_error *error)

@@ -34,6 +34,9 @@ int64_t input_parse(input_text value, const input_settings *settings, sleet_erro
 /* Whether it holds something as long as the layout's IDs, intact or not, and unlike a word. */
 bool input_resembles_id(input_text text, const input_settings *settings);
 
+/* Whether all of it is such an ID, which the layout can hold, or what a spreadsheet left of one. */
+bool input_is_likely_id(input_text text, const input_settings *settings);
+
 /* The next match at or after `*offset`, which it advances, or its first group that took part. */
 bool input_next_match(const regex_t *match, input_text line, size_t *offset, input_text *value);
 

@@ -35,7 +35,7 @@ int output_read_time(const char *text, int64_t *unix_ms)
 
 /* By chance, one sound ID in ten at most is a double's shortest form, and one in 100 at 19 digits.
  * A whole file says more than a run within one. */
-enum { OLD_NAMED_MAX = 3, SHORTEST_IN_FILE = 2, SHORTEST_IN_RUN = 12, LONG_RUN = 64 };
+enum { OLD_NAMED_MAX = 3, SHORTEST_IN_FILE = 2, SHORTEST_IN_RUN = 12, REPEATS_MIN = 4 };
 
 static const int64_t exact_max = INT64_C(1) << 53;
 
@@ -82,7 +82,8 @@ void output_examine(output_doubts *doubts, int64_t id)
         doubts->run = doubts->run_shortest = 0;
         return;
     }
-    doubts->long_run |= ++doubts->run >= LONG_RUN;
+    doubts->run++;
+    doubts->repeats += id == doubts->previous;
     /* The shortest form has 17 digits at most, so past those it always ends in a zero. */
     bool is_long = id >= 100000000000000000;
     if (is_long && id % 10 != 0)
@@ -98,9 +99,14 @@ bool output_report_doubts(const output_doubts *doubts)
     if (doubts->old > OLD_NAMED_MAX)
         cli_say("%s: %" PRIu64 " numbers in all are that small", doubts->name, doubts->old);
     bool throughout = !doubts->any_sound && doubts->run > 0;
-    if (doubts->rounded || (throughout && doubts->run_shortest >= SHORTEST_IN_FILE))
+    bool ends_in_zeros =
+        doubts->rounded || (throughout && doubts->run_shortest >= SHORTEST_IN_FILE);
+    if (ends_in_zeros)
         cli_say("%s: IDs end in zeros as if rounded by a double, as in JavaScript, jq 1.6 or a "
                 "spreadsheet; export them as text",
                 doubts->name);
-    return throughout || doubts->long_run || doubts->rounded;
+    /* A generator that is seldom called mints exact doubles too. Only rounding makes them equal
+     * their neighbours all through a file. */
+    return ends_in_zeros ||
+           (throughout && doubts->repeats >= REPEATS_MIN && doubts->repeats >= doubts->run / 4);
 }

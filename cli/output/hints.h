@@ -22,10 +22,10 @@ typedef struct {
     /* Of the IDs too large for a double to be sure of, the latest that one could have given. */
     uint64_t run;
     uint64_t run_shortest; /* those that show it, by zeros in place of their last digits */
+    uint64_t repeats;      /* those that equal the one before */
     int64_t previous;
     unsigned passed;
     bool any_sound;
-    bool long_run;
     bool rounded;
 } output_doubts;
 
@@ -43,7 +43,8 @@ static inline void output_watch(output_doubts *doubts, int64_t id)
         output_examine(doubts, id);
 }
 
-/* Reports what is likely. Returns whether the IDs may have been through a double, likely or not. */
+/* Reports what is likely. Returns whether there is evidence that the IDs have been through a
+ * double. */
 bool output_report_doubts(const output_doubts *doubts);
 
 /* Whether a double could have given this in place of another ID. */

@@ -114,12 +114,20 @@ test_no_row_of_json_or_other_text_is_passed_over() {
     for record in '{}' '{"at":null}' '{"at":[]}' '{"at":{}}' '{"at":""}' '{"at":"2021-03-04","at":"2021-03-05"}'; do
         refused "line 2: " --column at <<<'{"at":"2021-03-04"}'$'\n'"$record"
     done
+    refused "'at' is an array" --column at --unit s <<<'{"at":[2023,3,14,20,5,9]}'
+    refused "line 2: each row is an array" <<<$'["2021-03-04"]\n["2021-03-05","2021-03-06"]'
+    refused "such as at.\$date" --column at <<<"{\"at\":{\"\$date\":\"2021-03-04\"}}"
     refused "--column names the key" <<<'{"id":1614848700000}'
     refused "--column names the key" <<<'[[1614848700000,1614848700001]]'
     refused "line 2: --match finds 0 times" --match '2021[0-9-]+' <<<$'2021-03-04\nnone'
     refused "line 1: --match finds 2 times" --match '2021[0-9-]+' <<<'2021-03-04 2021-03-05'
     refused "--append needs a list" --column at --append id <<<'{"at":"2021-03-04"}'
     refused "--append needs a list" --column at --append id <<<$'n  at\n1  2021-03-04'
+}
+
+test_a_narrow_space_is_a_space() {
+    printf 'n,at\n1,3/14/2023 8:05:09\342\200\257PM\n2,3/15/2023 12:30:00\302\240AM\n' >narrow
+    reads "2023-03-14T20:05:09.000 2023-03-15T00:30:00.000" -c at --time-format '%m/%d/%Y %I:%M:%S %p' narrow
 }
 
 test_a_comma_may_start_a_fraction_or_a_column() {

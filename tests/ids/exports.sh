@@ -32,6 +32,22 @@ test_tables_and_json() {
     contains err "reading IDs from column 1, AuthorID;"
 }
 
+test_an_audit_never_passes_over_likelier_ids() {
+    needs_yajl
+    run 1 sleet verify "$exports/row-number-id.jsonl"
+    contains err "'orderId' looks more like an ID than 'id' does; give --column"
+    audits row-number-id.jsonl 3 1 --column orderId
+    run 1 sleet verify "$exports/nested-tree.json"
+    contains err "'children.id' holds IDs too"
+    audits nested-tree.json 3 1 --match '"id": "([0-9]+)'
+    audits mongo-long.jsonl 3 1
+    run 1 sleet verify --column _id "$exports/mongo-long.jsonl"
+    contains err "such as _id.\$numberLong"
+    run 1 sleet verify "$exports/one-scientific.csv"
+    contains err "line 3: '1.79002E+18'"
+    lacks err --from
+}
+
 test_other_text_needs_a_pattern() {
     local file ids duplicates pattern
     while read -r file ids duplicates pattern; do
@@ -96,13 +112,21 @@ test_ids_in_the_shortest_form_of_a_double_get_a_warning() {
     equal "$(<err)" ""
 }
 
-test_exact_doubles_get_a_warning_only_beside_duplicates() {
+test_exact_doubles_get_a_warning_only_if_neighbours_are_equal() {
     run 1 sleet verify "$exports/rounded-by-double.txt"
     contains err "6 of the duplicates may be false: the IDs may have been rounded by a double"
     # A quiet generator: each ID is the first of its tick, and one in 125 ends in 000.
     for ((tick = 0; tick < 3000; tick++)); do echo $((1724551110973591552 + (tick << 22))); done >quiet
     run 0 sleet verify quiet
     equal "$(<err)" ""
+    # Two such generators with one machine ID: their duplicates are real.
+    run 1 sleet verify quiet quiet
+    equal "$(<err)" ""
+    run 1 sleet verify <(head -100 quiet | sort - quiet)
+    equal "$(<err)" ""
+    run 1 sleet verify "$exports/rounded-by-double.txt" <(tail -1 quiet) <(tail -1 quiet)
+    contains out "7 duplicates"
+    contains err "6 of the duplicates may be false"
 }
 
 test_numbers_older_than_the_layout_get_a_hint() {
