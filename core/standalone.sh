@@ -27,7 +27,7 @@ describe() {
     case $1 in
     etcd | kubernetes) client="libcurl jansson" debian="libcurl4-openssl-dev libjansson-dev" folders="common http $1" ;;
     postgresql) client=libpq debian=libpq-dev folders="common $1" ;;
-    redis) client="hiredis hiredis_ssl openssl" debian="libhiredis-dev libssl-dev" folders="common $1" ;;
+    redis) client="hiredis openssl" debian="libhiredis-dev libssl-dev" folders="common $1" ;;
     *) echo "sleet has no module '$1'" >&2 && exit 2 ;;
     esac
     [ -d "modules/$1" ] && "$PKG_CONFIG" --exists $client 2>/dev/null && return

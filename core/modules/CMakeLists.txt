@@ -1,33 +1,35 @@
-# Each registry across a network is a module, so that a program without one never loads libcurl.
+# Each registry across a network is a module, so that a program loads only the client that it uses.
 option(SLEET_BUILD_KUBERNETES "Build the Kubernetes module (libcurl, Jansson)" ${SLEET_BUILD_ETCD})
-if(NOT SLEET_BUILD_ETCD AND NOT SLEET_BUILD_KUBERNETES)
-    return()
+
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+
+file(GLOB sources CONFIGURE_DEPENDS common/*.c)
+add_library(sleet_module_common STATIC EXCLUDE_FROM_ALL ${sources} ../base/error.c)
+target_include_directories(sleet_module_common PUBLIC .. ../include)
+target_link_libraries(sleet_module_common PUBLIC Threads::Threads)
+
+if(SLEET_BUILD_ETCD OR SLEET_BUILD_KUBERNETES)
+    set(way_out "Or pass -DSLEET_BUILD_ETCD=OFF -DSLEET_BUILD_KUBERNETES=OFF.")
+    sleet_require(sleet_curl libcurl>=7.68 libcurl4-openssl-dev libcurl-devel ${way_out})
+    sleet_require(sleet_jansson jansson>=2.12 libjansson-dev jansson-devel ${way_out})
+    file(GLOB sources CONFIGURE_DEPENDS http/*.c)
+    add_library(sleet_module_base STATIC ${sources})
+    target_link_libraries(sleet_module_base PUBLIC
+        sleet_module_common PkgConfig::sleet_curl PkgConfig::sleet_jansson)
 endif()
-
-set(way_out "Or pass -DSLEET_BUILD_ETCD=OFF -DSLEET_BUILD_KUBERNETES=OFF.")
-sleet_require(sleet_curl libcurl>=7.68 libcurl4-openssl-dev libcurl-devel ${way_out})
-sleet_require(sleet_jansson jansson>=2.12 libjansson-dev jansson-devel ${way_out})
-
-file(GLOB sources CONFIGURE_DEPENDS common/*.c http/*.c)
-add_library(sleet_module_base STATIC ${sources} ../base/error.c)
-target_include_directories(sleet_module_base PUBLIC .. ../include)
-target_link_libraries(sleet_module_base PUBLIC
-    PkgConfig::sleet_curl PkgConfig::sleet_jansson Threads::Threads)
-set_target_properties(sleet_module_base PROPERTIES
-    POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 
 # store.h names each file and its one symbol, for the loader and for us.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../registry/store.h)
 file(STRINGS ../registry/store.h line REGEX "^#define SLEET_MODULE_VERSION ")
 string(REGEX MATCH "[0-9]+" version "${line}")
 
-# Makes the module sleet_<name> from the folder <name>, and sleet_<name>_objects for tests.
+# Makes the module sleet_<name> from the folder <name>, and sleet_<name>_objects for tests. The
+# libraries that it needs follow the name.
 function(sleet_add_module name)
     file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
     add_library(sleet_${name}_objects OBJECT ${sources})
-    target_link_libraries(sleet_${name}_objects PUBLIC sleet_module_base)
-    set_target_properties(sleet_${name}_objects PROPERTIES
-        POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+    target_link_libraries(sleet_${name}_objects PUBLIC ${ARGN})
 
     set(map ${CMAKE_CURRENT_BINARY_DIR}/${name}.map)
     file(CONFIGURE OUTPUT ${map} CONTENT "{ global: sleet_${name}_store_${version}; local: *; };\n")
@@ -44,8 +46,8 @@ function(sleet_add_module name)
 endfunction()
 
 if(SLEET_BUILD_ETCD)
-    sleet_add_module(etcd)
+    sleet_add_module(etcd sleet_module_base)
 endif()
 if(SLEET_BUILD_KUBERNETES)
-    sleet_add_module(kubernetes)
+    sleet_add_module(kubernetes sleet_module_base)
 endif()

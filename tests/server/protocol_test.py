@@ -143,7 +143,8 @@ class Resp(Case):
         for flags, kinds in [
                 (["auto"], [*exact, bytes, Refusal, Refusal]),
                 (["string"], [*exact, bytes, bytes, bytes]), (["integer"], [int] * 6),
-                (["auto", "--layout", "time:41,machine:4,sequence:8", "--registry", "a"], [int] * 6),
+                (["auto", "--layout", "time:41,machine:4,sequence:8", "--registry", "a"],
+                 [int] * 6),
                 (["auto", "--layout", "time:41,machine:4,sequence:9", "--registry", "b"],
                  [*exact, bytes, Refusal, Refusal])]:
             server = self.start("--incr-reply", *flags)

@@ -204,7 +204,8 @@ class Case(unittest.TestCase):
         """Patient, so that a slow machine fails no request. Most clients here have no name."""
         patient = [] if "--config" in flags else ["--timeout", "30s"]
         places = [f"{flag}=127.0.0.1:0" for flag in ("--http", "--resp") if flag not in flags]
-        return Server(self, ["sleet-server", *places, *patient, "--incr-reply=integer", *flags], **more)
+        words = ["sleet-server", *places, *patient, "--incr-reply=integer", *flags]
+        return Server(self, words, **more)
 
     def assert_rising(self, ids, count=None):
         ids = [int(each) for each in ids]

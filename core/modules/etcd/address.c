@@ -37,7 +37,7 @@ static const char *read_address(const char *text, http_client *http, char *prefi
         if (http->endpoint_count == HTTP_ENDPOINTS_MAX)
             return "it has more than 16 endpoints";
         const char *fault =
-            sleet_http_read_endpoint(&text, 0, http->endpoints[http->endpoint_count++].name);
+            sleet_endpoint_read(&text, 0, http->endpoints[http->endpoint_count++].name);
         if (fault)
             return fault;
     } while (*text == ',');

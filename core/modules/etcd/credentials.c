@@ -25,7 +25,7 @@ static int load_tls(const sleet_store_settings *settings, http_client *http, sle
     return status;
 }
 
-static int read_password(http_guard *guard, const char *path, etcd_credentials *credentials,
+static int read_password(sleet_guard *guard, const char *path, etcd_credentials *credentials,
                          sleet_error *error)
 {
     http_file file = {0};
@@ -52,7 +52,7 @@ static bool is_utf8(const char *text)
     return valid;
 }
 
-static int load_user(const sleet_store_settings *settings, http_guard *guard,
+static int load_user(const sleet_store_settings *settings, sleet_guard *guard,
                      etcd_credentials *credentials, sleet_error *error)
 {
     const char *file = sleet_store_setting(settings, "etcd_password_file");

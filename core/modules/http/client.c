@@ -34,25 +34,25 @@ int sleet_http_open(http_client *client, const char *service, const sleet_store_
                     sleet_error *error)
 {
     client->service = service;
-    client->guard = (http_guard){.reserve_stdio_fds = settings->reserve_stdio_fds,
-                                 .release_stdio_fds = settings->release_stdio_fds};
+    client->guard = (sleet_guard){.reserve_stdio_fds = settings->reserve_stdio_fds,
+                                  .release_stdio_fds = settings->release_stdio_fds};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    sleet_http_enter(&client->guard);
+    sleet_guard_enter(&client->guard);
     pthread_once(&once, start_libraries);
-    sleet_http_leave(&client->guard);
+    sleet_guard_leave(&client->guard);
     return curl_status == CURLE_OK ? 0 : sleet_fail(error, SLEET_EIO, "cannot start libcurl");
 }
 
 void sleet_http_close(http_client *client)
 {
     if (client->pool) {
-        sleet_http_enter(&client->guard);
+        sleet_guard_enter(&client->guard);
         sleet_http_close_pool(client->pool);
         client->pool = NULL;
-        sleet_http_leave(&client->guard);
+        sleet_guard_leave(&client->guard);
     }
     for (unsigned i = 0; i < client->endpoint_count; i++)
-        sleet_http_close_endpoint(&client->endpoints[i]);
+        sleet_endpoint_close(&client->endpoints[i]);
     sleet_http_drop_file(&client->ca);
     sleet_http_drop_file(&client->certificate);
     sleet_http_drop_file(&client->key);
@@ -95,7 +95,7 @@ int sleet_http_refused(const http_client *client, const char *reason, sleet_erro
 /* The endpoint that is left may have failed because its name has moved. */
 static void move_on(http_client *client)
 {
-    sleet_http_look_up(&client->endpoints[client->current]);
+    sleet_endpoint_look_up(&client->endpoints[client->current]);
     client->current = (client->current + 1) % client->endpoint_count;
 }
 
@@ -163,7 +163,8 @@ static int send_ready(http_client *client, http_race *race)
         const char *addresses, *failure;
         if (!attempt->in_use || attempt->handle)
             continue;
-        if (!sleet_http_addresses(&client->endpoints[attempt->endpoint], &addresses, &failure)) {
+        if (!sleet_endpoint_addresses(&client->endpoints[attempt->endpoint], &addresses,
+                                      &failure)) {
             race->looking_up = true;
         } else if (failure) {
             char reason[HTTP_REASON_SIZE];
@@ -234,15 +235,15 @@ static int run_race(http_client *client, http_race *race)
 {
     int status = UNDECIDED;
     while (status == UNDECIDED && monotonic_ns() < client->deadline_ns) {
-        sleet_http_enter(&client->guard);
+        sleet_guard_enter(&client->guard);
         status = step(client, race);
-        sleet_http_leave(&client->guard);
+        sleet_guard_leave(&client->guard);
         if (status == UNDECIDED)
             await_news(client, race);
     }
-    sleet_http_enter(&client->guard);
+    sleet_guard_enter(&client->guard);
     end_attempts(client, race);
-    sleet_http_leave(&client->guard);
+    sleet_guard_leave(&client->guard);
     return status;
 }
 

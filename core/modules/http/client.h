@@ -9,8 +9,8 @@
 
 #include <jansson.h>
 
-#include "endpoint.h"
 #include "file.h"
+#include "modules/common/endpoint.h"
 #include "pool.h"
 
 enum { HTTP_ENDPOINTS_MAX = 16, HTTP_REASON_SIZE = 160 };
@@ -19,13 +19,13 @@ typedef struct {
     /* The opener's to fill. */
     bool tls;
     unsigned endpoint_count;
-    http_endpoint endpoints[HTTP_ENDPOINTS_MAX];
+    sleet_endpoint endpoints[HTTP_ENDPOINTS_MAX];
     http_file ca;
     http_file certificate;
     http_file key;
 
     const char *service; /* for messages */
-    http_guard guard;
+    sleet_guard guard;
     http_pool *pool;
     unsigned current;      /* the endpoint that is asked first */
     int64_t not_before_ns; /* by a Retry-After */

@@ -50,11 +50,11 @@ static bool await_writer(int descriptor)
 }
 
 /* False, with errno, if it fails. Opening must not wait for a pipe's writer: forks are held. */
-static bool read_file(http_guard *guard, const char *path, bool may_be_pipe, http_file *file)
+static bool read_file(sleet_guard *guard, const char *path, bool may_be_pipe, http_file *file)
 {
-    sleet_http_enter(guard);
+    sleet_guard_enter(guard);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    sleet_http_leave(guard);
+    sleet_guard_leave(guard);
     struct stat status;
     if (descriptor < 0 || fstat(descriptor, &status) != 0)
         return false;
@@ -74,7 +74,7 @@ static bool read_file(http_guard *guard, const char *path, bool may_be_pipe, htt
     return whole;
 }
 
-int sleet_http_load_file(http_guard *guard, const char *option, const char *path,
+int sleet_http_load_file(sleet_guard *guard, const char *option, const char *path,
                          bool may_be_secret, http_file *file, sleet_error *error)
 {
     if (!*path)
@@ -94,7 +94,7 @@ int sleet_http_load_file(http_guard *guard, const char *option, const char *path
                          : sleet_fail_errno(error, action, path);
 }
 
-void sleet_http_reload_file(http_guard *guard, http_file *file)
+void sleet_http_reload_file(sleet_guard *guard, http_file *file)
 {
     http_file fresh = {.path = file->path};
     /* An empty one is being rewritten. */

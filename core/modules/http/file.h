@@ -4,7 +4,7 @@
 #ifndef SLEET_HTTP_FILE_H
 #define SLEET_HTTP_FILE_H
 
-#include "guard.h"
+#include "modules/common/guard.h"
 
 typedef struct {
     char *path; /* full, but with its links, through which Kubernetes replaces it; or NULL */
@@ -15,10 +15,10 @@ typedef struct {
 
 /* `file` must be zeroed before, and dropped afterwards. An empty path leaves it so. Messages name
  * the `option`; they quote the path unless it `may_be_secret`: the text, given by mistake. */
-int sleet_http_load_file(http_guard *guard, const char *option, const char *path,
+int sleet_http_load_file(sleet_guard *guard, const char *option, const char *path,
                          bool may_be_secret, http_file *file, sleet_error *error);
 
-void sleet_http_reload_file(http_guard *guard, http_file *file);
+void sleet_http_reload_file(sleet_guard *guard, http_file *file);
 void sleet_http_drop_file(http_file *file);
 
 /* Wipes and frees a text, or NULL. */

@@ -2,43 +2,28 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* All eventfds have one inode, so ours also bear this F_SETSIG. Without O_ASYNC it does nothing. */
-enum { STAMP = SIGSTKFLT };
-
 /* Other threads that open or close files just then spoil a search for the wakers. */
 enum { SEARCHES_MAX = 20 };
 
 static bool list_descriptor(http_pool *pool, int number)
 {
-    struct stat file;
-    if (pool->count == HTTP_DESCRIPTORS_MAX || fstat(number, &file) != 0 ||
-        fcntl(number, F_SETFD, FD_CLOEXEC) != 0)
+    if (pool->count == HTTP_DESCRIPTORS_MAX ||
+        !sleet_descriptor_note(&pool->descriptors[pool->count], number))
         return false;
-    if (!S_ISSOCK(file.st_mode))
-        fcntl(number, F_SETSIG, STAMP);
-    pool->descriptors[pool->count++] = (http_descriptor){number, file.st_dev, file.st_ino};
+    pool->count++;
     return true;
-}
-
-static bool is_ours(const http_descriptor *descriptor)
-{
-    struct stat file;
-    return fstat(descriptor->number, &file) == 0 && file.st_dev == descriptor->device &&
-           file.st_ino == descriptor->inode &&
-           (S_ISSOCK(file.st_mode) || fcntl(descriptor->number, F_GETSIG) == STAMP);
 }
 
 bool sleet_http_is_intact(const http_pool *pool)
 {
     for (unsigned i = 0; i < pool->count; i++)
-        if (!is_ours(&pool->descriptors[i]))
+        if (!sleet_descriptor_is_ours(&pool->descriptors[i]))
             return false;
     return true;
 }
@@ -57,10 +42,10 @@ static int close_socket(void *context, curl_socket_t number)
 {
     http_pool *pool = context;
     for (unsigned i = 0; i < pool->count; i++) {
-        http_descriptor *descriptor = &pool->descriptors[i];
+        sleet_descriptor *descriptor = &pool->descriptors[i];
         if (descriptor->number != number)
             continue;
-        if (is_ours(descriptor))
+        if (sleet_descriptor_is_ours(descriptor))
             close(number);
         *descriptor = pool->descriptors[--pool->count];
         break;
@@ -143,7 +128,7 @@ void sleet_http_close_pool(http_pool *pool)
 void sleet_http_abandon_pool(http_pool *pool)
 {
     for (unsigned i = 0; i < pool->count; i++)
-        if (is_ours(&pool->descriptors[i]))
+        if (sleet_descriptor_is_ours(&pool->descriptors[i]))
             close(pool->descriptors[i].number);
     static http_pool *_Atomic abandoned; /* where a leak checker finds them */
     pool->next_abandoned = atomic_exchange(&abandoned, pool);

@@ -9,22 +9,16 @@
 #define SLEET_HTTP_POOL_H
 
 #include <curl/curl.h>
-#include <stdbool.h>
-#include <sys/types.h>
+
+#include "modules/common/guard.h"
 
 enum { HTTP_DESCRIPTORS_MAX = 32 };
-
-typedef struct {
-    int number;
-    dev_t device;
-    ino_t inode;
-} http_descriptor;
 
 typedef struct http_pool {
     CURLM *multi;
     bool knows_wakers; /* the descriptors behind curl_multi_wakeup are listed too */
     unsigned count;
-    http_descriptor descriptors[HTTP_DESCRIPTORS_MAX];
+    sleet_descriptor descriptors[HTTP_DESCRIPTORS_MAX];
     struct http_pool *next_abandoned;
 } http_pool;
 

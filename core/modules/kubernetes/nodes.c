@@ -61,9 +61,9 @@ int sleet_kube_put_node(kube_api *api, kube_node *node, kube_record record, int6
     record.until_ms = now_ms + seconds * 1000;
     char text[KUBE_RECORD_SIZE];
     sleet_kube_write_record(&record, text);
-    sleet_http_enter(&api->http.guard); /* gmtime_r takes the time zone's lock */
+    sleet_guard_enter(&api->http.guard); /* gmtime_r takes the time zone's lock */
     json_t *spec = make_spec(&record.node, now_ms, seconds);
-    sleet_http_leave(&api->http.guard);
+    sleet_guard_leave(&api->http.guard);
     int status = sleet_kube_put(api, &node->lease, text, spec, error);
     read_record(node->lease.object, &node->record);
     return status;

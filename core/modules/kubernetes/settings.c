@@ -41,7 +41,7 @@ static int read_address(const char *text, kube_api *api, sleet_error *error)
 
 static bool is_loopback(const char *endpoint)
 {
-    char host[HTTP_ENDPOINT_SIZE];
+    char host[SLEET_ENDPOINT_SIZE];
     snprintf(host, sizeof host, "%.*s", (int)(strrchr(endpoint, ':') - endpoint), endpoint);
     struct in_addr address;
     return strcmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0 ||
@@ -58,8 +58,7 @@ static const char *read_url(const char *text, kube_api *api)
     if (strchr(text, '@'))
         return "it takes no user or password; use kubernetes_token_file";
     http->endpoint_count = 1;
-    const char *fault =
-        sleet_http_read_endpoint(&text, http->tls ? 443 : 80, http->endpoints->name);
+    const char *fault = sleet_endpoint_read(&text, http->tls ? 443 : 80, http->endpoints->name);
     if (fault)
         return fault;
     if (!http->tls && !is_loopback(http->endpoints->name))
@@ -74,7 +73,7 @@ static const char *read_url(const char *text, kube_api *api)
 
 static int read_server(const char *url, kube_api *api, sleet_error *error)
 {
-    char pods[HTTP_ENDPOINT_SIZE + 16];
+    char pods[SLEET_ENDPOINT_SIZE + 16];
     if (!*url) {
         const char *host = secure_getenv("KUBERNETES_SERVICE_HOST");
         const char *port = secure_getenv("KUBERNETES_SERVICE_PORT");

@@ -14,11 +14,11 @@
 
 enum { ADDRESSES_MAX = 8, LOOKUP_STACK_SIZE = 512 * 1024 };
 
-struct http_lookup {
+struct sleet_lookup {
     atomic_bool left; /* by the thread or by the endpoint; the second to leave frees it */
     int failure;
-    char host[HTTP_ENDPOINT_SIZE];
-    char entry[HTTP_ENDPOINT_SIZE + ADDRESSES_MAX * (INET6_ADDRSTRLEN + sizeof "[],")];
+    char host[SLEET_ENDPOINT_SIZE];
+    char entry[SLEET_ENDPOINT_SIZE + ADDRESSES_MAX * (INET6_ADDRSTRLEN + sizeof "[],")];
 };
 
 /* The length of the name, IPv4 address or [IPv6 address] at `text`; 0 if there is none. */
@@ -35,11 +35,11 @@ static size_t host_length(const char *text)
     return inet_pton(AF_INET6, inside, &parsed) == 1 ? length + 2 : 0;
 }
 
-const char *sleet_http_read_endpoint(const char **text, unsigned usual_port,
-                                     char name[HTTP_ENDPOINT_SIZE])
+const char *sleet_endpoint_read(const char **text, unsigned usual_port,
+                                char name[SLEET_ENDPOINT_SIZE])
 {
     size_t host = host_length(*text);
-    if (host == 0 || host > HTTP_HOST_MAX)
+    if (host == 0 || host > SLEET_HOST_MAX)
         return "each host is a name, an IPv4 address, or an IPv6 address in brackets";
 
     const char *end = *text + host;
@@ -51,26 +51,26 @@ const char *sleet_http_read_endpoint(const char **text, unsigned usual_port,
     }
     if (port == 0 || port > 65535 || !strchr(",/", *end))
         return "each host needs a port from 1 to 65535";
-    snprintf(name, HTTP_ENDPOINT_SIZE, "%.*s:%lu", (int)host, *text, port);
+    snprintf(name, SLEET_ENDPOINT_SIZE, "%.*s:%lu", (int)host, *text, port);
     *text = end;
     return NULL;
 }
 
-static void host_of(const http_endpoint *endpoint, char host[HTTP_ENDPOINT_SIZE])
+static void host_of(const sleet_endpoint *endpoint, char host[SLEET_ENDPOINT_SIZE])
 {
     int length = (int)(strrchr(endpoint->name, ':') - endpoint->name);
-    snprintf(host, HTTP_ENDPOINT_SIZE, "%.*s", length, endpoint->name);
+    snprintf(host, SLEET_ENDPOINT_SIZE, "%.*s", length, endpoint->name);
 }
 
-static bool is_address(const http_endpoint *endpoint)
+static bool is_address(const sleet_endpoint *endpoint)
 {
-    char host[HTTP_ENDPOINT_SIZE];
+    char host[SLEET_ENDPOINT_SIZE];
     host_of(endpoint, host);
     struct in_addr parsed;
     return *host == '[' || inet_pton(AF_INET, host, &parsed) == 1;
 }
 
-static void leave(http_lookup *lookup)
+static void leave(sleet_lookup *lookup)
 {
     if (atomic_exchange(&lookup->left, true))
         free(lookup);
@@ -78,7 +78,7 @@ static void leave(http_lookup *lookup)
 
 static void *run_lookup(void *argument)
 {
-    http_lookup *lookup = argument;
+    sleet_lookup *lookup = argument;
     struct addrinfo *found = NULL;
     lookup->failure =
         getaddrinfo(lookup->host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
@@ -99,7 +99,7 @@ static void *run_lookup(void *argument)
     return NULL;
 }
 
-static bool start_thread(http_lookup *lookup)
+static bool start_thread(sleet_lookup *lookup)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -116,9 +116,9 @@ static bool start_thread(http_lookup *lookup)
 }
 
 /* Returns why a look-up that has ended failed, or 0. */
-static int collect(http_endpoint *endpoint)
+static int collect(sleet_endpoint *endpoint)
 {
-    http_lookup *ended = endpoint->pending;
+    sleet_lookup *ended = endpoint->pending;
     if (!ended || !ended->left)
         return 0;
     int failure = ended->failure;
@@ -129,12 +129,12 @@ static int collect(http_endpoint *endpoint)
     return failure;
 }
 
-void sleet_http_look_up(http_endpoint *endpoint)
+void sleet_endpoint_look_up(sleet_endpoint *endpoint)
 {
     collect(endpoint);
     if (endpoint->pending || is_address(endpoint))
         return;
-    http_lookup *lookup = calloc(1, sizeof *lookup);
+    sleet_lookup *lookup = calloc(1, sizeof *lookup);
     if (!lookup)
         return;
     host_of(endpoint, lookup->host);
@@ -145,7 +145,8 @@ void sleet_http_look_up(http_endpoint *endpoint)
         free(lookup);
 }
 
-bool sleet_http_addresses(http_endpoint *endpoint, const char **addresses, const char **failure)
+bool sleet_endpoint_addresses(sleet_endpoint *endpoint, const char **addresses,
+                              const char **failure)
 {
     int code = collect(endpoint);
     *addresses = endpoint->known ? endpoint->known->entry : NULL;
@@ -153,14 +154,14 @@ bool sleet_http_addresses(http_endpoint *endpoint, const char **addresses, const
     if (endpoint->known || is_address(endpoint))
         return true;
     if (code == 0)
-        sleet_http_look_up(endpoint);
+        sleet_endpoint_look_up(endpoint);
     if (endpoint->pending)
         return false;
     *failure = gai_strerror(code ? code : EAI_MEMORY);
     return true;
 }
 
-void sleet_http_close_endpoint(http_endpoint *endpoint)
+void sleet_endpoint_close(sleet_endpoint *endpoint)
 {
     if (endpoint->pending)
         leave(endpoint->pending);
