@@ -17,6 +17,14 @@ groups:
         annotations:
           summary: The wall clock stepped forward. Check that its new time is right.
 
+      # It lasts a minute at most, so no `for`.
+      - alert: SleetClockStepPending
+        expr: sleet_clock_offset_seconds < 0 unless sleet_stalled == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: The wall clock stepped far forward, and IDs have not followed. If it is wrong, correct it now.
+
       - alert: SleetClockOffset
         expr: abs(sleet_clock_offset_seconds) > 0.1
         for: 5m

@@ -151,13 +151,17 @@ void pg_sleet_report(int level, const sleet_error *error)
          "sleet.options. If the holder is a process of this server, restart the server."},
         {SLEET_ECLOCK, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
          "Check the host's clock. If it is wrong, correct it, and IDs come again. If it is right "
-         "and has stepped forward by more than max_skew, restart the server."},
+         "and the machine ID's mark is far ahead, set another machine or machine=auto in "
+         "sleet.options, and restart the server. If it has stepped forward by more than max_skew, "
+         "restart the server."},
         {SLEET_ELEASE, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
          "Check the registry with \"sleet doctor\". IDs come again once it takes writes."},
         {SLEET_EFORKED, ERRCODE_INTERNAL_ERROR, "Mint in the backend, not in a child of it."},
         {SLEET_EEXHAUSTED, ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED,
-         "Move to another layout with \"sleet migrate\", if that has not been done. Then put the "
-         "new layout in sleet.options, and restart the server."},
+         "If the host's clock is wrong, correct it and restart the server. Otherwise move to "
+         "another "
+         "layout with \"sleet migrate\", if that has not been done. Then put the new layout in "
+         "sleet.options, and restart the server."},
         /* The last row serves for any other code. */
         {SLEET_EIO, ERRCODE_IO_ERROR,
          "Check registry and share in sleet.options: the server's user must be able to write to "

@@ -113,7 +113,7 @@ static bool find_metric(const subject *one, size_t index, metric *found)
     const sleet_statistics *now = &one->statistics;
     /* clang-format off */
     const metric metrics[] = {
-        {"clock_offset_seconds", "gauge", now->clock_offset_ns, 9, false, "Generator time minus wall time."},
+        {"clock_offset_seconds", "gauge", now->clock_offset_ns, 9, false, "Generator time minus wall time: negative while a step forward is not followed."},
         {"clock_steps_back_total", "counter", (int64_t)now->steps_back, 0, false, "Steps back of the wall clock."},
         {"clock_steps_forward_total", "counter", (int64_t)now->steps_forward, 0, false, "Steps forward of the wall clock."},
         {"clock_max_error_seconds", "gauge", one->clock_max_error_us, 6, false, "The kernel's bound on the wall clock's error; 16 if it has none."},

@@ -16,6 +16,7 @@ static int refuse_floor(const sleet_keeper *keeper, const sleet_keeper_state *st
 {
     const sleet_layout *layout = sleet_keeper_layout(keeper);
     int64_t floor_ms = sleet_layout_tick_start_ms(layout, floor);
+    int64_t now_ms = sleet_state_now_ns(state) / SLEET_MS_NS;
     char cause[96] = "the ID in the option after is from";
     const char *way_out = "check that ID's layout";
     if (floor == sleet_layout_tick_from(layout, keeper->registry->from_ms) - 1 &&
@@ -27,17 +28,21 @@ static int refuse_floor(const sleet_keeper *keeper, const sleet_keeper_state *st
                (state->claims && floor == state->snapshot.fence.mark)) {
         snprintf(cause, sizeof cause, "datacenter=%" PRId64 " machine=%" PRId64 " has its mark at",
                  state->datacenter, state->machine);
-        way_out = wait_ms > (keeper->registry->window_ns + SLEET_FAR_AHEAD_NS) / SLEET_MS_NS
-                      ? "use another machine ID. A clock was far ahead, or this one is behind"
-                      : "use another machine ID";
+        way_out = "use another machine ID";
+        if (wait_ms > (keeper->registry->window_ns + SLEET_FAR_AHEAD_NS) / SLEET_MS_NS)
+            return sleet_fail(
+                error, SLEET_ECLOCK,
+                "%s %s, and the clock reads %s. A clock was far ahead, or this one is "
+                "behind: if this one is right, use another machine ID or machine=auto",
+                cause, sleet_spell(floor_ms).text, sleet_spell(now_ms).text);
     } else if (keeper->registry->options->after == SLEET_UNSET) {
         snprintf(cause, sizeof cause,
                  "this tick may have been used by an earlier run; it began at");
-        way_out = "use a registry or a shorter tick";
+        way_out = "name a directory as the registry, or use a shorter tick";
     }
     return sleet_fail(error, SLEET_ECLOCK,
                       "%s %s, and the clock reads %s: wait %s (see open_timeout), or %s", cause,
-                      sleet_spell(floor_ms).text, sleet_spell(sleet_wall_ns() / SLEET_MS_NS).text,
+                      sleet_spell(floor_ms).text, sleet_spell(now_ms).text,
                       sleet_spell_duration(wait_ms).text, way_out);
 }
 
@@ -52,9 +57,12 @@ static int look_ahead(const sleet_keeper *keeper, const sleet_keeper_state *stat
         return sleet_fail(
             error, SLEET_EEXHAUSTED,
             registry->until_ms < end_ms
-                ? "the registry moved to another layout at %s; open with that one"
-                : "this layout's time bits ran out at %s; it mints only with a newer epoch",
-            sleet_spell(sleet_min(registry->until_ms, end_ms)).text);
+                ? "the registry moved to another layout at %s, and the clock reads %s; if the "
+                  "clock is right, open with that layout"
+                : "this layout's time bits ran out at %s, and the clock reads %s; correct the "
+                  "clock, or if it is right, move to a newer epoch",
+            sleet_spell(sleet_min(registry->until_ms, end_ms)).text,
+            sleet_spell(now_ns / SLEET_MS_NS).text);
 
     int64_t after = registry->options->after >> layout->shift[SLEET_FIELD_TIME];
     int64_t floor = sleet_min(sleet_max(state->snapshot.fence.floor, after), layout->last_tick);

@@ -37,16 +37,21 @@ static int explain(const sleet_minter *minter, const sleet_refusal *refusal, sle
                           "the generator's memory is damaged, probably by a stray write; close it, "
                           "in every process that shares it, and open it again");
     bool is_time = refusal->cause == TIME_AHEAD;
-    return sleet_fail(
-        error, SLEET_ECLOCK,
-        "the %s that the caller gave, %" PRIu64 ", is %s ahead of the generator's clock, and "
-        "timeout is %s; %s",
-        is_time ? "time" : "ID", refusal->given,
-        sleet_spell_duration((int64_t)refusal->ahead_ms).text,
-        sleet_spell_duration(minter->options->timeout_ns / SLEET_MS_NS).text,
-        is_time
+    sleet_keeper_state state;
+    sleet_latch_read(minter->latch, &state, sizeof state);
+    const char *advice =
+        state.timeline.behind_since_ns
+            ? "the wall clock has stepped forward, and the generator has not followed it yet"
+        : is_time
             ? "check that it is Unix nanoseconds in UTC, not TAI or local time"
-            : "check that it has this layout and epoch, and the clock of the host that made it");
+            : "check that it has this layout and epoch, and the clock of the host that made it";
+    return sleet_fail(error, SLEET_ECLOCK,
+                      "the %s that the caller gave, %" PRIu64
+                      ", is %s ahead of the generator's clock, and "
+                      "timeout is %s; %s",
+                      is_time ? "time" : "ID", refusal->given,
+                      sleet_spell_duration((int64_t)refusal->ahead_ms).text,
+                      sleet_spell_duration(minter->options->timeout_ns / SLEET_MS_NS).text, advice);
 }
 
 /* Two threads may write at once, and leave a mix of their numbers: it is only a message. */

@@ -36,6 +36,8 @@ static bool clock_is_sound(const sleet_keeper_state *state, const sleet_segment_
     if (!sleet_state_is_started(state))
         return !state->claims && !timeline->max_skew_ns;
     return timeline->max_skew_ns == options->max_skew_ns && timeline->stall <= SLEET_WALL_AHEAD &&
+           timeline->end_ms == options->layout.info.end_ms &&
+           within(timeline->behind_since_ns, 0, timeline->map.boot_ns) &&
            state->calibration.wanted == header->uses_counter &&
            within(timeline->map.boot_ns, 0, longest_ns) &&
            within(timeline->map.time_ns, 0, latest_ns) &&

@@ -50,6 +50,20 @@ static void log_steps(journal *self, const sleet_statistics *now)
             cli_spell_duration((double)llabs(step_ns) / 1e9).text);
 }
 
+/* Without max_skew, only a step that is not yet followed leaves the generator's time behind. */
+static bool lags(const sleet_statistics *statistics)
+{
+    return statistics->clock_offset_ns < 0 && !statistics->stalled;
+}
+
+static void log_lag(const journal *self, const sleet_statistics *now)
+{
+    if (lags(now) && !lags(&self->seen))
+        cli_say("the step is not followed yet: %s", now->last_error);
+    if (!lags(now) && lags(&self->seen))
+        cli_say("IDs are no longer behind the wall clock");
+}
+
 static void log_registry(journal *self, sleet *gen, const sleet_statistics *now)
 {
     if (now->registry_errors != self->seen.registry_errors &&
@@ -68,6 +82,7 @@ void journal_update(journal *self, sleet *gen, const sleet_statistics *now)
 {
     bool stopped = now->stalled || now->fence_ns == 0;
     log_steps(self, now);
+    log_lag(self, now);
     log_registry(self, gen, now);
     if (stopped != self->stopped)
         cli_say("minting has %s%s", stopped ? "stopped: " : "resumed",

@@ -118,15 +118,34 @@ test_a_deleted_segment_says_to_restart() {
     done
 }
 
-test_a_step_forward_past_max_skew_takes_a_restart() {
+# The clock of a server that `control` starts is an hour ahead while $PGHOST/step exists.
+prepare_steps() {
     begin
     copy_server
-    set_options "machine=9 max_skew=1s window=200ms timeout=300ms"
+    set_options "$1"
     postgresql_set "shared_preload_libraries = 'sleet'"
     cp "$SLEET_BUILD/lib/libstepped_clock.so" "$PGHOST"
-    control() {
-        LD_PRELOAD=$PGHOST/libstepped_clock.so SLEET_TEST_STEP=$PGHOST/step postgresql_control "$1"
-    }
+}
+
+control() {
+    LD_PRELOAD=$PGHOST/libstepped_clock.so SLEET_TEST_STEP=$PGHOST/step postgresql_control "$1"
+}
+
+test_the_hint_works_after_a_clock_that_was_wrong_from_the_start() {
+    prepare_steps "machine=9"
+    touch "$PGHOST/step"
+    control start
+    sql "$insert_some"
+    rm "$PGHOST/step"
+    control restart
+    refuses "$insert_some" "A clock was far ahead" "machine=auto in sleet.options"
+    set_options "machine=auto"
+    control restart
+    holds "SELECT sleet.id_time(sleet.next_id()) < now() + '1 minute'"
+}
+
+test_a_step_forward_past_max_skew_takes_a_restart() {
+    prepare_steps "machine=9 max_skew=1s window=200ms timeout=300ms"
     control start
     sql "$insert_some"
 

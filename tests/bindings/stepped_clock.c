@@ -1,4 +1,4 @@
-/* For LD_PRELOAD: the process's wall clock is a minute ahead while the file $SLEET_TEST_STEP
+/* For LD_PRELOAD: the process's wall clock is an hour ahead while the file $SLEET_TEST_STEP
  * exists. libfaketime has no effect in the background workers of PostgreSQL 15. */
 #include <errno.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@ int clock_gettime(clockid_t clock, struct timespec *now)
     int saved = errno;
     const char *file = getenv("SLEET_TEST_STEP");
     if (clock == CLOCK_REALTIME && file && access(file, F_OK) == 0)
-        now->tv_sec += 60;
+        now->tv_sec += 3600;
     errno = saved;
     return 0;
 }

@@ -4,7 +4,7 @@
 #include "api/generator.h"
 #include "keeper/clock.h"
 #include "mint/moment.h"
-#include "rig.h"
+#include "share_rig.h"
 
 static sleet *open_stepped(const char *options)
 {
@@ -59,13 +59,97 @@ RIG_TEST(the_sequence_survives_a_clock_that_wavers)
     sleet_close(gen);
 }
 
-RIG_TEST(a_step_forward_is_followed)
+RIG_TEST(a_step_forward_is_followed_once_it_has_lasted)
+{
+    static const struct {
+        int64_t step_ns, lasts_ns;
+    } cases[] = {{60 * SECOND, 0}, {8 * HOUR, 28800 * MS}, {YEAR, 60 * SECOND}};
+    fake_time_detach(20);
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        sleet *gen = rig_open("machine=1 window=10s" STEPPED);
+        fake_time_step_wall(cases[i].step_ns);
+        if (cases[i].lasts_ns) {
+            rig_run(gen, cases[i].lasts_ns - 10 * MS);
+            assert_int_equal(next_ms(gen), rig_wall_ms() - cases[i].step_ns / MS);
+            assert_in_range(-rig_stats(gen).clock_offset_ns, cases[i].step_ns - MS,
+                            cases[i].step_ns + MS);
+            assert_contains(rig_stats(gen).last_error, "which follow it once");
+            assert_int_equal(sleet_next_at(gen, sleet_wall_ns()), SLEET_ECLOCK);
+            assert_contains(rig_stats(gen).last_error, "has not followed it yet");
+        }
+        rig_run(gen, cases[i].lasts_ns ? 110 * MS : 0);
+        assert_int_equal(next_ms(gen), rig_wall_ms());
+        assert_int_equal(rig_stats(gen).steps_forward, 1);
+        assert_true(rig_stats(gen).clock_offset_ns >= 0);
+        sleet_close(gen);
+    }
+}
+
+/* With `share`, a member joins meanwhile, and the last one restarts. */
+SHARE_TEST(a_step_that_does_not_last_leaves_no_trace)
+{
+    static const struct {
+        int64_t step_ns, lasts_ns;
+    } cases[] = {{2 * 60 * SECOND, 100 * MS}, {YEAR, 300 * MS}, {60 * YEAR, 5 * 60 * SECOND}};
+    fake_time_detach(20);
+    for (size_t i = 0; i < 2 * COUNT(cases); i++) {
+        int64_t step_ns = cases[i / 2].step_ns;
+        const char *options = i % 2 ? STEPPED "machine=2" : STEPPED "machine=1 share=off";
+        sleet *gen = share_open(options);
+        fake_time_step_wall(step_ns);
+        rig_run(gen, cases[i / 2].lasts_ns);
+        if (i % 2) {
+            sleet_close(share_open(options));
+            sleet_close(gen);
+            gen = share_open(options);
+        }
+        assert_int_equal(next_ms(gen), rig_wall_ms() - step_ns / MS);
+        fake_time_step_wall(-step_ns);
+        rig_run(gen, 200 * MS);
+        assert_int_equal(next_ms(gen), rig_wall_ms());
+        assert_true(rig_node(1 + (int64_t)i % 2).mark_ms <= rig_wall_ms() + 2001);
+        sleet_close(gen);
+        gen = share_open(options);
+        assert_int_equal(next_ms(gen), rig_wall_ms());
+        sleet_close(gen);
+    }
+}
+
+RIG_TEST(a_second_step_has_to_last_by_itself)
 {
     sleet *gen = open_stepped("");
-    fake_time_step_wall(HOUR);
+    fake_time_step_wall(YEAR);
+    rig_run(gen, 59 * SECOND);
+    fake_time_step_wall(YEAR);
+    for (int small_steps = 0; small_steps < 6; small_steps++) {
+        assert_true(next_ms(gen) < rig_wall_ms() - YEAR / MS);
+        rig_run(gen, 10 * SECOND + 100 * MS);
+        fake_time_step_wall(SECOND);
+    }
     rig_run(gen, 0);
     assert_int_equal(next_ms(gen), rig_wall_ms());
-    assert_int_equal(rig_stats(gen).steps_forward, 1);
+    sleet_close(gen);
+}
+
+SHARE_TEST(a_segment_that_nobody_has_watched_takes_the_wall_clock)
+{
+    fake_time_detach(20);
+    sleet_close(share_open(STEPPED "window=1h"));
+    fake_time_step_wall(8 * HOUR);
+    fake_time_pass(30 * SECOND);
+    sleet *gen = share_open(STEPPED "window=1h");
+    assert_int_equal(next_ms(gen), rig_wall_ms());
+    sleet_close(gen);
+}
+
+RIG_TEST(a_clock_that_starts_past_the_end_is_named)
+{
+    fake_time_detach(20);
+    fake_time_step_wall(60 * YEAR);
+    assert_contains(rig_refused(SLEET_EEXHAUSTED, "machine=1" STEPPED), "correct the clock");
+    fake_time_step_wall(-60 * YEAR);
+    sleet *gen = rig_open("machine=1" STEPPED);
+    assert_int_equal(next_ms(gen), rig_wall_ms());
     sleet_close(gen);
 }
 
@@ -138,7 +222,7 @@ RIG_TEST(a_mark_hours_ahead_is_refused_at_once)
 {
     sleet *gen = open_stepped("machine=0");
     fake_time_step_wall(8 * HOUR);
-    rig_run(gen, 0);
+    rig_run(gen, 29 * SECOND);
     char mark[SLEET_TIME_TEXT_SIZE], now[SLEET_TIME_TEXT_SIZE];
     sleet_format_time(next_ms(gen), mark, sizeof mark);
     fake_time_step_wall(-8 * HOUR);
@@ -148,8 +232,7 @@ RIG_TEST(a_mark_hours_ahead_is_refused_at_once)
     const char *message = rig_refused(SLEET_ECLOCK, "machine=0" STEPPED);
     assert_contains(message, mark);
     assert_contains(message, now);
-    assert_contains(message, "wait");
-    assert_contains(message, "another machine ID");
+    assert_contains(message, "use another machine ID or machine=auto");
     assert_int_equal(fake_time_slept_ns(), 0);
 
     gen = rig_open("machine=auto" STEPPED);
@@ -257,8 +340,8 @@ RIG_TEST(the_last_tick_is_the_end)
 {
     sleet *gen = open_stepped("machine=31 datacenter=31 order=strict");
     int64_t end_ms = sleet_layout_describe(sleet_layout_of(gen))->end_ms;
-    fake_time_step_wall((end_ms - 1) * MS - sleet_wall_ns());
-    rig_run(gen, 10000);
+    fake_time_step_wall((end_ms - 61000) * MS - sleet_wall_ns());
+    rig_run(gen, (end_ms - 1) * MS - sleet_wall_ns() + 10000);
     int64_t id, last = 0;
     while ((id = sleet_next(gen)) > 0)
         last = id;

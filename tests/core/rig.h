@@ -12,6 +12,7 @@
 #define MS SLEET_MS_NS
 #define SECOND SLEET_SECOND_NS
 #define HOUR (3600 * SECOND)
+#define YEAR (HOUR * 24 * 365)
 
 /* For a generator on detached time. */
 #define STEPPED " clock=kernel keeper=manual "

@@ -12,6 +12,8 @@ tests:
       - {series: 'sleet_clock_offset_seconds{machine="leap second"}', values: 0x7 1 0 0}
       - {series: 'sleet_clock_offset_seconds{machine="ahead"}', values: 0.2x10}
       - {series: 'sleet_clock_offset_seconds{machine="behind"}', values: -0.2x10}
+      - {series: 'sleet_clock_offset_seconds{machine="stepped"}', values: 0x7 -28800 0 0}
+      - {series: 'sleet_stalled{machine="stepped"}', values: 0x10}
       - {series: 'sleet_stalled{machine="well"}', values: 0x10}
       - {series: 'sleet_stalled{machine="behind"}', values: 0x7 1 1 1}
     promql_expr_test:
@@ -20,6 +22,7 @@ tests:
         exp_samples:
           - {labels: '{alertname="SleetClockOffset", machine="ahead"}', value: 1}
           - {labels: '{alertname="SleetClockOffset", machine="behind"}', value: 1}
+          - {labels: '{alertname="SleetClockStepPending", machine="stepped"}', value: 1}
           - {labels: '{alertname="SleetStalled", machine="behind"}', value: 1}
 
   - name: fence

@@ -6,8 +6,6 @@
 
 #include "rounds.h"
 
-#define YEAR (HOUR * 24 * 365)
-
 ROUNDS_TEST(a_newcomer_to_a_deleted_registry_starts_above_the_old_segment)
 {
     sleet *keeper = share_open(STEPPED), *last = share_open(STEPPED);
@@ -124,39 +122,33 @@ ROUNDS_TEST(auto_leaves_a_machine_id_whose_mark_is_far_ahead)
     sleet_close(gen);
 }
 
-static void poison(const char *options, int64_t ns)
+static void poison(const char *options)
 {
     sleet *gen = share_open(options);
-    fake_time_step_wall(ns);
-    rig_run(gen, 300 * MS);
+    fake_time_step_wall(YEAR);
+    rig_run(gen, 61 * SECOND);
     sleet_try_next(gen);
-    fake_time_step_wall(-ns);
+    fake_time_step_wall(-YEAR);
     rig_run(gen, 300 * MS);
     assert_contains(rig_stats(gen).last_error, "ahead of it, since they must rise");
     assert_contains(rig_stats(gen).last_error, "machine=auto");
-    if (ns == YEAR) { /* while it has a member, IDs only rise */
-        sleet *joiner = share_open(options);
-        assert_true(rig_parts(joiner, rig_next(joiner)).unix_ms > rig_wall_ms() + YEAR / MS / 2);
-        sleet_close(joiner);
-    }
+    sleet *joiner = share_open(options); /* while it has a member, IDs only rise */
+    assert_true(rig_parts(joiner, rig_next(joiner)).unix_ms > rig_wall_ms() + YEAR / MS / 2);
+    sleet_close(joiner);
     sleet_close(gen);
 }
 
 ROUNDS_TEST(a_restart_leaves_a_time_far_ahead_behind)
 {
-    for (int64_t years = 1, machine = 1; years <= 100; years += 99, machine++) {
-        poison(STEPPED "machine=auto", years * YEAR);
-        sleet *gen = share_open(STEPPED "machine=auto");
-        sleet_parts parts = rig_parts(gen, rig_next(gen));
-        assert_true(parts.machine == machine && parts.unix_ms == rig_wall_ms());
-        sleet_close(gen);
+    poison(STEPPED "machine=auto");
+    sleet *gen = share_open(STEPPED "machine=auto");
+    sleet_parts parts = rig_parts(gen, rig_next(gen));
+    assert_true(parts.machine == 1 && parts.unix_ms == rig_wall_ms());
+    sleet_close(gen);
 
-        char fixed[64];
-        snprintf(fixed, sizeof fixed, STEPPED "machine=%d", (int)machine + 10);
-        poison(fixed, years * YEAR);
-        for (int again = 0; again < 2; again++)
-            assert_contains(share_refused(SLEET_ECLOCK, fixed), "A clock was far ahead");
-    }
+    poison(STEPPED "machine=11");
+    for (int again = 0; again < 2; again++)
+        assert_contains(share_refused(SLEET_ECLOCK, STEPPED "machine=11"), "A clock was far ahead");
 }
 
 ROUNDS_TEST(a_restart_after_a_small_step_back_mints_at_once)

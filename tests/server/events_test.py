@@ -54,6 +54,14 @@ class Events(Case):
         self.assertEqual(server.log.count("stepped"), 2)
         self.assert_alerts(before, samples(server), "SleetClockSteppedBack",
                            "SleetClockSteppedForward")
+        before = samples(server)
+        step_to("+365d")
+        server.wait_for("the step is not followed yet: the wall clock is 36")
+        self.assert_alerts(before, samples(server), "SleetClockSteppedForward",
+                           "SleetClockStepPending")
+        step_to("+35")
+        server.wait_for("no longer behind")
+        self.assertLess((client.call("INCR", "k") - ids[-1]) >> 22, 3600 * 1000)
 
     def test_a_lost_claim(self):
         server = self.start("--machine", 9)

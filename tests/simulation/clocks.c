@@ -5,7 +5,7 @@
 #include "tasks.h"
 
 static int64_t wall_error_ns, highest_wall_error_ns, last_step_ns = -1;
-static bool has_stepped_forward;
+static int64_t stepped_forward_ns, glitch_ns, glitch_end_ns;
 static int64_t booted_ns;
 
 static struct {
@@ -40,6 +40,12 @@ int64_t clocks_wall_ns(void)
     return START_MS * SLEET_MS_NS + tasks_now_ns + wall_error_ns;
 }
 
+int64_t clocks_shown_wall_ns(void)
+{
+    bool glitches = tasks_now_ns < glitch_end_ns && scenario.phase == PHASE_FAULTS;
+    return clocks_wall_ns() + (glitches ? clocks_set_back_ns() + glitch_ns : 0);
+}
+
 int64_t clocks_boot_ns(void)
 {
     return tasks_now_ns - booted_ns;
@@ -67,7 +73,16 @@ int64_t clocks_last_step_ns(void)
 
 bool clocks_has_stepped_forward(void)
 {
-    return has_stepped_forward;
+    return stepped_forward_ns > 0;
+}
+
+int64_t clocks_patience_ns(void)
+{
+    /* And a round of the keeper, to see that the time is over. */
+    const int64_t minute_ns = 60 * SLEET_SECOND_NS;
+    return stepped_forward_ns <= minute_ns || scenario.max_skew_ns
+               ? 0
+               : sleet_min(stepped_forward_ns / 1000, minute_ns) + 200 * SLEET_MS_NS;
 }
 
 bool clocks_are_skewed(void)
@@ -77,10 +92,19 @@ bool clocks_are_skewed(void)
 
 void clocks_step_wall(int64_t ns)
 {
-    has_stepped_forward |= ns > 0;
+    stepped_forward_ns += sleet_max(ns, 0);
     wall_error_ns += ns;
     highest_wall_error_ns = sleet_max(highest_wall_error_ns, wall_error_ns);
-    last_step_ns = tasks_now_ns;
+    last_step_ns = sleet_max(last_step_ns, tasks_now_ns);
+}
+
+bool clocks_glitch(int64_t ns, int64_t lasts_ns)
+{
+    if (glitch_ns)
+        return false;
+    glitch_ns = ns;
+    last_step_ns = glitch_end_ns = tasks_now_ns + lasts_ns;
+    return true;
 }
 
 void clocks_drift(int64_t parts_per_million)

@@ -48,7 +48,7 @@ static void step_wall(int64_t ns)
     TRACE("the wall clock steps by %" PRId64 " ns", ns);
     clocks_step_wall(ns);
     if (ns > 0)
-        hindrances_note_fault(0);
+        hindrances_note_fault(clocks_patience_ns());
 }
 
 static void step_back(void)
@@ -61,6 +61,17 @@ static void step_forward(void)
 {
     REACHED(STEP_FORWARD);
     step_wall(clocks_set_back_ns() && chance_one_in(2) ? clocks_set_back_ns() : draw_leap_ns());
+}
+
+/* It is no hindrance, and excuses no wrong time. */
+static void glitch(void)
+{
+    int64_t ns = chance_spread(62, INT64_C(80) * 365 * 86400) * SLEET_SECOND_NS;
+    int64_t lasts_ns = chance_between(1, sleet_min(ns / 1001, 4 * scenario.window_ns));
+    if (scenario.max_skew_ns || !clocks_glitch(ns, lasts_ns))
+        return;
+    REACHED(GLITCH);
+    TRACE("the wall clock is %" PRId64 " ns ahead for %" PRId64 " ns", ns, lasts_ns);
 }
 
 static void drift(void)
@@ -206,19 +217,13 @@ void faults_strike(unsigned kinds)
         unsigned kind;
         void (*strike)(void);
     } table[] = {
-        {FAULT_STEP_BACK, step_back},
-        {FAULT_STEP_FORWARD, step_forward},
-        {FAULT_DRIFT, drift},
-        {FAULT_COUNTER, upset_counter},
-        {FAULT_SUSPEND, suspend},
-        {FAULT_FREEZE, freeze},
-        {FAULT_CRASH, crash},
-        {FAULT_POWER_CUT, cut_power},
-        {FAULT_REVOCATION, revoke_claim},
-        {FAULT_DISK_ERROR, break_disk},
-        {FAULT_SEGMENT, segments_upset},
-        {FAULT_REMOVAL, remove_registry},
-        {FAULT_CLONE, accidents_clone},
+        {FAULT_STEP_BACK, step_back},     {FAULT_STEP_FORWARD, step_forward},
+        {FAULT_STEP_FORWARD, glitch},     {FAULT_DRIFT, drift},
+        {FAULT_COUNTER, upset_counter},   {FAULT_SUSPEND, suspend},
+        {FAULT_FREEZE, freeze},           {FAULT_CRASH, crash},
+        {FAULT_POWER_CUT, cut_power},     {FAULT_REVOCATION, revoke_claim},
+        {FAULT_DISK_ERROR, break_disk},   {FAULT_SEGMENT, segments_upset},
+        {FAULT_REMOVAL, remove_registry}, {FAULT_CLONE, accidents_clone},
     };
     void (*chosen)(void) = NULL;
     for (size_t i = 0, allowed = 0; i < SLEET_COUNT(table); i++)

@@ -18,6 +18,7 @@
     EVENT(MACHINES, "generators with several machine IDs")                          \
     EVENT(STEP_BACK, "wall clock steps back")                                       \
     EVENT(STEP_FORWARD, "wall clock steps forward")                                 \
+    EVENT(GLITCH, "wall clock steps forward that did not last")                     \
     EVENT(DRIFT, "changes of the counter's rate")                                   \
     EVENT(JUMP, "counter jumps")                                                    \
     EVENT(SKEW, "counters of one CPU shifted")                                      \

@@ -6,6 +6,8 @@ function(sleet_catch_mutation name failure)
     set_tests_properties(${test} PROPERTIES PASS_REGULAR_EXPRESSION "FAILED: (${failure})" TIMEOUT 600)
 endfunction()
 
+sleet_catch_mutation(follows_at_once "time: .* ahead of all")
+sleet_catch_mutation(never_follows "time: .* behind")
 sleet_catch_mutation(late_takeover "refusal: .* gives -5")
 sleet_catch_mutation(trusting_locks "claim: .* (after a later one|under another's nonce)")
 sleet_catch_mutation(no_neighbours "fence: .* under the mark of a live segment")

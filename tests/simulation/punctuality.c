@@ -30,6 +30,8 @@ void punctuality_check(int64_t earlier, int64_t first, int64_t last, int64_t sta
         !first
             ? 0
             : wall_at_start_ns - (scenario_tick_start_ms(first) + scenario.tick_ms) * SLEET_MS_NS;
+    if (scenario.runs_out && !scenario.max_skew_ns && clocks_has_stepped_forward())
+        behind_ns = 0; /* a step past the layout's end is never followed */
     if (scenario.phase == PHASE_EXAMINATION) {
         require_within(ahead_ns, QUIET_ERROR_NS, "ahead after recovery");
         require_within(behind_ns, QUIET_ERROR_NS, "behind after recovery");
@@ -46,7 +48,8 @@ void punctuality_check(int64_t earlier, int64_t first, int64_t last, int64_t sta
     int64_t since_ns = sleet_max(clocks_last_step_ns(),
                                  scenario.faults & FAULT_IDLE_MEMBERS ? segment->unkept_ns : 0);
     bool noticed = !(scenario.faults & FAULTS_THAT_HOLD_THE_KEEPER) &&
-                   start_ns > since_ns + NOTICE_NS + (scenario.shares ? scenario.window_ns : 0);
+                   start_ns > since_ns + NOTICE_NS + clocks_patience_ns() +
+                                  (scenario.shares ? scenario.window_ns : 0);
     /* A keeper that is stopped as it publishes a slower map leaves readers on the faster one. And
      * after a step forward, a thread may keep to its old tick for a millisecond. */
     bool may_leap = stepped && !noticed && scenario.faults & FAULT_STEP_FORWARD;

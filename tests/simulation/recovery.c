@@ -41,7 +41,7 @@ static void correct_wall_clock(void)
         TRACE("the wall clock is set right");
         clocks_step_wall(set_back_ns);
     }
-    hindrances_note_fault(clocks_set_back_ns());
+    hindrances_note_fault(clocks_set_back_ns() + clocks_patience_ns());
 }
 
 /* With keeper=manual, one member has to call sleet_maintain. The others may go on idling. */
@@ -59,6 +59,12 @@ static void give_each_segment_a_keeper(void)
 static void await_recovery(void)
 {
     sleep_until(hindrances_end_ns() + 2 * scenario.window_ns + hindrances_slack_ns());
+}
+
+/* A second for the clock, and a step back is worked off at a tenth. */
+static int64_t settling_ns(void)
+{
+    return SLEET_SECOND_NS + 10 * clocks_set_back_ns() + clocks_patience_ns();
 }
 
 static sleet_statistics statistics_of(const life *open)
@@ -145,8 +151,7 @@ static void examine_survivors(void)
     for (bool any_left = true; any_left;) {
         require_recovery();
         if (scenario.phase == PHASE_RECOVERY) {
-            /* A second for the clock, and a step back is worked off at a tenth. */
-            task_sleep(SLEET_SECOND_NS + 10 * clocks_set_back_ns());
+            task_sleep(settling_ns());
             scenario.phase = PHASE_EXAMINATION;
             scenario.point_ns = 1; /* so that one thread can drain a tick */
         }
@@ -176,7 +181,7 @@ static void open_twice(void)
     }
     REQUIRE(status == 0, "recovery: sleet_open: %s", error.message);
     if (plan.shares) /* an old segment's time may be ahead, and its counter unknown */
-        task_sleep(SLEET_SECOND_NS + 10 * clocks_set_back_ns());
+        task_sleep(settling_ns());
     process_close();
     int64_t start_ns = tasks_now_ns;
     REQUIRE(process_open(&plan, &error) == 0, "recovery: sleet_open: %s", error.message);

@@ -182,7 +182,7 @@ static void a_stream_follows_steps_of_the_clock(void **state)
     fake_time_detach(0);
     sleet *gen = rig_open("machine=9 streams=1" STEPPED);
     stream_next(gen, 0);
-    fake_time_step_wall(HOUR);
+    fake_time_step_wall(60 * SECOND);
     rig_run(gen, 100 * MS);
     int64_t last = stream_next(gen, 0);
     assert_int_equal(rig_parts(gen, last).unix_ms, rig_wall_ms());

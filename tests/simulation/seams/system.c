@@ -5,11 +5,14 @@
 
 #include "clocks.h"
 #include "point.h"
+#include "process.h"
 
 int64_t sleet_wall_ns(void)
 {
     point_pass();
-    return clocks_wall_ns();
+    /* A generator that opens has no time but the wall clock's, so it is spared a glitch. */
+    const life *own = this_task->process ? this_task->process->life : NULL;
+    return own && own->gen ? clocks_shown_wall_ns() : clocks_wall_ns();
 }
 
 int __real_clock_gettime(clockid_t clock, struct timespec *now);
