@@ -149,12 +149,9 @@ int cli_append_option(char options[CLI_OPTIONS_SIZE], const char *name, const ch
 
 static int build_options(cli_arguments *arguments)
 {
-    const char *registry = getenv("SLEET_REGISTRY");
     const char *clock = cli_value(arguments, "clock");
-    /* A manual clock claims nothing, and refuses both defaults. */
-    if (!clock || strcmp(clock, "manual") != 0)
-        snprintf(arguments->options, sizeof arguments->options, "machine=auto %s",
-                 registry && *registry ? "" : "registry=local ");
+    if (!clock || strcmp(clock, "manual") != 0) /* a manual clock claims nothing */
+        memcpy(arguments->options, CLI_DEFAULT_OPTIONS, sizeof CLI_DEFAULT_OPTIONS);
     for (size_t i = 0; i < CLI_OPTIONS_MAX; i++) {
         const char *value = arguments->option_values[i];
         if (value && cli_append_option(arguments->options, sleet_option_at(i)->name, value))

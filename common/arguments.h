@@ -9,6 +9,8 @@
 
 enum { CLI_FLAGS_MAX = 32, CLI_OPTIONS_MAX = 48, CLI_OPTIONS_SIZE = 16384, CLI_GIVEN_MAX = 256 };
 
+#define CLI_DEFAULT_OPTIONS "machine=auto "
+
 typedef struct {
     const char *name;  /* without the dashes */
     char letter;       /* or 0 */
@@ -44,8 +46,7 @@ struct cli_command {
 };
 
 /* Parses argv[1...], answers --help and --version, runs the command and closes standard output.
- * Returns the exit status. The defaults are machine=auto and, without $SLEET_REGISTRY,
- * registry=local. */
+ * Returns the exit status. */
 int cli_run(const cli_command *command, int argc, char **argv);
 
 /* What was given for a flag or a library option: NULL if nothing, "" for a switch. */

@@ -13,4 +13,9 @@ say "sleet next -n 5"
 build/run/bin/sleet next -n 5
 say "sleet-stress --seconds 2"
 build/run/bin/sleet-stress --seconds 2
-say "the commands are in build/run/bin"
+
+# In a container, a user may have no home directory to keep `local` in.
+[[ ! -w ${HOME:-} ]] || SLEET_REGISTRY=local
+say "to try the commands and the README's examples in this shell:"
+# shellcheck disable=SC2016 # for the user's shell
+printf 'export PATH=%q:"$PATH" SLEET_REGISTRY=%q\n' "$PWD/build/run/bin" "$SLEET_REGISTRY"

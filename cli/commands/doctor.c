@@ -37,13 +37,15 @@ static int gather(const cli_arguments *arguments, sleet *gen, doctor_facts *fact
     facts->layout = *sleet_layout_describe(sleet_layout_of(gen));
     facts->now_ms = doctor_wall_ns() / 1000000;
     facts->clock_chosen = is_chosen(arguments, "clock");
-    facts->commit_chosen = is_chosen(arguments, "commit");
     facts->open_timeout_chosen = is_chosen(arguments, "open_timeout");
     facts->time = doctor_read_time(facts->max_clock_error_ns);
     facts->agreement = doctor_compare_cpus(options, doctor_wall_ns);
     facts->isolation = doctor_read_isolation(gen, "/sys/devices/system/cpu");
-    facts->registry =
-        doctor_read_registry(arguments->options, &facts->generator, &facts->layout, facts->now_ms);
+    /* With no --machine, the generators may well have numbers: the default is not theirs. */
+    const char *given = arguments->options;
+    if (strncmp(given, CLI_DEFAULT_OPTIONS, strlen(CLI_DEFAULT_OPTIONS)) == 0)
+        given += strlen(CLI_DEFAULT_OPTIONS);
+    facts->registry = doctor_read_registry(given, &facts->generator, &facts->layout, facts->now_ms);
     return CLI_OK;
 }
 

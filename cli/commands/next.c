@@ -1,7 +1,6 @@
 /* sleet next: prints new IDs. */
 #include <inttypes.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/arguments.h"
@@ -27,16 +26,11 @@ static void catch_signal(int number)
                   NULL);
 }
 
-/* Whoever names no machine and no registry may not know how far the promise reaches. Nor may one
- * who gives a number to `local`, of which each user has another. */
+/* Whoever gives no machine ID and no --registry may not know how far the promise reaches. */
 static bool may_not_know(const cli_arguments *arguments)
 {
     const char *machine = cli_value(arguments, "machine");
-    const char *registry = cli_value(arguments, "registry");
-    if (!machine || strcmp(machine, "auto") == 0)
-        return !registry;
-    registry = registry ? registry : getenv("SLEET_REGISTRY");
-    return !registry || !*registry || strcmp(registry, "local") == 0;
+    return (!machine || strcmp(machine, "auto") == 0) && !cli_value(arguments, "registry");
 }
 
 static void say_where_unique(const cli_arguments *arguments, sleet *gen)

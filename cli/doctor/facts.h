@@ -28,16 +28,6 @@ typedef struct {
     int64_t tickless; /* of those, with nohz_full */
 } doctor_isolation;
 
-typedef enum {
-    DOCTOR_NO_STORAGE,
-    DOCTOR_ETCD,
-    DOCTOR_KUBERNETES,
-    DOCTOR_DISK,
-    DOCTOR_MEMORY,
-    DOCTOR_CONTAINER_LAYER,
-    DOCTOR_NETWORK_DISK
-} doctor_storage;
-
 /* What a generator asks of the registry. */
 typedef struct {
     const sleet_description *generator;
@@ -60,10 +50,9 @@ typedef struct {
 enum { DOCTOR_FAULTS_MAX = 8 };
 
 typedef struct {
-    doctor_storage storage;
-    sleet_error error; /* code 0 if it could be read */
-    int write_error;   /* an errno, or 0 */
-    int64_t taken;     /* machine IDs that are held or reserved, in the generator's datacenter */
+    const char *storage; /* as sleet_registry_storage gives it, or "none" */
+    sleet_error error;   /* code 0 if it could be read */
+    int64_t taken;       /* machine IDs that are held or reserved, in the generator's datacenter */
     int64_t damaged;
     int64_t unreadable;
     int64_t ahead; /* with a mark that no sound clock explains */
@@ -81,7 +70,6 @@ typedef struct {
     int64_t wanted_streams;
     int64_t max_clock_error_ns; /* 0 unless the user has a limit */
     bool clock_chosen;          /* by an option, and not left to `auto` */
-    bool commit_chosen;
     bool open_timeout_chosen;
     sleet_error share_error; /* code 0 unless `share` was refused */
     doctor_time time;

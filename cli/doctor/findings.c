@@ -106,19 +106,6 @@ static doctor_finding judge_agreement(const doctor_facts *facts)
     return fine("no CPU's time differs from another's (%" PRId64 " compared)", agreement->compared);
 }
 
-static doctor_finding judge_rseq(const doctor_facts *facts)
-{
-    const sleet_description *generator = &facts->generator;
-    if (strcmp(generator->commit, "rseq") == 0)
-        return fine("each CPU mints without a locked instruction, by restartable sequences");
-    if (facts->commit_chosen || strcmp(generator->order, "strict") == 0)
-        return fine("a locked compare-and-swap is used, as the options ask");
-    return find(DOCTOR_WARNING,
-                "this costs only speed; rseq needs Linux 4.18, glibc 2.35 and a seccomp profile "
-                "that allows it",
-                "a locked compare-and-swap stands in for rseq: %s", generator->commit_reason);
-}
-
 static doctor_finding judge_isolation(const doctor_facts *facts)
 {
     const doctor_isolation *cpus = &facts->isolation;
@@ -178,12 +165,17 @@ static doctor_finding judge_streams(const doctor_facts *facts)
                 facts->wanted_streams);
 }
 
+static bool lies_on(const doctor_facts *facts, const char *storage)
+{
+    return strcmp(facts->registry.storage, storage) == 0;
+}
+
 static doctor_finding judge_registry(const doctor_facts *facts)
 {
     const doctor_registry *registry = &facts->registry;
     const char *name = facts->generator.registry;
-    if (registry->storage == DOCTOR_NO_STORAGE)
-        return find(DOCTOR_WARNING, "set `registry` to a directory, or to etcd",
+    if (lies_on(facts, "none"))
+        return find(DOCTOR_WARNING, "set `registry` to a directory or a server",
                     "none: IDs can repeat if a twin has the same machine ID, or after a restart "
                     "with the clock behind");
     if (registry->error.code == SLEET_EINVAL || registry->error.code == SLEET_EEXHAUSTED)
@@ -191,42 +183,35 @@ static doctor_finding judge_registry(const doctor_facts *facts)
                     registry->error.message);
     if (registry->error.code)
         return find(DOCTOR_FAILED,
-                    registry->storage == DOCTOR_ETCD
+                    *name == '/' ? "check the directory, its files and their owner"
+                    : strncmp(name, "etcd", 4) == 0
                         ? "check the address, the credentials and `etcdctl endpoint health`"
-                    : registry->storage == DOCTOR_KUBERNETES
+                    : strncmp(name, "kubernetes", 10) == 0
                         ? "check the server, the token and the service account's rights to Leases"
-                        : "check the directory, its files and their owner",
+                        : "check the address, the credentials and the server",
                     "%s", registry->error.message);
-    if (registry->write_error)
-        return find(DOCTOR_FAILED, "make it writable for this user, or name another directory",
-                    "%.300s cannot be written: %s", name, strerror(registry->write_error));
     return fine("%.300s is reachable", name);
 }
 
 static doctor_finding judge_storage(const doctor_facts *facts)
 {
-    switch (facts->registry.storage) {
-    case DOCTOR_MEMORY:
+    if (lies_on(facts, "memory"))
         return find(
             DOCTOR_WARNING, "move the registry to a disk",
             "the registry is in memory: after a reboot with the clock behind, IDs can repeat");
-    case DOCTOR_CONTAINER_LAYER:
-        return find(DOCTOR_WARNING, "mount a volume there, or use etcd",
+    if (lies_on(facts, "container"))
+        return find(DOCTOR_WARNING, "mount a volume there, or name a server as the registry",
                     "the registry is on an overlay: it ends with the container, and no other "
                     "container sees it");
-    case DOCTOR_NETWORK_DISK:
-        return find(DOCTOR_WARNING, "use a local disk for one host, and etcd for several",
+    if (lies_on(facts, "network"))
+        return find(DOCTOR_WARNING, "use a local disk for one host, and a server for several",
                     "the registry is on a network or FUSE file system, which may lose locks");
-    case DOCTOR_NO_STORAGE:
+    if (lies_on(facts, ""))
+        return find(DOCTOR_NOTE, "see the registry check", "the registry could not be opened");
+    if (lies_on(facts, "none"))
         return find(DOCTOR_NOTE, "never restart with the clock behind the last ID",
                     "no marks are kept of how far in time IDs have been minted");
-    case DOCTOR_ETCD:
-        return fine("the registry is in etcd");
-    case DOCTOR_KUBERNETES:
-        return fine("the registry is in Kubernetes Leases");
-    default:
-        return fine("the registry is on a local disk");
-    }
+    return fine("the registry is on %s", lies_on(facts, "disk") ? "a local disk" : "a server");
 }
 
 static int64_t machines_in_reach(const doctor_facts *facts)
@@ -242,7 +227,7 @@ static doctor_finding judge_machines(const doctor_facts *facts)
     bool anywhere = facts->generator.datacenter < 0;
     int64_t all = machines_in_reach(facts);
     const char *where = anywhere || facts->layout.datacenters == 1 ? "" : " of this datacenter";
-    if (registry->error.code || registry->storage == DOCTOR_NO_STORAGE)
+    if (registry->error.code || lies_on(facts, "none"))
         return find(DOCTOR_NOTE, "see the registry check", "there are no records to read");
     if (registry->damaged)
         return find(DOCTOR_FAILED,
@@ -379,13 +364,12 @@ size_t doctor_judge(const doctor_facts *facts, doctor_finding findings[DOCTOR_FI
         doctor_finding (*judge)(const doctor_facts *facts);
     } checks[] = {
         {"time", judge_time},           {"counter", judge_counter},
-        {"agreement", judge_agreement}, {"rseq", judge_rseq},
-        {"isolation", judge_isolation}, {"rate", judge_rate},
-        {"registry", judge_registry},   {"storage", judge_storage},
-        {"machines", judge_machines},   {"years", judge_years},
-        {"claim", judge_claim},         {"alignment", judge_alignment},
-        {"share", judge_share},         {"access", judge_access},
-        {"streams", judge_streams},
+        {"agreement", judge_agreement}, {"isolation", judge_isolation},
+        {"rate", judge_rate},           {"registry", judge_registry},
+        {"storage", judge_storage},     {"machines", judge_machines},
+        {"years", judge_years},         {"claim", judge_claim},
+        {"alignment", judge_alignment}, {"share", judge_share},
+        {"access", judge_access},       {"streams", judge_streams},
     };
     enum { CHECKS = sizeof checks / sizeof *checks };
     _Static_assert(CHECKS + DOCTOR_FAULTS_MAX == DOCTOR_FINDINGS_MAX, "room for each finding");

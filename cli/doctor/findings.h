@@ -15,9 +15,9 @@ typedef struct {
     const char *advice; /* what to do; NULL with DOCTOR_OK. It may point into the facts */
 } doctor_finding;
 
-enum { DOCTOR_FINDINGS_MAX = 15 + DOCTOR_FAULTS_MAX };
+enum { DOCTOR_FINDINGS_MAX = 14 + DOCTOR_FAULTS_MAX };
 
-/* Returns how many it found. The first ten checks are always there, and the others where they have
+/* Returns how many it found. The first nine checks are always there, and the others where they have
  * something to say. */
 size_t doctor_judge(const doctor_facts *facts, doctor_finding findings[DOCTOR_FINDINGS_MAX]);
 

@@ -1,51 +1,10 @@
 /* Whether the registry can be read and written, and what it lies on. */
-#include <errno.h>
-#include <limits.h>
-#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/statfs.h>
-#include <unistd.h>
 
 #include "facts.h"
 #include "output/holder.h"
-
-static doctor_storage storage_of(uint32_t file_system)
-{
-    switch (file_system) {
-    case TMPFS_MAGIC:
-    case RAMFS_MAGIC:
-        return DOCTOR_MEMORY;
-    case OVERLAYFS_SUPER_MAGIC:
-        return DOCTOR_CONTAINER_LAYER;
-    case NFS_SUPER_MAGIC:
-    case V9FS_MAGIC:
-    case 0xff534d42: /* CIFS, SMB2 and FUSE, which older headers do not name */
-    case 0xfe534d42:
-    case 0x65735546:
-        return DOCTOR_NETWORK_DISK;
-    default:
-        return DOCTOR_DISK;
-    }
-}
-
-/* A registry is made on first use, so its nearest ancestor stands in for one that is absent. */
-static void read_directory(const char *directory, doctor_registry *found)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s", directory);
-    struct statfs file_system = {0};
-    for (char *slash; statfs(path, &file_system) != 0 && errno == ENOENT && path[1];) {
-        slash = strrchr(path, '/');
-        slash[slash == path] = '\0';
-    }
-    found->storage = storage_of((uint32_t)file_system.f_type);
-    if (eaccess(path, W_OK | X_OK) != 0)
-        found->write_error = errno;
-    else if (file_system.f_blocks > 0 && file_system.f_bfree == 0)
-        found->write_error = ENOSPC;
-}
 
 typedef struct {
     sleet_node *nodes;
@@ -101,6 +60,7 @@ static void read_store(const char *options, node_list *list, doctor_registry *fo
 {
     sleet_error error;
     sleet_registry *registry = sleet_registry_open(options, &error);
+    found->storage = sleet_registry_storage(registry);
     /* The check comes first, since it may explain a list that fails. */
     if (!registry || sleet_registry_check(registry, keep_fault, found, &error) != 0)
         found->error = error;
@@ -118,12 +78,8 @@ doctor_registry doctor_read_registry(const char *options, const sleet_descriptio
     /* Past the window: the default of open_timeout. */
     enum { WAITED_FOR_MS = 3000 };
     if (strcmp(generator->registry, "none") == 0)
-        return (doctor_registry){.storage = DOCTOR_NO_STORAGE};
-    bool is_etcd = strncmp(generator->registry, "etcd", 4) == 0;
-    doctor_registry found = {.storage = is_etcd ? DOCTOR_ETCD : DOCTOR_KUBERNETES};
-    if (*generator->registry == '/')
-        read_directory(generator->registry, &found);
-
+        return (doctor_registry){.storage = "none"};
+    doctor_registry found = {0};
     node_list list = {0};
     read_store(options, &list, &found);
     int64_t window_end_ms = now_ms + generator->window_ns / 1000000;

@@ -96,19 +96,15 @@ int sleet_plan_check_machine(const sleet *gen, sleet_error *error)
         return sleet_fail(
             error, SLEET_EINVAL, "machine must be given: a number from 0 to %" PRId64 "%s",
             options->layout.info.machines - 1, sleet_has_manual_clock(gen) ? "" : ", or auto");
-    if (options->machine != SLEET_AUTO && options->datacenter != SLEET_AUTO)
-        return 0;
-    const char *option = options->machine == SLEET_AUTO ? "machine" : "datacenter";
-    if (address->place == SLEET_AT_NONE)
+    if (address->place == SLEET_AT_NONE &&
+        (options->machine == SLEET_AUTO || options->datacenter == SLEET_AUTO))
         return sleet_fail(
             error, SLEET_EINVAL,
-            "%s=auto needs a registry to choose from; with registry=none give a number", option);
-    if (!address->named)
-        return sleet_fail(
-            error, SLEET_EINVAL,
-            "%s=auto needs the registry option or SLEET_REGISTRY, lest containers that "
-            "share no directory all take one ID; on one host say registry=local",
-            option);
+            "%s=auto needs a registry to choose from; with registry=none give a number",
+            options->machine == SLEET_AUTO ? "machine" : "datacenter");
+    const sleet_registry_finding *objection = sleet_address_objection(address, options);
+    if (objection)
+        return sleet_fail(error, SLEET_EINVAL, "%s: %s", objection->text, objection->remedy);
     return 0;
 }
 

@@ -464,6 +464,10 @@ int sleet_registry_check(sleet_registry *registry,
                          void (*visit)(const sleet_registry_finding *finding, void *context),
                          void *context, sleet_error *error);
 
+/* What keeps the registry, as a static text: "disk", "memory", "container" (an overlay), "network"
+ * (a file system) or "server". */
+const char *sleet_registry_storage(const sleet_registry *registry);
+
 /* The times from_ms <= t < until_ms that the layout has in this registry: from its epoch or the
  * cut-over to it, until its end or the cut-over from it. */
 int sleet_registry_span(sleet_registry *registry, int64_t *from_ms, int64_t *until_ms,

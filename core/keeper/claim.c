@@ -1,6 +1,7 @@
 #include "keeper/claim.h"
 
 #include "base/system_clock.h"
+#include "segment/members.h"
 #include "segment/neighbours.h"
 
 static bool has_store(const sleet_keeper *keeper)
@@ -23,12 +24,41 @@ static void hold(sleet_keeper *keeper, uint64_t claim, const sleet_grant *grant)
     keeper->is_newcomer = false;
 }
 
+/* Other users' `local` registries are kept out by a lock that carries no mark. Their holder may
+ * have minted in the tick in which we got that lock, and has not waited for our mark. */
+static bool has_unseen_rivals(const sleet_keeper *keeper)
+{
+    return keeper->registry->address.place == SLEET_AT_LOCAL;
+}
+
+/* Nobody has held that lock while the segment had no members. So the present tick is lost, and all
+ * open ticks are if the claim is. */
+static sleet_keeper_outcome close_unheld_ticks(const sleet_keeper *keeper, bool is_claim_lost)
+{
+    if (!has_unseen_rivals(keeper) ||
+        !(keeper->is_newcomer || sleet_members_are_gone(keeper->segment)))
+        return SLEET_DONE;
+    sleet_draft draft = {0};
+    while (sleet_state_edit(keeper, &draft)) {
+        sleet_fence *fence = &draft.state.snapshot.fence;
+        int64_t now = sleet_keeper_tick_at(keeper, sleet_state_now_ns(&draft.state));
+        fence->floor =
+            sleet_max(fence->floor, is_claim_lost ? fence->mark : sleet_min(now, fence->last_tick));
+    }
+    return draft.outcome;
+}
+
 sleet_keeper_outcome sleet_keeper_join(sleet_keeper *keeper, const sleet_keeper_state *state)
 {
     if (!keeper->segment->path) /* a private claim has no other holder */
         return SLEET_CLAIM_LOST;
     sleet_grant grant = {state->datacenter, state->machine, 0, state->nonce};
     int status = sleet_registry_join(keeper->registry, &grant, &keeper->failure);
+    if ((status == 0 || status == SLEET_ELEASE) &&
+        close_unheld_ticks(keeper, status != 0) != SLEET_DONE) {
+        keeper->registry->operations->release(keeper->registry->store, SLEET_KEEP_MARK);
+        return SLEET_NO_COPY;
+    }
     if (status == SLEET_ELEASE)
         return SLEET_CLAIM_LOST;
     if (status != 0)
@@ -62,8 +92,10 @@ static void enter_grant(const sleet_keeper *keeper, const sleet_grant *grant,
     /* Until the registry has confirmed a mark, nothing is open under this claim. This also keeps
      * every tick to one machine ID, which the lanes rely on. */
     floor = sleet_max(floor, fence->mark);
-    fence->floor = sleet_max(fence->floor, sleet_min(floor, layout->last_tick));
     fence->since = sleet_keeper_tick_at(keeper, sleet_state_now_ns(state));
+    if (has_unseen_rivals(keeper))
+        floor = sleet_max(floor, fence->since);
+    fence->floor = sleet_max(fence->floor, sleet_min(floor, layout->last_tick));
     fence->last_tick = last_tick_in_registry(keeper);
     fence->node = keeper->node;
 

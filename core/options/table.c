@@ -199,9 +199,8 @@ enum {
 const sleet_option_row sleet_option_table[] = {
     {{"datacenter", "N|auto", "0", "the datacenter ID", GENERATOR},
      read_datacenter, AT(datacenter)},
-    /* It can be left out if the layout has no machine field. In the library, `auto` needs you to
-     * name the registry, by the option or by `$SLEET_REGISTRY`. Otherwise containers would each
-     * choose from a private directory, and all get machine 0. */
+    /* It can be left out if the layout has no machine field. `auto` needs you to name the
+     * registry, by the option or by `$SLEET_REGISTRY`. */
     {{"machine", "N|auto", "must be given", "the machine ID; auto takes a free one", GENERATOR},
      read_machine, AT(machine)},
     /* Up to 1,024, or 127 with etcd or Kubernetes. Each adds 4,096 IDs a millisecond in the
@@ -232,7 +231,7 @@ const sleet_option_row sleet_option_table[] = {
     {{"tick", "DURATION", "the layout's", "what the time field counts", LAYOUT},
      read_tick, AT(tick_ms)},
     /* The registry hands out machine IDs. For each it keeps a high-water mark: no ID of that
-     * machine bears a later time. `etcds://` is etcd over TLS. Put `./` before a relative directory
+     * machine bears a later time. In a container it must be named, if only as `local`. `etcds://` is etcd over TLS. Put `./` before a relative directory
      * that has a colon in its name; this rule keeps a mistyped address from becoming a private
      * directory. */
     {{"registry", "WHERE", "$SLEET_REGISTRY, else local", SLEET_REGISTRY_CHOICES, REGISTRY},

@@ -1,9 +1,12 @@
 #include "registry/address.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/descriptor.h"
@@ -133,4 +136,87 @@ int sleet_address_resolve(sleet_address *address, const char *name, const char *
                           (int)sleet_min((int64_t)strcspn(name, ":"), 64), name);
     address->place = SLEET_AT_DIRECTORY;
     return resolve_directory(address, name, error);
+}
+
+/* From statfs(2). Not every libc comes with the kernel's headers. */
+#define TMPFS 0x01021994
+#define RAMFS 0x858458f6
+#define OVERLAYFS 0x794c7630
+#define FUSE 0x65735546
+#define NFS 0x6969
+#define PLAN9 0x01021997
+#define CIFS 0xff534d42
+#define SMB2 0xfe534d42
+
+static bool is_on_the_root(const char *path)
+{
+    struct stat root, status;
+    return stat("/", &root) == 0 && stat(path, &status) == 0 && root.st_dev == status.st_dev;
+}
+
+const char *sleet_address_storage(const sleet_address *address)
+{
+    if (address->place == SLEET_AT_MODULE)
+        return "server";
+    /* A registry is made on first use, so its nearest ancestor stands in for one that is absent. */
+    char path[PATH_MAX];
+    memcpy(path, address->text, sizeof path);
+    struct statfs file_system = {0};
+    while (statfs(path, &file_system) != 0 && errno == ENOENT && path[1]) {
+        char *slash = strrchr(path, '/');
+        slash[slash == path] = '\0';
+    }
+    switch ((uint32_t)file_system.f_type) {
+    case TMPFS:
+    case RAMFS:
+        return "memory";
+    case OVERLAYFS:
+        return "container";
+    case FUSE: /* as the root, it is a rootless container's fuse-overlayfs */
+        return is_on_the_root(path) ? "container" : "network";
+    case NFS:
+    case PLAN9:
+    case CIFS:
+    case SMB2:
+        return "network";
+    default:
+        return "disk";
+    }
+}
+
+#define OR_LOCAL "add registry=local or set SLEET_REGISTRY=local"
+#define UNSEEN(why)                                                                             \
+    {                                                                                           \
+        1, "the default registry would be " why " another copy could repeat its IDs",           \
+            "name a registry that all copies share or, if no other copy can have this machine " \
+            "ID, " OR_LOCAL                                                                     \
+    }
+#define CHOSEN(option)                                                                           \
+    {                                                                                            \
+        1,                                                                                       \
+            option "=auto would choose from the default registry, which no other host sees, so " \
+                   "IDs could repeat",                                                           \
+            "give " option                                                                       \
+            " a number, name a registry that all hosts share or, on a single host, " OR_LOCAL    \
+    }
+
+const sleet_registry_finding *sleet_address_objection(const sleet_address *address,
+                                                      const sleet_options *options)
+{
+    static const sleet_registry_finding in_container = UNSEEN("private to this container, so");
+    static const sleet_registry_finding in_memory = UNSEEN("in memory, so a restart or");
+    static const sleet_registry_finding any_machine = CHOSEN("machine");
+    static const sleet_registry_finding any_datacenter = CHOSEN("datacenter");
+    if (address->named)
+        return NULL;
+    /* A pod's scratch volume looks like a disk, and no other pod sees it. */
+    const char *storage = sleet_address_storage(address);
+    if (strcmp(storage, "container") == 0 || secure_getenv("KUBERNETES_SERVICE_HOST"))
+        return &in_container;
+    if (strcmp(storage, "memory") == 0)
+        return &in_memory;
+    const sleet_layout_info *layout = &options->layout.info;
+    if (options->machine == SLEET_AUTO && layout->machines > 1)
+        return &any_machine;
+    return options->datacenter == SLEET_AUTO && layout->datacenters > 1 ? &any_datacenter : NULL;
 }

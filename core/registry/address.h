@@ -19,4 +19,11 @@ typedef struct {
 int sleet_address_resolve(sleet_address *address, const char *name, const char *layout_key,
                           sleet_error *error);
 
+/* As sleet_registry_storage. */
+const char *sleet_address_storage(const sleet_address *address);
+
+/* Why a generator with these options must not use a registry that nobody has named, or NULL. */
+const sleet_registry_finding *sleet_address_objection(const sleet_address *address,
+                                                      const sleet_options *options);
+
 #endif

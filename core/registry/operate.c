@@ -77,8 +77,11 @@ static int check(sleet_registry *registry, sleet_finding_visitor *visit, void *c
     int status = sleet_registry_enter(registry, false, error);
     if (status != 0)
         return status;
-    /* Rights in a directory are by the file, so it matters which machine IDs are asked for. */
     const sleet_options *options = registry->options;
+    const sleet_registry_finding *objection = sleet_address_objection(&registry->address, options);
+    if (objection)
+        visit(objection, context);
+    /* Rights in a directory are by the file, so it matters which machine IDs are asked for. */
     if (registry->operations != &sleet_directory_store || options->datacenter < 0 ||
         options->machine < 0)
         return registry->operations->check(registry->store, registry->era, visit, context, error);

@@ -185,3 +185,8 @@ void sleet_registry_name_obstacle(const sleet_node *obstacle, sleet_error *error
                     obstacle->state == SLEET_NODE_RESERVED ? "reserved" : "held", holder,
                     *obstacle->share ? ", with share=" : "", obstacle->share);
 }
+
+const char *sleet_registry_storage(const sleet_registry *registry)
+{
+    return registry ? sleet_address_storage(&registry->address) : "";
+}

@@ -249,9 +249,6 @@ static int read_access(server_config *config, const sources *from)
 
 static int join_options(server_config *config, const sources *from)
 {
-    const char *variable = getenv("SLEET_REGISTRY");
-    bool has_registry = value_of(from, "registry") || (variable && *variable);
-    config->has_identity = has_registry || value_of(from, "machine");
     config->has_open_timeout = value_of(from, "open_timeout");
 
     const char *share = value_of(from, "share");
@@ -260,11 +257,9 @@ static int join_options(server_config *config, const sources *from)
     const sleet_option *option;
     for (size_t i = 0; (option = sleet_option_at(i)); i++) {
         const char *value = value_of(from, option->name);
-        /* The defaults of the other commands. */
+        /* The default of the other commands. */
         if (!value && strcmp(option->name, "machine") == 0)
             value = "auto";
-        if (!has_registry && strcmp(option->name, "registry") == 0)
-            value = "local";
         /* Every request uses one stream, so IDs that were set aside for CPUs would go unused. */
         if (!value && !shares && strcmp(option->name, "order") == 0)
             value = "strict";

@@ -31,7 +31,6 @@ typedef struct {
     int64_t after;                  /* the option, or -1 */
     int64_t timeout_ms;
     bool has_open_timeout;
-    bool has_identity;        /* `machine` or `registry` was given */
     bool has_remote_registry; /* one that is reached over the network */
 
     /* What config_describe learns from a generator. */

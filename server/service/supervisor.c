@@ -136,9 +136,6 @@ int supervisor_open(supervisor *self, const cli_arguments *arguments, const serv
 {
     self->arguments = arguments;
     self->config = *config;
-    if (!config->has_identity)
-        cli_say("neither --machine nor --registry is given, so IDs are unique only among this "
-                "user's generators on this host; give one of them before you run a second host");
     sleet_error error;
     sleet *gen = open_generator(self, config, &self->layout, -1, &error);
     if (!gen)

@@ -31,3 +31,6 @@ if(NOT SLEET_SANITIZE)
 endif()
 
 sleet_add_script_test(core_commands commands.sh)
+if(NOT CMAKE_CROSSCOMPILING)
+    sleet_add_script_test(core_defaults defaults.sh)
+endif()

@@ -22,21 +22,6 @@ test_next_says_once_where_default_ids_are_unique() {
     equal "$(<err)" ""
 }
 
-test_next_says_so_for_a_number_in_the_users_own_registry() {
-    # Root's `local` is the host's real one.
-    local user=()
-    ((EUID != 0)) || user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-    ((EUID != 0)) || chown 65534 .
-    "${user[@]}" sleet --version >/dev/null 2>&1 || skip "no other user can run this build"
-    export XDG_STATE_HOME=$PWD/state SLEET_REGISTRY=
-    run 0 "${user[@]}" sleet next --machine 9
-    contains err "machine 9: these IDs are unique only among generators that share the registry $PWD/state/"
-    run 0 "${user[@]}" sleet next --machine 9 --registry local
-    contains err "unique only"
-    run 0 "${user[@]}" sleet next --machine 9 --quiet
-    equal "$(<err)" ""
-}
-
 test_runs_at_once_and_in_turn_never_overlap() {
     for index in 1 2 3; do
         sleet next -qn 100000 >"at-once.$index" &

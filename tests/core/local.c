@@ -1,6 +1,9 @@
-/* The default registry, as an ordinary user has it. */
+/* The registry `local`, as an ordinary user has it. */
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,9 +18,12 @@ static void (*as_user_body)(void);
 
 static void become_user(void *home)
 {
+    /* `local` holds its machine IDs for the whole host, so leave the host's if we can. */
+    if (unshare(CLONE_NEWNS) == 0 && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0)
+        assert_int_equal(mount("none", "/dev/shm", "tmpfs", 0, NULL), 0);
     if (geteuid() == 0)
         assert_true(chown(home, NOBODY, NOBODY) == 0 && setgid(NOBODY) == 0 && setuid(NOBODY) == 0);
-    unsetenv("SLEET_REGISTRY");
+    setenv("SLEET_REGISTRY", "local", 1);
     unsetenv("XDG_STATE_HOME");
     unsetenv("STATE_DIRECTORY");
     setenv("HOME", home, 1);
@@ -39,6 +45,14 @@ static unsigned mode_of(const char *path)
     return status.st_mode & 07777;
 }
 
+/* Another state directory is as good as another user. */
+static void keep_state_in(const char *name)
+{
+    char state[300];
+    snprintf(state, sizeof state, "%s/%s", getenv("HOME"), name);
+    setenv("XDG_STATE_HOME", state, 1);
+}
+
 static void use_two_layouts(void)
 {
     sleet_close(rig_open("machine=1"));
@@ -47,10 +61,8 @@ static void use_two_layouts(void)
     assert_int_equal(mode_of(TWITTER "/machine-0-1"), 0600);
     assert_int_equal(mode_of(STATE "/t42m10s12-1577836800000-1"), 0700);
 
-    char state[300];
-    snprintf(state, sizeof state, "%s/elsewhere", getenv("HOME"));
-    setenv("XDG_STATE_HOME", state, 1);
-    sleet_close(rig_open("machine=auto registry=local"));
+    keep_state_in("elsewhere");
+    sleet_close(rig_open("machine=auto"));
     assert_int_equal(mode_of("elsewhere/sleet"), 0700);
 }
 
@@ -142,4 +154,88 @@ RIG_TEST(a_service_uses_its_state_directory_unless_it_has_a_registry)
 {
     as_user(run_as_service);
     as_user(become_service);
+}
+
+/* ---- Two `local` registries on one host ------------------------------------------------------ */
+
+/* Time passes only while a generator waits, so each would start in the last one's tick. */
+static void take_turns(const char *place)
+{
+    int64_t last = 0;
+    for (int turn = 0; turn < 4; turn++) {
+        keep_state_in(turn % 2 ? "one" : "other");
+        sleet *gen = rig_open("machine=1 tick=10ms order=strict share=%s" STEPPED, place);
+        int64_t id = rig_next(gen);
+        assert_true(id >> 22 > last >> 22);
+        last = id;
+        sleet_close(gen);
+    }
+}
+
+static char share[64] = "/dev/shm/sleet-test-XXXXXX";
+
+static void take_turns_alone_and_shared(void)
+{
+    fake_time_detach(20);
+    take_turns("off");
+    fake_time_pass(SECOND);
+    take_turns(mkdtemp(share));
+    test_remove(share);
+}
+
+RIG_TEST(the_next_user_starts_after_the_last_ones_tick)
+{
+    as_user(take_turns_alone_and_shared);
+}
+
+static void lose_the_lock(void)
+{
+    fake_time_detach(20);
+    sleet *gen = rig_open("machine=1" STEPPED);
+    struct stat directory, status;
+    assert_int_equal(stat("/dev/shm", &directory), 0);
+    for (int file = 3; file < 100; file++)
+        if (fstat(file, &status) == 0 && status.st_dev == directory.st_dev &&
+            status.st_ino == directory.st_ino)
+            close(file);
+    rig_run(gen, 5 * SECOND);
+    rig_next(gen);
+    keep_state_in("other");
+    assert_contains(rig_refused(SLEET_EBUSY, "machine=1" STEPPED), "held on this host");
+    sleet_close(gen);
+}
+
+RIG_TEST(a_lock_that_the_program_has_closed_is_taken_again)
+{
+    as_user(lose_the_lock);
+}
+
+static sleet *inherited;
+static atomic_int *stage;
+
+static void mint_when_told(void *unused)
+{
+    (void)unused;
+    rig_await(*stage == 1);
+    assert_int_equal(sleet_try_next(inherited), SLEET_ELEASE);
+}
+
+/* As a daemon: the child holds nothing until its first call, and its parent has left by then. */
+static void come_between_parent_and_child(void)
+{
+    stage = test_shared_memory(sizeof *stage);
+    inherited = rig_open("machine=1 window=1h keeper=manual share=%s", mkdtemp(share));
+    pid_t child = test_fork(mint_when_told, NULL);
+    sleet_close(inherited);
+    keep_state_in("other");
+    sleet *rival = rig_open("machine=1 keeper=manual");
+    *stage = 1;
+    test_join(child);
+    sleet_close(rival);
+    test_remove(share);
+}
+
+RIG_TEST(a_forked_child_does_not_mint_beside_a_user_who_came_first)
+{
+    as_user(come_between_parent_and_child);
 }

@@ -148,7 +148,7 @@ RIG_TEST(auto_needs_a_named_registry)
 {
     unsetenv("SLEET_REGISTRY");
     assert_contains(rig_refused(SLEET_EINVAL, "machine=auto"), "SLEET_REGISTRY");
-    assert_contains(rig_refused(SLEET_EINVAL, "machine=1 datacenter=auto"), "datacenter=auto");
+    assert_contains(rig_refused(SLEET_EINVAL, "machine=1 datacenter=auto"), "SLEET_REGISTRY");
     sleet_close(rig_open("machine=auto registry=%s", rig_registry()));
 }
 

@@ -222,7 +222,7 @@ test_doctor_passes_a_sound_registry_and_changes_nothing() {
     use_registry
     run 0 sleet doctor --json --rate 1
     equal "$(jq -r '[.checks[].check] | join(" ")' out)" \
-        "time counter agreement rseq isolation rate registry storage machines years"
+        "time counter agreement isolation rate registry storage machines years"
     equal "$(status_of registry) $(status_of rate) $(status_of years)" "ok ok ok"
     jq -e 'all(.checks[]; (.status == "ok") == (.advice == null))' out >/dev/null
     [[ ! -e registry ]]

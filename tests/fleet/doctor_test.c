@@ -21,8 +21,6 @@ static const doctor_facts sound = {
                   .order = "thread",
                   .clock = "tsc",
                   .clock_reason = "the clock's reason",
-                  .commit = "rseq",
-                  .commit_reason = "the commit's reason",
                   .registry = "/var/lib/sleet"},
     .layout = {.end_ms = 60 * YEAR_MS, .datacenters = 2, .machines = 4},
     .now_ms = 55 * YEAR_MS,
@@ -30,7 +28,7 @@ static const doctor_facts sound = {
     .time = {.synchronised = true, .max_error_us = 1000000},
     .agreement = {.compared = 4, .apart_ns = 250000, .ahead_cpu = 3, .behind_cpu = 1},
     .isolation = {2, 2, 2},
-    .registry = {.storage = DOCTOR_DISK, .taken = 7},
+    .registry = {.storage = "disk", .taken = 7},
 };
 
 static void assert_judged(const doctor_facts *facts, const char *check, doctor_status status,
@@ -60,8 +58,8 @@ static void a_sound_host_passes_every_check(void **state)
 {
     (void)state;
     doctor_finding findings[DOCTOR_FINDINGS_MAX];
-    assert_int_equal(doctor_judge(&sound, findings), 10);
-    for (size_t i = 0; i < 10; i++)
+    assert_int_equal(doctor_judge(&sound, findings), 9);
+    for (size_t i = 0; i < 9; i++)
         assert_judged(&sound, findings[i].check, DOCTOR_OK, "");
 }
 
@@ -130,11 +128,6 @@ static void watches_the_bound_until_the_daemon_has_written_it(void **state)
 static void judges_the_cpus(void **state)
 {
     (void)state;
-    assert_finds("rseq", DOCTOR_WARNING, "the commit's reason", facts.generator.commit = "cas");
-    assert_finds("rseq", DOCTOR_OK, "ask", facts.generator.commit = "cas",
-                 facts.commit_chosen = true);
-    assert_finds("rseq", DOCTOR_OK, "ask", facts.generator.commit = "cas",
-                 facts.generator.order = "strict");
     assert_finds("isolation", DOCTOR_NOTE, "no CPU", facts.isolation = (doctor_isolation){0});
     assert_finds("isolation", DOCTOR_WARNING, "1 of 3 isolated", facts.isolation.isolated++);
     assert_finds("isolation", DOCTOR_NOTE, "interrupts 1 of 2", facts.isolation.tickless--);
@@ -148,16 +141,13 @@ static void judges_the_registry(void **state)
 {
     (void)state;
     const sleet_error unreadable = {SLEET_EIO, "why"};
-    assert_finds("registry", DOCTOR_WARNING, "twin", facts.registry.storage = DOCTOR_NO_STORAGE);
+    assert_finds("registry", DOCTOR_WARNING, "twin", facts.registry.storage = "none");
     assert_finds("registry", DOCTOR_FAILED, "why", facts.registry.error = unreadable);
-    assert_finds("registry", DOCTOR_FAILED, "Read-only", facts.registry.write_error = EROFS);
-    assert_finds("storage", DOCTOR_OK, "etcd", facts.registry.storage = DOCTOR_ETCD);
-    assert_finds("storage", DOCTOR_NOTE, "no marks", facts.registry.storage = DOCTOR_NO_STORAGE);
-    assert_finds("storage", DOCTOR_WARNING, "memory", facts.registry.storage = DOCTOR_MEMORY);
-    assert_finds("storage", DOCTOR_WARNING, "overlay",
-                 facts.registry.storage = DOCTOR_CONTAINER_LAYER);
-    assert_finds("storage", DOCTOR_WARNING, "network",
-                 facts.registry.storage = DOCTOR_NETWORK_DISK);
+    assert_finds("storage", DOCTOR_OK, "a server", facts.registry.storage = "server");
+    assert_finds("storage", DOCTOR_NOTE, "no marks", facts.registry.storage = "none");
+    assert_finds("storage", DOCTOR_WARNING, "memory", facts.registry.storage = "memory");
+    assert_finds("storage", DOCTOR_WARNING, "overlay", facts.registry.storage = "container");
+    assert_finds("storage", DOCTOR_WARNING, "network", facts.registry.storage = "network");
     assert_finds("machines", DOCTOR_WARNING, "all 8", facts.registry.taken++);
     assert_finds("machines", DOCTOR_WARNING, "all 4", facts.generator.datacenter = 1,
                  facts.registry.taken = 4);
@@ -175,7 +165,6 @@ static void judges_the_registry(void **state)
 static void judges_the_store_and_the_share(void **state)
 {
     (void)state;
-    assert_finds("storage", DOCTOR_OK, "Leases", facts.registry.storage = DOCTOR_KUBERNETES);
     assert_finds("health", DOCTOR_FAILED, "full", facts.registry.fault_count = 1,
                  facts.registry.faults[0] = (doctor_fault){true, "full", "empty it"});
     assert_finds("health", DOCTOR_WARNING, "growing", facts.registry.fault_count = 1,
@@ -318,13 +307,12 @@ static void looks_at_the_nearest_directory_that_exists(void **state)
 {
     (void)state;
     doctor_registry found = read_registry("/dev/null/registry");
-    assert_int_equal(found.write_error, ENOTDIR);
     assert_int_equal(found.error.code, SLEET_EIO);
     if (access("/dev/shm", W_OK) != 0)
         skip();
     found = read_registry("/dev/shm/sleet-test-absent/registry");
-    assert_int_equal(found.storage, DOCTOR_MEMORY);
-    assert_int_equal(found.write_error, 0);
+    assert_string_equal(found.storage, "memory");
+    assert_int_equal(found.fault_count, 0);
     assert_int_equal(found.error.code, 0);
 }
 

@@ -194,7 +194,7 @@ HOST_TEST(roots_local_registry_serves_after_it_drops_its_rights)
     act_unshare_mounts();
     act_cover("/var/lib", test_directory());
     unsetenv("STATE_DIRECTORY");
-    sleet *gen = host_open("registry=local");
+    sleet *gen = host_open("registry=local epoch=2001-02-03"); /* which no service here has */
     assert_int_equal(access("/var/lib/sleet", F_OK), 0);
     act_drop_rights();
     go_on(gen);

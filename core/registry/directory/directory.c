@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "registry/directory/folder_check.h"
+#include "registry/directory/host_lock.h"
 #include "registry/directory/shared_mark.h"
 
 #define HISTORY SLEET_HISTORY_FILE
@@ -16,6 +17,7 @@ struct sleet_store {
     sleet_handle history; /* stays open, since every extension reads it */
     char layout_key[SLEET_LAYOUT_KEY_SIZE];
     const sleet_segment_tag *segment;
+    sleet_host_lock host;
     sleet_record_file *held; /* the claim, or NULL */
     int64_t held_count;
     sleet_record_file *former; /* the claim that ended last, with its files closed; or NULL */
@@ -31,6 +33,8 @@ static int directory_open(const sleet_store_settings *settings, sleet_store **op
         return sleet_fail_errno(error, "allocate", "a registry");
     store->folder.handle = store->history = SLEET_NO_HANDLE;
     store->segment = settings->segment ? settings->segment : &none;
+    store->host =
+        (sleet_host_lock){SLEET_NO_HANDLE, &store->folder, store->layout_key, store->segment};
     store->folder.is_private = settings->private_directory;
     snprintf(store->folder.path, sizeof store->folder.path, "%s", settings->address);
     snprintf(store->layout_key, sizeof store->layout_key, "%s", settings->layout_key);
@@ -49,12 +53,14 @@ static sleet_record_file *let_go(sleet_store *store, void (*close_file)(sleet_ha
 
 static void drop_claim(sleet_store *store)
 {
+    sleet_host_lock_release(&store->host);
     free(let_go(store, sleet_file_unlock_and_close));
 }
 
 /* As drop_claim, but remembers what the claim wrote: the next must tell that from a rival's. */
 static void end_claim(sleet_store *store)
 {
+    sleet_host_lock_release(&store->host);
     free(store->former);
     store->former_count = store->held_count;
     store->former = let_go(store, sleet_file_unlock_and_close);
@@ -64,6 +70,7 @@ static void directory_close(sleet_store *store)
 {
     free(let_go(store, sleet_handle_close));
     free(store->former);
+    sleet_handle_close(&store->host.directory);
     sleet_handle_close(&store->history);
     sleet_handle_close(&store->folder.handle);
     free(store);
@@ -165,10 +172,17 @@ static int hold_next(sleet_store *store, const sleet_claim *claim, bool join, sl
     const sleet_node *node = &file->record.node;
     bool yields = claim->yield_above_ms && node->mark_ms > claim->yield_above_ms &&
                   node->since_ms && !is_still_the_former_claims(store, file);
-    if (node->state != SLEET_NODE_RESERVED && !yields)
-        return 0;
-    *obstacle = *node;
-    return yields ? sleet_fail_rival(error, SLEET_EBUSY, node) : SLEET_EBUSY;
+    if (node->state == SLEET_NODE_RESERVED || yields) {
+        *obstacle = *node;
+        return yields ? sleet_fail_rival(error, SLEET_EBUSY, node) : SLEET_EBUSY;
+    }
+    status = sleet_host_lock_take(&store->host, node->datacenter, node->machine, error);
+    if (status != SLEET_EBUSY)
+        return status;
+    *obstacle = (sleet_node){node->datacenter, node->machine, .state = SLEET_NODE_FREE};
+    if (error && join)
+        error->code = SLEET_ELEASE;
+    return join ? SLEET_ELEASE : SLEET_EBUSY;
 }
 
 static int hold_all(sleet_store *store, const sleet_claim *claim, bool join, int64_t *mark_ms,
@@ -265,7 +279,7 @@ static int directory_extend(sleet_store *store, int64_t mark_ms, sleet_error *er
     int found = sleet_folder_open(&store->folder, false, error);
     for (int64_t i = 0; i < store->held_count; i++) {
         sleet_record_file *file = &store->held[i];
-        if (sleet_handle_get(&file->file) < 0)
+        if (sleet_handle_get(&file->file) < 0 || sleet_host_lock_is_lost(&store->host))
             return lose_claim(store, file, "was unlocked: the program closed its descriptor",
                               error);
         if (found == SLEET_ABSENT || sleet_file_is_gone(&file->file, &store->folder, file->name))
@@ -373,10 +387,35 @@ static int directory_list(sleet_store *store, int era, sleet_node_visitor *visit
     return sleet_folder_list(&store->folder, visit_entry, &list, error);
 }
 
+/* A holder that the record shows has a lock on the host too, and is no news. */
+static bool has_unlisted_holder(sleet_store *store, const sleet_claim *wanted, sleet_error *holder)
+{
+    for (int64_t i = 0; i < wanted->machines; i++) {
+        sleet_node node = {wanted->first.datacenter, wanted->first.machine + i, .mark_ms = 0};
+        if (sleet_host_lock_look(&store->host, node.datacenter, node.machine, holder) !=
+            SLEET_EBUSY)
+            continue;
+        sleet_record_file file;
+        sleet_record_file_init(&file, &store->folder, store->layout_key, wanted->era,
+                               node.datacenter, node.machine);
+        sleet_record_file_look(&file, &node, NULL);
+        if (node.state != SLEET_NODE_HELD)
+            return true;
+    }
+    return false;
+}
+
 int sleet_directory_check(sleet_store *store, const sleet_claim *wanted,
                           sleet_finding_visitor *visit, void *context, sleet_error *error)
 {
-    return sleet_folder_check(&store->folder, wanted, visit, context, error);
+    int status = sleet_folder_check(&store->folder, wanted, visit, context, error);
+    sleet_error holder;
+    if (status == 0 && has_unlisted_holder(store, wanted, &holder))
+        visit(&(sleet_registry_finding){0, holder.message,
+                                        "if that is the service that you are checking, run this as "
+                                        "its user and with its environment"},
+              context);
+    return status;
 }
 
 static int directory_check(sleet_store *store, int era, sleet_finding_visitor *visit, void *context,
