@@ -1,7 +1,7 @@
 # Builds with PGXS, against the libsleet that pkg-config finds: make && make install
 
 MODULE_big = sleet
-OBJS = decoding.o layouts.o member.o minting.o settings.o worker.o
+OBJS = decoding.o layouts.o member.o minting.o promotion.o settings.o worker.o
 EXTENSION = sleet
 DATA = sleet--1.0.sql sleet--1.0--1.1.sql
 PGFILEDESC = "sleet - Snowflake IDs"

@@ -6,8 +6,9 @@
  * gives a second segment, which competes with the first for the machine ID. The backend that finds
  * this out has the worker move to the new segment, and the other backends follow the worker.
  *
- *   settings.c   loading, sleet.options, and the library's errors as PostgreSQL's
- *   worker.c     the background worker, which claims the machine ID and keeps it
+ *   settings.c   sleet.options, and the library's errors as PostgreSQL's
+ *   promotion.c  the wait of a promoted standby whose clock is behind
+ *   worker.c     loading, and the background worker, which claims the machine ID and keeps it
  *   member.c     a backend's generator, and its waits
  *   layouts.c    the database's layouts, which the table sleet.layouts holds
  *   minting.c    SQL's next_id, last_id and metrics
@@ -42,8 +43,11 @@ enum {
     PG_SLEET_NOT_PRELOADED = -101,
     PG_SLEET_STANDBY = -102,
     PG_SLEET_CLAIMING = -103,
-    PG_SLEET_SEGMENT_GONE = -104
+    PG_SLEET_SEGMENT_GONE = -104,
+    PG_SLEET_BEHIND = -105
 };
+
+void pg_sleet_define_settings(void);
 
 /* The value of sleet.options, or NULL unless the library was preloaded. */
 const char *pg_sleet_options(void);
@@ -65,9 +69,15 @@ char *pg_sleet_message(const sleet_error *error);
 /* Reports "sleet: <message>" with the SQLSTATE and the hint that suit its code. */
 void pg_sleet_report(int level, const sleet_error *error);
 
-/* ---- worker.c -------------------------------------------------------------------------------- */
+/* ---- promotion.c ----------------------------------------------------------------------------- */
 
-void pg_sleet_register_worker(void);
+/* For the postmaster, before recovery begins. */
+void pg_sleet_note_restart_point(void);
+
+/* True once the clock has passed all that the server has replayed as a standby. */
+bool pg_sleet_await_last_commit(sleet_error *error);
+
+/* ---- worker.c -------------------------------------------------------------------------------- */
 
 /* True once opening will only join the worker's claim, or there is no worker to wait for. Unless
  * `patient`, it waits for no more than a second. Can be cancelled. */

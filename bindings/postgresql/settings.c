@@ -1,16 +1,11 @@
-/* Loading, the setting sleet.options, and errors that say what to set. */
+/* The setting sleet.options, the generator that it opens, and errors that say what to set. */
 #include "extension.h"
 
-#include <fmgr.h>
 #include <mb/pg_wchar.h>
 #include <miscadmin.h>
 #include <storage/ipc.h>
 #include <sys/stat.h>
 #include <utils/guc.h>
-
-PG_MODULE_MAGIC;
-
-PGDLLEXPORT void _PG_init(void);
 
 static char *options; /* NULL unless preloaded */
 static sleet *opened;
@@ -33,17 +28,13 @@ static bool check_options(char **value, void **extra pg_attribute_unused(),
     return true;
 }
 
-void _PG_init(void)
+void pg_sleet_define_settings(void)
 {
-    /* Loading late is no error yet: restoring a dump and reading IDs need no preloading. */
-    if (!process_shared_preload_libraries_in_progress)
-        return;
     DefineCustomStringVariable("sleet.options", "Options of the cluster's ID generator.",
                                "Pairs such as machine=9, apart by spaces: see sleet-options(7).",
                                &options, "", PGC_POSTMASTER, GUC_SUPERUSER_ONLY, check_options,
                                NULL, NULL);
     MarkGUCPrefixReserved("sleet");
-    pg_sleet_register_worker();
 }
 
 const char *pg_sleet_options(void)
@@ -141,6 +132,10 @@ void pg_sleet_report(int level, const sleet_error *error)
         {PG_SLEET_SEGMENT_GONE, ERRCODE_OBJECT_IN_USE,
          "Restart the server. If systemd deleted the file at a logout, set RemoveIPC=no in "
          "logind.conf, or run PostgreSQL as a system user."},
+        {PG_SLEET_BEHIND, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+         "Correct the clock, or wait. If it was the primary's clock that was wrong, set another "
+         "machine in sleet.options, delete sleet_not_before from the data directory while the "
+         "server is stopped, and start it."},
         {SLEET_EINVAL, ERRCODE_CONFIG_FILE_ERROR,
          "Correct sleet.options and restart the server. The least it needs is a machine ID, as in "
          "sleet.options = 'machine=9'."},

@@ -2,6 +2,7 @@
  * worker claims, and backends wait for its word in shared memory before they join. */
 #include "extension.h"
 
+#include <fmgr.h>
 #include <miscadmin.h>
 #include <postmaster/bgworker.h>
 #include <storage/ipc.h>
@@ -13,6 +14,8 @@
 #include <tcop/tcopprot.h>
 #include <utils/timestamp.h>
 #include <utils/wait_event.h>
+
+PG_MODULE_MAGIC;
 
 enum { RETRY_MS = 250, POLL_MS = 2, START_PATIENCE_MS = 1000, NS_PER_MS = 1000000 };
 
@@ -55,8 +58,15 @@ static void attach_memory(void)
     LWLockRelease(AddinShmemInitLock);
 }
 
-void pg_sleet_register_worker(void)
+PGDLLEXPORT void _PG_init(void);
+
+void _PG_init(void)
 {
+    /* Loading late is no error yet: restoring a dump and reading IDs need no preloading. */
+    if (!process_shared_preload_libraries_in_progress)
+        return;
+    pg_sleet_define_settings();
+    pg_sleet_note_restart_point();
     next_request_hook = shmem_request_hook;
     shmem_request_hook = request_memory;
     next_startup_hook = shmem_startup_hook;
@@ -146,7 +156,7 @@ bool pg_sleet_await_worker(bool patient, sleet_error *error)
         /* A worker may be about to start, or never will: in single-user mode, or with no slot. */
         bool is_late = TimestampDifferenceExceeds(start, GetCurrentTimestamp(), START_PATIENCE_MS);
         if (!IsUnderPostmaster || (is_late && news.state == WORKER_ABSENT))
-            return true;
+            return pg_sleet_await_last_commit(error);
         if (is_late && !patient)
             return pg_sleet_fail(error, PG_SLEET_CLAIMING, "still claiming the machine ID");
     }
@@ -158,7 +168,7 @@ static sleet *claim(void)
     publish(&(worker_news){.state = WORKER_CLAIMING});
     for (int logged = 0;; pause_ms(RETRY_MS)) {
         sleet_error error;
-        sleet *gen = pg_sleet_open(&error);
+        sleet *gen = pg_sleet_await_last_commit(&error) ? pg_sleet_open(&error) : NULL;
         if (gen)
             return gen;
         publish(&(worker_news){.state = WORKER_FAILED, .error = error});

@@ -184,7 +184,7 @@ test_a_database_at_version_1_0_works_and_is_updated() {
 
     open_session
     in_session 'INSERT INTO t DEFAULT VALUES'
-    sql "$(example postgresql sql 5)"
+    sql 'ALTER EXTENSION sleet UPDATE'
     equal "$(layouts)" \
         "-infinity|layout=time:42,worker:5,process:5,sequence:12 epoch=1420070400000 tick=1ms"
     in_session 'INSERT INTO t DEFAULT VALUES'
@@ -196,4 +196,36 @@ test_a_database_at_version_1_0_works_and_is_updated() {
     in_session 'DROP EXTENSION sleet CASCADE; CREATE EXTENSION sleet; SELECT sleet.next_id()'
     equal "$(layouts | wc -l)" 1
     close_session
+}
+
+# subscribes_as_documented PUBLICATION: a subscription that is older than the extension, whose
+# server has another epoch.
+subscribes_as_documented() {
+    begin
+    start_server "machine=9 epoch=2020-01-01" "wal_level = logical"
+    local publisher=$PGHOST setup=('DROP EXTENSION sleet CASCADE' 'ALTER TABLE t ADD n int')
+    sql "${setup[@]}" "CREATE PUBLICATION shop $1"
+    start_server "machine=10 epoch=2024-01-01" "wal_retrieve_retry_interval = 100ms"
+    sql "${setup[@]}" "CREATE SUBSCRIPTION shop CONNECTION 'host=$publisher user=postgres' PUBLICATION shop"
+
+    sql "$(example postgresql sql 5)"
+    PGHOST=$publisher sql "$(example postgresql sql 6 | if [[ $1 == *ALL* ]]; then grep -v 'ALL TABLES'; else cat; fi)" >/dev/null
+    sql "$(example postgresql sql 7)"
+
+    PGHOST=$publisher sql 'INSERT INTO t VALUES (sleet.next_id(), 1)'
+    eventually holds "SELECT sleet.id_time(id) BETWEEN now() - interval '2 min' AND now() FROM t"
+    refuses 'SELECT sleet.next_id()' "IDs have $twitter epoch=1577836800000"
+    set_options "machine=10 registry=$PGHOST/second $(sql 'SELECT sleet.layout()')"
+    postgresql_control restart
+    holds 'SELECT sleet.next_id() > max(id) FROM t'
+    PGHOST=$publisher sql 'INSERT INTO t VALUES (sleet.next_id(), 2)'
+    eventually holds 'SELECT count(*) = 2 FROM t'
+}
+
+test_a_subscriber_to_all_tables_gets_the_layout() {
+    subscribes_as_documented 'FOR ALL TABLES'
+}
+
+test_a_subscriber_to_chosen_tables_gets_the_layout() {
+    subscribes_as_documented 'FOR TABLE t'
 }

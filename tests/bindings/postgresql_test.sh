@@ -427,6 +427,41 @@ test_a_promoted_standby_waits_for_a_fixed_machine_id() {
     equal "$(machine)" 9
 }
 
+# promotes_behind_its_primary [restart]: the two have one machine ID, and a registry each.
+promotes_behind_its_primary() {
+    prepare_steps machine=9
+    touch "$PGHOST/step"
+    control start
+    start_standby "machine=9 registry=$PGHOST/second"
+    PGHOST=$primary sql 'INSERT INTO t DEFAULT VALUES' CHECKPOINT
+    local position
+    position=$(PGHOST=$primary sql 'SELECT pg_current_wal_lsn()')
+    eventually holds "SELECT pg_last_wal_replay_lsn() >= '$position'"
+    postgresql_control stop --mode=immediate --pgdata="$primary/data"
+    [[ ! ${1:-} ]] || postgresql_control "$1"
+    postgresql_control promote
+    refuses 'SELECT sleet.next_id()' "behind the last commit of its former primary" sleet_not_before
+}
+
+test_a_promoted_standby_mints_only_above_the_last_commit() {
+    promotes_behind_its_primary
+    postgresql_control restart
+    refuses 'SELECT sleet.next_id()' "behind the last commit"
+    cp "$primary"/{libstepped_clock.so,step} "$PGHOST"
+    control restart
+    holds 'SELECT sleet.next_id() > max(id) FROM t'
+    [[ ! -e $PGDATA/sleet_not_before ]] || fail "the wait's file is still there"
+}
+
+test_a_standby_that_has_restarted_waits_too_unless_told_not_to() {
+    promotes_behind_its_primary restart
+    cat "$SLEET_SOURCE/tests/bindings/samples/not-before-1" >"$PGDATA/sleet_not_before"
+    postgresql_control restart
+    refuses 'SELECT sleet.next_id()' "behind the last commit"
+    rm "$PGDATA/sleet_not_before"
+    eventually holds 'SELECT sleet.next_id() > 0'
+}
+
 # shellcheck source=tests/bindings/postgresql_layout_cases.sh
 source "$SLEET_SOURCE/tests/bindings/postgresql_layout_cases.sh"
 # shellcheck source=tests/bindings/postgresql_accident_cases.sh
