@@ -61,6 +61,9 @@ sleet_keeper_outcome sleet_keeper_join(sleet_keeper *keeper, const sleet_keeper_
     }
     if (status == SLEET_ELEASE)
         return SLEET_CLAIM_LOST;
+    keeper->may_end = status == SLEET_EBUSY && sleet_registry_doubt_ns(keeper->registry);
+    if (keeper->may_end)
+        return SLEET_ID_TAKEN;
     if (status != 0)
         return status == SLEET_EIO ? SLEET_REGISTRY_FAILED : SLEET_LAYOUT_CHANGED;
 
@@ -151,7 +154,7 @@ static sleet_keeper_outcome write_mark(sleet_keeper *keeper, int64_t mark_ms)
     /* After the mark, never before: see migrate.c. */
     int era = registry->era;
     if (status == 0)
-        status = sleet_registry_enter(registry, true, &keeper->failure);
+        status = sleet_registry_reenter(registry, &keeper->failure);
     if (status == 0 && registry->era != era)
         status = sleet_fail(&keeper->failure, SLEET_EINVAL, "the registry's layout was replaced");
     if (status == 0 || status == SLEET_EIO)

@@ -158,13 +158,16 @@ int sleet_keeper_open(sleet_keeper *keeper, sleet_error *error)
     left_ns = sleet_max(left_ns - keeper->segment->waited_ns, 0);
     keeper->phase = SLEET_OPENING;
     keeper->is_newcomer = is_alone(keeper);
-    for (;;) {
+    for (int64_t doubt_ns = 0;;) {
         int64_t start_ns = sleet_boot_ns(), pause_ns = 0;
         int status = run_round(keeper, left_ns, &pause_ns, error);
         if (status != NOT_YET) {
             keeper->phase = SLEET_OPEN;
             return status;
         }
+        /* The default waits out one doubt as well, whose length only the registry knows. */
+        if (!doubt_ns && keeper->registry->options->open_timeout_ns == SLEET_UNSET)
+            left_ns += doubt_ns = sleet_registry_doubt_ns(keeper->registry);
         if (keeper->outcome > SLEET_MARK_WRITTEN)
             left_ns -= sleet_boot_ns() - start_ns;
         left_ns -= sleet_sleep_ns(sleet_max(pause_ns, 1));

@@ -1,12 +1,11 @@
 #include "registry/claim.h"
 
 #include <arch.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/random.h>
 
-#include "base/error.h"
+#include "base/nonce.h"
 #include "base/system_clock.h"
 
 /* Each lost race is another claimant's success, so this is only a guard against a store whose list
@@ -29,15 +28,6 @@ static sleet_claim claim_for(const sleet_registry *registry, const sleet_grant *
     };
 }
 
-/* Early in a boot this waits for the kernel's entropy: a nonce that could repeat proves nothing. */
-static int draw_nonce(int64_t *nonce, sleet_error *error)
-{
-    for (*nonce = 0; *nonce == 0; *nonce &= INT64_MAX)
-        if (getrandom(nonce, sizeof *nonce, 0) < 0 && errno != EINTR)
-            return sleet_fail_errno(error, "draw", "a random number");
-    return 0;
-}
-
 /* One call of sleet_registry_claim. */
 typedef struct {
     sleet_registry *registry;
@@ -45,7 +35,14 @@ typedef struct {
     sleet_grant *grant;
     bool *may_end;
     sleet_error *error;
+    int64_t began_ns; /* in time since boot */
 } attempt;
+
+/* In generator time, since the wall clock may be wrong for a moment. */
+static int64_t now_ns(const attempt *own)
+{
+    return own->claimant->now_ns + sleet_boot_ns() - own->began_ns;
+}
 
 /* Processes on one host can all have the machine ID, so a refusal among them says how. */
 static void suggest_sharing(const sleet_claim *claim, const sleet_node *holder, sleet_error *error)
@@ -80,7 +77,7 @@ static int claim_at(const attempt *own, sleet_node *obstacle)
     *obstacle = (sleet_node){0};
     own->grant->nonce = 0;
     if (registry->share) {
-        if (draw_nonce(&own->grant->nonce, own->error) != 0)
+        if (sleet_draw_nonce(&own->grant->nonce, own->error) != 0)
             return SLEET_EIO;
         sleet_arch_store(own->claimant->pending_nonce, (uint64_t)own->grant->nonce);
     }
@@ -123,9 +120,10 @@ typedef struct {
  * leased store takes the one unused for longest, which is the least likely to meet a skewed clock.
  * But a fleet that starts at once would race for that one again and again, so the losers scatter.
  */
-static search plan_search(const sleet_registry *registry, int races_lost)
+static search plan_search(const attempt *own, int races_lost)
 {
-    int64_t now_ms = sleet_wall_ns() / SLEET_MS_NS;
+    const sleet_registry *registry = own->registry;
+    int64_t now_ms = now_ns(own) / SLEET_MS_NS;
     if (!registry->operations->leased)
         return (search){0, sleet_max(now_ms + NEAR_MS - registry->options->layout.info.tick_ms, 0)};
     search plan = {0, races_lost >= 2 ? now_ms : 0};
@@ -142,7 +140,7 @@ static bool choose(const attempt *own, const sleet_nodes *nodes, search plan)
     const sleet_grant *former = own->claimant->former;
     sleet_grant *best = own->grant;
     if (former && mark_of(nodes, former, options->machines) <=
-                      sleet_max(former->mark_ms, sleet_wall_ns() / SLEET_MS_NS + NEAR_MS)) {
+                      sleet_max(former->mark_ms, now_ns(own) / SLEET_MS_NS + NEAR_MS)) {
         *best = *former;
         return true;
     }
@@ -176,6 +174,8 @@ static int claim_best(const attempt *own, sleet_nodes *nodes, search plan, bool 
     while ((*found = choose(own, nodes, plan))) {
         sleet_node obstacle;
         int status = claim_at(own, &obstacle);
+        if (sleet_registry_doubt_ns(own->registry))
+            return status;
         if (!obstacle.unreadable && (status != SLEET_EBUSY || obstacle.state != SLEET_NODE_FREE))
             return status;
         sleet_node *listed = nodes->count ? bsearch(&obstacle, nodes->nodes, nodes->count,
@@ -198,15 +198,30 @@ static int claim_best(const attempt *own, sleet_nodes *nodes, search plan, bool 
                                 : "sleet nodes shows who has them");
 }
 
+/* A list that brings the layout history along saves a round trip, unless it is of the wrong era. */
+static int enter_and_list(sleet_registry *registry, sleet_nodes *nodes, sleet_error *error)
+{
+    int era = registry->era;
+    int status = sleet_registry_nodes(registry, nodes, error);
+    if (status == 0 && sleet_registry_may_forget(registry))
+        status = sleet_registry_reenter(registry, error);
+    if (status != 0 || registry->era == era)
+        return status;
+    free(nodes->nodes);
+    return sleet_registry_nodes(registry, nodes, error);
+}
+
 static int claim_any(const attempt *own)
 {
     int status = SLEET_EBUSY;
     bool found = true;
     for (int races = 0; status == SLEET_EBUSY && found && races < RACES_MAX; races++) {
         sleet_nodes nodes;
-        status = sleet_registry_nodes(own->registry, &nodes, own->error);
+        found = false;
+        status = enter_and_list(own->registry, &nodes, own->error);
         if (status == 0)
-            status = claim_best(own, &nodes, plan_search(own->registry, races), &found);
+            status = claim_best(own, &nodes, plan_search(own, races), &found);
+        found &= !sleet_registry_doubt_ns(own->registry);
         free(nodes.nodes);
     }
     return status;
@@ -217,7 +232,7 @@ static int claim_any(const attempt *own)
 static int check_identity(sleet_registry *registry, sleet_error *error)
 {
     char identity[SLEET_IDENTITY_SIZE];
-    if (!registry->is_in_doubt)
+    if (!registry->is_unproven)
         return 0;
     if (registry->operations->identify(registry->store, identity, error) != 0)
         return SLEET_EIO;
@@ -225,7 +240,7 @@ static int check_identity(sleet_registry *registry, sleet_error *error)
         return sleet_fail(error, SLEET_EIO,
                           "%.150s no longer leads to the segment's registry; restart this process",
                           registry->address.text);
-    registry->is_in_doubt = false;
+    registry->is_unproven = false;
     return 0;
 }
 
@@ -249,15 +264,16 @@ int sleet_registry_claim(sleet_registry *registry, const sleet_claimant *claiman
     registry->segment.has_lost = registry->share && claimant->former;
     if (sleet_registry_connect(registry, error) != 0 || check_identity(registry, error) != 0)
         return SLEET_EIO;
-    int status = sleet_registry_enter(registry, true, error);
-    if (status != 0 || take_up_pending(registry, claimant, grant))
-        return status;
 
-    attempt own = {registry, claimant, grant, may_end, error};
-    sleet_node obstacle;
-    return options->datacenter == SLEET_AUTO || options->machine == SLEET_AUTO
-               ? claim_any(&own)
-               : claim_at(&own, &obstacle);
+    attempt own = {registry, claimant, grant, may_end, error, sleet_boot_ns()};
+    bool is_auto = options->datacenter == SLEET_AUTO || options->machine == SLEET_AUTO;
+    int status = is_auto && sleet_registry_may_forget(registry)
+                     ? 0
+                     : sleet_registry_enter(registry, true, error);
+    if (status == 0 && !take_up_pending(registry, claimant, grant))
+        status = is_auto ? claim_any(&own) : claim_at(&own, &(sleet_node){0});
+    *may_end |= status == SLEET_EBUSY && sleet_registry_doubt_ns(registry);
+    return status;
 }
 
 int sleet_registry_join(sleet_registry *registry, sleet_grant *grant, sleet_error *error)
@@ -269,6 +285,6 @@ int sleet_registry_join(sleet_registry *registry, sleet_grant *grant, sleet_erro
     if (status == 0)
         status = registry->operations->join(registry->store, &claim, &grant->mark_ms, error);
     if (status == 0) /* only the segment's registry has its nonce */
-        registry->is_in_doubt = false;
+        registry->is_unproven = false;
     return status == SLEET_EIO || check_identity(registry, error) != 0 ? SLEET_EIO : status;
 }

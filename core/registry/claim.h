@@ -21,12 +21,12 @@ typedef struct {
 } sleet_claimant;
 
 /* Claims what the options ask for. Never waits: on SLEET_EBUSY, *may_end says whether a dead
- * holder's lease could be the cause. */
+ * holder's lease, or a doubt, could be the cause. */
 int sleet_registry_claim(sleet_registry *registry, const sleet_claimant *claimant,
                          sleet_grant *grant, bool *may_end, sleet_error *error);
 
 /* Becomes one more holder of a shared grant, and sets its mark_ms. SLEET_ELEASE unless the registry
- * proves that the claim still stands. Writes nothing. */
+ * proves that the claim still stands, or SLEET_EBUSY while it is in doubt. Changes no record. */
 int sleet_registry_join(sleet_registry *registry, sleet_grant *grant, sleet_error *error);
 
 #endif

@@ -174,7 +174,8 @@ int sleet_registry_migrate(sleet_registry *registry, const sleet_layout *to, int
     if (!registry || !to)
         return sleet_fail(error, SLEET_EINVAL, "the registry and the layout must not be NULL");
     sleet_migration plan = {.cut_over_ms = cut_over_ms};
-    if (make_plan(&registry->options->layout, to, &plan, error) != 0)
+    if (sleet_registry_require_lasting(registry, "migration", error) != 0 ||
+        make_plan(&registry->options->layout, to, &plan, error) != 0)
         return SLEET_EINVAL;
     sleet_era era = {.from_ms = cut_over_ms};
     memcpy(era.layout_key, to->key, sizeof era.layout_key);

@@ -108,6 +108,8 @@ static int check_node(const sleet_registry *registry, int64_t datacenter, int64_
 {
     if (!registry)
         return sleet_fail(error, SLEET_EINVAL, "the registry must not be NULL");
+    if (sleet_registry_require_lasting(registry, "reservation or a back-fill", error) != 0)
+        return SLEET_EINVAL;
     const sleet_layout_info *layout = &registry->options->layout.info;
     if (datacenter < 0 || datacenter >= layout->datacenters || machine < 0 ||
         machine >= layout->machines)

@@ -10,6 +10,7 @@
 #include "base/system_clock.h"
 #include "ids/spell.h"
 #include "registry/directory/directory.h"
+#include "registry/protocol.h"
 
 int sleet_registry_plan(sleet_registry *registry, const sleet_options *options, sleet_error *error)
 {
@@ -26,13 +27,18 @@ int sleet_registry_connect(sleet_registry *registry, sleet_error *error)
     sleet_place place = registry->address.place;
     if (place == SLEET_AT_NONE || registry->operations)
         return 0;
-    const sleet_store_operations *operations = sleet_scheme_store(registry->address.scheme, error);
-    if (!operations)
-        return SLEET_EIO;
+    const sleet_store_operations *operations = &sleet_directory_store;
+    if (place == SLEET_AT_MODULE) {
+        operations = &sleet_protocol_store;
+        registry->storage = sleet_scheme_storage(registry->address.scheme, error);
+        if (!registry->storage)
+            return SLEET_EIO;
+    }
 
     const sleet_options *options = registry->options;
     sleet_store_settings settings = {
         .address = registry->address.text,
+        .storage = registry->storage,
         .layout_key = options->layout.key,
         .private_directory = place == SLEET_AT_LOCAL,
         .window_ns = registry->window_ns,
@@ -55,23 +61,48 @@ void sleet_registry_disconnect(sleet_registry *registry, bool forked)
     if (forked && registry->operations == &sleet_directory_store)
         registry->view = *sleet_directory_view(registry->store);
     else if (forked && registry->operations) /* a directory store checks that by its view */
-        registry->is_in_doubt = true;
+        registry->is_unproven = true;
     if (registry->operations)
         (forked ? registry->operations->abandon : registry->operations->close)(registry->store);
     registry->operations = NULL;
+}
+
+bool sleet_registry_may_forget(const sleet_registry *registry)
+{
+    return registry->operations == &sleet_protocol_store && registry->storage->forgets;
+}
+
+int64_t sleet_registry_doubt_ns(const sleet_registry *registry)
+{
+    return sleet_registry_may_forget(registry) ? sleet_protocol_doubt_ns(registry->store) : 0;
+}
+
+int sleet_registry_require_lasting(const sleet_registry *registry, const char *what,
+                                   sleet_error *error)
+{
+    if (!registry->storage || registry->storage->forgets != SLEET_FORGETS_EVERYTHING)
+        return 0;
+    return sleet_fail(error, SLEET_EINVAL,
+                      "%s may lose its data at any time, and nobody could then restore a %s; that "
+                      "needs another kind of registry",
+                      registry->storage->name, what);
+}
+
+static int parse_history(const sleet_registry *registry, const char *text,
+                         sleet_layout_history *history, sleet_error *error)
+{
+    sleet_error why;
+    if (sleet_layout_history_read(text, history, &why) != 0)
+        return sleet_fail(error, SLEET_EIO, "registry %.150s: %s", registry->address.text,
+                          why.message);
+    return 0;
 }
 
 int sleet_registry_read_history(sleet_registry *registry, sleet_layout_history *history,
                                 char text[SLEET_LAYOUT_HISTORY_SIZE], sleet_error *error)
 {
     int status = registry->operations->read_layout_history(registry->store, text, error);
-    if (status != 0)
-        return status;
-    sleet_error why;
-    if (sleet_layout_history_read(text, history, &why) != 0)
-        return sleet_fail(error, SLEET_EIO, "registry %.150s: %s", registry->address.text,
-                          why.message);
-    return 0;
+    return status != 0 ? status : parse_history(registry, text, history, error);
 }
 
 static int refuse_layout(const sleet_registry *registry, const sleet_layout_history *history,
@@ -84,6 +115,22 @@ static int refuse_layout(const sleet_registry *registry, const sleet_layout_hist
     return sleet_fail(error, SLEET_EINVAL,
                       "the registry is for %s, not %s; mixed layouts collide, see sleet migrate",
                       theirs, ours);
+}
+
+static int find_era(sleet_registry *registry, const sleet_layout_history *history,
+                    sleet_error *error)
+{
+    int era = sleet_layout_history_find(history, registry->options->layout.key);
+    if (era < 0)
+        return refuse_layout(registry, history, error);
+    bool is_last = era == history->count - 1;
+    if (is_last && history->pending)
+        return sleet_fail(error, SLEET_EBUSY,
+                          "the migration to this layout is unfinished; run sleet migrate again");
+    registry->era = era;
+    registry->from_ms = history->eras[era].from_ms;
+    registry->until_ms = is_last ? INT64_MAX : history->eras[era + 1].from_ms;
+    return 0;
 }
 
 int sleet_registry_enter(sleet_registry *registry, bool adopt, sleet_error *error)
@@ -105,18 +152,18 @@ int sleet_registry_enter(sleet_registry *registry, bool adopt, sleet_error *erro
         return status;
     if (history.count == 0)
         return sleet_fail(error, SLEET_EIO, "the registry was removed while it was being made");
+    return find_era(registry, &history, error);
+}
 
-    int era = sleet_layout_history_find(&history, key);
-    if (era < 0)
-        return refuse_layout(registry, &history, error);
-    bool is_last = era == history.count - 1;
-    if (is_last && history.pending)
-        return sleet_fail(error, SLEET_EBUSY,
-                          "the migration to this layout is unfinished; run sleet migrate again");
-    registry->era = era;
-    registry->from_ms = history.eras[era].from_ms;
-    registry->until_ms = is_last ? INT64_MAX : history.eras[era + 1].from_ms;
-    return 0;
+int sleet_registry_reenter(sleet_registry *registry, sleet_error *error)
+{
+    const char *text =
+        sleet_registry_may_forget(registry) ? sleet_protocol_layout_history(registry->store) : "";
+    if (!*text)
+        return sleet_registry_enter(registry, true, error);
+    sleet_layout_history history;
+    int status = parse_history(registry, text, &history, error);
+    return status != 0 ? status : find_era(registry, &history, error);
 }
 
 typedef struct {

@@ -10,7 +10,6 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
-#include "registry/directory/directory.h"
 
 #define SYMBOL(name) "sleet_" name "_store_" SLEET_MODULE_VERSION
 
@@ -18,8 +17,8 @@ enum { WHY_SIZE = 128 };
 
 struct sleet_module {
     const char *name;
-    const char *client;                   /* the libraries that it needs */
-    const sleet_store_operations *linked; /* or NULL */
+    const char *client;                     /* the libraries that it needs */
+    const sleet_storage_operations *linked; /* or NULL */
 };
 
 /* A build that names no directory loads nothing, so that it can be linked statically. It has the
@@ -27,8 +26,9 @@ struct sleet_module {
 #ifdef SLEET_MODULE_DIRECTORY
 #define MODULE(name, client) static const struct sleet_module name = {#name, client, NULL}
 #else
-#define MODULE(name, client)                                                                       \
-    extern const sleet_store_operations name##_store __asm__(SYMBOL(#name)) __attribute__((weak)); \
+#define MODULE(name, client)                                                  \
+    extern const sleet_storage_operations name##_store __asm__(SYMBOL(#name)) \
+        __attribute__((weak));                                                \
     static const struct sleet_module name = {#name, client, &name##_store}
 #endif
 
@@ -76,7 +76,7 @@ static void *load_from_beside(const char *file, char why[WHY_SIZE])
     return slash ? load_from(self.dli_fname, (size_t)(slash - self.dli_fname), file, why) : NULL;
 }
 
-static const sleet_store_operations *load(const struct sleet_module *module, sleet_error *error)
+static const sleet_storage_operations *load(const struct sleet_module *module, sleet_error *error)
 {
     char file[64], symbol[64], why[WHY_SIZE] = "";
     snprintf(file, sizeof file, "libsleet-%s.so." SLEET_MODULE_VERSION, module->name);
@@ -86,7 +86,7 @@ static const sleet_store_operations *load(const struct sleet_module *module, sle
         snprintf(why, sizeof why, "%s", dlerror());
         handle = load_from(SLEET_MODULE_DIRECTORY, strlen(SLEET_MODULE_DIRECTORY), file, why);
     }
-    const sleet_store_operations *operations = handle ? dlsym(handle, symbol) : NULL;
+    const sleet_storage_operations *operations = handle ? dlsym(handle, symbol) : NULL;
     if (!operations && handle)
         sleet_set_error(error, SLEET_EIO, "%s is of another version of sleet", file);
     else if (!operations && strstr(why, file) == why)
@@ -102,7 +102,7 @@ static const sleet_store_operations *load(const struct sleet_module *module, sle
 
 #else
 
-static const sleet_store_operations *load(const struct sleet_module *module, sleet_error *error)
+static const sleet_storage_operations *load(const struct sleet_module *module, sleet_error *error)
 {
     if (!module->linked)
         sleet_set_error(
@@ -116,12 +116,10 @@ static const sleet_store_operations *load(const struct sleet_module *module, sle
 
 #endif
 
-const sleet_store_operations *sleet_scheme_store(const sleet_scheme *scheme, sleet_error *error)
+const sleet_storage_operations *sleet_scheme_storage(const sleet_scheme *scheme, sleet_error *error)
 {
-    static const sleet_store_operations *_Atomic loaded[SLEET_COUNT(schemes)];
-    if (!scheme->module)
-        return &sleet_directory_store;
-    const sleet_store_operations *operations = loaded[scheme - schemes];
+    static const sleet_storage_operations *_Atomic loaded[SLEET_COUNT(schemes)];
+    const sleet_storage_operations *operations = loaded[scheme - schemes];
     if (operations)
         return operations;
 

@@ -2,7 +2,7 @@
 #ifndef SLEET_SCHEME_H
 #define SLEET_SCHEME_H
 
-#include "registry/store.h"
+#include "registry/storage.h"
 
 typedef struct {
     const char *prefix;                /* "" for a directory */
@@ -14,7 +14,8 @@ typedef struct {
 /* The directory's, if no other matches. */
 const sleet_scheme *sleet_scheme_of(const char *address);
 
-/* Loads a module on first use, and keeps it. NULL on failure. */
-const sleet_store_operations *sleet_scheme_store(const sleet_scheme *scheme, sleet_error *error);
+/* Loads its module on first use, and keeps it. NULL on failure. */
+const sleet_storage_operations *sleet_scheme_storage(const sleet_scheme *scheme,
+                                                     sleet_error *error);
 
 #endif

@@ -66,8 +66,7 @@ typedef enum {
 /* The results of a swap, besides 0 and SLEET_EIO. After SLEET_EIO it may have been made or not. */
 enum {
     SLEET_CONFLICT = 1, /* a check failed, and nothing was written */
-    /* A check failed, but the request was sent more than once, and another copy may be the cause.
-     */
+    /* A request went unheard, and may have been carried out. The protocol reads again to see. */
     SLEET_CONFLICT_OR_DONE = 2
 };
 
@@ -115,6 +114,8 @@ typedef struct sleet_storage_operations {
      *
      * The header is checked even if it is not written, and must not change until the records can be
      * read: this is how an extension and a migration see each other.
+     *
+     * A server that forgets must get each swap once at most: a copy could outlive a second loss.
      *
      * What is to be written comes with a new random version. Store that, and not a count, which
      * would repeat after a loss. A server that has versions of its own puts those into `after`. */

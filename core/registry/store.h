@@ -1,5 +1,5 @@
-/* What a registry's storage must do. Each kind of registry implements it; choosing a machine ID,
- * checking layouts and migrating are built on top, once.
+/* What a registry's store must do. There are two: the directory, and protocol.c for every kind of
+ * server. Choosing a machine ID, checking layouts and migrating are built on top, once.
  *
  * The one rule: a mark that `extend` has confirmed is seen by every later claim of that machine ID,
  * unless its holder's `release` lowered it. Nothing else bears on uniqueness. A lock or a lease
@@ -35,7 +35,8 @@ typedef struct {
 
 /* A store copies what it keeps. */
 typedef struct {
-    const char *address; /* a full path, or a module's scheme://... */
+    const char *address;                            /* a full path, or a module's scheme://... */
+    const struct sleet_storage_operations *storage; /* that module's, or NULL */
     const char *layout_key;
     bool private_directory; /* `local`: no other user may be able to alter it */
     int64_t window_ns;
@@ -166,8 +167,8 @@ typedef struct {
 
 #define SLEET_KEEP_MARK INT64_C(-1)
 
-/* A module is the file libsleet-NAME.so.VERSION, and exports one sleet_store_operations as
- * sleet_NAME_store_VERSION. The version rises whenever this file's types change. */
-#define SLEET_MODULE_VERSION "3"
+/* A module is the file libsleet-NAME.so.VERSION, and exports one sleet_storage_operations as
+ * sleet_NAME_store_VERSION. The version rises whenever the types here or in storage.h change. */
+#define SLEET_MODULE_VERSION "4"
 
 #endif

@@ -26,8 +26,8 @@ target_link_libraries(fleet_holder PRIVATE sleet::sleet Threads::Threads)
 file(GLOB suites CONFIGURE_DEPENDS common/*.c)
 add_library(sleet_fleet_support STATIC ${suites}
     support/cluster.c support/detour.c support/holders.c support/hosts.c support/proxy.c
-    support/stores.c ../../core/base/descriptor.c ../../core/base/fork.c)
-target_link_libraries(sleet_fleet_support PUBLIC sleet_test_support sleet::sleet sleet_module_base)
+    support/stores.c)
+target_link_libraries(sleet_fleet_support PUBLIC sleet_test_support sleet_static sleet_module_base)
 target_compile_definitions(sleet_fleet_support PRIVATE HOLDER_PROGRAM="$<TARGET_FILE:fleet_holder>")
 
 if(NOT TARGET sleet_etcd)

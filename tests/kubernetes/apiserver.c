@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-extern const sleet_store_operations sleet_kubernetes_store_3;
-const sleet_store_operations *const tested = &sleet_kubernetes_store_3;
+extern const sleet_storage_operations sleet_kubernetes_store_4;
+const sleet_storage_operations *const tested_storage = &sleet_kubernetes_store_4;
 const cluster_vocabulary cluster_words = {APISERVER_SCRIPT, "sleet/record", "state=held",
                                           "state=free"};
 

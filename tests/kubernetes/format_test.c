@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "apiserver.h"
-#include "modules/kubernetes/nodes.h"
+#include "modules/common/fields.h"
+#include "modules/kubernetes/lease.h"
 
 static kube_api api;
 static char token_path[256];
@@ -117,43 +118,26 @@ static void reads_a_token_as_editors_save_it_or_says_why_not(void **state)
 }
 
 /* Clusters hold Leases like those of the sample. They must stay readable. */
-static const kube_record expected[] = {
+static const sleet_record expected[] = {
     {{3, 9, SLEET_NODE_HELD, 1767225610000, 1767225600000, 4711, "web-1", "order service",
       "/dev/shm/ids", 0},
      81985529216486895,
-     1767225610020},
-    {{3, 10, SLEET_NODE_FREE, .mark_ms = 1767225600123}, 0, 0},
-    {{0, 4294967295, SLEET_NODE_RESERVED, 0, 5, 6, "", "100%\n\xff", "", 0}, 7, 0},
+     .until_ms = 1767225610020},
+    {{3, 10, SLEET_NODE_FREE, .mark_ms = 1767225600123}, .nonce = 0},
+    {{0, 4294967295, SLEET_NODE_RESERVED, 0, 5, 6, "", "100%\n\xff", "", 0}, .nonce = 7},
 };
 
-static void reads_and_writes_the_stored_sample(void **state)
+static void writes_the_records_of_the_stored_sample(void **state)
 {
     (void)state;
     json_t *list = json_load_file(SAMPLE, 0, NULL);
     const json_t *items = json_object_get(list, "items");
     assert_int_equal(json_array_size(items), COUNT(expected) + 1);
-    char text[KUBE_RECORD_SIZE], charter[SLEET_LAYOUT_HISTORY_SIZE];
+    char text[SLEET_HEADER_TEXT_SIZE];
     for (size_t i = 0; i < COUNT(expected); i++) {
-        const json_t *lease = json_array_get(items, i);
-        sleet_kube_write_record(&expected[i], text);
-        assert_string_equal(text, sleet_kube_record_text(lease));
-        kube_record record;
-        assert_true(sleet_kube_parse_record(text, &record));
-        const char *name = sleet_kube_metadata(lease, "name");
-        assert_false(sleet_kube_parse_name(name, "id", 0, &record.node));
-        assert_false(sleet_kube_parse_name(name, "ids", 1, &record.node));
-        assert_true(sleet_kube_parse_name(name, "ids", 0, &record.node));
-        assert_int_equal(record.node.datacenter, expected[i].node.datacenter);
-        assert_int_equal(record.node.machine, expected[i].node.machine);
-        assert_int_equal(record.node.state, expected[i].node.state);
-        assert_int_equal(record.node.mark_ms, expected[i].node.mark_ms);
-        assert_string_equal(record.node.label, expected[i].node.label);
+        sleet_write_record(&expected[i], text);
+        assert_string_equal(text, sleet_kube_record_text(json_array_get(items, i)));
     }
-    const json_t *last = json_array_get(items, COUNT(expected));
-    sleet_kube_layout_history_name("ids", text);
-    assert_string_equal(text, sleet_kube_metadata(last, "name"));
-    assert_true(sleet_kube_parse_layout_history(sleet_kube_record_text(last), charter));
-    assert_contains(charter, "1288834974657");
     json_decref(list);
 }
 
@@ -161,14 +145,15 @@ static void no_cut_or_altered_record_is_accepted(void **state)
 {
     (void)state;
     for (size_t i = 0; i < COUNT(expected); i++) {
-        char text[KUBE_RECORD_SIZE];
-        sleet_kube_write_record(&expected[i], text);
+        char text[SLEET_RECORD_TEXT_SIZE];
+        sleet_write_record(&expected[i], text);
         for (char *letter = text; *letter; letter++) {
             char right = *letter;
             for (int byte = 0; byte < 256; byte++) {
-                kube_record record;
+                sleet_record record = {0};
                 *letter = (char)byte;
-                assert_int_equal(sleet_kube_parse_record(text, &record), *letter == right);
+                sleet_read_record(text, &record);
+                assert_int_equal(record.node.state == SLEET_NODE_DAMAGED, *letter != right);
             }
             *letter = right;
         }
@@ -181,7 +166,7 @@ int main(void)
         cmocka_unit_test(reads_addresses_and_servers),
         cmocka_unit_test(refuses_malformed_ones),
         cmocka_unit_test(reads_a_token_as_editors_save_it_or_says_why_not),
-        cmocka_unit_test(reads_and_writes_the_stored_sample),
+        cmocka_unit_test(writes_the_records_of_the_stored_sample),
         cmocka_unit_test(no_cut_or_altered_record_is_accepted),
     };
     return cmocka_run_group_tests(tests, start, NULL);

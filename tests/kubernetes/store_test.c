@@ -1,4 +1,5 @@
 /* The Kubernetes store on a real API server with RBAC, straight and through a faulty proxy. */
+#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -40,6 +41,39 @@ static void a_damaged_record_is_not_an_empty_one(void **state)
     overwrite(name, "null");
     assert_int_equal(tested->read_layout_history(store, text, NULL), SLEET_EIO);
     assert_int_equal(tested->swap_layout_history(store, "", "new", NULL), SLEET_EIO);
+}
+
+static void add_line(const sleet_node *node, void *lines)
+{
+    sprintf(strchr(lines, '\0'), "%" PRId64 ".%" PRId64 " %d %" PRId64 " %s\n", node->datacenter,
+            node->machine, node->state, node->mark_ms, node->label);
+}
+
+/* Clusters hold Leases like these. The held one's time has run out. */
+static void reads_the_stored_sample(void **state)
+{
+    (void)state;
+    json_t *list = json_load_file(SAMPLE, 0, NULL);
+    const json_t *items = json_object_get(list, "items");
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        json_t *lease = json_array_get(items, i), *metadata = json_object_get(lease, "metadata");
+        json_object_del(metadata, "resourceVersion");
+        json_object_del(metadata, "namespace");
+        char *text = json_dumps(lease, 0);
+        assert_contains(call_lease("POST", "?", text), "resourceVersion");
+        free(text);
+    }
+    json_decref(list);
+
+    char text[SLEET_LAYOUT_HISTORY_SIZE] = "";
+    sleet_store *own = open_address(cluster_address(cluster_ports, 1, "ids"), 60000);
+    assert_int_equal(tested->list(own, 0, add_line, text, NULL), 0);
+    assert_string_equal(text, "0.4294967295 2 0 100%\n\xff\n3.10 0 1767225600123 \n"
+                              "3.9 0 1767225610000 \n");
+    assert_int_equal(tested->read_layout_history(own, text, NULL), 0);
+    assert_contains(text, "1288834974657");
+    assert_int_equal(claim(own, 9, 2), 1767225610000);
+    finish(own);
 }
 
 static void keeps_what_others_add_and_warns_of_a_delete(void **state)
@@ -211,6 +245,7 @@ int main(int argc, char **argv)
         cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         network_test(a_damaged_record_is_not_an_empty_one),
+        network_test(reads_the_stored_sample),
         network_test(keeps_what_others_add_and_warns_of_a_delete),
         network_test(a_late_write_does_not_bring_back_a_deleted_lease),
         network_test(a_mark_is_confirmed_only_once_every_lease_has_it),

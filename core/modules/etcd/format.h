@@ -9,8 +9,8 @@
 
 enum { ETCD_KEY_SIZE = ETCD_PREFIX_MAX + 80, ETCD_VALUE_SIZE = 640 };
 
-/* A machine ID's keys. Release 0.1.0 knows the first two and passes over the others, but takes a
- * value with a field that it does not know for damaged. */
+/* A machine ID's keys. A reader passes over a key that it does not know, but takes a value with a
+ * field that it does not know for damaged. */
 typedef enum { ETCD_CLAIM, ETCD_MARK, ETCD_SHARE, ETCD_BACKFILL } etcd_key_kind;
 
 /* The keys from `first` up to, and without, `end`. */
@@ -36,7 +36,7 @@ bool sleet_etcd_parse_key(const char *key, const char *prefix, int era, int64_t 
 void sleet_etcd_write_value(const sleet_node *node, etcd_key_kind kind,
                             char value[ETCD_VALUE_SIZE]);
 
-/* The value of a back-fill's key, and of the registry's identity. */
+/* The value of the key that signs a back-fill or a reservation, and of the registry's identity. */
 void sleet_etcd_write_nonce(int64_t nonce, char value[ETCD_VALUE_SIZE]);
 
 /* Fills all but the datacenter and the machine. False for a damaged or a newer value. */

@@ -1,9 +1,10 @@
-/* Whether etcd has room for the marks, and for how long. */
+#include "health.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/common.h"
-#include "store.h"
+#include "nodes.h"
 #include "wire.h"
 
 enum {
@@ -25,9 +26,9 @@ typedef struct {
     int64_t held; /* machine IDs */
 } etcd_health;
 
-static void count_held(const sleet_node *node, void *health)
+static void count_held(const sleet_record *record, void *health)
 {
-    ((etcd_health *)health)->held += node->state == SLEET_NODE_HELD;
+    ((etcd_health *)health)->held += record->node.state == SLEET_NODE_HELD;
 }
 
 static int read_status(etcd_client *client, etcd_health *health, sleet_error *error)
@@ -67,15 +68,14 @@ static int read_at(etcd_client *client, int64_t revision, sleet_error *error)
     return sleet_etcd_call(client, "kv/range", request, "has been compacted", NULL, error);
 }
 
-static int check_growth(sleet_store *store, const etcd_health *health, sleet_finding_visitor *visit,
-                        void *context, sleet_error *error)
+static int check_growth(etcd_client *client, const etcd_health *health, int64_t window_ns,
+                        sleet_finding_visitor *visit, void *context, sleet_error *error)
 {
     if (health->held == 0 && health->revision < SHORT_HISTORY)
         return 0;
-    /* The holders are taken to have the caller's window. */
     int64_t writers = sleet_max(health->held, 1);
-    int64_t daily_writes = writers * sleet_max(WRITES_PER_WINDOW * DAY_NS / store->window_ns, 1);
-    int status = read_at(&store->client, sleet_max(health->revision - daily_writes, 1), error);
+    int64_t daily_writes = writers * sleet_max(WRITES_PER_WINDOW * DAY_NS / window_ns, 1);
+    int status = read_at(client, sleet_max(health->revision - daily_writes, 1), error);
     if (status != 0)
         return status == ETCD_EXPECTED_REFUSAL ? 0 : status;
 
@@ -91,14 +91,15 @@ static int check_growth(sleet_store *store, const etcd_health *health, sleet_fin
     return 0;
 }
 
-int sleet_etcd_check(sleet_store *store, int era, sleet_finding_visitor *visit, void *context,
-                     sleet_error *error)
+int sleet_etcd_check(etcd_client *client, int era, int64_t window_ns, sleet_finding_visitor *visit,
+                     void *context, sleet_error *error)
 {
-    sleet_etcd_start_call(store);
+    etcd_span span = sleet_etcd_era_span(client->prefix, era);
     etcd_health health = {0};
-    int status = sleet_etcd_list_nodes(&store->client, era, count_held, &health, error);
+    int status =
+        sleet_etcd_read_nodes(client, era, &span, count_held, &health, &health.revision, error);
     if (status == 0)
-        status = read_status(&store->client, &health, error);
+        status = read_status(client, &health, error);
     if (status == ETCD_EXPECTED_REFUSAL) {
         visit(&(sleet_registry_finding){0, "etcd does not tell this user how full it is",
                                         "see etcdctl endpoint status, as etcd's root"},
@@ -112,9 +113,9 @@ int sleet_etcd_check(sleet_store *store, int era, sleet_finding_visitor *visit, 
                                         "replace the member that etcdctl alarm list names"},
               context);
 
-    health.quota = read_quota(&store->client);
+    health.quota = read_quota(client);
     if (!health.out_of_space && health.size < health.quota)
-        return check_growth(store, &health, visit, context, error);
+        return check_growth(client, &health, window_ns, visit, context, error);
     char text[160];
     snprintf(text, sizeof text,
              "etcd is out of space (NOSPACE) and refuses writes: %" PRId64

@@ -129,22 +129,19 @@ void sleet_etcd_put(etcd_transaction *transaction, const char *key, const char *
 int sleet_etcd_commit(etcd_client *client, etcd_transaction *transaction, int64_t *revision,
                       sleet_error *error)
 {
+    uint64_t unheard = client->http.unheard;
     json_t *request = transaction->out_of_memory
                           ? NULL
-                          : json_pack("{s:O,s:O}", "compare", transaction->conditions, "success",
+                          : json_pack("{s:O,s:O*}", "compare", transaction->conditions, "success",
                                       transaction->writes);
     json_decref(transaction->conditions);
     json_decref(transaction->writes);
 
-    json_t *body;
+    json_t *body = NULL;
     int status = sleet_etcd_call(client, "kv/txn", request, "lease not found", &body, error);
-    if (status == ETCD_EXPECTED_REFUSAL)
-        return sleet_fail(error, SLEET_ELEASE, "the claim's lease in etcd has ended");
-    if (status != 0)
-        return status;
     bool succeeded = json_is_true(json_object_get(body, "succeeded"));
-    if (succeeded && revision)
+    if (succeeded)
         *revision = revision_of(body);
     json_decref(body);
-    return succeeded ? 0 : SLEET_EAGAIN;
+    return status < 0 || succeeded ? status : sleet_http_conflict(&client->http, unheard);
 }

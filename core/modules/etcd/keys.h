@@ -39,9 +39,8 @@ void sleet_etcd_if_unchanged(etcd_transaction *transaction, const etcd_span *spa
 void sleet_etcd_put(etcd_transaction *transaction, const char *key, const char *value,
                     int64_t lease);
 
-/* Releases the transaction, and gives the revision of its writes if `revision` is not NULL.
- * SLEET_EAGAIN if a condition failed, which a first copy of the same request may have caused.
- * SLEET_ELEASE if a write's lease has ended. */
+/* Releases the transaction, and gives the revision of its writes. The result is that of a swap in
+ * storage.h. A write whose lease has ended is a conflict too. */
 int sleet_etcd_commit(etcd_client *client, etcd_transaction *transaction, int64_t *revision,
                       sleet_error *error);
 

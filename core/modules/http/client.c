@@ -73,11 +73,10 @@ static int64_t monotonic_ns(void)
     return now.tv_sec * SLEET_SECOND_NS + now.tv_nsec;
 }
 
-void sleet_http_allow(http_client *client, int64_t allowed_ns, int64_t patience_ns)
+void sleet_http_allow(http_client *client, sleet_time_limit limit)
 {
-    client->allowed_ns = allowed_ns;
-    client->deadline_ns = monotonic_ns() + allowed_ns;
-    client->patience_ns = patience_ns;
+    client->limit = limit;
+    client->deadline_ns = monotonic_ns() + limit.allowed_ns;
 }
 
 static int fail_at(const http_client *client, unsigned endpoint, const char *reason,
@@ -109,7 +108,7 @@ static void end_attempts(http_client *client, http_race *race)
 
 static void start_next(http_client *client, http_race *race)
 {
-    race->next_start_ns = monotonic_ns() + client->patience_ns;
+    race->next_start_ns = monotonic_ns() + client->limit.patience_ns;
     for (unsigned i = 0; i < ATTEMPTS_MAX; i++) {
         if (race->attempts[i].in_use)
             continue;
@@ -127,10 +126,13 @@ static void back_off(http_client *client, http_race *race, int64_t asked_ns)
 {
     int64_t now_ns = monotonic_ns();
     if (race->started >= client->endpoint_count)
-        race->pause_ns =
-            sleet_min(sleet_max(2 * race->pause_ns, 10 * SLEET_MS_NS), client->patience_ns / 4);
+        race->pause_ns = sleet_min(sleet_max(2 * race->pause_ns, 10 * SLEET_MS_NS),
+                                   client->limit.patience_ns / 4);
     int64_t pause_ns = race->pause_ns - now_ns % (race->pause_ns / 2 + 1);
     race->next_start_ns = sleet_min(race->next_start_ns, now_ns + pause_ns);
+    /* A server that asks for a longer pause would cost a holder its claim. */
+    if (client->limit.is_urgent)
+        asked_ns = sleet_min(asked_ns, client->limit.patience_ns);
     if (asked_ns > 0)
         race->next_start_ns = client->not_before_ns = now_ns + asked_ns + now_ns % (asked_ns / 8);
 }
@@ -263,7 +265,7 @@ int sleet_http_ask(http_client *client, http_request request, sleet_error *error
                         "%s at %.80s%s: no answer in %" PRId64 " ms%s", client->service,
                         client->endpoints[client->current].name,
                         client->endpoint_count > 1 ? " and the other endpoints" : "",
-                        client->allowed_ns / SLEET_MS_NS,
+                        client->limit.allowed_ns / SLEET_MS_NS,
                         race.looking_up ? ": the look-up of its name hangs" : "");
     /* The next call should not begin with the endpoint that has just failed. */
     if (race.started > 0)

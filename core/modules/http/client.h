@@ -12,6 +12,7 @@
 #include "file.h"
 #include "modules/common/endpoint.h"
 #include "pool.h"
+#include "registry/storage.h"
 
 enum { HTTP_ENDPOINTS_MAX = 16, HTTP_REASON_SIZE = 160 };
 
@@ -32,9 +33,8 @@ typedef struct {
 
     uint64_t unheard; /* attempts so far that may have taken effect, though no answer told */
 
-    int64_t allowed_ns;
+    sleet_time_limit limit;
     int64_t deadline_ns;
-    int64_t patience_ns;
 } http_client;
 
 typedef struct {
@@ -71,8 +71,14 @@ void sleet_http_close(http_client *client);
 /* In a forked child: closes its copies of the descriptors, and nothing else. */
 void sleet_http_abandon(http_client *client);
 
-/* The requests from now on get `allowed_ns` in all, and a silent attempt `patience_ns` alone. */
-void sleet_http_allow(http_client *client, int64_t allowed_ns, int64_t patience_ns);
+/* Starts the time for the requests from now on. */
+void sleet_http_allow(http_client *client, sleet_time_limit limit);
+
+/* What storage.h calls a swap that was refused, given `unheard` from before it was sent. */
+static inline int sleet_http_conflict(const http_client *client, uint64_t unheard)
+{
+    return client->unheard == unheard ? SLEET_CONFLICT : SLEET_CONFLICT_OR_DONE;
+}
 
 /* 0 if an endpoint answered, be it with a refusal; otherwise SLEET_EIO. */
 int sleet_http_ask(http_client *client, http_request request, sleet_error *error);

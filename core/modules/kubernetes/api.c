@@ -97,6 +97,18 @@ static int read_refusal(const kube_api *api, const char *method, const kube_repl
                       (int)strcspn(denial, " "), denial, api->space);
 }
 
+size_t sleet_kube_find_token(const http_file *file, const char **token)
+{
+    const char *start = file->text;
+    start += strncmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; /* a byte-order mark */
+    *token = start += strspn(start, " \t\r\n");
+    const char *end = start;
+    while (*end > ' ' && *end < 0x7f)
+        end++;
+    bool is_all = end + strspn(end, " \t\r\n") == file->text + file->length;
+    return is_all ? (size_t)(end - start) : 0;
+}
+
 /* The kubelet replaces a pod's token well before it expires. False if memory runs out. */
 static bool authorize(kube_api *api, char **header)
 {

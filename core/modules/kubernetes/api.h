@@ -16,6 +16,7 @@ typedef struct {
     char base[201];                 /* the path of the server's URL, with no last slash */
     http_file token;
     int64_t clock_offset_ms; /* the server's clock less our boot time */
+    json_t *seen;            /* each Lease that was fetched or put, by name, for the next put */
 } kube_api;
 
 /* `api` must be zeroed before, and closed afterwards even if this fails. */

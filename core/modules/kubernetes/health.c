@@ -1,9 +1,10 @@
-/* Whether the account may do all that a generator does, and whether a Lease is about to vanish. */
+#include "health.h"
+
 #include <stdio.h>
 
 #include "base/common.h"
 #include "base/error.h"
-#include "store.h"
+#include "lease.h"
 
 /* Every account may ask this about itself. It stores nothing. */
 static int ask_permission(kube_api *api, const char *verb, bool *allowed, sleet_error *error)
@@ -75,12 +76,9 @@ static int check_deletions(kube_api *api, sleet_finding_visitor *visit, void *co
     return status;
 }
 
-int sleet_kube_check(sleet_store *store, int era, sleet_finding_visitor *visit, void *context,
-                     sleet_error *error)
+int sleet_kube_check(kube_api *api, sleet_finding_visitor *visit, void *context, sleet_error *error)
 {
-    (void)era;
-    sleet_kube_start_call(store);
     bool has_all;
-    int status = check_permissions(&store->api, &has_all, visit, context, error);
-    return status == 0 && has_all ? check_deletions(&store->api, visit, context, error) : status;
+    int status = check_permissions(api, &has_all, visit, context, error);
+    return status == 0 && has_all ? check_deletions(api, visit, context, error) : status;
 }

@@ -26,32 +26,44 @@ const char *sleet_kube_record_text(const json_t *object)
                            RECORD_ANNOTATION);
 }
 
-static int send_lease(kube_api *api, const char *method, kube_lease *lease, const json_t *body,
-                      sleet_error *error)
+/* A resourceVersion is a text, and may only be compared. This is its 64-bit FNV-1a hash. */
+int64_t sleet_kube_version(const json_t *object)
+{
+    uint64_t hash = UINT64_C(14695981039346656037);
+    for (const char *text = sleet_kube_metadata(object, "resourceVersion"); *text; text++)
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(1099511628211);
+    return object ? (int64_t)(hash >> 1 | 1) : 0;
+}
+
+/* Keeps the Lease that the server answers with, and gives it. */
+static int send_lease(kube_api *api, const char *method, const char *name, const json_t *body,
+                      const json_t **answer, sleet_error *error)
 {
     char path[PATH_SIZE];
     bool is_new = strcmp(method, "POST") == 0;
     snprintf(path, sizeof path, LEASES_FORMAT "%s%s", api->space, is_new ? "" : "/",
-             is_new ? "" : lease->name);
+             is_new ? "" : name);
     json_t *object = NULL;
+    *answer = NULL;
     int status = sleet_kube_call(api, method, path, body, "Lease", &object, error);
-    if (status < 0)
-        return status;
+    if (!object)
+        return status == KUBE_ABSENT ? 0 : status;
     /* Without these two, the next write would be unconditional. */
-    if (object &&
-        (!*sleet_kube_metadata(object, "resourceVersion") || !*sleet_kube_metadata(object, "uid") ||
-         strcmp(sleet_kube_metadata(object, "name"), lease->name) != 0)) {
+    if (!*sleet_kube_metadata(object, "resourceVersion") || !*sleet_kube_metadata(object, "uid") ||
+        strcmp(sleet_kube_metadata(object, "name"), name) != 0) {
         json_decref(object);
         return sleet_http_refused(&api->http, "it sent a malformed Lease", error);
     }
-    json_decref(lease->object);
-    lease->object = object;
+    api->seen = api->seen ? api->seen : json_object();
+    if (json_object_set_new(api->seen, name, object) != 0)
+        return sleet_fail(error, SLEET_EIO, "out of memory");
+    *answer = object;
     return 0;
 }
 
-int sleet_kube_fetch(kube_api *api, kube_lease *lease, sleet_error *error)
+int sleet_kube_fetch(kube_api *api, const char *name, const json_t **object, sleet_error *error)
 {
-    return send_lease(api, "GET", lease, NULL, error);
+    return send_lease(api, "GET", name, NULL, object, error);
 }
 
 static json_t *member(json_t *object, const char *name, json_t *(*make)(void))
@@ -76,13 +88,12 @@ static bool add_finalizer(json_t *metadata)
 
 /* The last object seen, with its resourceVersion, its uid and whatever others have added. Without
  * the uid, a late write would make a deleted Lease again. NULL if memory runs out. */
-static json_t *revise(const kube_api *api, const kube_lease *lease, const char *record,
+static json_t *revise(const kube_api *api, const char *name, const json_t *seen, const char *record,
                       json_t *spec)
 {
-    json_t *object = lease->object
-                         ? json_deep_copy(lease->object)
-                         : json_pack("{s:s,s:s,s:{s:s}}", "apiVersion", "coordination.k8s.io/v1",
-                                     "kind", "Lease", "metadata", "name", lease->name);
+    json_t *object = seen ? json_deep_copy(seen)
+                          : json_pack("{s:s,s:s,s:{s:s}}", "apiVersion", "coordination.k8s.io/v1",
+                                      "kind", "Lease", "metadata", "name", name);
     json_t *metadata = json_object_get(object, "metadata");
     bool whole = json_object_set_new(object, "spec", spec) == 0 && add_finalizer(metadata) &&
                  json_object_set_new(member(metadata, "labels", json_object), REGISTRY_LABEL,
@@ -97,22 +108,25 @@ static json_t *revise(const kube_api *api, const kube_lease *lease, const char *
     return NULL;
 }
 
-int sleet_kube_put(kube_api *api, kube_lease *lease, const char *record, json_t *spec,
-                   sleet_error *error)
+int sleet_kube_put(kube_api *api, const char *name, const char *record, json_t *spec,
+                   int64_t *version, sleet_error *error)
 {
-    json_t *object = revise(api, lease, record, spec);
+    /* The version may be from a list, whose Leases are not kept. */
+    const json_t *seen = *version ? json_object_get(api->seen, name) : NULL;
+    int status =
+        sleet_kube_version(seen) == *version ? 0 : sleet_kube_fetch(api, name, &seen, error);
+    if (status != 0 || sleet_kube_version(seen) != *version) {
+        json_decref(spec);
+        return status != 0 ? status : SLEET_CONFLICT;
+    }
+    json_t *object = revise(api, name, seen, record, spec);
     if (!object)
         return sleet_fail(error, SLEET_EIO, "out of memory");
     uint64_t unheard = api->http.unheard;
-    int status = send_lease(api, lease->object ? "PUT" : "POST", lease, object, error);
+    status = send_lease(api, seen ? "PUT" : "POST", name, object, &seen, error);
     json_decref(object);
-    if (status != SLEET_EAGAIN)
-        return status;
-    /* With a slow server, most conflicts are with another copy of this very request. */
-    bool was_repeated = api->http.unheard != unheard;
-    status = sleet_kube_fetch(api, lease, error);
-    bool is_written = was_repeated && strcmp(sleet_kube_record_text(lease->object), record) == 0;
-    return status == 0 && !is_written ? SLEET_EAGAIN : status;
+    *version = sleet_kube_version(seen);
+    return status == SLEET_EAGAIN ? sleet_http_conflict(&api->http, unheard) : status;
 }
 
 static int fetch_page(kube_api *api, const char *continuation, json_t **page, sleet_error *error)

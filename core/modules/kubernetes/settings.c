@@ -92,18 +92,6 @@ static int read_server(const char *url, kube_api *api, sleet_error *error)
                       fault);
 }
 
-size_t sleet_kube_find_token(const http_file *file, const char **token)
-{
-    const char *start = file->text;
-    skip(&start, "\xef\xbb\xbf"); /* a byte-order mark */
-    *token = start += strspn(start, " \t\r\n");
-    const char *end = start;
-    while (*end > ' ' && *end < 0x7f)
-        end++;
-    bool is_all = end + strspn(end, " \t\r\n") == file->text + file->length;
-    return is_all ? (size_t)(end - start) : 0;
-}
-
 static int load_files(const sleet_store_settings *settings, kube_api *api, sleet_error *error)
 {
     http_client *http = &api->http;
@@ -140,6 +128,7 @@ int sleet_kube_open_api(const sleet_store_settings *settings, kube_api *api, sle
 
 void sleet_kube_close_api(kube_api *api)
 {
+    json_decref(api->seen);
     sleet_http_drop_file(&api->token);
     sleet_http_close(&api->http);
 }

@@ -2,7 +2,8 @@
 #ifndef TEST_CLUSTER_H
 #define TEST_CLUSTER_H
 
-#include "registry/store.h"
+#include "registry/directory/directory.h"
+#include "registry/protocol.h"
 #include "support/support.h"
 
 enum { CLUSTER_MEMBERS_MAX = 3, CLUSTER_OPTIONS_MAX = 3 };
@@ -24,7 +25,9 @@ void cluster_revive(int member);
 
 /* ---- What each kind of server defines -------------------------------------------------------- */
 
-extern const sleet_store_operations *const tested;
+/* NULL for the directory. */
+extern const sleet_storage_operations *const tested_storage;
+#define tested (tested_storage ? &sleet_protocol_store : &sleet_directory_store)
 
 typedef struct {
     const char *script;

@@ -5,8 +5,8 @@
 
 #include "modules/etcd/wire.h"
 
-extern const sleet_store_operations sleet_etcd_store_3;
-const sleet_store_operations *const tested = &sleet_etcd_store_3;
+extern const sleet_storage_operations sleet_etcd_store_4;
+const sleet_storage_operations *const tested_storage = &sleet_etcd_store_4;
 const cluster_vocabulary cluster_words = {ETCD_SCRIPT, "kv/txn", "lease/grant", "lease/revoke"};
 
 static void start(int members, const char *const *flags)

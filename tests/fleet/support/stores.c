@@ -20,6 +20,7 @@ int new_prefix(void **state)
 sleet_store_settings settings_for(const char *address, int64_t window_ms)
 {
     return (sleet_store_settings){.address = address,
+                                  .storage = tested_storage,
                                   .layout_key = "",
                                   .window_ns = window_ms * 1000000,
                                   .reserve_stdio_fds = sleet_reserve_stdio_fds,
