@@ -56,7 +56,7 @@ RIG_TEST(version_1_opens_whole)
 
 RIG_TEST(version_1_is_what_is_written)
 {
-    sleet_record record;
+    sleet_copy record;
     int first;
     assert_null(sleet_record_decode(bytes, load(SAMPLE "machine-0-8"), &record, &first));
     unsigned char copy[SLEET_COPY_SIZE];
@@ -72,7 +72,7 @@ RIG_TEST(either_copy_alone_keeps_the_mark)
         for (int bit = 0; bit < SLEET_COPY_SIZE * 8; bit++) {
             unsigned char *byte = bytes + copy * SLEET_COPY_DISTANCE + bit / 8;
             *byte ^= (unsigned char)(1 << bit % 8);
-            sleet_record record;
+            sleet_copy record;
             int first;
             assert_null(sleet_record_decode(bytes, size, &record, &first));
             assert_int_equal(record.node.mark_ms, SAMPLE_MARK_MS);

@@ -12,7 +12,7 @@ enum { STAMP_SIZE = 12, CHECKED_SIZE = SLEET_COPY_SIZE - 4 };
 static void build_copy(unsigned char *copy, unsigned choices)
 {
     unsigned char genuine[SLEET_COPY_SIZE];
-    sleet_record_encode(&(sleet_record){0}, genuine);
+    sleet_record_encode(&(sleet_copy){0}, genuine);
     if (choices & STAMP)
         memcpy(copy, genuine, STAMP_SIZE);
     uint32_t sum = sleet_record_checksum(copy, CHECKED_SIZE);
@@ -23,7 +23,7 @@ static void build_copy(unsigned char *copy, unsigned choices)
 }
 
 /* The mark that a file with only this copy gives, or -1. */
-static int64_t mark_alone(const unsigned char *copy, sleet_record *record)
+static int64_t mark_alone(const unsigned char *copy, sleet_copy *record)
 {
     unsigned char file[SLEET_RECORD_FILE_SIZE] = {0};
     int first_to_write;
@@ -32,13 +32,13 @@ static int64_t mark_alone(const unsigned char *copy, sleet_record *record)
                                                                            : record->node.mark_ms;
 }
 
-static void require_round_trip(const sleet_record *record)
+static void require_round_trip(const sleet_copy *record)
 {
     require(memchr(record->layout_key, '\0', sizeof record->layout_key));
     require(memchr(record->node.host, '\0', sizeof record->node.host));
     require(memchr(record->node.label, '\0', sizeof record->node.label));
     unsigned char copy[SLEET_COPY_SIZE];
-    sleet_record again;
+    sleet_copy again;
     sleet_record_encode(record, copy);
     require(record->node.mark_ms >= 0 && mark_alone(copy, &again) == record->node.mark_ms);
     require(again.node.state == record->node.state && again.node.pid == record->node.pid);
@@ -55,7 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     unsigned choices = data[0];
     unsigned char whole[SLEET_RECORD_FILE_SIZE] = {0};
     int64_t marks[2];
-    sleet_record record;
+    sleet_copy record;
     for (size_t index = 0; index < 2; index++) {
         /* The copies take turns at the bytes, so that a short input reaches both. */
         unsigned char *copy = whole + index * SLEET_COPY_DISTANCE;

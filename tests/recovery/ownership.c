@@ -166,7 +166,7 @@ ROUNDS_TEST(a_clones_write_of_the_same_mark_is_noticed)
 {
     sleet *gen = rig_open("machine=9" STEPPED);
     save_record();
-    sleet_record record;
+    sleet_copy record;
     assert_true(sleet_record_decode_copy(saved, sizeof saved, 0, &record));
     record.serial++;
     sleet_record_encode(&record, saved);

@@ -103,7 +103,7 @@ disk_file *disk_draw_record(void)
 
 static int64_t mark_in(const disk_file *file, const image *contents)
 {
-    sleet_record record;
+    sleet_copy record;
     int first_to_write;
     const char *fault =
         sleet_record_decode(contents->bytes, contents->size, &record, &first_to_write);
@@ -144,7 +144,7 @@ int disk_failed_syncs(const disk_file *file)
 /* Or -1. */
 static int64_t cached_mark(const disk_file *file, size_t offset)
 {
-    sleet_record record;
+    sleet_copy record;
     return sleet_record_decode_copy(file->cached.bytes, file->cached.size,
                                     offset >= SLEET_COPY_DISTANCE, &record)
                ? record.node.mark_ms
@@ -285,7 +285,7 @@ void disk_follow_names(void)
 
 bool disk_extend_at_once(disk_file *file, viewpoint *view, int64_t mark_ms)
 {
-    sleet_record record;
+    sleet_copy record;
     if (!file->is_current || view->changes != file->authors.changes ||
         !sleet_record_decode_copy(file->cached.bytes, file->cached.size, 0, &record))
         return false;

@@ -228,7 +228,7 @@ static void claim_as_the_first_release(void)
 {
     unsigned char bytes[SLEET_RECORD_FILE_SIZE];
     load(record_path, bytes);
-    sleet_record record;
+    sleet_copy record;
     assert_true(sleet_record_decode_copy(bytes, sizeof bytes, 1, &record));
     record.shared = false;
     sleet_record_encode(&record, bytes + SLEET_COPY_DISTANCE);
@@ -290,7 +290,7 @@ STORE_TEST(the_stored_sample_is_joined_and_is_what_is_written)
     assert_string_equal(listed().share, "/dev/shm/pool");
     sleet_note_encode(&(sleet_note){0x0123456789abcdef, "/dev/shm/pool"}, note);
     assert_memory_equal(note, sample + SLEET_NOTE_OFFSET, sizeof note);
-    sleet_record record;
+    sleet_copy record;
     unsigned char copy[SLEET_COPY_SIZE];
     assert_true(sleet_record_decode_copy(sample, sizeof sample, 0, &record));
     assert_true(record.shared && record.serial == 2);
@@ -381,7 +381,7 @@ STORE_TEST(a_copy_that_another_tore_and_mended_is_written_again)
     unsigned char bytes[SLEET_RECORD_FILE_SIZE];
     load(record_path, bytes);
     for (int index = 0; index < 2; index++) {
-        sleet_record record;
+        sleet_copy record;
         assert_true(sleet_record_decode_copy(bytes, sizeof bytes, index, &record));
         assert_int_equal(record.node.mark_ms, 900);
     }
@@ -422,7 +422,7 @@ static void assert_safe(void)
     load(record_path, cached);
     int safe = 0;
     for (int index = 0; index < 2; index++) {
-        sleet_record record;
+        sleet_copy record;
         if (!sleet_record_decode_copy(cached, sizeof cached, index, &record))
             continue;
         assert_true(record.node.mark_ms >= confirmed_ms);

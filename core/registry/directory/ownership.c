@@ -2,7 +2,7 @@
 
 #include "base/system_clock.h"
 
-void sleet_ownership_number(sleet_ownership *own, sleet_record *record)
+void sleet_ownership_number(sleet_ownership *own, sleet_copy *record)
 {
     record->serial = 0;
     if (!record->node.since_ms) /* it names no holder */
@@ -21,7 +21,7 @@ void sleet_ownership_confirm(sleet_ownership *own)
 }
 
 static bool is_own_write(const sleet_ownership *own, int index, const unsigned char *copy,
-                         const sleet_record *record)
+                         const sleet_copy *record)
 {
     return memcmp(copy, own->confirmed[index], SLEET_COPY_SIZE) == 0 ||
            memcmp(copy, own->tried, SLEET_COPY_SIZE) == 0 ||
@@ -36,7 +36,7 @@ bool sleet_ownership_is_lost(const sleet_ownership *own,
     int intact = 0;
     for (int index = 0; index < 2; index++) {
         const unsigned char *copy = file + (size_t)index * SLEET_COPY_DISTANCE;
-        sleet_record record;
+        sleet_copy record;
         if (!sleet_record_decode_copy(file, SLEET_RECORD_FILE_SIZE, index, &record))
             continue;
         if (SLEET_MUTATED(trusting_locks))

@@ -19,7 +19,7 @@ typedef struct {
 
 /* Gives a record the serial number of the next try. Two clones that write one mark get different
  * numbers, and so notice each other. */
-void sleet_ownership_number(sleet_ownership *own, sleet_record *record);
+void sleet_ownership_number(sleet_ownership *own, sleet_copy *record);
 
 /* Both copies durably hold what was tried last. */
 void sleet_ownership_confirm(sleet_ownership *own);

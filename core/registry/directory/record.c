@@ -27,7 +27,7 @@ enum { AT_NONCE = 16, AT_SHARE = 24 };
 _Static_assert(SLEET_NOTE_SIZE == SLEET_COPY_SIZE, "one frame serves both");
 _Static_assert(sizeof((sleet_node *)0)->host == TEXT_SIZE &&
                    sizeof((sleet_node *)0)->label == TEXT_SIZE &&
-                   sizeof((sleet_record *)0)->layout_key == TEXT_SIZE,
+                   sizeof((sleet_copy *)0)->layout_key == TEXT_SIZE,
                "the texts fit their places");
 
 uint32_t sleet_record_checksum(const unsigned char *bytes, size_t size)
@@ -61,7 +61,7 @@ static void copy_text(void *to, const void *from)
     memcpy(to, from, strnlen(from, TEXT_SIZE - 1));
 }
 
-void sleet_record_encode(const sleet_record *record, unsigned char copy[SLEET_COPY_SIZE])
+void sleet_record_encode(const sleet_copy *record, unsigned char copy[SLEET_COPY_SIZE])
 {
     const sleet_node *node = &record->node;
     memset(copy, 0, SLEET_COPY_SIZE);
@@ -88,17 +88,17 @@ static bool is_intact(const unsigned char *copy, const char *magic)
            get_number(copy + AT_CHECKSUM, 4) == sleet_record_checksum(copy, AT_CHECKSUM);
 }
 
-static void decode_copy(const unsigned char *copy, sleet_record *record)
+static void decode_copy(const unsigned char *copy, sleet_copy *record)
 {
     bool reserved = get_number(copy + AT_FLAGS, 2) & RESERVED_FLAG;
-    *record = (sleet_record){.node = {
-                                 .state = reserved ? SLEET_NODE_RESERVED : SLEET_NODE_FREE,
-                                 .datacenter = get_number(copy + AT_DATACENTER, 8),
-                                 .machine = get_number(copy + AT_MACHINE, 8),
-                                 .mark_ms = get_number(copy + AT_MARK, 8),
-                                 .since_ms = get_number(copy + AT_SINCE, 8),
-                                 .pid = get_number(copy + AT_PID, 8),
-                             }};
+    *record = (sleet_copy){.node = {
+                               .state = reserved ? SLEET_NODE_RESERVED : SLEET_NODE_FREE,
+                               .datacenter = get_number(copy + AT_DATACENTER, 8),
+                               .machine = get_number(copy + AT_MACHINE, 8),
+                               .mark_ms = get_number(copy + AT_MARK, 8),
+                               .since_ms = get_number(copy + AT_SINCE, 8),
+                               .pid = get_number(copy + AT_PID, 8),
+                           }};
     record->shared = get_number(copy + AT_FLAGS, 2) & SHARED_FLAG;
     record->serial = (uint16_t)get_number(copy + AT_SERIAL, 2);
     copy_text(record->layout_key, copy + AT_LAYOUT);
@@ -106,7 +106,7 @@ static void decode_copy(const unsigned char *copy, sleet_record *record)
     copy_text(record->node.label, copy + AT_LABEL);
 }
 
-const char *sleet_record_decode(const unsigned char *file, size_t size, sleet_record *record,
+const char *sleet_record_decode(const unsigned char *file, size_t size, sleet_copy *record,
                                 int *first_to_write)
 {
     int best = -1;
@@ -133,8 +133,7 @@ const char *sleet_record_decode(const unsigned char *file, size_t size, sleet_re
     return NULL;
 }
 
-bool sleet_record_decode_copy(const unsigned char *file, size_t size, int index,
-                              sleet_record *record)
+bool sleet_record_decode_copy(const unsigned char *file, size_t size, int index, sleet_copy *record)
 {
     size_t offset = (size_t)index * SLEET_COPY_DISTANCE;
     if (size < offset + SLEET_COPY_SIZE || !is_intact(file + offset, MAGIC) ||
@@ -165,7 +164,7 @@ sleet_note sleet_note_decode(const unsigned char file[SLEET_RECORD_FILE_SIZE])
     /* A later claimant writes both copies before it mints, so either copy shows that claim. */
     int intact = 0, shared = 0;
     for (int index = 0; index < 2; index++) {
-        sleet_record record;
+        sleet_copy record;
         if (sleet_record_decode_copy(file, SLEET_RECORD_FILE_SIZE, index, &record)) {
             intact++;
             shared += record.shared;

@@ -22,7 +22,7 @@ typedef struct {
     /* Written under a shared claim. Writers that know of no note clear this, and so void it. */
     bool shared;
     uint16_t serial; /* keeps holders' writes from repeating the same bytes */
-} sleet_record;
+} sleet_copy;
 
 /* Between the copies: the shared claim that was made last. It counts only if they say `shared`. */
 typedef struct {
@@ -30,16 +30,16 @@ typedef struct {
     char share[sizeof((sleet_node *)0)->share];
 } sleet_note;
 
-void sleet_record_encode(const sleet_record *record, unsigned char copy[SLEET_COPY_SIZE]);
+void sleet_record_encode(const sleet_copy *record, unsigned char copy[SLEET_COPY_SIZE]);
 
 /* Gives the intact copy with the higher mark, and the index (0 or 1) of the one to overwrite first:
  * the other must stay intact meanwhile. Returns NULL, or what is wrong with the file. */
-const char *sleet_record_decode(const unsigned char *file, size_t size, sleet_record *record,
+const char *sleet_record_decode(const unsigned char *file, size_t size, sleet_copy *record,
                                 int *first_to_write);
 
 /* One copy of a file that may be cut short. False unless it is intact, and of this version. */
 bool sleet_record_decode_copy(const unsigned char *file, size_t size, int index,
-                              sleet_record *record);
+                              sleet_copy *record);
 
 /* With no nonce, it is all zeros. */
 void sleet_note_encode(const sleet_note *note, unsigned char bytes[SLEET_NOTE_SIZE]);

@@ -51,7 +51,7 @@ static int read_record(sleet_record_file *file, sleet_error *error)
     if (size < 0)
         return sleet_folder_fail(file->folder, file->name, "read", error);
 
-    sleet_record found;
+    sleet_copy found;
     const char *fault = sleet_record_decode(bytes, (size_t)size, &found, &file->first_to_write);
     if (!fault && (found.node.datacenter != file->record.node.datacenter ||
                    found.node.machine != file->record.node.machine ||

@@ -10,7 +10,7 @@ typedef struct {
     const sleet_folder *folder;
     char name[64];
     sleet_handle file;
-    sleet_record record;
+    sleet_copy record;
     int first_to_write;
     sleet_note note;
     bool has_note;             /* even a void one */

@@ -65,7 +65,7 @@ static int plan_write(sleet_record_file *file, progress *so_far, copy_write *wri
     int64_t marks[2];
     bool has_mark[2];
     for (int index = 0; index < 2; index++) {
-        sleet_record found;
+        sleet_copy found;
         bool intact = sleet_record_decode_copy(bytes, (size_t)size, index, &found);
         marks[index] = intact ? found.node.mark_ms : -1;
         has_mark[index] = marks[index] >= file->record.node.mark_ms;
@@ -83,7 +83,7 @@ static int plan_write(sleet_record_file *file, progress *so_far, copy_write *wri
         marks[anchor] >= 0 && memcmp(copies[anchor], file->synced, SLEET_COPY_SIZE) == 0;
     so_far->contended |= !anchored && so_far->steps > 0;
     if (anchored && !so_far->done[other] && !(so_far->contended && has_mark[other])) {
-        sleet_record record = file->record;
+        sleet_copy record = file->record;
         record.node.mark_ms = sleet_max(record.node.mark_ms, sleet_max(marks[0], marks[1]));
         record.serial = (uint16_t)(atomic_fetch_add(&serial, 1) + 1);
         *write = (copy_write){.index = other, .counts = true};
