@@ -84,14 +84,13 @@ static int launch(sleet_thread *thread, sleet_error *error)
         cause = create(thread, false);
     if (cause != 0)
         return sleet_fail(error, SLEET_EIO,
-                          "cannot start the keeper thread: %s; keeper=manual needs none",
-                          strerror(cause));
+                          "pid %d cannot start the keeper thread: %s; %skeeper=manual needs none",
+                          (int)getpid(), strerror(cause),
+                          cause == EAGAIN ? "check RLIMIT_NPROC and pids.max; " : "");
     thread->running = true;
 
     int status = 0;
-    if (thread->cpu < 0)
-        sleet_move_to_housekeeping(thread->id);
-    else if (!sleet_move_to_cpu(thread->id, (unsigned)thread->cpu))
+    if (!sleet_place_own_thread(thread->id, thread->cpu))
         status =
             sleet_fail(error, SLEET_EINVAL,
                        "keeper=%" PRId64 ": expected a CPU that this process may be pinned to (%s)",
@@ -129,6 +128,7 @@ void sleet_thread_stop(sleet_thread *thread)
     await_change(thread, ASKED_TO_STOP);
     /* A thread that has used a TLS library takes that library's lock as it exits. */
     sleet_hold_forks();
+    sleet_forget_own_thread(thread->id);
     announce(thread, MAY_EXIT);
     pthread_join(thread->id, NULL);
     sleet_allow_forks();

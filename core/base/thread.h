@@ -1,5 +1,5 @@
 /* A thread of sleet's own, which stays out of the program's way: it takes no signals, has the
- * ordinary scheduling policy and a small stack, and leaves its starter's CPU. */
+ * ordinary scheduling policy and a small stack, and keeps off isolated and pinned CPUs. */
 #ifndef SLEET_THREAD_H
 #define SLEET_THREAD_H
 

@@ -48,6 +48,57 @@ static void a_pinned_opener_narrows_neither_lanes_nor_keeper(void **state)
     sleet_close(gen);
 }
 
+static bool threads_may_use(const sleet *gen, int cpu)
+{
+    cpu_set_t stepper = affinity_of(gen->threads.stepper.id),
+              clock = affinity_of(gen->threads.clock.id);
+    assert_true(CPU_EQUAL(&stepper, &clock));
+    return CPU_ISSET((size_t)cpu, &stepper);
+}
+
+static void pin_in_a_child(void *unused)
+{
+    (void)unused;
+    sleet *gen = rig_open("machine=5 keeper=manual");
+    assert_int_equal(sleet_pin(gen, (unsigned)rig_cpu(1)), 0);
+    cpu_set_t own = affinity_of(pthread_self());
+    assert_true(CPU_COUNT(&own) == 1 && CPU_ISSET((size_t)rig_cpu(1), &own));
+    sleet_close(gen);
+}
+
+/* In a process of its own, since a pinned CPU is never forgotten. */
+static void pin_one_cpu_after_another(void *unused)
+{
+    (void)unused;
+    sleet *gen = rig_open("machine=1"), *other = rig_open("machine=2");
+    sleet *placed = rig_open("machine=3 keeper=%d", rig_cpu(0));
+    test_join(test_fork(pin_in_a_child, NULL));
+    assert_true(threads_may_use(gen, rig_cpu(0)) && threads_may_use(gen, rig_cpu(1)));
+
+    assert_int_equal(sleet_pin(gen, (unsigned)rig_cpu(0)), 0);
+    assert_false(threads_may_use(gen, rig_cpu(0)) || threads_may_use(other, rig_cpu(0)));
+    assert_true(threads_may_use(placed, rig_cpu(0)));
+    sleet_close(other);
+    other = rig_open("machine=4");
+    assert_false(threads_may_use(other, rig_cpu(0)));
+
+    /* With none left, they may use all again. */
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        sleet_pin(gen, (unsigned)cpu);
+    assert_true(threads_may_use(other, rig_cpu(0)) && threads_may_use(other, rig_cpu(1)));
+    sleet_close(placed);
+    sleet_close(other);
+    sleet_close(gen);
+}
+
+static void own_threads_keep_off_pinned_cpus(void **state)
+{
+    (void)state;
+    if (rig_cpu(1) < 0)
+        skip();
+    test_join(test_fork(pin_one_cpu_after_another, NULL));
+}
+
 static void mint_where_pinning_is_forbidden(void *unused)
 {
     (void)unused;
@@ -247,6 +298,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         rig_test(a_pinned_opener_narrows_neither_lanes_nor_keeper),
+        rig_test(own_threads_keep_off_pinned_cpus),
         rig_test(pinning_that_fails_says_so),
         rig_test(a_real_time_opener_gets_ordinary_threads),
         rig_test(a_call_that_waits_for_the_keeper_sleeps_throughout),
