@@ -120,6 +120,10 @@ int sleet_stats(sleet *gen, sleet_statistics *statistics, size_t size)
     if (sleet_has_manual_clock(gen)) {
         const sleet_layout *layout = &gen->options.layout;
         int64_t tick = sleet_max(sleet_manual_tick(&gen->minter), 0);
+        if (sleet_manual_tick(&gen->minter) < 0)
+            snprintf(ours.last_error, sizeof ours.last_error,
+                     "with clock=manual, set a time first, with sleet_set_time or sleet_next_at: "
+                     "Unix nanoseconds, not before the layout's epoch");
         ours.remaining_ms = layout->info.end_ms - sleet_layout_tick_start_ms(layout, tick);
     } else {
         read_statistics(gen, &ours);
@@ -128,19 +132,34 @@ int sleet_stats(sleet *gen, sleet_statistics *statistics, size_t size)
     return 0;
 }
 
+/* Why there is no ID past the fence, where no failure has been reported. */
+static const char *find_silent_cause(sleet *gen, const sleet_statistics *now)
+{
+    sleet_keeper_state state;
+    sleet_state_read(&gen->keeper, &state);
+    if (gen->options.keeper == SLEET_MANUAL &&
+        sleet_boot_ns() - state.timeline.map.boot_ns > gen->registry.window_ns / 2)
+        return "with keeper=manual, sleet_maintain must be called as often as it asks, and must "
+               "not hang in the registry";
+    return *now->last_error ? NULL
+                            : "the registry has not confirmed a write in time; minting resumes "
+                              "when it does. If it is often this slow, raise window";
+}
+
 int sleet_explain(sleet *gen, int code, sleet_error *error)
 {
     /* `last_error` outlasts its fault, so it is quoted only for a code that it can have caused. */
     sleet_statistics now;
-    bool has_cause =
-        (code == SLEET_ELEASE || code == SLEET_EIO || code == SLEET_ECLOCK) &&
-        sleet_stats(gen, &now, sizeof now) == 0 && *now.last_error &&
-        (code != SLEET_ECLOCK || now.stalled || sleet_report_refusal(&gen->minter, &now));
-    const char *sentence = sleet_strerror(code);
-    if (!has_cause)
-        return sleet_fail(error, code, "%s", sentence);
-    /* A cause ends with what to do, so the sentence gives way to a long one. */
-    if (strlen(sentence) + strlen(": ") + strlen(now.last_error) >= sizeof error->message)
-        return sleet_fail(error, code, "%s", now.last_error);
-    return sleet_fail(error, code, "%s: %s", sentence, now.last_error);
+    const char *cause = NULL;
+    if ((code == SLEET_ELEASE || code == SLEET_EIO || code == SLEET_ECLOCK) &&
+        sleet_stats(gen, &now, sizeof now) == 0) {
+        bool is_manual = sleet_has_manual_clock(gen);
+        if (code == SLEET_ELEASE && !is_manual)
+            cause = find_silent_cause(gen, &now);
+        if (!cause && *now.last_error &&
+            (code != SLEET_ECLOCK || is_manual || now.stalled ||
+             sleet_report_refusal(&gen->minter, &now)))
+            cause = now.last_error;
+    }
+    return sleet_fail(error, code, "%s", cause ? cause : sleet_strerror(code));
 }

@@ -14,6 +14,7 @@ struct sleet {
     sleet_segment segment;
     sleet_keeper keeper;
     sleet_keeper_threads threads;
+    atomic_bool lacks_threads; /* in a forked child, until they have started */
     atomic_flag maintaining;
     sleet_registry registry;
     sleet_topology topology;

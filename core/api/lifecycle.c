@@ -47,6 +47,7 @@ static void become_member(sleet *gen)
     gen->keeper = (sleet_keeper){&gen->segment, &gen->minter.lanes, &gen->registry,
                                  gen->keeper.holds_locks, .phase = SLEET_FIRST_CALL};
     gen->threads = (sleet_keeper_threads){0};
+    gen->lacks_threads = true;
     atomic_flag_clear(&gen->maintaining);
     sleet_members_join(&gen->segment);
     while (sleet_keeper_step(&gen->keeper) == 0)
@@ -56,9 +57,24 @@ static void become_member(sleet *gen)
     sleet_arch_store(&gen->minter.process->attached, 1);
 }
 
+/* A child without them mints for as long as another member keeps, and so gets no error here. */
+static void start_childs_threads(sleet *gen)
+{
+    sleet_error error;
+    if (atomic_exchange(&gen->lacks_threads, false) && start_threads(gen, &error) != 0) {
+        sleet_state_report(&gen->keeper, error.message);
+        gen->lacks_threads = true;
+    }
+}
+
+/* At a child's first call, and at any call that the keeper holds up. */
 static int attach_child(sleet_minter *minter)
 {
     sleet *gen = (sleet *)minter;
+    bool attached = sleet_arch_load(&minter->process->attached);
+    sleet_arch_acquire(); /* pairs with the release in become_member */
+    if (attached && !gen->lacks_threads)
+        return 0;
     if (!begin_keeper_use(gen))
         return SLEET_ECLOSED;
     int cancellation = sleet_hold_cancellation();
@@ -69,8 +85,8 @@ static int attach_child(sleet_minter *minter)
         become_member(gen);
     sleet_allow_forks();
     /* Not with forks held: it may have to wait for a thread that needs them. */
-    if (is_first && fits)
-        start_threads(gen, NULL);
+    if (fits)
+        start_childs_threads(gen);
     end_keeper_use(gen);
     sleet_allow_cancellation(cancellation);
     return fits ? 0 : SLEET_EFORKED;

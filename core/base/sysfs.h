@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-/* A small file under /sys or /proc; empty if it cannot be read. */
+/* A small file under /sys or /proc; empty, with errno set, if it cannot be read. */
 void sleet_sysfs_read_all(const char *path, char *text, size_t size);
 
 /* Its first line, without the line's end. */

@@ -1,6 +1,7 @@
 #include "base/system_clock.h"
 
 #include <arch.h>
+#include <errno.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -67,7 +68,8 @@ bool sleet_counter_is_trusted(char *reason, size_t size)
     char current[40];
     sleet_sysfs_read(SOURCES "current_clocksource", current, sizeof current);
     if (!*current) {
-        snprintf(reason, size, "/sys does not tell whether the kernel trusts %s", counter);
+        snprintf(reason, size, "/sys does not tell whether the kernel trusts %s: %s", counter,
+                 strerror(errno));
         return false;
     }
     if (has_word(current, counter)) {

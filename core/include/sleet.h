@@ -145,8 +145,8 @@ int64_t sleet_next_at(sleet *gen, int64_t unix_ns) SLEET_DIRECT;
 int64_t sleet_try_next_at(sleet *gen, int64_t unix_ns) SLEET_DIRECT;
 
 /* Fills `error` for a call on `gen` that has just given `code`, and returns `code`. The message is
- * the code's sentence, and the cause where one is known: what the registry answered, or how the
- * clock stepped. `gen` may be NULL. Not safe in a signal handler. */
+ * the cause where one is known, such as what the registry answered, and else the code's sentence.
+ * `gen` may be NULL. Not safe in a signal handler. */
 int sleet_explain(sleet *gen, int code, sleet_error *error);
 
 /* After sleet_next_at or sleet_next_after has failed, these tell whether the argument was to blame.
@@ -164,8 +164,9 @@ int sleet_set_time(sleet *gen, int64_t unix_ns);
  * touch into the CPU's cache. Uses no ID. */
 int sleet_warm(sleet *gen);
 
-/* Pins this thread to a CPU number, and warms it. SLEET_EINVAL, with errno set, if the system does
- * not permit that; the thread can still mint. Not safe in a signal handler. */
+/* Pins this thread to a CPU number, and warms it. sleet's threads in this process then keep off
+ * that CPU, while they have another. SLEET_EINVAL, with errno set, if the system does not permit
+ * pinning; the thread can still mint. Not safe in a signal handler. */
 int sleet_pin(sleet *gen, unsigned cpu);
 
 /* With keeper=manual: does the keeper's work, which may wait for the registry, and returns the
@@ -241,8 +242,10 @@ typedef struct {
 } sleet_lane;
 
 typedef struct {
-    int64_t clock_offset_ns; /* generator time minus wall time, at the keeper's last look */
-    uint64_t steps_back;     /* of the wall clock */
+    /* Generator time minus wall time, at the keeper's last look. It is negative while a step
+     * forward is not followed. */
+    int64_t clock_offset_ns;
+    uint64_t steps_back; /* of the wall clock */
     uint64_t steps_forward;
     uint64_t waits;   /* calls that had to wait */
     uint64_t borrows; /* spares taken */

@@ -1,5 +1,6 @@
 #include "keeper/state.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/system_clock.h"
@@ -61,4 +62,13 @@ bool sleet_state_edit(const sleet_keeper *keeper, sleet_draft *draft)
         sleet_latch_read(&keeper->segment->start->latch, &draft->state, sizeof draft->state);
     draft->before = draft->state.snapshot;
     return draft->was_read = true;
+}
+
+void sleet_state_report(const sleet_keeper *keeper, const char *message)
+{
+    sleet_draft draft = {0};
+    char *last_error = draft.state.last_error;
+    while (sleet_state_edit(keeper, &draft) &&
+           strncmp(last_error, message, sizeof draft.state.last_error) != 0)
+        snprintf(last_error, sizeof draft.state.last_error, "%s", message);
 }

@@ -77,6 +77,9 @@ typedef struct {
 bool sleet_state_edit(const sleet_keeper *keeper, sleet_draft *draft);
 void sleet_state_read(const sleet_keeper *keeper, sleet_keeper_state *state);
 
+/* Makes the message the statistics' last_error, in every member. */
+void sleet_state_report(const sleet_keeper *keeper, const char *message);
+
 /* Whether the segment's claim stands, and this member's store holds it. */
 static inline bool sleet_keeper_holds(const sleet_keeper *keeper, const sleet_keeper_state *state)
 {

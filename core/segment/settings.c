@@ -1,5 +1,6 @@
 #include "segment/settings.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,7 +41,8 @@ int sleet_settings_write(sleet_segment_header *header, const sleet_options *opti
 {
     sleet_sysfs_read(BOOT_ID, header->boot_id, sizeof header->boot_id);
     if (!*header->boot_id)
-        return sleet_fail(error, SLEET_EIO, "share needs to read " BOOT_ID "; is /proc mounted?");
+        return sleet_fail(error, SLEET_EIO, "share needs to read " BOOT_ID ": %s",
+                          errno == ENOENT ? "is /proc mounted?" : strerror(errno));
     read_boot_offset(header->boot_offset, sizeof header->boot_offset);
     snprintf(header->key, sizeof header->key, "%s %" PRId64 " %" PRId64 " %" PRId64 "\n%s",
              options->layout.key, options->datacenter, options->machine, options->machines,

@@ -1,4 +1,6 @@
-/* The shared library under a system call filter, and short of memory. */
+/* The shared library under a system call filter, and short of memory, threads or descriptors. */
+#include <errno.h>
+#include <libgen.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -8,9 +10,11 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "acts.h"
 #include "host.h"
 
 #define OPTIONS "machine=auto timeout=60s"
@@ -38,6 +42,18 @@ HOST_TEST(nothing_is_asked_of_the_scheduler_unless_it_has_to_change)
     sleet *gen = host_open(OPTIONS);
     host_mint_on(gen);
     sleet_close(gen);
+}
+
+HOST_TEST(wherever_descriptors_run_out_the_refusal_says_so)
+{
+    act_use_up_descriptors();
+    sleet_error error;
+    sleet *gen;
+    for (int next = (int)sysconf(_SC_OPEN_MAX) - 1; !(gen = host_try_open("", &error)); next--) {
+        assert_contains(error.message, strerror(EMFILE));
+        assert_int_equal(close(next), 0);
+    }
+    host_mint_on(gen);
 }
 
 static long status_kb(const char *field)

@@ -24,7 +24,6 @@ static void an_old_fault_is_not_blamed_for_another_code(void **state)
     fake_time_detach(0);
     sleet *gen = rig_open("machine=9" STEPPED);
     fill_the_disk(gen);
-    assert_contains(explained(gen, SLEET_ELEASE), sleet_strerror(SLEET_ELEASE));
     assert_contains(explained(gen, SLEET_ELEASE), strerror(ENOSPC));
 
     fake_disk.write_errno = 0;
@@ -68,9 +67,24 @@ static void it_needs_neither_a_generator_nor_an_error(void **state)
     (void)state;
     assert_string_equal(explained(NULL, SLEET_ECLOCK), sleet_strerror(SLEET_ECLOCK));
     assert_int_equal(sleet_explain(NULL, SLEET_EIO, NULL), SLEET_EIO);
+}
 
+static void what_the_program_has_left_undone_is_named(void **state)
+{
+    (void)state;
     sleet *gen = rig_open("machine=9 clock=manual");
-    assert_string_equal(explained(gen, sleet_next(gen)), sleet_strerror(SLEET_ECLOCK));
+    assert_contains(explained(gen, sleet_next(gen)), "with clock=manual, set a time first");
+    assert_int_equal(sleet_set_time(gen, sleet_wall_ns()), 0);
+    assert_string_equal(rig_stats(gen).last_error, "");
+    sleet_close(gen);
+
+    fake_time_detach(0);
+    gen = rig_open("machine=9" STEPPED);
+    fill_the_disk(gen);
+    fake_disk.write_errno = 0;
+    rig_run(gen, SECOND);
+    fake_time_pass(3 * SECOND);
+    assert_contains(explained(gen, sleet_next(gen)), "sleet_maintain must be called");
     sleet_close(gen);
 }
 
@@ -80,6 +94,7 @@ int main(void)
         rig_test(an_old_fault_is_not_blamed_for_another_code),
         rig_test(a_stepped_clock_and_a_wrong_time_are_told_apart),
         rig_test(a_long_cause_keeps_its_end),
+        rig_test(what_the_program_has_left_undone_is_named),
         rig_test(it_needs_neither_a_generator_nor_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
