@@ -4,7 +4,7 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-[[ $# == 0 || -e tests/model/$1.pml ]] || die "the models are generators, streams, sharing, latch and record"
+[[ $# == 0 || -e tests/model/$1.pml ]] || die "the models are generators, runs, sharing, latch and record"
 need_packages gcc libc6-dev spin
 scratch=$(mktemp -d)
 trap 'wait; rm -rf "$scratch"' EXIT
@@ -95,27 +95,48 @@ check_generators() {
 }
 
 check_streams() {
-    local returning=(streams CLAIMS=2 TICKS=3) closing=(streams SHUTDOWN LANE)
+    local streaming=(generators LANES=1 STREAMS=1 CALLS=1)
+    local closing=(generators LANES=1 CALLS=1 THREADS=1 SPARES=0 GENERATORS=2 SHUTDOWN)
 
-    holds "two threads on a stream" streams CALLS=2
-    holds "the shared word as a stream, beside a lane" streams SHARED_WORD LANE
-    holds "a rival, and claiming again" "${returning[@]}"
-    holds "the option after" streams AFTER=11
-    holds "a shutdown under running calls" "${closing[@]}"
+    holds "two threads on a stream and a lane" "${streaming[@]}" CALLS=2
+    holds "the option after" "${streaming[@]}" AFTER=9
+    holds "a shutdown under running calls" "${closing[@]}" STREAMS=1
+    holds "a shutdown under the quick path" "${closing[@]}" SCALES=0
 
-    duplicates "a stream's word stored without a swap" streams WITHOUT_SWAP
-    duplicates "a block for the shared word" streams SHARED_WORD LANE WITHOUT_BORROWING
-    duplicates "a scale for a stream below the floor" "${returning[@]}" WITHOUT_SCALE_FLOOR
+    duplicates "a word stored without a swap" "${streaming[@]}" WITHOUT_SWAP
     duplicates "a shutdown that seals nothing" "${closing[@]}" WITHOUT_SEAL
-    duplicates "a seal on a restartable sequence's word" "${closing[@]}" WITHOUT_LEAVING_THE_MARK
-    duplicates "a lane that looks before it tells" "${closing[@]}" WITHOUT_FLAG_FIRST
-    breaks "a stream that is not raised" ordered streams AFTER=11 WITHOUT_RAISING_ABOVE_AFTER
+    breaks "a word that is not raised" ordered "${streaming[@]}" AFTER=9 WITHOUT_RAISING_ABOVE_AFTER
     breaks "a shutdown does lower the mark" never_lowered "${closing[@]}" SEEK_LOWERING
+}
+
+check_runs() {
+    local signals=(runs SIGNALS=2 CALLS=3) counted=(runs THRIFT CALLS=6 BLOCK=15)
+
+    holds "signal handlers" "${signals[@]}"
+    holds "a forked child" runs FORK
+    holds "a shutdown, and a new generator at the same address" runs REOPEN
+    holds "strict order" runs STRICT
+    holds "no more IDs are left unused than are used" "${counted[@]}"
+
+    duplicates "a child that inherits the serial number" runs FORK WITHOUT_WIPING
+    duplicates "a child whose serial number was used before" runs FORK WITHOUT_FRESH_SERIAL
+    duplicates "a run that the last ID rewinds" "${signals[@]}" WITHOUT_OWN_WORD
+    duplicates "taking from a run in two steps" "${signals[@]}" WITHOUT_ONE_INSTRUCTION
+    duplicates "a position that is the same in each tick" "${signals[@]}" WITHOUT_WHOLE_POSITION
+    breaks "a run that outlives a shutdown" closed runs REOPEN WITHOUT_ENDING_AT_SHUTDOWN
+    breaks "a run that outlives its generator" current runs REOPEN WITHOUT_FRESH_SERIAL
+    breaks "a run that other calls do not drop" ordered runs WITHOUT_DROPPING
+    breaks "a run in strict order" ordered runs STRICT WITHOUT_EXCEPTING_STRICT
+    breaks "a run that outlasts its tick" timely runs WITHOUT_WINDOW
+    breaks "a run under a handler's window" timely "${signals[@]}" WITHOUT_WINDOW_FIRST
+    breaks "a run that is longer than the use so far" thrifty "${counted[@]}" WITHOUT_THRIFT
+    breaks "runs that grow though they are dropped" thrifty "${counted[@]}" WITHOUT_STARTING_OVER
+    breaks "a handler does take from a run" never_runs "${signals[@]}" SEEK_RUN
 }
 
 check_sharing() {
     local moving=(sharing MACHINES=2 TICKS=1 CLAIMS=2)
-    # As release 0.2 does, whose members may share a segment.
+    # The check before each write would catch the same faults, so these go without it.
     local trusting=(sharing LOCKS_ALONE WITHOUT_CHECK_BEFORE_WRITE)
 
     holds "two members and their rivals" sharing
@@ -163,6 +184,7 @@ if (($#)); then
 else
     check_generators
     check_streams
+    check_runs
     check_sharing
     check_latch
     check_record

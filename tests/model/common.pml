@@ -9,6 +9,7 @@
  * something harmless, to show that the search gets there. */
 
 #define LARGER(a, b) ((a) > (b) -> (a) : (b))
+#define SMALLER(a, b) ((a) < (b) -> (a) : (b))
 #define NOBODY 255
 
 /* Spin names an assertion by its text, so each has a variable of its own. */

@@ -15,7 +15,24 @@
 #define MAY_LOWER (held && holder == own)
 #endif
 
+#ifdef WITHOUT_SEAL
+#define SEAL(word) skip
+#else
+#define SEAL(word) word = SEALED
+#endif
+
 byte generators_begun;
+
+/* Lowers the mark to `wanted`, which is the tick of the last ID. */
+inline release() {
+#ifdef SEEK_LOWERING
+    CHECK(never_lowered, !MAY_LOWER || wanted >= durable_mark || SEGMENT.callers == 0);
+#endif
+    durable_mark = (MAY_LOWER && asked > found -> LARGER(wanted, CLOSING_FLOOR) : durable_mark);
+    holder = (holder == own -> NOBODY : holder);
+    floor = 0; mark = 0; found = 0; asked = 0; claims = 0; wanted = 0; held = false;
+    SEGMENT.floor = 0; SEGMENT.mark = 0; SEGMENT.refusal = true
+}
 
 proctype keeper(byte own) {
     byte floor, mark, found, asked, claims, wanted, lane;
@@ -65,26 +82,29 @@ proctype keeper(byte own) {
         SEGMENT.refusal = !held
     }
 
-    /* sleet_close. No thread can mint any more, so reading the words needs no steps of its own. */
+#ifdef SHUTDOWN /* sleet_shutdown, which may overlap any call */
+    :: atomic { claims > 0 && own == 0; SEGMENT.closed = true }
+        for (lane : 0 .. WORDS - 1) {
+            d_step {
+                wanted = LARGER(wanted, TICK_OF(SEGMENT.word[lane]));
+                SEAL(SEGMENT.word[lane])
+            }
+        }
+        atomic { release(); SEGMENT.has_shut_down = true }
+        break
+#else /* sleet_close, which overlaps none, so that reading the words needs no steps of its own */
     :: d_step {
         claims > 0 && SEGMENT.callers == 0;
         SEGMENT.closed = true;
-        wanted = CLOSING_FLOOR;
-        do
-        :: lane < WORDS ->
+        for (lane : 0 .. WORDS - 1) {
             wanted = LARGER(wanted, TICK_OF(SEGMENT.word[lane]));
             SEGMENT.word[lane] = 0;
-            SEGMENT.limit[lane % LANES] = 0;
-            lane++
-        :: else -> break
-        od;
-        durable_mark = (MAY_LOWER && asked > found -> wanted : durable_mark);
-        holder = (holder == own -> NOBODY : holder);
-
-        floor = 0; mark = 0; found = 0; asked = 0; claims = 0; wanted = 0; held = false;
-        SEGMENT.floor = 0; SEGMENT.mark = 0; SEGMENT.refusal = true;
+            SEGMENT.limit[lane % OWNERS] = 0
+        }
+        release();
         SEGMENT.spare_tick = 0; SEGMENT.spares_taken = 0
-    };
+    }
         break
+#endif
     od
 }

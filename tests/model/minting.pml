@@ -1,7 +1,5 @@
-/* A minting thread: core/mint/mint.c, attempt in slow.c, and core/lanes/advance.c.
- *
- * A restartable sequence is a swap that may also fail for no reason, so one model serves both
- * commits. A call that is refused just ends: waiting is the same as calling again. */
+/* A minting thread. Lanes and streams are one kind of word, which one compare-and-swap advances.
+ * A call that is refused just ends: waiting is the same as calling again. */
 
 #define SEGMENT generators[own]
 #define BASE (tick * RANGE)
@@ -27,7 +25,7 @@
 #ifdef WITHOUT_LAST_ID
 #define ABOVE after
 #else
-#define ABOVE LARGER(last, after)
+#define ABOVE (on_stream -> after : LARGER(last, after))
 #endif
 
 #ifdef WITHOUT_RISING
@@ -39,9 +37,9 @@
 #endif
 
 #ifdef WITHOUT_BORROWING_FOR_SHARED_WORD
-#define FIRST_OF_TICK (BASE + lane % LANES * BLOCK)
+#define FIRST_OF_TICK (BASE + lane % OWNERS * BLOCK)
 #else
-#define FIRST_OF_TICK (lane < LANES -> BASE + lane * BLOCK : 0)
+#define FIRST_OF_TICK (lane < OWNERS -> BASE + lane * BLOCK : 0)
 #endif
 
 #ifdef WITHOUT_TICK_OVER
@@ -57,15 +55,33 @@
 #endif
 
 #ifdef WITHOUT_SCALE_LIMIT
-#define SCALE_LIMIT TICKS
+#define SCALE_LIMIT (mark != 0 -> TICKS : 0)
 #else
 #define SCALE_LIMIT mark
 #endif
 
-/* In core/mint/moment.c, for whichever thread: it may be stopped before it writes, for as long as
- * the claim takes to be lost and made again. Of a scale only `limit` is here, as the other words
- * may give any tick. */
-proctype leave_scale(byte own) {
+#ifdef WITHOUT_SWAP
+#define IS_UNCHANGED (SEGMENT.word[lane] != SEALED)
+#else
+#define IS_UNCHANGED (SEGMENT.word[lane] == word)
+#endif
+
+#ifdef WITHOUT_RAISING_ABOVE_AFTER
+#define IS_RAISED true
+#else
+#define IS_RAISED (option_after == 0 || word > option_after)
+#endif
+
+/* The call may take any number of IDs from `first` on that its block has. */
+inline choose_final() {
+    choose(final, first, first + BATCH - 1);
+    final = SMALLER(final, first / BLOCK * BLOCK + BLOCK - 1)
+}
+
+/* The keeper, or a slow call, renews a line. It may be stopped before it writes, for as long as the
+ * claim takes to be lost and made again, so no voiding of scales is relied on. Of a scale only
+ * `limit` is here, as the other words may give any tick. */
+proctype renew(byte own) {
     byte floor, mark, lane;
     do
     :: d_step {
@@ -74,7 +90,7 @@ proctype leave_scale(byte own) {
             mark = SEGMENT.mark
         }
         atomic {
-            choose(lane, 0, LANES - 1);
+            choose(lane, 0, OWNERS - 1);
             mark = (IS_ABOVE_FLOOR(SEGMENT.word[lane]) -> mark : 0);
             lane = (mark != 0 -> lane : 0);
             floor = 0
@@ -86,49 +102,50 @@ proctype leave_scale(byte own) {
     od
 }
 
-proctype thread(byte own) {
+#define HIGHEST SEGMENT.highest_returned
+#define IS_IN_ONE_ORDER (STRICT || on_stream)
+
+proctype thread(byte own, option_after) {
     byte calls, last; /* `last` is the thread cache's */
-    byte bound;       /* for the checks: what this call's IDs must exceed */
     byte after, above, tick, ahead_in_tick, mark, lane, word, spare, spare_tick, taken;
     byte first, final;
+    bool on_stream;
+    byte bound; /* for the checks: what this call's IDs must exceed, */
+    bool is_late; /* and whether a shutdown had returned when it began */
 
 begin:
     atomic {
-        calls < CALLS && !SEGMENT.closed;
+        calls < CALLS && (!SEGMENT.closed || SEGMENT.has_shut_down);
         SEGMENT.callers++;
-        bound = LARGER(last, SEGMENT.highest_returned);
+        choose(on_stream, 0, STREAMS);
         if
         :: skip
 #ifdef NEXT_AFTER
-        :: choose(after, RANGE, (TICKS + 1) * RANGE - 1);
-           bound = LARGER(bound, after)
+        :: choose(after, RANGE, (TICKS + 1) * RANGE - 1)
 #endif
-        fi
+        fi;
+        bound = LARGER((IS_IN_ONE_ORDER -> HIGHEST : last), LARGER(after, option_after));
+        is_late = SEGMENT.has_shut_down;
+        choose(lane, 0, LANES - 1);
+        lane = (on_stream -> STREAM : lane);
+        mark = SEGMENT.limit[lane]
     }
 
-    /* The quick paths read no snapshot, and the counter, or the caller's time, may say anything. */
+    /* The quick path reads only its line. The word is loaded and swapped in one step: it only rises,
+     * so a swap that succeeds would have loaded the same just before. */
     atomic {
+        word = SEGMENT.word[lane];
+        choose(tick, 1, TICKS);
+        first = (word < BASE -> (tick <= SCALE_LIMIT -> FIRST_OF_TICK : 0)
+                             : (HAS_ROOM_AFTER(word) -> word + 1 : 0));
         if
-        :: last != 0 && after == 0 && HAS_ROOM_AFTER(last) -> /* step_on */
-            choose(lane, 0, WORDS - 1);
-            if
-            :: SEGMENT.word[lane] == last ->
-                first = last + 1;
-                final = first;
-                SEGMENT.word[lane] = final;
-                goto give
-            :: else -> lane = 0
-            fi
-#ifdef SCALES
-        :: choose(lane, 0, LANES - 1);
-            mark = SEGMENT.limit[lane];
-            if
-            :: mark != 0 -> goto step_by_scale
-            :: else -> lane = 0
-            fi
-#endif
-        :: skip
-        fi
+        :: word != SEALED && first > ABOVE && IS_RAISED ->
+            choose_final();
+            SEGMENT.word[lane] = final;
+            goto give
+        :: first = 0; lane = 0; word = 0; tick = 0; mark = 0
+        fi;
+        after = LARGER(after, option_after)
     }
 
 attempt:
@@ -145,7 +162,7 @@ attempt:
         mark = SEGMENT.mark;
         above = ABOVE;
         if
-        :: SEGMENT.refusal || tick > TICKS || IS_PAST_MARK(tick) ||
+        :: SEGMENT.closed || SEGMENT.refusal || tick > TICKS || IS_PAST_MARK(tick) ||
            (after > last && tick < TICK_OF(after)) -> goto leave
         :: else -> tick = LARGER(tick, TICK_OF(above))
         fi
@@ -154,10 +171,15 @@ attempt:
 turn: /* of sleet_lanes_take */
     atomic {
         if /* find_place */
-        :: tick == ahead_in_tick -> lane = SHARED_WORD
-        :: else -> choose(lane, 0, LANES + GUESTS - 1)
+        :: on_stream -> lane = STREAM
+        :: !on_stream && (GUESTS || tick == ahead_in_tick) -> lane = SHARED_WORD
+        :: !on_stream && tick != ahead_in_tick -> choose(lane, 0, LANES - 1)
         fi;
         word = SEGMENT.word[lane];
+        if
+        :: word == SEALED -> lane = 0; word = 0; goto leave
+        :: else
+        fi;
         if
         :: WORD_IS_LATER ->
             tick = TICK_OF(word); ahead_in_tick = 0; lane = 0; word = 0;
@@ -175,7 +197,7 @@ turn: /* of sleet_lanes_take */
 #ifdef SEEK_SHARED_SPARE
             ; CHECK(never_shares_spare, tick != ahead_in_tick || word == last)
 #endif
-        :: first <= above && lane != SHARED_WORD && above > word ->
+        :: first <= above && !on_stream && lane != SHARED_WORD && above > word ->
             ahead_in_tick = tick; lane = 0; word = 0; first = 0;
             goto turn
         :: else ->
@@ -189,17 +211,17 @@ turn: /* of sleet_lanes_take */
                 fi
             fi
         fi;
-        choose(final, first, first + BATCH - 1);
-        final = (final / BLOCK == first / BLOCK -> final : first / BLOCK * BLOCK + BLOCK - 1)
+        choose_final()
     }
 
-    atomic { /* sleet_commit_id */
+    atomic { /* the swap */
         if
-        :: SEGMENT.word[lane] == word ->
+        :: IS_UNCHANGED ->
             CHECK(rising, final > word);
             SEGMENT.word[lane] = final;
             goto give
-        :: lane = 0; word = 0; first = 0; final = 0;
+        :: else ->
+            lane = 0; word = 0; first = 0; final = 0;
             goto turn
         fi
     }
@@ -222,7 +244,7 @@ borrow:
             taken = (spare_tick == tick -> taken : 0);
             SEGMENT.spare_tick = tick;
             SEGMENT.spares_taken = taken + 1;
-            spare = BASE + (LANES + taken) * BLOCK;
+            spare = BASE + (OWNERS + taken) * BLOCK;
             spare_tick = 0; taken = 0;
             goto turn
         :: else ->
@@ -231,37 +253,30 @@ borrow:
         fi
     }
 
-    /* The word is loaded and committed in one step: it only rises, so a commit that succeeds would
-     * have loaded the same just before. */
-step_by_scale:
-    atomic {
-        choose(tick, 1, SCALE_LIMIT);
-        word = SEGMENT.word[lane];
-        first = (word < FIRST_OF_TICK -> FIRST_OF_TICK : (HAS_ROOM_AFTER(word) -> word + 1 : 0));
-        if
-        :: first > ABOVE ->
-            final = first;
-            SEGMENT.word[lane] = final;
-            goto give
-        :: tick = 0; mark = 0; lane = 0; word = 0; first = 0;
-            goto attempt
-        fi
-    }
-
 give:
     atomic {
         above = 0; tick = 0; ahead_in_tick = 0; mark = 0; lane = 0; word = 0; spare = 0
     }
     d_step {
-        check_return(own, first, final, bound);
+        for (each : first .. final) {
+            REQUIRE(unique, !returned[each]);
+            returned[each] = true
+        }
+        CHECK(fenced, TICK_OF(final) <= durable_mark);
+        CHECK(ordered, first > bound);
+        CHECK(refused, !is_late);
+#ifdef SEEK_DISPLACED
+        CHECK(never_displaced, holder == own || holder == NOBODY);
+#endif
+        HIGHEST = (IS_IN_ONE_ORDER -> LARGER(HIGHEST, final) : HIGHEST);
         calls++;
-        last = (calls < CALLS -> final : 0);
+        last = (calls == CALLS -> 0 : (on_stream -> last : final));
         first = 0; final = 0; bound = 0; after = 0
     }
 leave:
     atomic {
         bound = 0; after = 0; above = 0; tick = 0; ahead_in_tick = 0; mark = 0;
-        spare = 0; spare_tick = 0; taken = 0;
+        spare = 0; spare_tick = 0; taken = 0; on_stream = false; is_late = false;
         SEGMENT.callers--;
         goto begin
     }
