@@ -28,6 +28,47 @@ test_the_unit_test_passes_and_the_page_quotes_it() {
     equal "$(sed 's/^ *//' "$docs/examples/fake_clock.c" | grep -xFf quoted)" "$(<quoted)"
 }
 
+# The log has a full millisecond, and a new leader whose clock is a second behind.
+test_replicas_mint_the_same_ids_also_from_a_snapshot() {
+    local start=1714462200000000000 entries
+    { seq $start 100 $((start + 999900)) && seq $((start - 1000000000)) 7000000 $((start + 50000000)); } >log
+    example_replica <log >leader
+    equal "$(head -1 leader)" "$(sleet compose 2024-04-30T07:30Z --machine 27)"
+    equal "$(wc -l <leader)" "$(wc -l <log)"
+    sort --check --unique leader
+    example_replica <log | cmp - leader
+    for entries in 1 4095 4096 9000 10050 10148; do
+        tail -n +$((entries + 1)) log | example_replica "$(sed -n "${entries}p" leader)" |
+            cmp - <(tail -n +$((entries + 1)) leader)
+    done
+}
+
+test_a_standby_whose_clock_is_behind_takes_over_with_rising_ids() {
+    PATH=$PATH:$SLEET_SOURCE/build/tools/bin
+    hash faketime etcd 2>/dev/null || skip "it needs etcd and faketime"
+    [[ ! $SLEET_SANITIZE ]] || skip "a sanitizer must be loaded before libfaketime"
+    compgen -G "$SLEET_BUILD/lib/*etcd*.so*" >/dev/null || skip "the etcd module is not built"
+    local owner=$BASHPID
+    SLEET_REGISTRY=etcd://$(SLEET_TEST_OWNER=$owner bash "$SLEET_SOURCE/tests/fleet/etcd.sh" start "$PWD/etcd")/ids
+    mkfifo orders
+    example_standby <orders >primary &
+    local primary=$!
+    exec 3>orders
+    echo >&3
+    eventually test -s primary
+    # More than a lease lasts, so that the lease's end alone would not keep the IDs rising.
+    DONT_FAKE_MONOTONIC=1 timeout 120 faketime -f -6s example_standby < <(seq 3) >standby 2>waiting 3>&- &
+    local standby=$!
+    eventually grep -q "standing by: .*held" waiting
+    echo >&3
+    eventually awk 'END { exit NR < 2 }' primary
+    equal "$(<standby)" ""
+    kill -KILL $primary
+    wait $standby
+    equal "$(cat primary standby | wc -l)" 5
+    cat primary standby | sort --check --unique
+}
+
 test_postgresql() {
     command -v "${PG_CONFIG:-pg_config}" >/dev/null || skip "PostgreSQL is not installed"
     # shellcheck source=tests/bindings/postgresql.sh
