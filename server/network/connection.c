@@ -185,30 +185,16 @@ static void receive(connection *self)
     }
 }
 
-static void on_readable(evutil_socket_t descriptor, short events, void *argument)
+void connection_serve(connection *self, short events)
 {
-    (void)descriptor, (void)events;
-    connection *self = argument;
-    worker *owner = self->worker;
-    worker_enter(owner);
-    if (self->state == CONNECTION_READING || self->state == CONNECTION_LINGERING)
+    if (events & EV_WRITE && self->state == CONNECTION_WRITING)
+        connection_resume(self);
+    else if (events & EV_WRITE)
+        settle(self, self->state, false);
+    else if (self->state == CONNECTION_READING || self->state == CONNECTION_LINGERING)
         receive(self);
     else
         set_watch(self->on_readable, &self->reads, false);
-    worker_leave(owner);
-}
-
-static void on_writable(evutil_socket_t descriptor, short events, void *argument)
-{
-    (void)descriptor, (void)events;
-    connection *self = argument;
-    worker *owner = self->worker;
-    worker_enter(owner);
-    if (self->state == CONNECTION_WRITING)
-        connection_resume(self);
-    else
-        settle(self, self->state, false);
-    worker_leave(owner);
 }
 
 void connection_wake(connection *self)
@@ -252,7 +238,7 @@ void connection_finish(connection *self)
         connection_close(self);
 }
 
-void connection_open(worker *owner, int descriptor, protocol_kind kind)
+void connection_open(worker *owner, int descriptor, protocol_kind kind, event_callback_fn on_socket)
 {
     connection *self = malloc(sizeof *self);
     if (!self) {
@@ -266,8 +252,8 @@ void connection_open(worker *owner, int descriptor, protocol_kind kind)
         .since_ms = owner->context.now_ms,
         .descriptor = descriptor,
         .kind = kind,
-        .on_readable = event_new(owner->base, descriptor, EV_READ | EV_PERSIST, on_readable, self),
-        .on_writable = event_new(owner->base, descriptor, EV_WRITE | EV_PERSIST, on_writable, self),
+        .on_readable = event_new(owner->base, descriptor, EV_READ | EV_PERSIST, on_socket, self),
+        .on_writable = event_new(owner->base, descriptor, EV_WRITE | EV_PERSIST, on_socket, self),
         .input = evbuffer_new(),
         .session = {.context = &owner->context, .output.bytes = evbuffer_new()},
     };

@@ -1,8 +1,9 @@
-/* One client's socket. All of this runs on its worker's thread, between worker_enter and
- * worker_leave, and any call may free the connection. */
+/* One client's socket. All of this runs on its worker's thread, inside one of the worker's
+ * callbacks, and any call may free the connection. */
 #ifndef SERVER_CONNECTION_H
 #define SERVER_CONNECTION_H
 
+#include <event2/event.h>
 #include <sys/queue.h>
 
 #include "protocol/session.h"
@@ -40,7 +41,12 @@ typedef struct connection {
 
 TAILQ_HEAD(connection_queue, connection);
 
-void connection_open(struct worker *owner, int descriptor, protocol_kind kind);
+/* `on_socket` gets the connection as its argument, and calls connection_serve. */
+void connection_open(struct worker *owner, int descriptor, protocol_kind kind,
+                     event_callback_fn on_socket);
+
+/* Its socket can be read or written: `events` is EV_READ or EV_WRITE. */
+void connection_serve(connection *self, short events);
 
 /* Tries a parked request again. Returns false if that request must wait on. */
 bool connection_resume(connection *self);

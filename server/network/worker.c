@@ -31,7 +31,8 @@ static bool has_parked(const worker *self)
            !TAILQ_EMPTY(&self->queues[CONNECTION_PARKED_LARGE]);
 }
 
-void worker_enter(worker *self)
+/* Every callback of the loop runs between this and worker_leave. */
+static void worker_enter(worker *self)
 {
     self->context.service = service_enter();
     self->context.now_ms = monotonic_ms();
@@ -102,7 +103,7 @@ static void arm_retry(worker *self)
     self->retry_armed = timerfd_settime(self->retry_timer, 0, &once, NULL) == 0;
 }
 
-void worker_leave(worker *self)
+static void worker_leave(worker *self)
 {
     if (has_parked(self) && !self->had_parked)
         atomic_store_explicit(&flowing_ms, self->context.now_ms, memory_order_relaxed);
@@ -175,6 +176,16 @@ static void begin_to_stop(worker *self)
     visit_queue(self, CONNECTION_READING, connection_finish);
 }
 
+static void on_socket(evutil_socket_t descriptor, short events, void *argument)
+{
+    (void)descriptor;
+    connection *client = argument;
+    worker *self = client->worker;
+    worker_enter(self);
+    connection_serve(client, events);
+    worker_leave(self);
+}
+
 static void on_inbox(evutil_socket_t inbox, short events, void *argument)
 {
     (void)events;
@@ -183,7 +194,7 @@ static void on_inbox(evutil_socket_t inbox, short events, void *argument)
     ssize_t got = read(inbox, arrivals, sizeof arrivals);
     worker_enter(self);
     for (ssize_t i = 0; i < got / (ssize_t)sizeof *arrivals; i++)
-        connection_open(self, arrivals[i].descriptor, arrivals[i].kind);
+        connection_open(self, arrivals[i].descriptor, arrivals[i].kind, on_socket);
     if (got == 0)
         begin_to_stop(self);
     worker_leave(self);

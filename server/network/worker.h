@@ -38,8 +38,4 @@ void worker_adopt(worker *self, int descriptor, protocol_kind kind);
 void worker_stop(worker *self);
 void worker_join(worker *self);
 
-/* Every callback of the loop runs between these. */
-void worker_enter(worker *self);
-void worker_leave(worker *self);
-
 #endif

@@ -9,13 +9,6 @@
 /* A reply is a single ID, or an array of this many as strings. */
 enum { SINGLE = 0 };
 
-struct transaction {
-    bool spoilt;
-    size_t ids;
-    size_t count, room;
-    uint32_t replies[];
-};
-
 static char *put_string(char *end, int64_t id)
 {
     char digits[SLEET_ID_TEXT_SIZE];
@@ -143,12 +136,6 @@ bool resp_multi(session *client, const resp_request *request)
     client->transaction = calloc(1, sizeof *client->transaction);
     client->output.failed |= !client->transaction;
     return resp_write(client, "+OK\r\n");
-}
-
-void resp_spoil_transaction(session *client)
-{
-    if (client->transaction)
-        client->transaction->spoilt = true;
 }
 
 bool resp_exec(session *client, const resp_request *request)
