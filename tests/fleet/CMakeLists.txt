@@ -22,13 +22,15 @@ endif()
 add_executable(fleet_holder support/holder.c)
 target_link_libraries(fleet_holder PRIVATE sleet::sleet Threads::Threads)
 
-# The Kubernetes tests use it too. Each program brings its kind of server: see support/cluster.h.
+# Each program brings its kind of registry: see support/cluster.h.
 file(GLOB suites CONFIGURE_DEPENDS common/*.c)
 add_library(sleet_fleet_support STATIC ${suites}
     support/cluster.c support/detour.c support/holders.c support/hosts.c support/proxy.c
     support/stores.c)
 target_link_libraries(sleet_fleet_support PUBLIC sleet_test_support sleet_static sleet_module_base)
 target_compile_definitions(sleet_fleet_support PRIVATE HOLDER_PROGRAM="$<TARGET_FILE:fleet_holder>")
+
+sleet_add_test(store_contract directory_test.c LIBRARIES sleet_fleet_support)
 
 if(NOT TARGET sleet_etcd)
     return()

@@ -123,7 +123,13 @@ test_a_generator_outlives_its_tokens() {
     now=$(date +%s%3N)
     eventually nodes_show ".state == \"held\" and .since_ms < $now and .mark_ms > $now + 6000 + 5000" \
         --etcd-user sleet
-    lacks "/proc/$holder/cmdline" s3cret
+    # Neither the password nor a token (a JWT begins with eyJ) is stored or shown.
+    etcdctl --endpoints "$endpoint" --user root:root get --prefix /ids/ >stored
+    contains stored "pid=$holder"
+    run 0 sleet doctor --rate 1 --etcd-user sleet --machine auto
+    cat stored out err >seen
+    lacks seen s3cret
+    lacks seen eyJ
     let_go
 }
 

@@ -17,9 +17,8 @@ static void assert_unnoticed(const test_holder *holder, int64_t last_id, int64_t
     assert_int_equal(holder->first->claims, 1);
 }
 
-static void the_leaders_death_goes_unnoticed(void **state)
+TEST_WITH(the_leaders_death_goes_unnoticed, NULL, holders_clear)
 {
-    (void)state;
     test_holder *holders[MEMBERS];
     for (int i = 0; i < MEMBERS; i++) {
         int ports[] = {cluster_ports[i], cluster_ports[(i + 1) % 3], cluster_ports[(i + 2) % 3]};
@@ -37,9 +36,8 @@ static void the_leaders_death_goes_unnoticed(void **state)
 
 /* The outages begin at the worst moment, as an extension is due, and last almost half the window.
  * Behind the third, the next member stays dead. */
-static void a_short_outage_goes_unnoticed(void **state)
+TEST_WITH(a_short_outage_goes_unnoticed, NULL, holders_clear)
 {
-    (void)state;
     enum { WINDOW_MS = 16000, OUTAGE_MS = 7600 };
     const proxy_fault faults[] = {PROXY_REFUSE, PROXY_BLACK_HOLE, PROXY_BLACK_HOLE};
     test_proxy *dead = proxy_open(cluster_ports[0]), *proxies[3];
@@ -102,9 +100,8 @@ static test_holder *next_minting(test_holder *const *holders, int *index)
 }
 
 /* There are more holders than machine IDs, so each ID that is lost passes to another clock. */
-static void a_storm_of_faults_gives_no_duplicate(void **state)
+TEST_WITH(a_storm_of_faults_gives_no_duplicate, NULL, holders_clear)
 {
-    (void)state;
     const char *options = "layout=time:41,machine:2,sequence:12 machine=auto window=2s";
     network ways[RIVALS];
     test_holder *holders[RIVALS];
@@ -151,11 +148,6 @@ static void a_storm_of_faults_gives_no_duplicate(void **state)
 /* The first argument picks the tests by a pattern. "common" and "sharing" stand for suites.h's. */
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_teardown(the_leaders_death_goes_unnoticed, holders_clear),
-        cmocka_unit_test_teardown(a_short_outage_goes_unnoticed, holders_clear),
-        cmocka_unit_test_teardown(a_storm_of_faults_gives_no_duplicate, holders_clear),
-    };
     const char *pattern = argc > 1 ? argv[1] : "*";
     cluster_start(MEMBERS);
     if (strcmp(pattern, "common") == 0)
@@ -163,5 +155,5 @@ int main(int argc, char **argv)
     if (strcmp(pattern, "sharing") == 0)
         return cluster_stop(run_members());
     cmocka_set_test_filter(pattern);
-    return cluster_stop(cmocka_run_group_tests(tests, NULL, NULL));
+    return cluster_stop(test_run_all());
 }

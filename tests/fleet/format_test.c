@@ -6,9 +6,8 @@
 #include "modules/etcd/wire.h"
 #include "support/stores.h"
 
-static void reads_addresses(void **state)
+TEST(reads_addresses)
 {
-    (void)state;
     static http_client http;
     char kept[ETCD_PREFIX_MAX + 1];
     const char *text = "etcds://a.example:2379,127.0.0.1:01,[::1]:65535/team/ids/";
@@ -30,9 +29,8 @@ static void assert_refused(const sleet_store_settings *settings, int code, const
     assert_null(strstr(error.message, "hunter2"));
 }
 
-static void refuses_malformed_addresses(void **state)
+TEST(refuses_malformed_addresses)
 {
-    (void)state;
     char long_prefix[300], long_host[300], many[300];
     snprintf(long_prefix, sizeof long_prefix, "etcd://a:1/%0200d", 0);
     snprintf(long_host, sizeof long_host, "etcd://%0254d:1/p", 0);
@@ -73,9 +71,8 @@ static void refuses_malformed_addresses(void **state)
     }
 }
 
-static void refuses_credentials_that_cannot_work(void **state)
+TEST(refuses_credentials_that_cannot_work)
 {
-    (void)state;
     unsetenv("SLEET_ETCD_PASSWORD");
     enum { CA, CERT, KEY, USER, PASSWORD_FILE };
     sleet_given_option options[] = {{"etcd_ca", ""},   {"etcd_cert", ""},          {"etcd_key", ""},
@@ -134,9 +131,8 @@ static const struct {
      {3, 9, SLEET_NODE_FREE, 0, 0, 0, "", "", "/dev/shm/my ids", 0}},
 };
 
-static void reads_and_writes_the_stored_samples(void **state)
+TEST(reads_and_writes_the_stored_samples)
 {
-    (void)state;
     for (size_t i = 0; i < COUNT(samples); i++) {
         const sleet_node *expected = &samples[i].node;
         char key[ETCD_KEY_SIZE], value[ETCD_VALUE_SIZE];
@@ -160,9 +156,8 @@ static void reads_and_writes_the_stored_samples(void **state)
     }
 }
 
-static void no_cut_or_altered_value_is_accepted(void **state)
+TEST(no_cut_or_altered_value_is_accepted)
 {
-    (void)state;
     for (size_t i = 0; i < COUNT(samples); i++) {
         sleet_node node;
         for (size_t at = 0; samples[i].value[at]; at++) {
@@ -179,9 +174,8 @@ static void no_cut_or_altered_value_is_accepted(void **state)
     }
 }
 
-static void spells_bytes_as_rfc_4648_does(void **state)
+TEST(spells_bytes_as_rfc_4648_does)
 {
-    (void)state;
     const char *pairs[][2] = {{"", ""},        {"f", "Zg=="},        {"fo", "Zm8="},
                               {"foo", "Zm9v"}, {"foob", "Zm9vYg=="}, {"\xfb\xff", "+/8="}};
     char text[5];
@@ -198,17 +192,4 @@ static void spells_bytes_as_rfc_4648_does(void **state)
         assert_false(sleet_etcd_read_bytes(object, "value", text, sizeof text));
         json_decref(object);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(reads_addresses),
-        cmocka_unit_test(refuses_malformed_addresses),
-        cmocka_unit_test(refuses_credentials_that_cannot_work),
-        cmocka_unit_test(reads_and_writes_the_stored_samples),
-        cmocka_unit_test(no_cut_or_altered_value_is_accepted),
-        cmocka_unit_test(spells_bytes_as_rfc_4648_does),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -70,9 +70,8 @@ static int read_layout_history(sleet_store *store)
     return tested->read_layout_history(store, text, &last_error);
 }
 
-static void a_hung_lookup_holds_up_neither_a_call_nor_closing(void **state)
+STORE_TEST(a_hung_lookup_holds_up_neither_a_call_nor_closing)
 {
-    (void)state;
     name_means = HANGS;
     sleet_store *store = open_by_name(1000);
     assert_int_equal(read_layout_history(store), SLEET_EIO);
@@ -83,9 +82,8 @@ static void a_hung_lookup_holds_up_neither_a_call_nor_closing(void **state)
     assert_eventually(hung_lookups == 0);
 }
 
-static void follows_a_name_that_appears_and_moves(void **state)
+STORE_TEST(follows_a_name_that_appears_and_moves)
 {
-    (void)state;
     /* The same port at another address, which is ours and refuses. */
     struct sockaddr_in former = {.sin_family = AF_INET,
                                  .sin_port = htons((uint16_t)*cluster_ports),
@@ -139,9 +137,8 @@ static void assert_decoy_untouched(void)
             assert_int_equal(close(number), 0);
 }
 
-static void a_descriptor_that_was_reused_is_left_alone(void **state)
+STORE_TEST(a_descriptor_that_was_reused_is_left_alone)
 {
-    (void)state;
     int tries = 0;
     for (int number = 0; number < 2 * 64; number++) {
         uint64_t before = open_descriptors();
@@ -181,9 +178,8 @@ static bool is_the_proxys(int number)
     return address.sin_family == AF_INET && ntohs(address.sin_port) == proxy_port(proxy);
 }
 
-static void those_reused_during_a_wait_are_left_alone(void **state)
+STORE_TEST(those_reused_during_a_wait_are_left_alone)
 {
-    (void)state;
     proxy = proxy_open(*cluster_ports);
     uint64_t before = open_descriptors();
     sleet_store *store = open_at((int[]){proxy_port(proxy)}, 1, 20000);
@@ -224,9 +220,8 @@ static bool claim_with_no_standard_descriptors(void)
     return claim(open_direct(), 9, 1) == 0 && (open_descriptors() & 7) == 0;
 }
 
-static void keeps_off_descriptors_0_to_2(void **state)
+STORE_TEST(keeps_off_descriptors_0_to_2)
 {
-    (void)state;
     assert_in_child(claim_with_no_standard_descriptors);
 }
 
@@ -237,9 +232,8 @@ static bool extend_with_no_descriptor_left(void)
            extend(store, 5000) == 0;
 }
 
-static void needs_no_new_descriptor_to_go_on(void **state)
+STORE_TEST(needs_no_new_descriptor_to_go_on)
 {
-    (void)state;
     assert_in_child(extend_with_no_descriptor_left);
 }
 
@@ -258,9 +252,8 @@ static bool connect_anew_from_a_jail(void)
     return extend(store, 5000) == 0;
 }
 
-static void goes_on_without_its_files_and_its_resolver(void **state)
+STORE_TEST(goes_on_without_its_files_and_its_resolver)
 {
-    (void)state;
     if (geteuid() != 0 || SANITIZED || curl_version_info(CURLVERSION_NOW)->version_num < 0x074d00 ||
         !strstr(curl_version(), "OpenSSL"))
         skip();
@@ -291,9 +284,8 @@ static int port_of_connection(uint64_t descriptors)
     return address.sin_port;
 }
 
-static void a_child_closes_only_its_copies(void **state)
+STORE_TEST(a_child_closes_only_its_copies)
 {
-    (void)state;
     programs_own = open_descriptors();
     parents = open_direct();
     assert_int_equal(claim(parents, 9, 1), 0);
@@ -340,9 +332,8 @@ static bool open_our_own(void)
 }
 
 /* The threads' stacks are a quarter of the keeper's. */
-static void no_child_inherits_a_lock(void **state)
+STORE_TEST(no_child_inherits_a_lock)
 {
-    (void)state;
     static atomic_int failures;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -380,20 +371,9 @@ int main(int argc, char **argv)
 {
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup(a_descriptor_that_was_reused_is_left_alone, new_prefix),
-        cmocka_unit_test_setup(keeps_off_descriptors_0_to_2, new_prefix),
-        cmocka_unit_test_setup(needs_no_new_descriptor_to_go_on, new_prefix),
-        cmocka_unit_test_setup(goes_on_without_its_files_and_its_resolver, new_prefix),
-        cmocka_unit_test_setup(a_child_closes_only_its_copies, new_prefix),
-        cmocka_unit_test_setup(those_reused_during_a_wait_are_left_alone, new_prefix),
-        cmocka_unit_test_setup(a_hung_lookup_holds_up_neither_a_call_nor_closing, new_prefix),
-        cmocka_unit_test_setup(follows_a_name_that_appears_and_moves, new_prefix),
-        cmocka_unit_test_setup(no_child_inherits_a_lock, new_prefix),
-    };
     if (curl_global_init_mem(CURL_GLOBAL_DEFAULT, malloc, free, realloc, strdup, locking_calloc) ||
         socketpair(AF_UNIX, SOCK_STREAM, 0, decoy) != 0 || write(decoy[1], "x", 1) != 1)
         return 1;
     start_with_tls();
-    return cluster_stop(cmocka_run_group_tests(tests, NULL, NULL));
+    return cluster_stop(test_run_all());
 }

@@ -4,10 +4,23 @@
 
 #include "common/suites.h"
 #include "support/detour.h"
+#include "support/etcd.h"
 
-static void fails_over_and_stays_there(void **state)
+NETWORK_TEST(a_lost_grant_or_revocation_leaks_no_lease)
 {
-    (void)state;
+    for (proxy_fault fault = PROXY_LOSE_REPLY; fault <= PROXY_SILENT_REPLY; fault++) {
+        proxy_trap(proxy, "lease/grant", fault);
+        assert_int_equal(claim(store, 20, 1), 0);
+        assert_int_equal(lease_count(), 1);
+        proxy_trap(proxy, "lease/revoke", fault);
+        tested->release(store, SLEET_KEEP_MARK);
+    }
+    assert_int_equal(proxy_faults(proxy), 4);
+    assert_int_equal(lease_count(), 0);
+}
+
+NETWORK_TEST(fails_over_and_stays_there)
+{
     test_proxy *refusing = proxy_open(cluster_ports[0]), *silent = proxy_open(cluster_ports[0]);
     proxy_set(refusing, PROXY_REFUSE);
     proxy_set(silent, PROXY_BLACK_HOLE);
@@ -21,9 +34,8 @@ static void fails_over_and_stays_there(void **state)
     proxy_close(silent);
 }
 
-static void takes_turns_across_calls(void **state)
+NETWORK_TEST(takes_turns_across_calls)
 {
-    (void)state;
     test_proxy *other = proxy_open(cluster_ports[0]);
     tested->close(store);
     store = open_at((int[]){proxy_port(proxy), proxy_port(other)}, 2, 60000);
@@ -38,18 +50,16 @@ static void takes_turns_across_calls(void **state)
     proxy_close(other);
 }
 
-static void hears_a_member_that_is_slower_than_its_patience(void **state)
+NETWORK_TEST(hears_a_member_that_is_slower_than_its_patience)
 {
-    (void)state;
     _Static_assert(PROXY_SLOW_MS > WINDOW_MS / 10, "slower than the patience");
     char text[SLEET_LAYOUT_HISTORY_SIZE];
     proxy_set(proxy, PROXY_SLOW);
     assert_int_equal(tested->read_layout_history(store, text, NULL), 0);
 }
 
-static void gives_up_on_an_outage_with_its_cause(void **state)
+NETWORK_TEST(gives_up_on_an_outage_with_its_cause)
 {
-    (void)state;
     assert_int_equal(claim(store, 9, 1), 0);
     proxy_set(proxy, PROXY_REFUSE);
     assert_int_equal(extend(store, 5000), SLEET_EIO);
@@ -62,9 +72,8 @@ static void gives_up_on_an_outage_with_its_cause(void **state)
     assert_contains(last_error.message, "no answer in 3000 ms");
 }
 
-static void backs_off_while_there_is_no_leader(void **state)
+NETWORK_TEST(backs_off_while_there_is_no_leader)
 {
-    (void)state;
     assert_int_equal(claim(store, 9, 1), 0);
     int before = proxy_requests(proxy);
     proxy_answer(proxy, response("503 No", "{\"code\":14,\"message\":\"etcdserver: no leader\"}"));
@@ -74,9 +83,8 @@ static void backs_off_while_there_is_no_leader(void **state)
     assert_in_range(proxy_requests(proxy) - before, 2, 50);
 }
 
-static void believes_only_etcd(void **state)
+NETWORK_TEST(believes_only_etcd)
 {
-    (void)state;
     test_proxy *elsewhere = proxy_open(cluster_ports[0]);
     tested->close(store);
     store = open_at((int[]){proxy_port(proxy)}, 1, 60000);
@@ -110,16 +118,14 @@ static void believes_only_etcd(void **state)
 /* For all the tests. */
 static test_proxy *named_in_the_environment;
 
-static void ignores_proxy_variables(void **state)
+NETWORK_TEST(ignores_proxy_variables)
 {
-    (void)state;
     assert_int_equal(claim(store, 9, 1), 0);
     assert_int_equal(proxy_requests(named_in_the_environment), 0);
 }
 
-static int start(void **state)
+static int start(void)
 {
-    (void)state;
     named_in_the_environment = proxy_open(cluster_ports[0]);
     char url[64];
     snprintf(url, sizeof url, "http://127.0.0.1:%d", proxy_port(named_in_the_environment));
@@ -127,27 +133,14 @@ static int start(void **state)
            unsetenv("NO_PROXY");
 }
 
-static int stop(void **state)
-{
-    (void)state;
-    proxy_close(named_in_the_environment);
-    return 0;
-}
-
 int main(int argc, char **argv)
 {
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
-    const struct CMUnitTest tests[] = {
-        network_test(fails_over_and_stays_there),
-        network_test(takes_turns_across_calls),
-        network_test(hears_a_member_that_is_slower_than_its_patience),
-        network_test(gives_up_on_an_outage_with_its_cause),
-        network_test(backs_off_while_there_is_no_leader),
-        network_test(believes_only_etcd),
-        network_test(ignores_proxy_variables),
-    };
     cluster_start(1);
-    int failures = run_lossy();
-    return cluster_stop(failures + cmocka_run_group_tests(tests, start, stop));
+    int failures = start();
+    failures += test_run_all();
+    failures += run_lossy();
+    proxy_close(named_in_the_environment);
+    return cluster_stop(failures);
 }

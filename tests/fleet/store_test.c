@@ -8,9 +8,8 @@
 #define MARK_KEY "@0/0000000003/0000000009/mark"
 #define CLAIM_KEY "@0/0000000003/0000000009/claim"
 
-static void notices_keys_that_were_changed_by_hand(void **state)
+STORE_TEST(notices_keys_that_were_changed_by_hand)
 {
-    (void)state;
     sleet_store *store = open_direct();
     assert_int_equal(claim(store, 9, 1), 0);
     assert_int_equal(extend(store, 5000), 0);
@@ -26,9 +25,8 @@ static void notices_keys_that_were_changed_by_hand(void **state)
     assert_int_equal(lease_count(), 0);
 }
 
-static void a_damaged_value_is_not_an_empty_one(void **state)
+STORE_TEST(a_damaged_value_is_not_an_empty_one)
 {
-    (void)state;
     char huge[3000], text[SLEET_LAYOUT_HISTORY_SIZE];
     snprintf(huge, sizeof huge, "%02999d", 0);
     const char *values[] = {"", "version=1 mark=17", "version=2 mark=0", huge};
@@ -61,9 +59,8 @@ static void count_held(const sleet_node *node, void *context)
 }
 
 /* With one key for the first machine ID, a page ends between another's claim and its mark. */
-static void lists_across_pages_and_within_its_own_era_and_prefix(void **state)
+STORE_TEST(lists_across_pages_and_within_its_own_era_and_prefix)
 {
-    (void)state;
     sleet_store *stores[4];
     for (int i = 0; i < 4; i++) {
         stores[i] = open_direct();
@@ -85,9 +82,8 @@ static void lists_across_pages_and_within_its_own_era_and_prefix(void **state)
 }
 
 /* All etcds that run on their defaults have one cluster ID. */
-static void another_registry_in_the_same_place_has_another_identity(void **state)
+STORE_TEST(another_registry_in_the_same_place_has_another_identity)
 {
-    (void)state;
     char before[SLEET_IDENTITY_SIZE], after[SLEET_IDENTITY_SIZE];
     sleet_store *store = open_direct();
     assert_int_equal(tested->identify(store, before, NULL), 0);
@@ -107,9 +103,8 @@ static void compact(void)
     assert_contains(cluster_call("kv/compaction", request), "header");
 }
 
-static void tells_how_long_the_space_lasts_until_it_is_compacted(void **state)
+STORE_TEST(tells_how_long_the_space_lasts_until_it_is_compacted)
 {
-    (void)state;
     sleet_store *store = open_at(cluster_ports, 1, 10000), *holder = open_direct();
     assert_string_equal(findings(store), "");
     assert_int_equal(claim(holder, 8, 2), 0);
@@ -127,15 +122,8 @@ int main(int argc, char **argv)
 {
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup(tells_how_long_the_space_lasts_until_it_is_compacted, new_prefix),
-        cmocka_unit_test_setup(notices_keys_that_were_changed_by_hand, new_prefix),
-        cmocka_unit_test_setup(a_damaged_value_is_not_an_empty_one, new_prefix),
-        cmocka_unit_test_setup(lists_across_pages_and_within_its_own_era_and_prefix, new_prefix),
-        cmocka_unit_test_setup(another_registry_in_the_same_place_has_another_identity, new_prefix),
-    };
     cluster_start_with((const char *[]){"--quota-backend-bytes=104857600", NULL});
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = test_run_all();
     failures += run_contract();
     return cluster_stop(failures + run_shared_claims());
 }

@@ -5,8 +5,7 @@
 
 extern const sleet_storage_operations sleet_kubernetes_store_4;
 const sleet_storage_operations *const tested_storage = &sleet_kubernetes_store_4;
-const cluster_vocabulary cluster_words = {APISERVER_SCRIPT, "sleet/record", "state=held",
-                                          "state=free"};
+const cluster_vocabulary cluster_words = {APISERVER_SCRIPT, "sleet/record"};
 
 void cluster_start(int members)
 {
@@ -46,16 +45,4 @@ void force_delete(const char *name)
 {
     call_lease("DELETE", name, NULL);
     call_lease("PATCH", name, "{\"metadata\": {\"finalizers\": null}}");
-}
-
-int lease_count(void)
-{
-    char query[64];
-    snprintf(query, sizeof query, "?labelSelector=sleet/registry=%s", prefix);
-    const char *reply = call_lease("GET", query, NULL);
-    assert_contains(reply, "LeaseList");
-    int count = 0;
-    while ((reply = strstr(reply + 1, "state=held")))
-        count++;
-    return count;
 }

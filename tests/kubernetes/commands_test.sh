@@ -88,23 +88,6 @@ test_a_missing_namespace_and_a_wrong_authority_are_named() {
     contains err certificate
 }
 
-test_nodes_shows_holders_and_auto_passes_over_reservations() {
-    use_registry
-    local small=(--layout "time:41,machine:2,sequence:6")
-    run 0 sleet nodes "${small[@]}" --reserve 0 --label $'caf\xc3\xa9 "\xff'
-    hold "${small[@]}" --machine 1 --machines 2 --label orders
-    run 0 sleet nodes "${small[@]}" --json
-    equal "$(jq -r '"\(.machine) \(.state) \(.label)"' out | paste -s -d ,)" \
-        $'0 reserved caf\xc3\xa9 "\xef\xbf\xbd,1 held orders,2 held orders'
-    run 0 sleet next "${small[@]}"
-    equal $(($(<out) >> 6 & 3)) 3
-    run 1 sleet nodes "${small[@]}" --reserve 2
-    contains err "held by pid $holder"
-    let_go
-    run 0 sleet nodes "${small[@]}" --free 0
-    run 0 sleet next "${small[@]}" --machine 0 --machines 4
-}
-
 test_migrate_moves_to_the_new_layout() {
     use_registry
     run 0 sleet next
@@ -117,14 +100,16 @@ test_migrate_moves_to_the_new_layout() {
     contains err "moved to another layout"
 }
 
-test_backfill_takes_a_span_once() {
-    use_registry
-    run 0 sleet nodes --reserve 5
-    echo 2021-03-04 >times.txt
-    run 0 sleet backfill --machine 5 times.txt
-    equal $((($(<out) >> 22) + 1288834974657)) 1614816000000
-    run 1 sleet backfill --machine 5 times.txt
-    nodes_show '.machine == 5 and .state == "reserved" and .mark_ms >= 1614816000000' >/dev/null
+is_in_flow() {
+    curl -sS --include --cacert "$cluster/ca.pem" --oauth2-bearer "$(<"$token")" \
+        "$url/apis/coordination.k8s.io/v1/namespaces/sleet/leases/any" >reply
+    grep -qi "^X-Kubernetes-PF-PriorityLevel-UID: $1" reply
+}
+
+test_the_flow_schema_takes_the_renewals() {
+    sed 's/namespace: default/namespace: sleet/' "$SLEET_SOURCE/deploy/kubernetes/flowschema.yaml" |
+        kubectl create --validate=strict -f - >/dev/null
+    eventually is_in_flow "$(kubectl get prioritylevelconfiguration sleet -o 'jsonpath={.metadata.uid}')"
 }
 
 test_the_stored_sample_opens() {

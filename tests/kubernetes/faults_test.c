@@ -6,9 +6,8 @@
 #include "fleet/support/hosts.h"
 
 /* The heir's clock is behind, so that only the mark keeps it from the first holder's ticks. */
-static void a_deleted_lease_keeps_its_holder_and_its_mark(void **state)
+TEST_WITH(a_deleted_lease_keeps_its_holder_and_its_mark, NULL, holders_clear)
 {
-    (void)state;
     test_holder *holder = holder_start(2, "machine=7 window=4s", direct("deleted"));
     holder_await_id(holder);
     assert_contains(call_lease("DELETE", "deleted.0.0.7", NULL), "deletionTimestamp");
@@ -27,9 +26,8 @@ static void a_deleted_lease_keeps_its_holder_and_its_mark(void **state)
     holders_check();
 }
 
-static void a_holder_puts_back_a_lease_that_was_deleted_by_force(void **state)
+TEST_WITH(a_holder_puts_back_a_lease_that_was_deleted_by_force, NULL, holders_clear)
 {
-    (void)state;
     test_holder *holder = holder_start(2, "machine=7 window=2s", direct("forced"));
     holder_await_id(holder);
     /* Or it would put the finalizer back before the second step. */
@@ -49,9 +47,8 @@ static void a_holder_puts_back_a_lease_that_was_deleted_by_force(void **state)
 }
 
 /* Three want two machine IDs, whose Leases run out while the server is down. */
-static void minting_resumes_after_the_server_restarts(void **state)
+TEST_WITH(minting_resumes_after_the_server_restarts, NULL, holders_clear)
 {
-    (void)state;
     const char *options = "layout=time:41,machine:1,sequence:12 machine=auto window=2s";
     test_holder *holders[3];
     for (int i = 0; i < 3; i++) {
@@ -75,9 +72,8 @@ static void minting_resumes_after_the_server_restarts(void **state)
 }
 
 /* By either one's own clock, the Lease would have run out an hour ago. */
-static void a_wrong_clock_neither_loses_nor_steals_a_lease(void **state)
+TEST_WITH(a_wrong_clock_neither_loses_nor_steals_a_lease, NULL, holders_clear)
 {
-    (void)state;
     const test_holder *behind = holder_start(-3600, "machine=7 window=60s", direct("skewed"));
     holder_await_id(behind);
     const test_holder *ahead = holder_start(3600, "machine=7 open_timeout=0", direct("skewed"));
@@ -90,14 +86,7 @@ int main(int argc, char **argv)
 {
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_teardown(a_deleted_lease_keeps_its_holder_and_its_mark, holders_clear),
-        cmocka_unit_test_teardown(a_holder_puts_back_a_lease_that_was_deleted_by_force,
-                                  holders_clear),
-        cmocka_unit_test_teardown(a_wrong_clock_neither_loses_nor_steals_a_lease, holders_clear),
-        cmocka_unit_test_teardown(minting_resumes_after_the_server_restarts, holders_clear),
-    };
     cluster_start(1);
     int failures = run_generators();
-    return cluster_stop(failures + cmocka_run_group_tests(tests, NULL, NULL));
+    return cluster_stop(failures + test_run_all());
 }

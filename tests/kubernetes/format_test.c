@@ -34,17 +34,15 @@ static int open_api(const char *address, const char *server)
     return status;
 }
 
-static int start(void **state)
+static int start(void)
 {
-    (void)state;
     snprintf(token_path, sizeof token_path, "%s/hunter2", test_directory());
     write_token("hunter2", strlen("hunter2"));
     return unsetenv("KUBERNETES_SERVICE_HOST") || unsetenv("KUBERNETES_SERVICE_PORT");
 }
 
-static void reads_addresses_and_servers(void **state)
+TEST(reads_addresses_and_servers)
 {
-    (void)state;
     assert_int_equal(open_api("kubernetes://team-1/ids/", "https://api.test/k8s/clusters/c-1/"), 0);
     assert_string_equal(api.space, "team-1");
     assert_string_equal(api.name, "ids");
@@ -60,9 +58,8 @@ static void reads_addresses_and_servers(void **state)
     assert_true(api.http.tls);
 }
 
-static void refuses_malformed_ones(void **state)
+TEST(refuses_malformed_ones)
 {
-    (void)state;
     char long_name[100];
     snprintf(long_name, sizeof long_name, "kubernetes://a/%064d", 0);
     const char *addresses[] = {"kubernetes://",
@@ -95,9 +92,8 @@ static void refuses_malformed_ones(void **state)
 
 #define WRITE_TOKEN(literal) write_token(literal, sizeof(literal) - 1)
 
-static void reads_a_token_as_editors_save_it_or_says_why_not(void **state)
+TEST(reads_a_token_as_editors_save_it_or_says_why_not)
 {
-    (void)state;
     WRITE_TOKEN("\xef\xbb\xbf hunter2 \r\n\r\n");
     assert_int_equal(open_api("kubernetes://a/b", "http://127.0.0.1"), 0);
     const char *token;
@@ -127,9 +123,8 @@ static const sleet_record expected[] = {
     {{0, 4294967295, SLEET_NODE_RESERVED, 0, 5, 6, "", "100%\n\xff", "", 0}, .nonce = 7},
 };
 
-static void writes_the_records_of_the_stored_sample(void **state)
+TEST(writes_the_records_of_the_stored_sample)
 {
-    (void)state;
     json_t *list = json_load_file(SAMPLE, 0, NULL);
     const json_t *items = json_object_get(list, "items");
     assert_int_equal(json_array_size(items), COUNT(expected) + 1);
@@ -141,9 +136,8 @@ static void writes_the_records_of_the_stored_sample(void **state)
     json_decref(list);
 }
 
-static void no_cut_or_altered_record_is_accepted(void **state)
+TEST(no_cut_or_altered_record_is_accepted)
 {
-    (void)state;
     for (size_t i = 0; i < COUNT(expected); i++) {
         char text[SLEET_RECORD_TEXT_SIZE];
         sleet_write_record(&expected[i], text);
@@ -162,12 +156,5 @@ static void no_cut_or_altered_record_is_accepted(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(reads_addresses_and_servers),
-        cmocka_unit_test(refuses_malformed_ones),
-        cmocka_unit_test(reads_a_token_as_editors_save_it_or_says_why_not),
-        cmocka_unit_test(writes_the_records_of_the_stored_sample),
-        cmocka_unit_test(no_cut_or_altered_record_is_accepted),
-    };
-    return cmocka_run_group_tests(tests, start, NULL);
+    return start() || test_run_all();
 }

@@ -1,5 +1,4 @@
 /* The Kubernetes store on a real API server with RBAC, straight and through a faulty proxy. */
-#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -22,9 +21,8 @@ static void overwrite(const char *name, const char *record)
     assert_contains(call_lease("PATCH", name, patch), "resourceVersion");
 }
 
-static void a_damaged_record_is_not_an_empty_one(void **state)
+NETWORK_TEST(a_damaged_record_is_not_an_empty_one)
 {
-    (void)state;
     assert_int_equal(reserve(store, 9, SLEET_NODE_FREE, 5000), 0);
     const char *records[] = {"null", "\"\"", "\"version=2 state=free mark=0\""};
     for (size_t i = 0; i < COUNT(records); i++) {
@@ -43,42 +41,8 @@ static void a_damaged_record_is_not_an_empty_one(void **state)
     assert_int_equal(tested->swap_layout_history(store, "", "new", NULL), SLEET_EIO);
 }
 
-static void add_line(const sleet_node *node, void *lines)
+NETWORK_TEST(keeps_what_others_add_and_warns_of_a_delete)
 {
-    sprintf(strchr(lines, '\0'), "%" PRId64 ".%" PRId64 " %d %" PRId64 " %s\n", node->datacenter,
-            node->machine, node->state, node->mark_ms, node->label);
-}
-
-/* Clusters hold Leases like these. The held one's time has run out. */
-static void reads_the_stored_sample(void **state)
-{
-    (void)state;
-    json_t *list = json_load_file(SAMPLE, 0, NULL);
-    const json_t *items = json_object_get(list, "items");
-    for (size_t i = 0; i < json_array_size(items); i++) {
-        json_t *lease = json_array_get(items, i), *metadata = json_object_get(lease, "metadata");
-        json_object_del(metadata, "resourceVersion");
-        json_object_del(metadata, "namespace");
-        char *text = json_dumps(lease, 0);
-        assert_contains(call_lease("POST", "?", text), "resourceVersion");
-        free(text);
-    }
-    json_decref(list);
-
-    char text[SLEET_LAYOUT_HISTORY_SIZE] = "";
-    sleet_store *own = open_address(cluster_address(cluster_ports, 1, "ids"), 60000);
-    assert_int_equal(tested->list(own, 0, add_line, text, NULL), 0);
-    assert_string_equal(text, "0.4294967295 2 0 100%\n\xff\n3.10 0 1767225600123 \n"
-                              "3.9 0 1767225610000 \n");
-    assert_int_equal(tested->read_layout_history(own, text, NULL), 0);
-    assert_contains(text, "1288834974657");
-    assert_int_equal(claim(own, 9, 2), 1767225610000);
-    finish(own);
-}
-
-static void keeps_what_others_add_and_warns_of_a_delete(void **state)
-{
-    (void)state;
     assert_int_equal(claim(store, 9, 1), 0);
     assert_string_equal(findings(store), "");
     call_lease("PATCH", lease_of(9), "{\"metadata\": {\"labels\": {\"team\": \"orders\"}}}");
@@ -90,9 +54,8 @@ static void keeps_what_others_add_and_warns_of_a_delete(void **state)
     assert_contains(findings(store), "warns: Leases that were deleted");
 }
 
-static void a_late_write_does_not_bring_back_a_deleted_lease(void **state)
+NETWORK_TEST(a_late_write_does_not_bring_back_a_deleted_lease)
 {
-    (void)state;
     assert_int_equal(claim(store, 8, 2), 0);
     proxy_trap(proxy, cluster_words.write, PROXY_HOLD);
     assert_int_equal(extend(store, 5000), 0);
@@ -105,9 +68,8 @@ static void a_late_write_does_not_bring_back_a_deleted_lease(void **state)
     assert_int_equal(node_at(9).mark_ms, 5000);
 }
 
-static void a_mark_is_confirmed_only_once_every_lease_has_it(void **state)
+NETWORK_TEST(a_mark_is_confirmed_only_once_every_lease_has_it)
 {
-    (void)state;
     assert_int_equal(claim(store, 8, 2), 0);
     proxy_trap_answer(proxy, lease_of(9), response("400 No", ""));
     assert_int_equal(extend(store, 5000), SLEET_EIO);
@@ -122,9 +84,8 @@ static void a_mark_is_confirmed_only_once_every_lease_has_it(void **state)
     assert_int_equal(node_at(7).state, SLEET_NODE_FREE);
 }
 
-static void a_write_that_meets_its_own_copy_is_not_made_again(void **state)
+NETWORK_TEST(a_write_that_meets_its_own_copy_is_not_made_again)
 {
-    (void)state;
     tested->close(store);
     store = open_at((int[]){proxy_port(proxy)}, 1, 60000);
     assert_int_equal(claim(store, 9, 1), 0);
@@ -140,7 +101,7 @@ static void count_once(const sleet_node *node, void *context)
     ((int *)context)[node->machine]++;
 }
 
-static void lists_across_pages_and_starts_again_when_they_expire(void **state)
+NETWORK_TEST(lists_across_pages_and_starts_again_when_they_expire)
 {
     for (int i = 0; i < 2; i++) {
         sleet_store *holder = open_direct();
@@ -160,9 +121,8 @@ static void lists_across_pages_and_starts_again_when_they_expire(void **state)
     new_prefix(state); /* these Leases stay held */
 }
 
-static void pauses_for_as_long_as_a_429_asks(void **state)
+NETWORK_TEST(pauses_for_as_long_as_a_429_asks)
 {
-    (void)state;
     char text[SLEET_LAYOUT_HISTORY_SIZE];
     int64_t began_ms = test_monotonic_ms();
     proxy_trap_answer(proxy, "GET", response("429 Wait\r\nRetry-After: 1", "Too many requests"));
@@ -180,9 +140,17 @@ static void pauses_for_as_long_as_a_429_asks(void **state)
     assert_int_equal(proxy_requests(proxy) - before, 1);
 }
 
-static void believes_only_the_api_server(void **state)
+NETWORK_TEST(a_429_does_not_cost_a_holder_its_claim)
 {
-    (void)state;
+    assert_int_equal(claim(store, 9, 1), 0);
+    proxy_trap_answer(proxy, "PUT", response("429 Wait\r\nRetry-After: 32", ""));
+    int64_t began_ms = test_monotonic_ms();
+    assert_int_equal(extend(store, 5000), 0);
+    assert_true(test_monotonic_ms() - began_ms >= WINDOW_MS / 10);
+}
+
+NETWORK_TEST(believes_only_the_api_server)
+{
     const char *cases[][2] = {
         {response("404 No", "<html>"), "HTTP status 404: not an answer"},
         {response("404 No", "{\"kind\": \"Status\", \"message\": \"no such API\"}"), "no such API"},
@@ -210,9 +178,8 @@ static void write_token(const char *path, const char *token)
     assert_int_equal(fclose(file) || rename(fresh, path), 0);
 }
 
-static void uses_a_rotated_token_and_names_what_it_lacks(void **state)
+NETWORK_TEST(uses_a_rotated_token_and_names_what_it_lacks)
 {
-    (void)state;
     char path[256], address[1024];
     snprintf(path, sizeof path, "%s/token", test_directory());
     snprintf(address, sizeof address,
@@ -243,20 +210,8 @@ int main(int argc, char **argv)
 {
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
-    const struct CMUnitTest tests[] = {
-        network_test(a_damaged_record_is_not_an_empty_one),
-        network_test(reads_the_stored_sample),
-        network_test(keeps_what_others_add_and_warns_of_a_delete),
-        network_test(a_late_write_does_not_bring_back_a_deleted_lease),
-        network_test(a_mark_is_confirmed_only_once_every_lease_has_it),
-        network_test(a_write_that_meets_its_own_copy_is_not_made_again),
-        network_test(lists_across_pages_and_starts_again_when_they_expire),
-        network_test(pauses_for_as_long_as_a_429_asks),
-        network_test(believes_only_the_api_server),
-        network_test(uses_a_rotated_token_and_names_what_it_lacks),
-    };
     cluster_start(1);
     int failures = run_contract();
     failures += run_lossy();
-    return cluster_stop(failures + cmocka_run_group_tests(tests, NULL, NULL));
+    return cluster_stop(failures + test_run_all());
 }

@@ -181,25 +181,6 @@ STORE_TEST(a_join_writes_nothing_and_needs_the_nonce)
     assert_int_equal(found_ms, 500);
 }
 
-STORE_TEST(any_one_holder_keeps_all_others_out)
-{
-    share_among(2);
-    for (int i = 0; i < 2; i++) {
-        assert_int_equal(claim(outsider, 0), SLEET_EBUSY);
-        assert_string_equal(obstacle.share, "/dev/shm/pool");
-        assert_int_equal(claim(outsider, NONCE + 1), SLEET_EBUSY);
-        assert_int_equal(reserve(SLEET_NODE_RESERVED), SLEET_EBUSY);
-        assert_int_equal(backfill(10), SLEET_EBUSY);
-        sleet_node node = listed();
-        assert_int_equal(node.state, SLEET_NODE_HELD);
-        assert_string_equal(node.share, "/dev/shm/pool");
-        directory.release(holders[i], SLEET_KEEP_MARK);
-    }
-    sleet_node node = listed();
-    assert_true(node.state == SLEET_NODE_FREE && !*node.share);
-    assert_int_equal(join(2, NONCE), 0);
-}
-
 static void claim_privately(void)
 {
     assert_int_equal(claim(outsider, 0), 0);
@@ -264,22 +245,6 @@ STORE_TEST(a_claim_just_before_the_joiners_lock_is_seen)
     assert_int_equal(join(1, NONCE), SLEET_ELEASE);
 }
 
-STORE_TEST(every_machine_id_must_still_be_the_claims)
-{
-    sleet_claim pair = claim_of(NONCE, 100);
-    pair.first.machine--;
-    pair.machines = 2;
-    assert_int_equal(directory.claim(holders[0], &pair, &found_ms, &obstacle, NULL), 0);
-    assert_int_equal(directory.join(holders[1], &pair, &found_ms, NULL), 0);
-    assert_int_equal(directory.extend(holders[1], 500, NULL), 0);
-    assert_int_equal(listed().mark_ms, 500);
-    for (int i = 0; i < 2; i++)
-        directory.release(holders[i], SLEET_KEEP_MARK);
-    claim_privately();
-    assert_int_equal(directory.join(holders[1], &pair, &found_ms, NULL), SLEET_ELEASE);
-    assert_int_equal(directory.claim(outsider, &pair, &found_ms, &obstacle, NULL), 0);
-}
-
 STORE_TEST(the_stored_sample_is_joined_and_is_what_is_written)
 {
     unsigned char sample[SLEET_RECORD_FILE_SIZE], note[SLEET_NOTE_SIZE];
@@ -305,18 +270,6 @@ STORE_TEST(the_stored_sample_is_joined_and_is_what_is_written)
 }
 
 /* ---- Extending ------------------------------------------------------------------------------- */
-
-STORE_TEST(no_holder_lowers_the_mark)
-{
-    share_among(2);
-    assert_int_equal(directory.extend(holders[0], 900, NULL), 0);
-    assert_int_equal(directory.extend(holders[1], 500, NULL), 0);
-    sleet_node node = listed();
-    assert_true(node.mark_ms == 900 && node.pid == 101);
-    directory.release(holders[0], 100);
-    directory.release(holders[1], 100);
-    assert_int_equal(listed().mark_ms, 900);
-}
 
 static void try_to_overtake(void)
 {

@@ -3,13 +3,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/common.h"
 #include "fleet/support/proxy.h"
 #include "fleet/support/stores.h"
-#include "suites.h"
+#include "suite.h"
 
-static void the_next_claim_sees_the_mark(void **state)
+STORE_TEST(the_next_claim_sees_the_mark)
 {
-    (void)state;
     sleet_store *first = open_direct(), *second = open_direct();
     assert_int_equal(claim(first, 9, 1), 0);
     assert_int_equal(extend(first, 5000), 0);
@@ -27,7 +27,7 @@ static void the_next_claim_sees_the_mark(void **state)
     assert_int_equal(claim(first, 9, 1), 6000);
     finish(first);
     finish(second);
-    assert_int_equal(lease_count(), 0);
+    assert_int_equal(held_count(), 0);
 }
 
 typedef struct {
@@ -47,9 +47,11 @@ static void write_first_and_go_on(void *context)
 }
 
 /* A bare fork of a store is what a restored snapshot is: it has the lease and the nonce. */
-static void the_second_clone_to_write_has_lost(void **state)
+STORE_TEST(the_second_clone_to_write_has_lost)
 {
-    (void)state;
+    if (!tested->leased) /* a fork has no lock of its own; tests/recovery clones a directory's
+                            holder */
+        skip();
     cloning *own = test_shared_memory(sizeof *own);
     for (int closes = 0; closes < 2; closes++) {
         *own = (cloning){open_direct(), 0};
@@ -74,21 +76,23 @@ static void the_second_clone_to_write_has_lost(void **state)
     }
 }
 
-static void takes_all_machines_or_none(void **state)
+STORE_TEST(takes_all_machines_or_none)
 {
-    (void)state;
     sleet_store *one = open_direct(), *many = open_direct();
     assert_int_equal(claim(one, 126, 1), 0);
     assert_int_equal(extend(one, 7000), 0);
     assert_int_equal(claim(many, 0, 127), SLEET_EBUSY);
     assert_int_equal(last_obstacle.machine, 126);
-    assert_int_equal(node_at(0).machine, -1);
+    assert_int_equal(node_at(0).machine, tested_storage ? -1 : 0); /* a lock needs a file */
+    assert_int_equal(node_at(0).state, SLEET_NODE_FREE);
     assert_int_equal(claim(many, 120, 6), 0);
     tested->release(many, SLEET_KEEP_MARK);
     finish(one);
 
-    assert_int_equal(claim(many, 0, 128), SLEET_EINVAL);
-    assert_contains(last_error.message, "at most 127");
+    if (tested_storage && tested_storage->machines_max) {
+        assert_int_equal(claim(many, 0, tested_storage->machines_max + 1), SLEET_EINVAL);
+        assert_contains(last_error.message, "at most");
+    }
     assert_int_equal(claim(many, 0, 127), 7000);
     assert_int_equal(node_at(0).mark_ms, 0);
     assert_int_equal(extend(many, 8000), 0);
@@ -98,9 +102,10 @@ static void takes_all_machines_or_none(void **state)
     finish(many);
 }
 
-static void a_lease_ends_and_its_holder_writes_no_more(void **state)
+STORE_TEST(a_lease_ends_and_its_holder_writes_no_more)
 {
-    (void)state;
+    if (!tested->leased)
+        skip();
     sleet_store *late = open_at(cluster_ports, 1, 2000), *closing = open_at(cluster_ports, 1, 2000);
     assert_int_equal(claim(late, 9, 1), 0);
     assert_int_equal(claim(closing, 10, 1), 0);
@@ -109,6 +114,7 @@ static void a_lease_ends_and_its_holder_writes_no_more(void **state)
     /* The heir has not written yet, so only the check of the claim stops these. */
     tested->release(closing, 1000);
     assert_int_equal(extend_until_answered(late, 1000), SLEET_ELEASE);
+    assert_contains(last_error.message, "has passed to pid 42 on host");
     assert_int_equal(node_at(9).mark_ms, 0);
     assert_int_equal(node_at(10).mark_ms, 0);
     assert_int_equal(extend(heir, 9000), 0);
@@ -118,9 +124,8 @@ static void a_lease_ends_and_its_holder_writes_no_more(void **state)
     finish(closing);
 }
 
-static void reserves_and_never_lowers(void **state)
+STORE_TEST(reserves_and_never_lowers)
 {
-    (void)state;
     sleet_store *holder = open_direct(), *operator_store = open_direct();
     assert_int_equal(claim(holder, 9, 1), 0);
     assert_int_equal(extend(holder, 5000), 0);
@@ -140,9 +145,8 @@ static void reserves_and_never_lowers(void **state)
     finish(operator_store);
 }
 
-static void swaps_the_layout_history_only_as_expected(void **state)
+STORE_TEST(swaps_the_layout_history_only_as_expected)
 {
-    (void)state;
     char text[SLEET_LAYOUT_HISTORY_SIZE] = "?", longest[SLEET_LAYOUT_HISTORY_SIZE];
     snprintf(longest, sizeof longest, "%0*d\n", SLEET_LAYOUT_HISTORY_SIZE - 2, 0);
     sleet_store *store = open_direct();
@@ -157,9 +161,8 @@ static void swaps_the_layout_history_only_as_expected(void **state)
     finish(store);
 }
 
-static void a_forked_child_leaves_the_claim_alone(void **state)
+STORE_TEST(a_forked_child_leaves_the_claim_alone)
 {
-    (void)state;
     sleet_store *store = open_direct();
     assert_int_equal(claim(store, 9, 1), 0);
     pid_t child = fork();
@@ -177,9 +180,8 @@ static void a_forked_child_leaves_the_claim_alone(void **state)
     finish(store);
 }
 
-static void backfills_a_span_once_and_keeps_a_reservation(void **state)
+STORE_TEST(backfills_a_span_once_and_keeps_a_reservation)
 {
-    (void)state;
     sleet_store *holder = open_direct(), *store = open_direct();
     assert_int_equal(backfill(store, 9, 1000, 2000), 0);
     assert_int_equal(backfill(store, 9, 1000, 2000), SLEET_EBUSY);
@@ -211,12 +213,13 @@ static void identify(sleet_store *store, char identity[SLEET_IDENTITY_SIZE])
     tested->close(store);
 }
 
-static void knows_a_registry_by_any_address(void **state)
+STORE_TEST(knows_a_registry_by_any_address)
 {
     char direct[SLEET_IDENTITY_SIZE], other[SLEET_IDENTITY_SIZE];
     identify(open_direct(), direct);
     test_proxy *proxy = proxy_open(cluster_ports[0]);
-    identify(open_at((int[]){proxy_port(proxy)}, 1, 60000), other);
+    /* A server that may lose everything can only be known by its address. */
+    identify(is_lasting() ? open_at((int[]){proxy_port(proxy)}, 1, 60000) : open_direct(), other);
     proxy_close(proxy);
     assert_string_equal(direct, other);
     new_prefix(state);
@@ -224,18 +227,40 @@ static void knows_a_registry_by_any_address(void **state)
     assert_string_not_equal(direct, other);
 }
 
+/* What the protocol relies on, asked of the storage itself. */
+STORE_TEST(a_swap_checks_all_that_it_is_given)
+{
+    if (!tested_storage || !tested_storage->forgets)
+        skip();
+    sleet_store *store = open_direct();
+    assert_int_equal(claim(store, 8, 2), 0);
+    finish(store);
+    sleet_storage *storage = open_storage();
+    tested_storage->allow(storage,
+                          (sleet_time_limit){60 * SLEET_SECOND_NS, SLEET_SECOND_NS, false});
+
+    enum { HEADER, INCARNATION, RECORD, ABSENT, NOTHING };
+    for (int stale = HEADER; stale <= NOTHING; stale++) {
+        sleet_header header = {0};
+        sleet_record old[] = {{.node = {.datacenter = 3, .machine = 8}},
+                              {.node = {.datacenter = 3, .machine = 9}}};
+        sleet_batch before = {&header, 0, old, .count = 2};
+        assert_int_equal(tested_storage->get(storage, &before, NULL), 0);
+        assert_true(old[0].node.mark_ms == 0 && old[1].node.mark_ms == 0);
+        sleet_record new[] = {old[0], old[1]};
+        new[0].version = new[0].node.mark_ms = new[1].version = new[1].node.mark_ms = 5000;
+        header.version ^= stale == HEADER ? 2 : 0;
+        *header.incarnation = (char)(*header.incarnation ^ (stale == INCARNATION));
+        old[1].version = stale == ABSENT ? 0 : old[1].version ^ (stale == RECORD);
+        assert_int_equal(tested_storage->swap(storage, &before,
+                                              &(sleet_batch){&header, 0, new, .count = 2}, NULL),
+                         stale == NOTHING ? 0 : SLEET_CONFLICT);
+    }
+    tested_storage->close(storage);
+    assert_int_equal(node_at(9).mark_ms, 5000);
+}
+
 int run_contract(void)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup(the_next_claim_sees_the_mark, new_prefix),
-        cmocka_unit_test_setup(the_second_clone_to_write_has_lost, new_prefix),
-        cmocka_unit_test_setup(takes_all_machines_or_none, new_prefix),
-        cmocka_unit_test_setup(a_lease_ends_and_its_holder_writes_no_more, new_prefix),
-        cmocka_unit_test_setup(reserves_and_never_lowers, new_prefix),
-        cmocka_unit_test_setup(swaps_the_layout_history_only_as_expected, new_prefix),
-        cmocka_unit_test_setup(a_forked_child_leaves_the_claim_alone, new_prefix),
-        cmocka_unit_test_setup(backfills_a_span_once_and_keeps_a_reservation, new_prefix),
-        cmocka_unit_test_setup(knows_a_registry_by_any_address, new_prefix),
-    };
-    return cmocka_run_group_tests_name("contract", tests, NULL, NULL);
+    return run_suite("contract");
 }

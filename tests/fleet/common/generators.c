@@ -3,16 +3,16 @@
 #include <stdio.h>
 
 #include "fleet/support/hosts.h"
-#include "suites.h"
+#include "suite.h"
 
-static void two_hundred_claim_auto_at_once(void **state)
+TEST_WITH(two_hundred_claim_auto_at_once, NULL, holders_clear)
 {
-    (void)state;
     enum { PROCESSES = 8 };
     test_holder *holders[PROCESSES];
+    const char *options =
+        is_lasting() ? "datacenter=auto machine=auto window=60s" : "datacenter=auto machine=auto";
     for (int i = 0; i < PROCESSES; i++)
-        holders[i] =
-            holder_prepare(25, 0, "datacenter=auto machine=auto window=60s", direct("many"));
+        holders[i] = holder_prepare(25, 0, options, direct("many"));
     for (int i = 0; i < PROCESSES; i++)
         holders[i]->board->go = true;
 
@@ -29,9 +29,8 @@ static void two_hundred_claim_auto_at_once(void **state)
     holders_check();
 }
 
-static void a_long_outage_stops_minting_until_it_ends(void **state)
+TEST_WITH(a_long_outage_stops_minting_until_it_ends, NULL, holders_clear)
 {
-    (void)state;
     network ways = open_network();
     const char *address = cluster_address(ways.ports, cluster_members, "long");
     test_holder *stays = holder_start(0, "datacenter=1 machine=auto window=2s", address);
@@ -61,9 +60,8 @@ static void a_long_outage_stops_minting_until_it_ends(void **state)
 }
 
 /* The heir's clock is so far behind that only the mark keeps it from the sleeper's ticks. */
-static void a_holder_frozen_past_its_lease_wakes_to_no_claim(void **state)
+TEST_WITH(a_holder_frozen_past_its_lease_wakes_to_no_claim, NULL, holders_clear)
 {
-    (void)state;
     test_holder *sleeper = holder_start(3, "machine=7 window=2s", direct("frozen"));
     int64_t before_ms = wall_ms();
     holder_await_id(sleeper);
@@ -88,10 +86,5 @@ static void a_holder_frozen_past_its_lease_wakes_to_no_claim(void **state)
 
 int run_generators(void)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_teardown(two_hundred_claim_auto_at_once, holders_clear),
-        cmocka_unit_test_teardown(a_long_outage_stops_minting_until_it_ends, holders_clear),
-        cmocka_unit_test_teardown(a_holder_frozen_past_its_lease_wakes_to_no_claim, holders_clear),
-    };
-    return cmocka_run_group_tests_name("generators", tests, NULL, NULL);
+    return run_suite("generators");
 }

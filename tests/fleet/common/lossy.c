@@ -2,22 +2,15 @@
 #include <pthread.h>
 
 #include "fleet/support/detour.h"
-#include "suites.h"
+#include "suite.h"
 
-static void lost_replies_stop_nothing_and_leak_nothing(void **state)
+NETWORK_TEST(lost_replies_stop_nothing_and_leak_nothing)
 {
-    (void)state;
     const proxy_fault faults[] = {PROXY_LOSE_REPLY, PROXY_SILENT_REPLY};
     const char *charters[] = {"", "one", "two"};
     for (int i = 0; i < 2; i++) {
         proxy_trap(proxy, cluster_words.write, faults[i]);
         assert_int_equal(tested->swap_layout_history(store, charters[i], charters[i + 1], NULL), 0);
-
-        proxy_trap(proxy, cluster_words.grant, faults[i]);
-        assert_int_equal(claim(store, 20, 1), 0);
-        assert_int_equal(lease_count(), 1);
-        proxy_trap(proxy, cluster_words.revoke, faults[i]);
-        tested->release(store, SLEET_KEEP_MARK);
 
         proxy_trap(proxy, cluster_words.write, faults[i]);
         assert_int_equal(claim(store, 8, 2), i * 4000);
@@ -34,23 +27,21 @@ static void lost_replies_stop_nothing_and_leak_nothing(void **state)
         proxy_trap(proxy, cluster_words.write, faults[i]);
         assert_int_equal(backfill(store, 40 + i, 1000, 2000), 0);
     }
-    assert_int_equal(proxy_faults(proxy), 16);
+    assert_int_equal(proxy_faults(proxy), 12);
 }
 
-static void a_claim_that_went_unheard_is_cleared_by_the_next(void **state)
+NETWORK_TEST(a_claim_that_went_unheard_is_cleared_by_the_next)
 {
-    (void)state;
     proxy_trap_then(proxy, cluster_words.write, PROXY_LOSE_REPLY, PROXY_REFUSE);
     assert_int_equal(claim(store, 9, 1), SLEET_EIO);
     proxy_set(proxy, PROXY_PASS);
     assert_int_equal(claim(store, 10, 1), 0);
     assert_int_equal(node_at(9).state, SLEET_NODE_FREE);
-    assert_int_equal(lease_count(), 1);
+    assert_int_equal(held_count(), 1);
 }
 
-static void a_late_extension_lowers_nothing(void **state)
+NETWORK_TEST(a_late_extension_lowers_nothing)
 {
-    (void)state;
     assert_int_equal(claim(store, 9, 1), 0);
     proxy_trap(proxy, cluster_words.write, PROXY_HOLD);
     assert_int_equal(extend(store, 5000), 0);
@@ -59,9 +50,8 @@ static void a_late_extension_lowers_nothing(void **state)
     assert_int_equal(node_at(9).mark_ms, 6000);
 }
 
-static void a_late_release_or_reservation_lowers_nothing(void **state)
+NETWORK_TEST(a_late_release_or_reservation_lowers_nothing)
 {
-    (void)state;
     assert_int_equal(claim(store, 9, 1), 0);
     proxy_trap(proxy, cluster_words.write, PROXY_HOLD);
     tested->release(store, 1000);
@@ -78,9 +68,8 @@ static void a_late_release_or_reservation_lowers_nothing(void **state)
     assert_int_equal(node_at(9).mark_ms, 8000);
 }
 
-static void a_late_claim_or_swap_takes_nothing(void **state)
+NETWORK_TEST(a_late_claim_or_swap_takes_nothing)
 {
-    (void)state;
     proxy_trap(proxy, cluster_words.write, PROXY_HOLD);
     assert_int_equal(claim(store, 9, 1), 0);
     tested->release(store, SLEET_KEEP_MARK);
@@ -96,6 +85,23 @@ static void a_late_claim_or_swap_takes_nothing(void **state)
     proxy_deliver(proxy);
     assert_int_equal(tested->read_layout_history(store, text, NULL), 0);
     assert_string_equal(text, "one");
+}
+
+NETWORK_TEST(a_member_that_wakes_late_lowers_nothing)
+{
+    sleet_store *other = open_direct();
+    assert_int_equal(share(other, 8, 2, 1), 0);
+    assert_int_equal(join(store, 8, 2, 1), 0);
+    assert_int_equal(extend(other, 9000), 0);
+    proxy_trap(proxy, cluster_words.write, PROXY_HOLD);
+    assert_int_equal(extend(store, 5000), 0);
+    assert_int_equal(node_at(8).mark_ms, 9000);
+    assert_int_equal(node_at(9).mark_ms, 9000);
+    assert_int_equal(extend(other, 9500), 0);
+    proxy_deliver(proxy);
+    assert_int_equal(node_at(8).mark_ms, 9500);
+    finish(other);
+    new_prefix(state); /* a shared claim stays held */
 }
 
 static void *claim_on_a_thread(void *floor)
@@ -122,9 +128,8 @@ static pthread_t start_and_hold_up(void *(*call)(void *), int64_t *result)
     return thread;
 }
 
-static void a_claim_sees_a_mark_written_after_its_first_look(void **state)
+NETWORK_TEST(a_claim_sees_a_mark_written_after_its_first_look)
 {
-    (void)state;
     int64_t floor = 0;
     pthread_t thread = start_and_hold_up(claim_on_a_thread, &floor);
     sleet_store *rival = open_direct();
@@ -136,9 +141,8 @@ static void a_claim_sees_a_mark_written_after_its_first_look(void **state)
     assert_int_equal(floor, 5000);
 }
 
-static void a_backfill_does_not_take_its_twins_write_for_its_own(void **state)
+NETWORK_TEST(a_backfill_does_not_take_its_twins_write_for_its_own)
 {
-    (void)state;
     int64_t status = 0;
     pthread_t thread = start_and_hold_up(backfill_on_a_thread, &status);
     sleet_store *twin = open_direct();
@@ -151,14 +155,5 @@ static void a_backfill_does_not_take_its_twins_write_for_its_own(void **state)
 
 int run_lossy(void)
 {
-    const struct CMUnitTest tests[] = {
-        network_test(lost_replies_stop_nothing_and_leak_nothing),
-        network_test(a_claim_that_went_unheard_is_cleared_by_the_next),
-        network_test(a_late_extension_lowers_nothing),
-        network_test(a_late_release_or_reservation_lowers_nothing),
-        network_test(a_late_claim_or_swap_takes_nothing),
-        network_test(a_claim_sees_a_mark_written_after_its_first_look),
-        network_test(a_backfill_does_not_take_its_twins_write_for_its_own),
-    };
-    return cmocka_run_group_tests_name("lossy", tests, NULL, NULL);
+    return run_suite("lossy");
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "fleet/support/hosts.h"
-#include "suites.h"
+#include "suite.h"
 
 static char directory[32];
 
@@ -64,9 +64,8 @@ static test_holder *await_keeper(test_holder *const *members, const test_holder 
     return keeper;
 }
 
-static void the_others_go_on_when_the_keeper_is_killed_or_stopped(void **state)
+TEST_WITH(the_others_go_on_when_the_keeper_is_killed_or_stopped, make_directory, clear)
 {
-    (void)state;
     test_holder *members[MEMBER_COUNT];
     for (int i = 0; i < MEMBER_COUNT; i++) {
         members[i] = start_member("machine=auto window=8s", "keepers");
@@ -94,9 +93,10 @@ static void the_others_go_on_when_the_keeper_is_killed_or_stopped(void **state)
 }
 
 /* The mark lies an hour ahead, so any ID at all shows that nothing was waited for. */
-static void a_restart_needs_no_wait_and_strangers_stay_out(void **state)
+TEST_WITH(a_restart_needs_no_wait_and_strangers_stay_out, make_directory, clear)
 {
-    (void)state;
+    if (!is_lasting())
+        skip();
     const char *options = "machine=7 window=1h";
     test_holder *first = start_member(options, "restart"),
                 *second = start_member(options, "restart");
@@ -114,9 +114,8 @@ static void a_restart_needs_no_wait_and_strangers_stay_out(void **state)
 }
 
 /* The heir's clock is ahead, so that only a fresh floor keeps the segment from its ticks. */
-static void a_segment_whose_lease_ran_out_mints_above_the_heir(void **state)
+TEST_WITH(a_segment_whose_lease_ran_out_mints_above_the_heir, make_directory, clear)
 {
-    (void)state;
     const char *options = "machine=7 window=2s open_timeout=50s";
     holder_kill(start_member(options, "expired"));
     test_holder *heir = holder_start(2, options, direct("expired"));
@@ -127,9 +126,10 @@ static void a_segment_whose_lease_ran_out_mints_above_the_heir(void **state)
 }
 
 /* The lease lasts an hour, so any ID at all shows that it was not waited for. */
-static void a_claim_whose_maker_was_killed_is_taken_up(void **state)
+TEST_WITH(a_claim_whose_maker_was_killed_is_taken_up, make_directory, clear)
 {
-    (void)state;
+    if (!is_lasting())
+        skip();
     test_holder *earlier = holder_start(0, "machine=7", direct("unheard"));
     holder_await_id(earlier);
     holder_stop(earlier);
@@ -152,15 +152,5 @@ static void a_claim_whose_maker_was_killed_is_taken_up(void **state)
 
 int run_members(void)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(the_others_go_on_when_the_keeper_is_killed_or_stopped,
-                                        make_directory, clear),
-        cmocka_unit_test_setup_teardown(a_restart_needs_no_wait_and_strangers_stay_out,
-                                        make_directory, clear),
-        cmocka_unit_test_setup_teardown(a_segment_whose_lease_ran_out_mints_above_the_heir,
-                                        make_directory, clear),
-        cmocka_unit_test_setup_teardown(a_claim_whose_maker_was_killed_is_taken_up, make_directory,
-                                        clear),
-    };
-    return cmocka_run_group_tests_name("members", tests, NULL, NULL);
+    return run_suite("members");
 }

@@ -1,13 +1,11 @@
 /* A store against store.h's contract for shared claims. */
 #include <pthread.h>
 
-#include "fleet/support/proxy.h"
 #include "fleet/support/stores.h"
-#include "suites.h"
+#include "suite.h"
 
-static void holders_join_and_none_ends_the_claim(void **state)
+STORE_TEST(holders_join_and_none_ends_the_claim)
 {
-    (void)state;
     sleet_store *first = open_direct(), *second = open_direct(), *stranger = open_direct();
     assert_int_equal(join(second, 8, 2, 1), SLEET_ELEASE);
     assert_int_equal(share(first, 8, 2, 1), 0);
@@ -19,18 +17,20 @@ static void holders_join_and_none_ends_the_claim(void **state)
     tested->release(first, 1000);
     tested->close(first);
     assert_int_equal(extend(second, 6000), 0);
+    assert_int_equal(claim(stranger, 9, 1), SLEET_EBUSY);
+    assert_int_equal(reserve(stranger, 9, SLEET_NODE_RESERVED, 0), SLEET_EBUSY);
+    assert_int_equal(backfill(stranger, 9, 7000, 7000), SLEET_EBUSY);
     tested->release(second, 1000);
     assert_int_equal(claim(second, 20, 1), 0);
     finish(second);
-    assert_int_equal(claim(stranger, 9, 1), SLEET_EBUSY);
-    assert_int_equal(reserve(stranger, 9, SLEET_NODE_RESERVED, 0), SLEET_EBUSY);
+    /* A lock ends with the last holder, and a lease does not. */
+    assert_int_equal(held_count(), tested->leased ? 2 : 0);
     assert_int_equal(join(stranger, 8, 2, 1), 6000);
     finish(stranger);
 }
 
-static void the_list_shows_the_segment_and_who_wrote_last(void **state)
+STORE_TEST(the_list_shows_the_segment_and_who_wrote_last)
 {
-    (void)state;
     sleet_store *first = open_direct(), *second = open_direct(), *neighbour = open_direct();
     assert_int_equal(share(first, 8, 2, 1), 0);
     assert_int_equal(claim(neighbour, 10, 1), 0);
@@ -42,31 +42,12 @@ static void the_list_shows_the_segment_and_who_wrote_last(void **state)
         assert_string_equal(node_at(machine).share, SHARED_DIRECTORY);
     }
     assert_string_equal(node_at(10).share, "");
-    assert_int_equal(extend(first, 5000), 0);
+    assert_int_equal(extend(first, 4000), 0);
     assert_int_equal(node_at(9).pid, 42);
+    assert_int_equal(node_at(9).mark_ms, 5000);
     finish(first);
     finish(second);
     finish(neighbour);
-}
-
-static void a_holder_that_wakes_late_lowers_nothing(void **state)
-{
-    (void)state;
-    test_proxy *proxy = proxy_open(cluster_ports[0]);
-    sleet_store *late = open_at((int[]){proxy_port(proxy)}, 1, 20000), *other = open_direct();
-    assert_int_equal(share(other, 8, 2, 1), 0);
-    assert_int_equal(join(late, 8, 2, 1), 0);
-    assert_int_equal(extend(other, 9000), 0);
-    proxy_trap(proxy, cluster_words.write, PROXY_HOLD);
-    assert_int_equal(extend(late, 5000), 0);
-    assert_int_equal(node_at(8).mark_ms, 9000);
-    assert_int_equal(node_at(9).mark_ms, 9000);
-    assert_int_equal(extend(other, 9500), 0);
-    proxy_deliver(proxy);
-    assert_int_equal(node_at(8).mark_ms, 9500);
-    finish(late);
-    finish(other);
-    proxy_close(proxy);
 }
 
 enum { RACERS = 4, ROUNDS = 12 };
@@ -87,9 +68,8 @@ static void *race(void *argument)
     return NULL;
 }
 
-static void holders_that_extend_at_once_only_raise_the_marks(void **state)
+STORE_TEST(holders_that_extend_at_once_only_raise_the_marks)
 {
-    (void)state;
     sleet_store *store = open_direct();
     assert_int_equal(share(store, 8, 2, 1), 0);
     pthread_t threads[RACERS];
@@ -107,13 +87,14 @@ static void holders_that_extend_at_once_only_raise_the_marks(void **state)
     finish(store);
 }
 
-static void nobody_joins_after_another_has_had_a_machine_id(void **state)
+STORE_TEST(nobody_joins_after_another_has_had_a_machine_id)
 {
-    (void)state;
     sleet_store *holders[3], *other = open_direct();
     for (int i = 0; i < 3; i++) {
         holders[i] = open_at(cluster_ports, 1, 2000);
         assert_int_equal(share(holders[i], 2 * i, 2, i + 1), 0);
+        if (!tested->leased)
+            tested->release(holders[i], SLEET_KEEP_MARK);
     }
     assert_eventually(claim(other, 1, 1) == 0);
     tested->release(other, SLEET_KEEP_MARK);
@@ -130,12 +111,5 @@ static void nobody_joins_after_another_has_had_a_machine_id(void **state)
 
 int run_shared_claims(void)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup(holders_join_and_none_ends_the_claim, new_prefix),
-        cmocka_unit_test_setup(the_list_shows_the_segment_and_who_wrote_last, new_prefix),
-        cmocka_unit_test_setup(a_holder_that_wakes_late_lowers_nothing, new_prefix),
-        cmocka_unit_test_setup(holders_that_extend_at_once_only_raise_the_marks, new_prefix),
-        cmocka_unit_test_setup(nobody_joins_after_another_has_had_a_machine_id, new_prefix),
-    };
-    return cmocka_run_group_tests_name("shared_claims", tests, NULL, NULL);
+    return run_suite("shared_claims");
 }

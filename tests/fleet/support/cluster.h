@@ -1,4 +1,4 @@
-/* A real server for a test program: etcd.c or the Kubernetes tests' apiserver.c says which. */
+/* A real server for a test program. Each program brings its kind, as etcd.c does. */
 #ifndef TEST_CLUSTER_H
 #define TEST_CLUSTER_H
 
@@ -29,12 +29,15 @@ void cluster_revive(int member);
 extern const sleet_storage_operations *const tested_storage;
 #define tested (tested_storage ? &sleet_protocol_store : &sleet_directory_store)
 
+/* Whether it takes reservations, back-fills, migrations and any window. */
+static inline bool is_lasting(void)
+{
+    return !tested_storage || tested_storage->forgets != SLEET_FORGETS_EVERYTHING;
+}
+
 typedef struct {
     const char *script;
-    /* Texts that only these requests hold: */
-    const char *write;
-    const char *grant;  /* a claim's first change */
-    const char *revoke; /* a release's last */
+    const char *write; /* a text that only the requests of a swap hold */
 } cluster_vocabulary;
 
 extern const cluster_vocabulary cluster_words;
@@ -44,9 +47,6 @@ void cluster_start(int members);
 /* A registry's address, then any options that it needs, all apart by spaces. The ports are the
  * members' own or proxies'. It lasts until the thread's next call. */
 const char *cluster_address(const int *ports, int count, const char *prefix_name);
-
-/* The claims that the server keeps alive: in etcd those of any registry, else of the latest. */
-int lease_count(void);
 
 int64_t test_monotonic_ms(void);
 

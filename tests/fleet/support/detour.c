@@ -20,7 +20,7 @@ int disconnect(void **state)
     proxy_set(proxy, PROXY_PASS);
     finish(store);
     proxy_close(proxy);
-    return lease_count();
+    return held_count();
 }
 
 const char *response(const char *head, const char *body)

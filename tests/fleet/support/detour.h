@@ -13,10 +13,10 @@ extern sleet_store *store;
 
 int connect_through_proxy(void **state);
 
-/* Fails if the test has left a lease behind. */
+/* Fails if the test has left a machine ID held. */
 int disconnect(void **state);
 
-#define network_test(name) cmocka_unit_test_setup_teardown(name, connect_through_proxy, disconnect)
+#define NETWORK_TEST(name) TEST_WITH(name, connect_through_proxy, disconnect)
 
 /* For proxy_answer. `head` follows "HTTP/1.1 ". */
 const char *response(const char *head, const char *body);

@@ -7,7 +7,7 @@
 
 extern const sleet_storage_operations sleet_etcd_store_4;
 const sleet_storage_operations *const tested_storage = &sleet_etcd_store_4;
-const cluster_vocabulary cluster_words = {ETCD_SCRIPT, "kv/txn", "lease/grant", "lease/revoke"};
+const cluster_vocabulary cluster_words = {ETCD_SCRIPT, "kv/txn"};
 
 static void start(int members, const char *const *flags)
 {

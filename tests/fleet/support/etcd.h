@@ -9,6 +9,9 @@ void cluster_start_with(const char *const *flags);
 
 int cluster_leader(void);
 
+/* Of all registries. */
+int lease_count(void);
+
 /* Posts to etcd's JSON API without the module's help. The reply lasts until the next call. */
 const char *cluster_call(const char *path, const char *json);
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/common.h"
 #include "base/descriptor.h"
 
 _Thread_local sleet_error last_error;
@@ -19,9 +20,10 @@ int new_prefix(void **state)
 
 sleet_store_settings settings_for(const char *address, int64_t window_ms)
 {
+    window_ms = is_lasting() ? window_ms : sleet_min(window_ms, 10000);
     return (sleet_store_settings){.address = address,
                                   .storage = tested_storage,
-                                  .layout_key = "",
+                                  .layout_key = "t41d5m5s12-1288834974657-1",
                                   .window_ns = window_ms * 1000000,
                                   .reserve_stdio_fds = sleet_reserve_stdio_fds,
                                   .release_stdio_fds = sleet_release_stdio_fds};
@@ -32,21 +34,37 @@ sleet_store *open_at(const int *ports, int count, int64_t window_ms)
     return open_address(cluster_address(ports, count, prefix), window_ms);
 }
 
-sleet_store *open_address(const char *address, int64_t window_ms)
+/* The settings last until the thread's next call. */
+static const sleet_store_settings *parse(const char *address, int64_t window_ms)
 {
-    char text[1024], *rest = text;
+    static _Thread_local char text[1024];
+    static _Thread_local sleet_given_option options[CLUSTER_OPTIONS_MAX + 1];
+    static _Thread_local sleet_store_settings settings;
     snprintf(text, sizeof text, "%s", address);
-    sleet_store_settings settings = settings_for(strsep(&rest, " "), window_ms);
-    sleet_given_option options[CLUSTER_OPTIONS_MAX + 1] = {0};
-    for (int i = 0; rest && i < CLUSTER_OPTIONS_MAX; i++) {
+    char *rest = text;
+    settings = settings_for(strsep(&rest, " "), window_ms);
+    for (int i = 0; i < CLUSTER_OPTIONS_MAX; i++) {
         options[i].name = strsep(&rest, "=");
         options[i].value = strsep(&rest, " ");
     }
     settings.options = options;
+    return &settings;
+}
+
+sleet_store *open_address(const char *address, int64_t window_ms)
+{
     sleet_store *store = NULL;
-    if (tested->open(&settings, &store, &last_error) != 0)
+    if (tested->open(parse(address, window_ms), &store, &last_error) != 0)
         fail_msg("%s", last_error.message);
     return store;
+}
+
+sleet_storage *open_storage(void)
+{
+    sleet_storage *storage;
+    const char *address = cluster_address(cluster_ports, 1, prefix);
+    assert_int_equal(tested_storage->open(parse(address, 10000), &storage, NULL), 0);
+    return storage;
 }
 
 sleet_store *open_direct(void)
@@ -147,6 +165,25 @@ void finish(sleet_store *store)
     tested->close(store);
 }
 
+static void list_afresh(sleet_node_visitor *visit, void *context)
+{
+    sleet_store *store = open_direct();
+    assert_int_equal(tested->list(store, 0, visit, context, NULL), 0);
+    tested->close(store);
+}
+
+static void count_held(const sleet_node *node, void *count)
+{
+    *(int *)count += node->state == SLEET_NODE_HELD;
+}
+
+int held_count(void)
+{
+    int count = 0;
+    list_afresh(count_held, &count);
+    return count;
+}
+
 static void keep_if_wanted(const sleet_node *node, void *context)
 {
     sleet_node *pair = context;
@@ -157,8 +194,6 @@ static void keep_if_wanted(const sleet_node *node, void *context)
 sleet_node node_at(int64_t machine)
 {
     sleet_node wanted_and_found[] = {{.machine = machine}, {.machine = -1}};
-    sleet_store *store = open_direct();
-    assert_int_equal(tested->list(store, 0, keep_if_wanted, wanted_and_found, NULL), 0);
-    tested->close(store);
+    list_afresh(keep_if_wanted, wanted_and_found);
     return wanted_and_found[1];
 }

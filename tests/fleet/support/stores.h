@@ -11,12 +11,15 @@ extern _Thread_local sleet_node last_obstacle;
 /* As a cmocka set-up: gives the test a registry of its own. */
 int new_prefix(void **state);
 extern char prefix[32];
+#define STORE_TEST(name) TEST_WITH(name, new_prefix, NULL)
 
 sleet_store_settings settings_for(const char *address, int64_t window_ms);
 sleet_store *open_at(const int *ports, int count, int64_t window_ms);
 
 /* From cluster_address, or in its form. */
 sleet_store *open_address(const char *address, int64_t window_ms);
+
+sleet_storage *open_storage(void);
 
 /* Straight to member 0, with a window that no test outlasts. */
 sleet_store *open_direct(void);
@@ -44,5 +47,7 @@ void finish(sleet_store *store);
 
 /* As a fresh store lists it; machine is -1 if it has no record. */
 sleet_node node_at(int64_t machine);
+
+int held_count(void);
 
 #endif
