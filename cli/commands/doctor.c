@@ -5,7 +5,7 @@
 #include "common/arguments.h"
 #include "common/report.h"
 #include "doctor/findings.h"
-#include "terminal/terminal.h"
+#include "output/fields.h"
 
 static const char *const status_names[] = {
     [DOCTOR_OK] = "ok",
@@ -70,12 +70,12 @@ static void print_text(const doctor_finding *findings, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         int indent = printf("%-8s %-10s ", status_names[findings[i].status], findings[i].check);
-        terminal_print(findings[i].text);
+        output_escaped(findings[i].text);
         putchar('\n');
         if (!findings[i].advice)
             continue;
         printf("%*s-> ", indent, "");
-        terminal_print(findings[i].advice);
+        output_escaped(findings[i].advice);
         putchar('\n');
     }
 }

@@ -9,7 +9,6 @@
 #include "common/report.h"
 #include "output/fields.h"
 #include "output/holder.h"
-#include "terminal/terminal.h"
 
 /* Each change is a durable write, so a slip such as 0-4000000 would run for hours. */
 enum { CHANGES_MAX = 65536, ANY = -1, HOST_WIDTH = 20, DEFAULT_WINDOW_MAX_MS = 10000 };
@@ -71,13 +70,13 @@ static void print_row(const sleet_node *node, int64_t ahead_ms)
            node->mark_ms ? output_time(node->mark_ms).text : "-");
     if (has_holder(node)) {
         printf("  %-24s %7" PRId64 "  ", output_time(node->since_ms).text, node->pid);
-        int width = terminal_print(*node->host ? node->host : "-");
+        int width = output_escaped(*node->host ? node->host : "-");
         printf("%*s", 2 + (width < HOST_WIDTH ? HOST_WIDTH - width : 0), "");
-        terminal_print(*node->label ? node->label : "-");
+        output_escaped(*node->label ? node->label : "-");
     }
     if (*node->share) {
         fputs("  shared in ", stdout);
-        terminal_print(node->share);
+        output_escaped(node->share);
     }
     if (ahead_ms)
         printf("  mark %s ahead", cli_spell_duration((double)ahead_ms / 1000).text);

@@ -1,4 +1,4 @@
-/* The fields of an ID as the commands print them. */
+/* IDs, their fields and other values, as the commands print them. */
 #ifndef OUTPUT_FIELDS_H
 #define OUTPUT_FIELDS_H
 
@@ -32,5 +32,9 @@ output_text output_id(int64_t id, sleet_form form);
 
 /* Prints `text` and a line end. */
 void output_line(const char *text);
+
+/* Prints text that others wrote, with \xNN for control characters, backslashes and bytes that are
+ * not UTF-8. Returns how many characters that took. */
+int output_escaped(const char *text);
 
 #endif

@@ -13,18 +13,9 @@ static char path[256];
 static _Alignas(128) char saved[1 << 20];
 static size_t saved_size;
 
-static void load(const char *from)
-{
-    int file = open(from, O_RDONLY);
-    ssize_t size = read(file, saved, sizeof saved);
-    assert_true(size > 0 && (size_t)size < sizeof saved && close(file) == 0);
-    saved_size = (size_t)size;
-}
-
 static void put_back(void)
 {
-    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    assert_true(write(file, saved, saved_size) == (ssize_t)saved_size && close(file) == 0);
+    test_write_file(path, O_CREAT | O_TRUNC, 0, saved, saved_size);
 }
 
 /* With the segment saved as it was before any ID. */
@@ -33,7 +24,7 @@ static sleet *open_first(void)
     fake_time_detach(0);
     sleet *gen = share_open(STEPPED);
     snprintf(path, sizeof path, "%s", rig_describe(gen).share);
-    load(path);
+    saved_size = test_read_file(path, saved, sizeof saved);
     rig_next(gen);
     return gen;
 }
@@ -46,21 +37,21 @@ static void assert_claims_afresh(void)
     sleet_close(gen);
 }
 
-static void deleted_under_a_member_it_keeps_newcomers_out(void **state)
+SHARE_TEST(deleted_under_a_member_it_keeps_newcomers_out)
 {
-    (void)state;
     sleet *gen = open_first();
     assert_int_equal(unlink(path), 0);
     assert_contains(share_refused(SLEET_EBUSY, STEPPED), "is held by");
+    fake_time_pass(4 * SECOND); /* also once its mark has passed */
+    assert_contains(share_refused(SLEET_EBUSY, STEPPED), "restart those processes");
     rig_run(gen, 5 * SECOND);
     rig_next(gen);
     sleet_close(gen);
     assert_claims_afresh();
 }
 
-static void a_copy_is_never_used(void **state)
+SHARE_TEST(a_copy_is_never_used)
 {
-    (void)state;
     sleet *gen = open_first();
     assert_int_equal(unlink(path), 0);
     put_back();
@@ -71,9 +62,8 @@ static void a_copy_is_never_used(void **state)
     assert_claims_afresh();
 }
 
-static void put_back_into_its_own_file_it_is_found_out_by_the_mark(void **state)
+SHARE_TEST(put_back_into_its_own_file_it_is_found_out_by_the_mark)
 {
-    (void)state;
     sleet *gen = open_first();
     rig_run(gen, SECOND);
     sleet_close(gen);
@@ -81,36 +71,32 @@ static void put_back_into_its_own_file_it_is_found_out_by_the_mark(void **state)
     assert_claims_afresh();
 }
 
-static void one_cut_short_or_from_another_boot_is_replaced(void **state)
+SHARE_TEST(one_cut_short_or_from_another_boot_is_replaced)
 {
-    (void)state;
     sleet_close(open_first());
     static const off_t sizes[] = {0, 100, 4096};
     for (size_t i = 0; i < COUNT(sizes); i++) {
         assert_int_equal(truncate(path, sizes[i]), 0);
         assert_claims_afresh();
     }
-    load(path);
+    saved_size = test_read_file(path, saved, sizeof saved);
     ((sleet_segment_header *)saved)->boot_id[0] ^= 1;
     put_back();
     assert_claims_afresh();
 }
 
-static void another_version_is_refused_while_it_has_members(void **state)
+SHARE_TEST(another_version_is_refused_while_it_has_members)
 {
-    (void)state;
     sleet *gen = open_first();
-    int file = open(path, O_WRONLY);
-    assert_true(pwrite(file, &(uint32_t){7}, 4, 8) == 4 && close(file) == 0);
+    test_write_file(path, 0, 8, &(uint32_t){7}, 4);
     assert_contains(share_refused(SLEET_EINVAL, STEPPED),
                     "another release of sleet; stop them all");
     sleet_close(gen);
     assert_claims_afresh();
 }
 
-static void a_directory_that_is_unfit_is_refused(void **state)
+SHARE_TEST(a_directory_that_is_unfit_is_refused)
 {
-    (void)state;
     assert_contains(rig_refused(SLEET_EINVAL, "machine=9 share=%s/lanes", SAMPLES),
                     "is not on tmpfs");
     assert_int_equal(access(SAMPLES "/lanes", F_OK), -1);
@@ -118,17 +104,4 @@ static void a_directory_that_is_unfit_is_refused(void **state)
                     strerror(ENOENT));
     assert_contains(rig_refused(SLEET_EINVAL, "machine=9 share=''"),
                     "expected off, host or a directory");
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        share_test(deleted_under_a_member_it_keeps_newcomers_out),
-        share_test(a_copy_is_never_used),
-        share_test(put_back_into_its_own_file_it_is_found_out_by_the_mark),
-        share_test(one_cut_short_or_from_another_boot_is_replaced),
-        share_test(another_version_is_refused_while_it_has_members),
-        share_test(a_directory_that_is_unfit_is_refused),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -54,18 +54,16 @@ static void assert_judged(const doctor_facts *facts, const char *check, doctor_s
     } while (0)
 
 /* It stands at the edge of every limit, and the cases below one step beyond. */
-static void a_sound_host_passes_every_check(void **state)
+TEST(a_sound_host_passes_every_check)
 {
-    (void)state;
     doctor_finding findings[DOCTOR_FINDINGS_MAX];
     assert_int_equal(doctor_judge(&sound, findings), 9);
     for (size_t i = 0; i < 9; i++)
         assert_judged(&sound, findings[i].check, DOCTOR_OK, "");
 }
 
-static void judges_the_clocks(void **state)
+TEST(judges_the_clocks)
 {
-    (void)state;
     assert_finds("time", DOCTOR_WARNING, "not synchronised", facts.time.synchronised = false);
     assert_finds("time", DOCTOR_WARNING,
                  "more than 1 s: the kernel bounds its error at 1,000,001 us",
@@ -86,9 +84,8 @@ static void judges_the_clocks(void **state)
                  facts.layout.end_ms = facts.now_ms);
 }
 
-static void judges_the_clocks_error_against_a_limit(void **state)
+TEST(judges_the_clocks_error_against_a_limit)
 {
-    (void)state;
 #define assert_bound(status, text, ...)                                   \
     assert_finds("time", status, text, facts.max_clock_error_ns = 600000, \
                  facts.time = (doctor_time){__VA_ARGS__})
@@ -114,9 +111,8 @@ int adjtimex(struct timex *ntx)
     return TIME_OK;
 }
 
-static void watches_the_bound_until_the_daemon_has_written_it(void **state)
+TEST(watches_the_bound_until_the_daemon_has_written_it)
 {
-    (void)state;
     assert_int_equal(doctor_read_time(0).max_error_us, 540);
     assert_int_equal(doctor_read_time(100000).max_error_us, 40);
     assert_int_equal(looks, 3);
@@ -125,9 +121,8 @@ static void watches_the_bound_until_the_daemon_has_written_it(void **state)
     assert_true(looks > 3);
 }
 
-static void judges_the_cpus(void **state)
+TEST(judges_the_cpus)
 {
-    (void)state;
     assert_finds("isolation", DOCTOR_NOTE, "no CPU", facts.isolation = (doctor_isolation){0});
     assert_finds("isolation", DOCTOR_WARNING, "1 of 3 isolated", facts.isolation.isolated++);
     assert_finds("isolation", DOCTOR_NOTE, "interrupts 1 of 2", facts.isolation.tickless--);
@@ -137,9 +132,8 @@ static void judges_the_cpus(void **state)
                  facts.generator.total_per_second--);
 }
 
-static void judges_the_registry(void **state)
+TEST(judges_the_registry)
 {
-    (void)state;
     const sleet_error unreadable = {SLEET_EIO, "why"};
     assert_finds("registry", DOCTOR_WARNING, "twin", facts.registry.storage = "none");
     assert_finds("registry", DOCTOR_FAILED, "why", facts.registry.error = unreadable);
@@ -162,9 +156,8 @@ static void judges_the_registry(void **state)
     assert_finds("machines", DOCTOR_NOTE, "no records", facts.registry.error = unreadable);
 }
 
-static void judges_the_store_and_the_share(void **state)
+TEST(judges_the_store_and_the_share)
 {
-    (void)state;
     assert_finds("health", DOCTOR_FAILED, "full", facts.registry.fault_count = 1,
                  facts.registry.faults[0] = (doctor_fault){true, "full", "empty it"});
     assert_finds("health", DOCTOR_WARNING, "growing", facts.registry.fault_count = 1,
@@ -191,9 +184,8 @@ static bool fits_somewhere(const sleet_description *asked, const bool blocked[PL
     return false;
 }
 
-static void finds_room_exactly_where_there_is_some(void **state)
+TEST(finds_room_exactly_where_there_is_some)
 {
-    (void)state;
     const sleet_layout_info layout = {.datacenters = DATACENTERS, .machines = MACHINES};
     uint64_t seed = 1;
     for (int round = 0; round < 20000; round++) {
@@ -234,9 +226,8 @@ static int outcome_for(const char *registry, const char *share, int64_t machine,
     return (int)doctor_try_claim(&(doctor_request){&asked, &sound.layout, 0}, nodes, 2).outcome;
 }
 
-static void joins_only_the_same_machines_in_the_same_directory(void **state)
+TEST(joins_only_the_same_machines_in_the_same_directory)
 {
-    (void)state;
     assert_int_equal(outcome_for("/registry", "/run/ids", 2, 2), DOCTOR_JOINS);
     assert_int_equal(outcome_for("/registry", "/run/ids", -1, 2), DOCTOR_JOINS);
     assert_int_equal(outcome_for("/registry", "/run/ids", 0, 2), DOCTOR_CLAIMS);
@@ -255,9 +246,8 @@ static int64_t uneven_wall_ns(void)
     return doctor_wall_ns() - (sched_getcpu() == slow_cpu ? 20000000 : 0);
 }
 
-static void finds_a_cpu_whose_time_differs(void **state)
+TEST(finds_a_cpu_whose_time_differs)
 {
-    (void)state;
     doctor_agreement even = doctor_compare_cpus("", doctor_wall_ns);
     assert_int_equal(even.error.code, 0);
     assert_in_range(even.apart_ns, 0, 250000);
@@ -279,9 +269,8 @@ static void write_list(const char *directory, const char *name, const char *form
     assert_int_equal(fclose(file), 0);
 }
 
-static void reads_the_kernels_cpu_lists(void **state)
+TEST(reads_the_kernels_cpu_lists)
 {
-    (void)state;
     sleet *gen = sleet_inspect("registry=none", NULL);
     int cpu = sleet_lane_at(gen, 0)->cpu;
     const char *directory = test_directory();
@@ -303,9 +292,8 @@ static doctor_registry read_registry(const char *path)
     return doctor_read_registry(options, &(sleet_description){.registry = path}, &sound.layout, 0);
 }
 
-static void looks_at_the_nearest_directory_that_exists(void **state)
+TEST(looks_at_the_nearest_directory_that_exists)
 {
-    (void)state;
     doctor_registry found = read_registry("/dev/null/registry");
     assert_int_equal(found.error.code, SLEET_EIO);
     if (access("/dev/shm", W_OK) != 0)
@@ -314,23 +302,4 @@ static void looks_at_the_nearest_directory_that_exists(void **state)
     assert_string_equal(found.storage, "memory");
     assert_int_equal(found.fault_count, 0);
     assert_int_equal(found.error.code, 0);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_sound_host_passes_every_check),
-        cmocka_unit_test(judges_the_clocks),
-        cmocka_unit_test(judges_the_clocks_error_against_a_limit),
-        cmocka_unit_test(watches_the_bound_until_the_daemon_has_written_it),
-        cmocka_unit_test(judges_the_cpus),
-        cmocka_unit_test(judges_the_registry),
-        cmocka_unit_test(judges_the_store_and_the_share),
-        cmocka_unit_test(finds_room_exactly_where_there_is_some),
-        cmocka_unit_test(joins_only_the_same_machines_in_the_same_directory),
-        cmocka_unit_test(finds_a_cpu_whose_time_differs),
-        cmocka_unit_test(reads_the_kernels_cpu_lists),
-        cmocka_unit_test(looks_at_the_nearest_directory_that_exists),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

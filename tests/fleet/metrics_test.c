@@ -45,9 +45,8 @@ static sleet *open_generator(const char *registry, const char *more)
     return gen;
 }
 
-static void shows_the_statistics_in_seconds(void **state)
+TEST(shows_the_statistics_in_seconds)
 {
-    (void)state;
     sleet *gen = open_generator(test_directory(), "window=1000s");
     assert_true(sleet_metrics(gen, text, sizeof text) > 0);
     assert_float_equal(value_of("window_seconds"), 1000, 0);
@@ -65,9 +64,8 @@ static void shows_the_statistics_in_seconds(void **state)
     sleet_close(gen);
 }
 
-static void shows_a_stall_and_no_fence(void **state)
+TEST(shows_a_stall_and_no_fence)
 {
-    (void)state;
     sleet *gen = open_generator("none", "max_skew=1s");
     step_s += 100;
     sleet_maintain(gen);
@@ -78,9 +76,8 @@ static void shows_a_stall_and_no_fence(void **state)
     sleet_close(gen);
 }
 
-static void shows_the_kernels_bound_on_the_clocks_error(void **state)
+TEST(shows_the_kernels_bound_on_the_clocks_error)
 {
-    (void)state;
     struct timex clock = {0};
     if (adjtimex(&clock) < 0)
         skip();
@@ -127,9 +124,8 @@ static int scrape_under_filter(uint32_t action, const char *allowed)
     return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
-static void a_system_call_filter_never_kills_a_scrape(void **state)
+TEST(a_system_call_filter_never_kills_a_scrape)
 {
-    (void)state;
     if (scrape_under_filter(SECCOMP_RET_ALLOW, "1") == NO_FILTER)
         skip();
     assert_int_equal(scrape_under_filter(SECCOMP_RET_KILL_PROCESS, NULL), LACKS_BOUND);
@@ -138,9 +134,8 @@ static void a_system_call_filter_never_kills_a_scrape(void **state)
     assert_int_equal(scrape_under_filter(SECCOMP_RET_ALLOW, "1"), HAS_BOUND);
 }
 
-static void cuts_short_as_snprintf_does(void **state)
+TEST(cuts_short_as_snprintf_does)
 {
-    (void)state;
     sleet *gen = open_generator("none", "");
     int length = sleet_metrics(gen, text, sizeof text);
     assert_int_equal(length, strlen(text));
@@ -177,9 +172,8 @@ static size_t count_distinct_series(void)
     return samples;
 }
 
-static void generators_with_one_machine_id_share_a_page(void **state)
+TEST(generators_with_one_machine_id_share_a_page)
 {
-    (void)state;
     sleet *gens[GENERATORS] = {
         open_generator(test_directory(), ""),
         open_generator(test_directory(), ""),
@@ -221,13 +215,5 @@ int main(int argc, char **argv)
 {
     if (argc > 1)
         return print_metrics(argv + 1, (size_t)argc - 1);
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(shows_the_statistics_in_seconds),
-        cmocka_unit_test(shows_a_stall_and_no_fence),
-        cmocka_unit_test(shows_the_kernels_bound_on_the_clocks_error),
-        cmocka_unit_test(a_system_call_filter_never_kills_a_scrape),
-        cmocka_unit_test(cuts_short_as_snprintf_does),
-        cmocka_unit_test(generators_with_one_machine_id_share_a_page),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return test_run_all();
 }

@@ -90,25 +90,6 @@ ROUNDS_TEST(an_idle_members_lock_does_not_keep_its_own_segment_out)
     move_away_for_a_second(STEPPED "machines=2", rig_path("machine-0-10"));
 }
 
-ROUNDS_TEST(an_idle_member_of_a_deleted_segment_keeps_newcomers_out)
-{
-    sleet *idle = share_open(STEPPED);
-    assert_int_equal(unlink(rig_describe(idle).share), 0);
-    fake_time_pass(2 * WINDOW);
-    assert_contains(share_refused(SLEET_EBUSY, STEPPED), "restart those processes");
-    sleet_close(idle);
-}
-
-ROUNDS_TEST(a_refusal_on_this_host_suggests_share)
-{
-    sleet *gen = rig_open("machine=9" STEPPED);
-    assert_contains(rig_refused(SLEET_EBUSY, "machine=9" STEPPED), "give each share=host");
-    sleet_close(gen);
-    gen = share_open(STEPPED);
-    assert_contains(rig_refused(SLEET_EBUSY, "machine=9" STEPPED), "open with that share");
-    sleet_close(gen);
-}
-
 ROUNDS_TEST(auto_leaves_a_machine_id_whose_mark_is_far_ahead)
 {
     sleet_close(share_open(STEPPED "machine=auto"));

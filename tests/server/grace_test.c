@@ -20,9 +20,8 @@ static void *mint_slowly(void *seen)
     return NULL;
 }
 
-static void publishing_waits_for_a_reader_and_gets_its_last_id(void **state)
+TEST(publishing_waits_for_a_reader_and_gets_its_last_id)
 {
-    (void)state;
     pthread_t reader;
     const service *seen = NULL;
     sem_init(&entered, 0, 0);
@@ -33,12 +32,4 @@ static void publishing_waits_for_a_reader_and_gets_its_last_id(void **state)
     pthread_join(reader, NULL);
     assert_ptr_equal(seen, &old);
     assert_int_equal(highest, 42);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(publishing_waits_for_a_reader_and_gets_its_last_id),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -73,9 +73,8 @@ static void fail_each_allocation(protocol_kind kind, const char *requests)
     assert_true(failing > 8);
 }
 
-static void http_replies_are_whole_or_cut_off(void **state)
+TEST(http_replies_are_whole_or_cut_off)
 {
-    (void)state;
     fail_each_allocation(
         PROTOCOL_HTTP, "GET /id HTTP/1.1\r\nHost: x\r\n\r\n"
                        "GET /ids?n=1000 HTTP/1.1\r\nHost: x\r\n\r\n"
@@ -85,9 +84,8 @@ static void http_replies_are_whole_or_cut_off(void **state)
                        "POST /ids?n=1000 HTTP/1.1\r\nHost: x\r\nAccept: application/json\r\n\r\n");
 }
 
-static void redis_replies_are_whole_or_cut_off(void **state)
+TEST(redis_replies_are_whole_or_cut_off)
 {
-    (void)state;
     fail_each_allocation(PROTOCOL_RESP, "HELLO 3\nINCR k\nSLEET.NEXT 900\nINFO\nMULTI\nINCR k\n"
                                         "SLEET.NEXT 900\nEXEC\nGET k\nINCR");
 }
@@ -106,11 +104,7 @@ int main(void)
     config_describe(&now.config, now.gen);
     service_publish(&now);
 
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(http_replies_are_whole_or_cut_off),
-        cmocka_unit_test(redis_replies_are_whole_or_cut_off),
-    };
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = test_run_all();
     sleet_close(now.gen);
     return failures;
 }
