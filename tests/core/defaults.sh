@@ -47,7 +47,7 @@ needs_disk() {
     for place in "${PWD%/*}" /var/tmp "$SLEET_BUILD"; do
         [[ $(stat -fc %T "$place") != @(overlayfs|tmpfs|ramfs|fuse*) ]] || continue
         disk=$(mktemp -d -p "$place")
-        trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -rf "$disk"' EXIT
+        trap 'exec 7<&-; wait; rm -rf "$disk"' EXIT
         cd "$disk"
         return
     done
