@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/system_clock.h"
+
 #define PREFIX "machine-"
 
 static void write_name(char *name, size_t size, int era, int64_t datacenter, int64_t machine)
@@ -174,11 +176,58 @@ int sleet_record_file_take(sleet_record_file *file, sleet_node *obstacle, sleet_
     return status;
 }
 
+/* ---- Telling the holder's own writes from a rival's ------------------------------------------ */
+
+/* Gives a record the serial number of the next try. Two clones that write one mark get different
+ * numbers, and so notice each other. */
+static void number_try(sleet_ownership *own, sleet_copy *record)
+{
+    record->serial = 0;
+    if (!record->node.since_ms) /* it names no holder */
+        return;
+    if (own->tries == 0) /* the clock's low digits differ between clones */
+        own->first_serial = (uint16_t)((uint64_t)sleet_boot_ns() % UINT16_MAX);
+    own->since_ms = record->node.since_ms;
+    record->serial = (uint16_t)(own->first_serial + own->tries++);
+}
+
+static bool is_own_write(const sleet_ownership *own, int index, const unsigned char *copy,
+                         const sleet_copy *record)
+{
+    return memcmp(copy, own->confirmed[index], SLEET_COPY_SIZE) == 0 ||
+           memcmp(copy, own->tried, SLEET_COPY_SIZE) == 0 ||
+           (record->node.since_ms == own->since_ms &&
+            (uint16_t)(record->serial - own->first_serial) < own->tries);
+}
+
+/* True, with `rival` filled, if the file shows another's write. A torn copy shows nothing. */
+static bool is_lost(const sleet_ownership *own,
+                             const unsigned char file[SLEET_RECORD_FILE_SIZE], sleet_node *rival)
+{
+    int64_t nonce = sleet_note_decode(file).nonce;
+    int intact = 0;
+    for (int index = 0; index < 2; index++) {
+        const unsigned char *copy = file + (size_t)index * SLEET_COPY_DISTANCE;
+        sleet_copy record;
+        if (!sleet_record_decode_copy(file, SLEET_RECORD_FILE_SIZE, index, &record))
+            continue;
+        if (SLEET_MUTATED(trusting_locks))
+            return false;
+        intact++;
+        *rival = record.node;
+        if (own->nonce ? !record.shared : !is_own_write(own, index, copy, &record))
+            return true;
+    }
+    /* A file that was cut short has lost its note too. It is mended first, or nobody could claim.
+     */
+    return own->nonce && nonce != own->nonce && (nonce || intact == 2);
+}
+
 int sleet_record_file_check_bytes(sleet_record_file *file,
                                   const unsigned char bytes[SLEET_RECORD_FILE_SIZE],
                                   sleet_error *error)
 {
-    return sleet_ownership_is_lost(&file->ownership, bytes, &file->rival)
+    return is_lost(&file->ownership, bytes, &file->rival)
                ? sleet_fail_rival(error, SLEET_ELEASE, &file->rival)
                : 0;
 }
@@ -196,8 +245,10 @@ bool sleet_record_file_belongs_to(const sleet_record_file *file, const sleet_own
     unsigned char bytes[SLEET_RECORD_FILE_SIZE] = {0};
     sleet_node rival;
     return sleet_file_read(&file->file, bytes, sizeof bytes) >= 0 &&
-           !sleet_ownership_is_lost(ownership, bytes, &rival);
+           !is_lost(ownership, bytes, &rival);
 }
+
+/* ---- Writing --------------------------------------------------------------------------------- */
 
 static int write_durably(sleet_record_file *file, const unsigned char bytes[SLEET_COPY_SIZE],
                          off_t offset, sleet_error *error)
@@ -244,7 +295,7 @@ int sleet_record_file_begin(sleet_record_file *file, const sleet_note *note, sle
 
 int sleet_record_file_write(sleet_record_file *file, sleet_error *error)
 {
-    sleet_ownership_number(&file->ownership, &file->record);
+    number_try(&file->ownership, &file->record);
     /* A copy whose write failed may be torn, and so stays the first to write. */
     for (int written = 0; written < 2; written++) {
         int status = write_copy(file, file->first_to_write, error);
@@ -252,7 +303,9 @@ int sleet_record_file_write(sleet_record_file *file, sleet_error *error)
             return status;
         file->first_to_write = !file->first_to_write;
     }
-    sleet_ownership_confirm(&file->ownership);
+    for (int index = 0; index < 2; index++)
+        memcpy(file->ownership.confirmed[index], file->ownership.tried, SLEET_COPY_SIZE);
+    file->ownership.tries = 0;
     return 0;
 }
 

@@ -3,8 +3,21 @@
 #define SLEET_RECORD_FILE_H
 
 #include "registry/directory/file.h"
-#include "registry/directory/ownership.h"
+#include "registry/directory/record.h"
 #include "registry/store.h"
+
+/* What tells whether a record is still this holder's. Some file systems grant a lock to everyone,
+ * and a cloned process shares its original's. So a lock proves nothing, and a holder reads its
+ * record before each write. */
+typedef struct {
+    int64_t nonce; /* of a shared claim that others may join. If it is not 0, it alone counts */
+    unsigned char confirmed[2][SLEET_COPY_SIZE]; /* the copies as found, or as last synced */
+    /* Any write that was tried since may be on the disk. Their serial numbers are consecutive. */
+    unsigned char tried[SLEET_COPY_SIZE];
+    uint16_t first_serial;
+    unsigned tries;
+    int64_t since_ms;
+} sleet_ownership;
 
 typedef struct {
     const sleet_folder *folder;
