@@ -201,8 +201,8 @@ static bool is_own_write(const sleet_ownership *own, int index, const unsigned c
 }
 
 /* True, with `rival` filled, if the file shows another's write. A torn copy shows nothing. */
-static bool is_lost(const sleet_ownership *own,
-                             const unsigned char file[SLEET_RECORD_FILE_SIZE], sleet_node *rival)
+static bool is_lost(const sleet_ownership *own, const unsigned char file[SLEET_RECORD_FILE_SIZE],
+                    sleet_node *rival)
 {
     int64_t nonce = sleet_note_decode(file).nonce;
     int intact = 0;
