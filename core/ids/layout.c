@@ -20,6 +20,7 @@ static const struct preset {
     {"mastodon", "time:48,sequence:16", 0, 1},
     {"baidu", "time:28,worker:22,sequence:13", 1463673600000, 1000},
     {"tsid", "time:42,node:10,sequence:12", 1577836800000, 1},
+    {"js53", "time:41,machine:5,sequence:7", 1735689600000, 1}, /* a double holds 53 bits */
 };
 
 static const char *const role_names[SLEET_ROLES] = {

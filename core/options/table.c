@@ -217,8 +217,8 @@ const sleet_option_row sleet_option_table[] = {
      * counter. A stream gives that order to some calls, without slowing the others. */
     {{"order", "thread|strict", "thread", "whose IDs rise: each thread's, or all threads' together", GENERATOR},
      read_choice, AT(order)},
-    /* The presets are `twitter`, `discord`, `sonyflake`, `instagram`, `mastodon`, `tsid` and
-     * `baidu`. A list of fields goes from the high bits to the low. It starts with `time`, and has
+    /* The presets are `twitter`, `discord`, `sonyflake`, `instagram`, `mastodon`, `tsid`, `baidu` and
+     * `js53`. A list of fields goes from the high bits to the low. It starts with `time`, and has
      * `sequence` and up to two fields that name the node. Such a layout has Twitter's epoch and
      * tick unless you give others. A registry serves one layout, epoch and tick, and refuses
      * others. */

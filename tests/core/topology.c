@@ -75,6 +75,14 @@ static void check_cpus(const char *topology, const char *options, const int *cpu
     sleet_close(gen);
 }
 
+RIG_TEST(js53_mints_on_more_cpus_than_it_has_ids_in_a_tick)
+{
+    sleet *gen = open_on("core:192 pu:1", "layout=js53");
+    int64_t first = rig_next(gen);
+    assert_in_range(rig_next(gen), first + 1, (INT64_C(1) << 53) - 1);
+    sleet_close(gen);
+}
+
 RIG_TEST(siblings_get_neighbouring_sub_ids)
 {
     check_cpus("package:2 core:2 pu:2(indexes=0,4,1,5,2,6,3,7)", "",

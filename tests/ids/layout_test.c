@@ -21,6 +21,7 @@ TEST(presets_are_as_published)
         {"mastodon", "t48s16-0-1", "6429-10-17"},
         {"baidu", "t28m22s13-1463673600000-1000", "2024-11-20"},
         {"tsid", "t42m10s12-1577836800000-1", "2089-09-06"},
+        {"js53", "t41m5s7-1735689600000-1", "2094-09-07"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         sleet_layout layout;
