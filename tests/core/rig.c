@@ -43,6 +43,10 @@ static sleet_error error;
 __attribute__((format(printf, 1, 0))) static sleet *open_with(const char *format, va_list arguments)
 {
     vsnprintf(options, sizeof options, format, arguments);
+#ifdef SLEET_STANDALONE /* only hwloc can simulate a topology */
+    if (getenv("HWLOC_SYNTHETIC") && !strstr(options, "clock=manual"))
+        skip();
+#endif
     return sleet_open(options, &error);
 }
 

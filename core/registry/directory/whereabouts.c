@@ -5,21 +5,34 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
+
+/* The kernel's struct statx. musl and older glibcs lack it, and all builds must see the same. */
+enum { HAS_INODE = 0x100, HAS_BIRTH = 0x800, HAS_MOUNT = 0x1000 };
+typedef struct {
+    uint32_t mask, unused[7];
+    uint64_t inode, sizes[3];
+    struct {
+        int64_t seconds;
+        uint32_t ns;
+    } accessed, born, changed, modified;
+    uint32_t special[2], major, minor;
+    uint64_t mount, spare[13];
+} extended_status;
+_Static_assert(sizeof(extended_status) == 256, "the kernel writes this much");
 
 static bool identify(int directory, const char *path, int flags, sleet_file_id *id)
 {
-#ifdef STATX_MNT_ID
-    struct statx extended;
-    if (statx(directory, path, flags, STATX_INO | STATX_MNT_ID, &extended) == 0) {
-        *id = (sleet_file_id){makedev(extended.stx_dev_major, extended.stx_dev_minor),
-                              extended.stx_ino,
-                              extended.stx_mask & STATX_MNT_ID ? extended.stx_mnt_id : 0};
+    extended_status found = {0};
+    if (syscall(SYS_statx, directory, path, flags, HAS_INODE | HAS_MOUNT, &found) == 0) {
+        *id = (sleet_file_id){makedev(found.major, found.minor), found.inode,
+                              found.mask & HAS_MOUNT ? found.mount : 0};
         return true;
     }
-    if (errno != EPERM) /* as older containers answer */
+    if (errno != EPERM && errno != ENOSYS) /* as older containers and kernels answer */
         return false;
-#endif
     struct stat status;
     if (fstatat(directory, path, &status, flags) != 0)
         return false;
@@ -114,12 +127,9 @@ sleet_whereabouts sleet_locate(sleet_view *view, const char *path, int descripto
 
 uint64_t sleet_birth_ns(int descriptor)
 {
-#ifdef STATX_BTIME
-    struct statx status;
-    if (statx(descriptor, "", AT_EMPTY_PATH, STATX_BTIME, &status) == 0 &&
-        status.stx_mask & STATX_BTIME)
-        return (uint64_t)status.stx_btime.tv_sec * SLEET_SECOND_NS + status.stx_btime.tv_nsec;
-#endif
-    (void)descriptor;
-    return 0;
+    extended_status found = {0};
+    if (syscall(SYS_statx, descriptor, "", AT_EMPTY_PATH, HAS_BIRTH, &found) != 0 ||
+        !(found.mask & HAS_BIRTH))
+        return 0;
+    return (uint64_t)found.born.seconds * SLEET_SECOND_NS + found.born.ns;
 }
