@@ -19,6 +19,7 @@ trap 'rm -rf "$objects"' EXIT
 cd "$(dirname "$0")"
 
 : "${CC:=cc}" "${CFLAGS:=}" "${AR:=ar}" "${PKG_CONFIG:=pkg-config}"
+command -v ${CC%% *} >/dev/null || { echo "sleet needs the C compiler $CC: install it, or set CC" >&2 && exit 1; }
 flags="-std=gnu11 -O2 -DNDEBUG -D_GNU_SOURCE -DSLEET_STANDALONE -fPIC -fvisibility=hidden -fno-plt
        -fno-omit-frame-pointer -I. -Iinclude -Imodules -I../arch -I../arch/native $CFLAGS"
 

@@ -20,10 +20,14 @@ install_toolchains() {
     provide "cargo --version" cargo
     provide "cargo fmt --version" rustfmt
     provide "cargo clippy --version" rust-clippy
+    # For the test of a static Rust program. Debian has no package of this target.
+    ! command -v rustup >/dev/null || rustup --quiet target add "$(uname -m)-unknown-linux-musl" ||
+        say "Rust's musl target could not be installed"
 }
 
 mapfile -t java_files < <(find bindings/java tests/languages -name '*.java' -not -path '*/target/*')
 go_modules=(bindings/go tests/languages/go)
+go_folders=("${go_modules[@]}" arch core)
 crates=(bindings/rust tests/languages/rust)
 
 # Debian has no package of it. The cache is not the tests', which may be running Maven meanwhile.
@@ -47,7 +51,7 @@ lint_java() {
 
 lint_go() {
     local module unformatted
-    unformatted=$(gofmt -d "${go_modules[@]}" 2>&1) || true
+    unformatted=$(gofmt -d "${go_folders[@]}" 2>&1) || true
     [[ -z $unformatted ]] || die "$unformatted"
     for module in "${go_modules[@]}"; do
         (cd "$module" && go vet ./...)
@@ -64,15 +68,11 @@ lint_rust() {
     done
 }
 
-# The linters link nothing, so the checkout's headers can stand in for an installed library.
 lint() {
     local language status=0
     scratch=$(mktemp -d)
     trap 'rm -rf "$scratch"' EXIT
-    printf '%s\n' "Name: sleet" "Description: headers" "Version: 0.3" "libdir=$scratch" \
-        "Cflags: -I$PWD/core/include" >"$scratch/sleet.pc"
-    # Go's cache keeps builds apart by CGO_LDFLAGS, and so never takes this one for a real one.
-    export PKG_CONFIG_PATH=$scratch CGO_LDFLAGS=-Wl,--unresolved-symbols=ignore-all
+    export CFLAGS=-O0 CGO_CFLAGS=-O0 # the linters run none of the C that they have to compile
     for language in java go rust; do
         # In the background, since a condition would switch off set -e inside it.
         "lint_$language" &
@@ -89,7 +89,7 @@ lint)
     ;;
 format)
     google_java_format --replace
-    gofmt -w "${go_modules[@]}"
+    gofmt -w "${go_folders[@]}"
     for crate in "${crates[@]}"; do cargo fmt --manifest-path "$crate/Cargo.toml"; done
     ;;
 *) die "usage: $0 install|lint|format" ;;

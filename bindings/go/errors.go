@@ -1,6 +1,6 @@
 package sleet
 
-// #include "library.h"
+// #include <sleet.h>
 import "C"
 
 import (
@@ -52,6 +52,18 @@ func (h *handle) result(id int64) (int64, error) {
 		return id, nil
 	}
 	return 0, h.failure(Code(id))
+}
+
+// resultFor is result for a call with a time or an ID, which check may find to be at fault.
+func (h *handle) resultFor(id int64, check func(*C.sleet_error) C.int) (int64, error) {
+	defer runtime.KeepAlive(h)
+	if id == int64(ErrClock) {
+		var failure C.sleet_error
+		if check(&failure) == C.SLEET_ECLOCK {
+			return 0, newError(&failure)
+		}
+	}
+	return h.result(id)
 }
 
 // failure adds the cause, which a code alone does not tell.

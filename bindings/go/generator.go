@@ -1,15 +1,14 @@
-// Package sleet mints Snowflake IDs that never repeat, inside your process. It links libsleet.
+// Package sleet mints Snowflake IDs that never repeat, inside your process.
 //
-//	ids, err := sleet.Open("datacenter=3 machine=9")
+//	ids, err := sleet.Open("machine=auto registry=postgresql://db.example/shop")
 //	...
 //	defer ids.Close()
-//	order, err := ids.Next()
+//	order, err := ids.NextID()
 //
 // Any goroutine may use any value of this package.
 package sleet
 
-// #cgo pkg-config: sleet
-// #include "library.h"
+// #include <sleet.h>
 import "C"
 
 import (
@@ -17,6 +16,8 @@ import (
 	"runtime"
 	"time"
 	"unsafe"
+
+	"sleet/internal/line"
 )
 
 // handle owns the library's memory, which is freed once no Generator or Stream leads here. So
@@ -33,6 +34,7 @@ func (h *handle) shutdown() {
 
 // A Generator holds a machine ID, and mints under it.
 type Generator struct {
+	line    *line.Line // first's: each pointer on the way is a cache miss for a cold caller
 	first   *Stream
 	streams []Stream
 	layout  *Layout
@@ -55,21 +57,19 @@ func Open(options string) (*Generator, error) {
 	owner := &handle{gen: gen, timeout: time.Duration(description.timeout_ns)}
 	runtime.SetFinalizer(owner, func(h *handle) { C.sleet_close(h.gen) })
 
-	if description.streams == 0 {
-		description.streams = 1
-	}
 	// Finding a stream may wait or fail, so it is done here and not in Stream.
 	streams := make([]Stream, description.streams)
+	if len(streams) == 0 { // all keys give one stream
+		streams = make([]Stream, 1)
+	}
 	for key := range streams {
-		var stream *C.sleet_stream
-		if code := C.sleet_stream_find(gen, C.uint64_t(key), &stream); code != 0 {
-			err := owner.failure(Code(code))
+		if code := findStream(owner, key, &streams[key]); code != 0 {
+			err := owner.failure(code)
 			owner.shutdown()
 			return nil, err
 		}
-		streams[key] = newStream(owner, stream)
 	}
-	return &Generator{&streams[0], streams, layout}, nil
+	return &Generator{streams[0].line, &streams[0], streams, layout}, nil
 }
 
 // Close frees the machine ID. Goroutines that still mint get [ErrClosed]. It always returns nil,
@@ -85,7 +85,31 @@ func (g *Generator) Stream(key uint64) *Stream {
 }
 
 // Next is [Stream.Next] of stream 0: its IDs rise across all goroutines.
-func (g *Generator) Next() (int64, error) { return g.first.Next() }
+func (g *Generator) Next() (int64, error) {
+	if id := g.line.Next(); id != 0 {
+		runtime.KeepAlive(g)
+		return id, nil
+	}
+	return g.first.NextContext(context.Background())
+}
+
+// NextID is Next for an ID that goes into JSON or a database.
+func (g *Generator) NextID() (ID, error) {
+	id, err := g.Next()
+	return ID(id), err
+}
+
+// NextAt is [Stream.NextAt] of stream 0.
+func (g *Generator) NextAt(t time.Time) (int64, error) { return g.first.NextAt(t) }
+
+// NextAfter is [Stream.NextAfter] of stream 0.
+func (g *Generator) NextAfter(id int64) (int64, error) { return g.first.NextAfter(id) }
+
+// Warm is [Stream.Warm] of stream 0.
+func (g *Generator) Warm() {
+	g.line.Warm()
+	runtime.KeepAlive(g)
+}
 
 // NextContext is [Stream.NextContext] of stream 0.
 func (g *Generator) NextContext(ctx context.Context) (int64, error) {
@@ -100,8 +124,31 @@ func (g *Generator) NextBatch(ctx context.Context, ids []int64) (int, error) {
 	return g.first.NextBatch(ctx, ids)
 }
 
+// SetTime moves the clock of a generator with clock=manual forward. An earlier time changes nothing.
+func (g *Generator) SetTime(t time.Time) error {
+	code := Code(C.sleet_set_time(g.first.owner.gen, unixNs(t)))
+	runtime.KeepAlive(g)
+	if code == ErrInvalid {
+		return invalid("SetTime needs clock=manual, and a time from the epoch on")
+	}
+	_, err := g.first.owner.result(int64(code))
+	return err
+}
+
+// Maintain renews the claim of a generator with keeper=manual, and returns when it is next due.
+func (g *Generator) Maintain() (time.Duration, error) {
+	due, err := g.first.owner.result(int64(C.sleet_maintain(g.first.owner.gen)))
+	runtime.KeepAlive(g)
+	return time.Duration(due), err
+}
+
 // Layout returns the layout of this generator's IDs. It can be used after Close too.
 func (g *Generator) Layout() *Layout { return g.layout }
+
+// unixNs saturates where UnixNano would wrap.
+func unixNs(t time.Time) C.int64_t {
+	return C.int64_t(t.Sub(time.Unix(0, 0)))
+}
 
 // terminated copies a text for the length of one call of the library.
 func terminated(text string) *C.char {

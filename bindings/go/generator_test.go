@@ -184,11 +184,45 @@ func TestOpeningGivesTheLibrarysCodeAndMessage(t *testing.T) {
 	wantError(t, err, sleet.ErrBusy, "订单😀")
 }
 
-func TestAnOpenThatFailsLateFreesTheMachineID(t *testing.T) {
-	registry := "registry=" + t.TempDir()
-	_, err := sleet.Open(fmt.Sprintf("machine=1 %s share=%s after=%d", registry, segments(t), 1<<62))
-	wantError(t, err, sleet.ErrClock, "")
-	open(t, registry)
+func TestACallersTimeOrID(t *testing.T) {
+	ids := open(t, "timeout=10s")
+	soon := time.Now().Add(30 * time.Millisecond)
+	at := must(ids.NextAt(soon))
+	if must(ids.Layout().Decode(at)).Time.Before(soon.Truncate(time.Millisecond)) {
+		t.Errorf("%d is from before %v", at, soon)
+	}
+	foreign := at + 30<<22 + 5<<12 // of a higher machine ID, whose clock is ahead
+	if after := must(ids.NextAfter(foreign)); after <= foreign || must(ids.Next()) <= after {
+		t.Errorf("%d came after %d", after, foreign)
+	}
+	if count := testing.AllocsPerRun(100, func() { must(ids.NextAt(soon)); must(ids.NextAfter(at)) }); count != 0 {
+		t.Errorf("%v allocations a call", count)
+	}
+	for _, late := range []time.Time{time.Now().Add(time.Hour), time.Now().AddDate(600, 0, 0)} {
+		_, err := ids.NextAt(late)
+		wantError(t, err, sleet.ErrClock, "ahead")
+	}
+	_, err := ids.NextAfter(at + 3600000<<22)
+	wantError(t, err, sleet.ErrClock, "ahead")
+	wantError(t, ids.SetTime(soon), sleet.ErrInvalid, "needs clock=manual")
+}
+
+func TestAManualClockAndWarming(t *testing.T) {
+	ids := open(t, "clock=manual registry=none")
+	if err := ids.SetTime(time.Date(2024, 4, 30, 0, 0, 0, 0, time.UTC)); err != nil {
+		t.Fatal(err)
+	}
+	first := must(ids.NextID())
+	ids.Warm()
+	if second := must(ids.Next()); first != 1785096727557046272+1<<12 || second != int64(first)+1 {
+		t.Errorf("%d, then %d", first, second)
+	}
+}
+
+func TestAManualKeeperCanBeMaintained(t *testing.T) {
+	ids := open(t, "keeper=manual window=20ms timeout=1ms")
+	eventually(t, "minting stops", func() bool { _, err := ids.Next(); return errors.Is(err, sleet.ErrLease) })
+	eventually(t, "it resumes", func() bool { must(ids.Maintain()); _, err := ids.Next(); return err == nil })
 }
 
 func TestAFailureNamesItsCause(t *testing.T) {

@@ -1,14 +1,61 @@
 package sleet
 
-// #include "library.h"
+// #include <sleet.h>
+//
+// // By value: Go would move a buffer to the heap if C saw its address.
+// typedef struct { unsigned char text[SLEET_ID_TEXT_SIZE]; int length; } spelling;
+// static spelling spell(int64_t id, sleet_form form) {
+//     spelling result;
+//     result.length = sleet_format(id, form, (char *)result.text, sizeof result.text);
+//     return result;
+// }
 import "C"
 
 import (
+	"database/sql/driver"
 	"math"
 	"runtime"
+	"strconv"
 	"strings"
 	"time"
+	"unsafe"
 )
+
+// An ID is an int64 that reaches JavaScript whole. JSON has it as a string, also in a slice or as a
+// map's key, and database/sql stores it as an integer.
+type ID int64
+
+// String returns the decimal digits.
+func (id ID) String() string { return strconv.FormatInt(int64(id), 10) }
+
+// MarshalText returns the decimal digits.
+func (id ID) MarshalText() ([]byte, error) { return AppendFormat(nil, int64(id), Decimal) }
+
+// UnmarshalText reads decimal digits. So JSON's numbers are refused: they may have been rounded.
+func (id *ID) UnmarshalText(text []byte) error {
+	parsed, err := Parse(string(text), Decimal)
+	if err == nil {
+		*id = ID(parsed)
+	}
+	return err
+}
+
+// Value returns the integer that a database stores.
+func (id ID) Value() (driver.Value, error) { return int64(id), nil }
+
+// Scan reads an integer column. For one that may be NULL, scan into a *ID.
+func (id *ID) Scan(value any) error {
+	switch value := value.(type) {
+	case int64:
+		*id = ID(value)
+		return nil
+	case []byte: // as MySQL's text protocol gives it
+		return id.UnmarshalText(value)
+	case string:
+		return id.UnmarshalText([]byte(value))
+	}
+	return invalid("cannot scan %v (%T) into an ID: expected an integer", value, value)
+}
 
 // A Layout says what an ID's bits mean. It needs no generator.
 type Layout struct {
@@ -88,12 +135,17 @@ const (
 
 // Format writes an ID as text.
 func Format(id int64, form Form) (string, error) {
-	text := make([]byte, C.SLEET_ID_TEXT_SIZE)
-	length := C.sleet_format(C.int64_t(id), C.sleet_form(form), chars(text), C.size_t(len(text)))
-	if length < 0 {
-		return "", invalid("ID %d in form %d: expected an ID from 0, and a known form", id, form)
+	text, err := AppendFormat(make([]byte, 0, C.SLEET_ID_TEXT_SIZE), id, form)
+	return string(text), err
+}
+
+// AppendFormat appends an ID's text to a buffer. With room for 19 bytes, it allocates nothing.
+func AppendFormat(buffer []byte, id int64, form Form) ([]byte, error) {
+	result := C.spell(C.int64_t(id), C.sleet_form(form))
+	if result.length < 0 {
+		return buffer, invalid("ID %d in form %d: expected an ID from 0, and a known form", id, form)
 	}
-	return string(text[:length]), nil
+	return append(buffer, unsafe.Slice((*byte)(&result.text[0]), result.length)...), nil
 }
 
 // Parse returns the ID that exactly this text spells.

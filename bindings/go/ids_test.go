@@ -1,7 +1,10 @@
 package sleet_test
 
 import (
+	"database/sql/driver"
+	"encoding/json"
 	"math"
+	"reflect"
 	"testing"
 	"time"
 
@@ -54,6 +57,14 @@ func TestTextAndShards(t *testing.T) {
 		_, err := sleet.Parse(text, sleet.Decimal)
 		wantError(t, err, sleet.ErrInvalid, "")
 	}
+	if count := testing.AllocsPerRun(100, func() {
+		var buffer [32]byte
+		if text, _ := sleet.AppendFormat(append(buffer[:0], "11="...), id, sleet.Base58); string(text) != "11=34SPuz68Ly9" {
+			t.Error("the text was not appended")
+		}
+	}); count != 0 {
+		t.Errorf("%v allocations a call", count)
+	}
 	_, err := sleet.Format(-1, sleet.Hex)
 	wantError(t, err, sleet.ErrInvalid, "ID -1")
 
@@ -62,4 +73,31 @@ func TestTextAndShards(t *testing.T) {
 	}
 	_, err = sleet.Shard(id, 0)
 	wantError(t, err, sleet.ErrInvalid, "0 shards")
+}
+
+func TestAnIDIsAStringInJSONAndAnIntegerInSQL(t *testing.T) {
+	const id = sleet.ID(890399407000784897)
+	sent, received := map[sleet.ID][]sleet.ID{id: {id}}, map[sleet.ID][]sleet.ID{}
+	text := must(json.Marshal(sent))
+	err := json.Unmarshal(text, &received)
+	if string(text) != `{"890399407000784897":["890399407000784897"]}` || !reflect.DeepEqual(sent, received) {
+		t.Errorf("%s gave %v, %v", text, received, err)
+	}
+	for _, wrong := range []string{`890399407000784900`, `"8.9e17"`, `"-1"`, `""`} {
+		if json.Unmarshal([]byte(wrong), new(sleet.ID)) == nil {
+			t.Errorf("%s was taken", wrong)
+		}
+	}
+
+	if stored := must(driver.DefaultParameterConverter.ConvertValue(id)); stored != int64(id) {
+		t.Errorf("%#v is stored", stored)
+	}
+	for _, column := range []any{int64(id), id.String(), []byte(id.String())} {
+		var read sleet.ID
+		if err := read.Scan(column); read != id {
+			t.Errorf("%#v gave %d, %v", column, read, err)
+		}
+	}
+	wantError(t, new(sleet.ID).Scan(float64(id)), sleet.ErrInvalid, "float64")
+	wantError(t, new(sleet.ID).Scan(nil), sleet.ErrInvalid, "nil")
 }

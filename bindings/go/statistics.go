@@ -1,6 +1,6 @@
 package sleet
 
-// #include "library.h"
+// #include <sleet.h>
 import "C"
 
 import (

@@ -1,6 +1,6 @@
 package sleet
 
-// #include "library.h"
+// #include <sleet.h>
 import "C"
 
 import (
@@ -22,8 +22,12 @@ type Stream struct {
 	turn chan struct{}
 }
 
-func newStream(owner *handle, stream *C.sleet_stream) Stream {
-	return Stream{(*line.Line)(unsafe.Pointer(stream)), owner, make(chan struct{}, 1)}
+// findStream is a variable so that a test can make it fail.
+var findStream = func(owner *handle, key int, stream *Stream) Code {
+	var found *C.sleet_stream
+	code := C.sleet_stream_find(owner.gen, C.uint64_t(key), &found)
+	*stream = Stream{(*line.Line)(unsafe.Pointer(found)), owner, make(chan struct{}, 1)}
+	return Code(code)
 }
 
 func (s *Stream) inLibrary() *C.sleet_stream {
@@ -77,6 +81,45 @@ func (s *Stream) NextBatch(ctx context.Context, ids []int64) (int, error) {
 		done += int(count)
 	}
 	return done, nil
+}
+
+// NextID is Next for an ID that goes into JSON or a database.
+func (s *Stream) NextID() (ID, error) {
+	id, err := s.Next()
+	return ID(id), err
+}
+
+// NextAt returns an ID for an event that has just happened. The ID bears that time, or a later one
+// if the stream has passed it. A time ahead of the clock is waited for, for at most timeout.
+func (s *Stream) NextAt(t time.Time) (int64, error) {
+	ns := unixNs(t)
+	threads <- struct{}{}
+	id := C.sleet_stream_next_at(s.owner.gen, s.inLibrary(), ns)
+	<-threads
+	return s.owner.resultFor(int64(id), func(failure *C.sleet_error) C.int {
+		return C.sleet_check_time(s.owner.gen, ns, failure)
+	})
+}
+
+// NextAfter returns an ID that is also above one from any generator with this layout. If that
+// generator's clock is ahead, it waits for at most timeout.
+func (s *Stream) NextAfter(other int64) (int64, error) {
+	threads <- struct{}{}
+	id := C.sleet_stream_next_after(s.owner.gen, s.inLibrary(), C.int64_t(other))
+	<-threads
+	return s.owner.resultFor(int64(id), func(failure *C.sleet_error) C.int {
+		return C.sleet_check_id(s.owner.gen, C.int64_t(other), failure)
+	})
+}
+
+// threads limits the calls that wait in the library, each for a time of its own, and so cannot
+// take turns.
+var threads = make(chan struct{}, 256)
+
+// Warm brings the code and the data of the next call into the CPU's cache. It uses no ID.
+func (s *Stream) Warm() {
+	s.line.Warm()
+	runtime.KeepAlive(s)
 }
 
 // attempt returns an ID or a code, and never waits.

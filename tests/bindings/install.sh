@@ -29,11 +29,53 @@ install_library() {
     export PKG_CONFIG_PATH
 }
 
-# install_as_documented PAGE: runs the page's first command on a copy of its folder.
+# copy_sources: makes $stage/source, a clone without what a build has left in the checkout.
+copy_sources() {
+    mkdir "$stage/source" 2>/dev/null || return 0
+    tar -C "$SLEET_SOURCE" --exclude={target,build,'*.egg-info',bindings/rust/Cargo.lock} \
+        -c arch bindings core tests/languages | tar -C "$stage/source" -x
+}
+
+commit_sources() {
+    quietly git -C "$stage/source" init
+    git -C "$stage/source" add .
+    quietly git -C "$stage/source" -c user.name=test -c user.email=test@example.com commit -m all
+}
+
+# install_as_documented PAGE: runs the page's first command in that clone.
 install_as_documented() {
-    mkdir -p "$stage/source/bindings"
-    cp -R "$SLEET_SOURCE/bindings/$1" "$stage/source/bindings/"
+    copy_sources
     quietly env --chdir="$stage/source" bash -ec "$(example "$1" sh 1)"
+}
+
+# without PATTERNS COMMAND...: as a user who is not root and cannot write to the system's folders,
+# where the files that match are empty.
+without() {
+    unshare --map-root-user --mount true || skip "no user namespaces"
+    # shellcheck disable=SC2016 # for the inner shell
+    unshare --map-root-user --mount bash -ec 'shopt -s nullglob
+        for folder in /usr /etc /var; do mount --rbind $folder $folder; mount -o remount,bind,ro $folder; done
+        for file in $0; do [[ -d $file ]] || mount --bind /dev/null "$file"; done
+        exec unshare --map-user=1000 --map-group=1000 "$@"' "$@"
+}
+
+# on_a_bare_host COMMAND...: with a C compiler, and nothing that sleet's CMake build needs or makes.
+on_a_bare_host() {
+    without "$(echo /usr/{,local/}{lib/{,\*/}lib,include/}{sleet,hwloc,ck[._]}\* \
+        /usr/bin/{cmake,pkgconf,pkg-config})" env -u PKG_CONFIG_PATH "$@"
+}
+
+# Sets $SLEET_REGISTRY to an etcd that ends with this test.
+use_etcd() {
+    local owner=$BASHPID
+    SLEET_REGISTRY=etcd://$(SLEET_TEST_OWNER=$owner bash "$SLEET_SOURCE/tests/fleet/etcd.sh" start "$PWD/etcd")/ids
+    export SLEET_REGISTRY
+}
+
+# The pages' first examples print JSON with an ID as a string. Here the registry chooses machine 0.
+check_json_output() {
+    [[ $(<out) =~ ^\{\"id\":\ ?\"([0-9]{19})\"\}$ ]] || fail "the example printed $(<out)"
+    equal $((BASH_REMATCH[1] >> 12 & 1023)) 0
 }
 
 # Into a fresh virtual environment, which comes first on PATH from then on. pip finds its build tools
@@ -41,7 +83,8 @@ install_as_documented() {
 install_python() {
     "${SLEET_TEST_PYTHON:-/usr/bin/python3}" -m venv "$stage/venv"
     PATH=$stage/venv/bin:$PATH
-    PIP_FIND_LINKS="/usr/share/python-wheels ${PIP_FIND_LINKS:-}" install_as_documented python
+    export PIP_FIND_LINKS="/usr/share/python-wheels ${PIP_FIND_LINKS:-}"
+    install_as_documented python
     sed -i 's/^\(include-system-site-packages =\).*/\1 true/' "$stage/venv/pyvenv.cfg"
     printf '#!/bin/sh\nexec python3 -m gunicorn "$@"\n' >"$stage/venv/bin/gunicorn"
     chmod +x "$stage/venv/bin/gunicorn"

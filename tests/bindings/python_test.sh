@@ -5,7 +5,7 @@ source "$SLEET_SOURCE/tests/support/script.sh"
 # shellcheck source=tests/bindings/install.sh
 source "$SLEET_SOURCE/tests/bindings/install.sh"
 
-install_library
+export CFLAGS=-O0 # quicker to compile
 install_python
 export SLEET_TEST_SEGMENTS=$segments
 
@@ -16,12 +16,41 @@ test_the_package() {
 test_it_is_built_on_the_stable_abi() {
     contains "$stage"/venv/lib/*/site-packages/sleet-*.dist-info/WHEEL "Tag: cp39-abi3-"
     run 0 python3 -c 'import sleet; print(sleet._native.__file__, sleet.__version__)'
-    contains out "_native.abi3.so $(pkg-config --modversion sleet)"
+    contains out "_native.abi3.so $(sleet --version | grep -o '[0-9.]*$')"
 }
 
-test_a_missing_library_says_what_to_set() {
-    PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$PWD run 1 python3 "$stage/source/bindings/python/setup.py"
-    contains err "set PKG_CONFIG_PATH"
+# installs_on_a_bare_host WHAT [COMMAND...]: the page's example runs after pip has installed it.
+installs_on_a_bare_host() {
+    rm -rf site
+    quietly on_a_bare_host "${@:2}" pip install --target site "$1"
+    example python python 1 >page.py
+    run 0 on_a_bare_host env PYTHONPATH=site python3 -S page.py
+    check_json_output
+}
+
+test_a_bare_host_installs_a_path_a_git_url_and_a_source_package() {
+    cp -R "$stage/source" clone
+    installs_on_a_bare_host ./clone/bindings/python
+    quietly env --chdir=clone/bindings/python python3 -c \
+        "from setuptools import build_meta; build_meta.build_sdist('$PWD')"
+    rm -r clone
+    installs_on_a_bare_host ./sleet-*.tar.gz
+    commit_sources
+    installs_on_a_bare_host "git+file://$stage/source#subdirectory=bindings/python"
+
+    SLEET_REGISTRY=etcd://127.0.0.1:1/ids PYTHONPATH=site run 1 python3 -S page.py
+    contains err "pkg-config and the headers of libcurl and Jansson"
+}
+
+test_the_wheel_needs_no_compiler_and_carries_the_modules() {
+    quietly pip wheel "$stage/source/bindings/python"
+    installs_on_a_bare_host ./sleet-*.whl env CC=false
+    export PYTHONPATH=site
+    use_etcd
+    run 0 python3 -S page.py
+    check_json_output
+    run 1 without '/usr/lib*/libcurl* /usr/lib/*/libcurl*' python3 -S page.py
+    contains err "install libcurl and Jansson"
 }
 
 test_a_free_threaded_python_is_refused() {
@@ -32,9 +61,6 @@ runpy.run_path(sys.argv[1])' "$stage/source/bindings/python/setup.py"
 }
 
 test_the_examples() {
-    example python python 1 >page.py
-    run 0 python3 page.py
-    contains out +00:00
     example python python 2 | python3
     example python python 5 | sed "s|/var/lib/orders|$PWD|" | python3
     run 0 python3 "$SLEET_SOURCE/docs/examples/mint.py" machine=7
@@ -68,7 +94,7 @@ test_gunicorn_with_preload_and_recycled_workers() {
     curl --no-progress-meter --fail --noproxy '*' --parallel --parallel-max 8 \
         --unix-socket app.sock 'http://localhost/[1-120]' >ids
     equal "$(sort -u ids | wc -l)" 120
-    equal "$(while read -r id; do echo $((id >> 12 & 1023)); done <ids | sort -u)" 9
+    equal "$(while read -r id; do echo $((id >> 12 & 1023)); done <ids | sort -u)" 0
     (($(grep -c "Booting worker" log) >= 12)) || fail "workers were not recycled: $(<log)"
     lacks log Traceback
 }

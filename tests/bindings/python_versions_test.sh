@@ -9,7 +9,8 @@ source "$SLEET_SOURCE/tests/bindings/install.sh"
 fetched=$(compgen -G "$SLEET_SOURCE/build/tools/python/*/bin/python3" | sort -V | xargs) || true
 read -ra pythons <<<"${SLEET_TEST_PYTHONS:-$fetched}"
 ((${#pythons[@]} > 1)) || skip "there are no other Pythons: tests/bindings/pythons.sh gets them"
-install_library
+copy_sources
+export CFLAGS=-O0 # quicker to compile
 export SLEET_TEST_SEGMENTS=$segments
 
 # passes_on PYTHON: with the wheel that is in the working directory.
@@ -25,7 +26,7 @@ test_a_wheel_runs_on_other_versions() {
     for builder in "${pythons[@]}"; do
         echo "built by $("$builder" -V), run by $("$runner" -V)"
         rm -rf source ./*.whl
-        cp -R "$SLEET_SOURCE/bindings/python" source
+        cp -RL "$stage/source/bindings/python" source
         quietly "$builder" -m pip wheel --no-build-isolation ./source
         passes_on "$runner"
         runner=${pythons[0]}

@@ -7,6 +7,9 @@ endif()
 add_executable(test_languages_member together/member.c)
 target_link_libraries(test_languages_member PRIVATE sleet::sleet)
 
+add_executable(test_line_vectors line_vectors.c)
+target_link_libraries(test_line_vectors PRIVATE sleet_test_support)
+
 find_program(SLEET_JAVAC javac)
 if(SLEET_JAVAC)
     file(REAL_PATH ${SLEET_JAVAC} javac)

@@ -6,7 +6,6 @@ source "$SLEET_SOURCE/tests/support/script.sh"
 source "$SLEET_SOURCE/tests/bindings/install.sh"
 
 install_library
-library_directory=$(pkg-config --variable=libdir sleet)
 projects=$stage/source/tests/languages
 
 # A cache of its own, lest the tests install their jar over the user's.
@@ -19,17 +18,10 @@ need_programs() {
     done
 }
 
-# copy_sources LANGUAGE: the binding and the project that uses it, without what a build left there.
-copy_sources() {
-    mkdir -p "$stage/source"
-    tar -C "$SLEET_SOURCE" --exclude target --exclude Cargo.lock -c {bindings,tests/languages}/"$1" |
-        tar -C "$stage/source" -x
-}
-
 # fetching COMMAND...: a command that downloads libraries, unless it has them.
 fetching() {
     "$@" >"$stage/output" 2>&1 && return
-    local offline='Could not transfer|dial tcp|proxyconnect'
+    local offline='Could not transfer|dial tcp|proxyconnect|Could not resolve'
     ! grep -qE "$offline" "$stage/output" ||
         skip "cannot download: $(grep -m 1 -E "$offline" "$stage/output")"
     fail "$*: $(tail -n 40 "$stage/output")"
@@ -38,7 +30,7 @@ fetching() {
 # Sets $jar. Java gets no LD_LIBRARY_PATH: the jar must find the library by itself.
 prepare_java() {
     need_programs java javac mvn
-    copy_sources java
+    copy_sources
     fetching env --chdir="$stage/source" bash -ec "$(example java sh 1)"
     jar=$stage/source/bindings/java/target/sleet-$(pkg-config --modversion sleet).jar
     [[ -e $jar ]] || fail "the jar's version is not the library's"
@@ -61,18 +53,30 @@ newest_java() {
 
 prepare_go() {
     need_programs go
-    copy_sources go
+    copy_sources
     export GOFLAGS=-buildvcs=false GOWORK=off
 }
 
 prepare_rust() {
     need_programs cargo
-    copy_sources rust
+    copy_sources
     export CARGO_TARGET_DIR=$stage/target
 }
 
-with_library() {
-    LD_LIBRARY_PATH=$library_directory "$@"
+write_line_vectors() {
+    export SLEET_LINE_VECTORS=$stage/line-vectors
+    test_line_vectors >"$SLEET_LINE_VECTORS"
+}
+
+# is_static PROGRAM, and needs_only_libc PROGRAM
+is_static() {
+    readelf --dynamic --program-headers "$1" >headers
+    lacks headers NEEDED
+    lacks headers interpreter
+}
+
+needs_only_libc() {
+    equal "$(readelf --dynamic "$1" | awk '/NEEDED/ && !/lib(c|m|dl|pthread|gcc_s)\.so|ld-linux/')" ""
 }
 
 # Makes the folder `old`, with what a user has who installed release 0.2: fewer headers and symbols.

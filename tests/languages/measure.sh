@@ -21,11 +21,11 @@ java | newest-java)
     ;;
 go)
     prepare_go
-    with_library env --chdir="$projects/go" go run ./bench "$options"
+    env --chdir="$projects/go" go run ./bench "$options"
     ;;
 rust)
     prepare_rust
-    with_library env --chdir="$projects/rust" cargo run --quiet --release --bin bench "$options"
+    env --chdir="$projects/rust" cargo run --quiet --release --bin bench "$options"
     ;;
 *) fail "usage: $0 java|newest-java|go|rust [BUILD_DIRECTORY]" ;;
 esac | python3 "$SLEET_SOURCE/tests/languages/table.py"

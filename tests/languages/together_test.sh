@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# C, Python, Java, Go and Rust mint at once on one segment, and are killed as they do.
+# C on the installed library, and Python, Java, Go and Rust on the standalone build, mint at once on
+# one segment, and are killed as they do.
 # shellcheck source=tests/languages/common.sh
 source "$SLEET_SOURCE/tests/languages/common.sh"
 
@@ -11,12 +12,12 @@ prepare_rust
 install_python
 quietly javac -cp "$jar" -d "$stage" "$together/Member.java"
 quietly env --chdir="$projects/go" go build -o "$stage/go-member" ./member
-quietly env --chdir="$projects/rust" cargo build --offline --bin member
+quietly env --chdir="$projects/rust" cargo build --offline
 # shellcheck disable=SC2046 # a list of flags
 quietly cc -O2 "$together/member.c" -o "$stage/c-member" $(pkg-config --cflags --libs sleet)
 
 judge() {
-    with_library python3 "$together/judge.py" "machine=9 timeout=1m open_timeout=1m $*" \
+    LD_LIBRARY_PATH=$(pkg-config --variable=libdir sleet) python3 "$together/judge.py" "machine=9 timeout=1m open_timeout=1m $*" \
         "$stage/c-member" "python3 '$together/member.py'" "$stage/go-member" \
         "java -XX:TieredStopAtLevel=1 -XX:-UsePerfData -cp $jar:$stage Member" \
         "$stage/target/debug/member"

@@ -1,57 +1,5 @@
-/* The base class of sleet.Generator: opening, closing, and the lock that keeps the two from calls.
- */
+/* The base class of sleet.Generator. */
 #include "generator.h"
-
-static unsigned long forks;
-
-static void count_fork(void)
-{
-    forks++;
-}
-
-/* Needs the GIL. A child inherits the lock as held by threads that it does not have. */
-static pthread_rwlock_t *lock_of(generator *self)
-{
-    if (self->forks != forks) {
-        self->calls = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
-        self->forks = forks;
-    }
-    return &self->calls;
-}
-
-static PyObject *raise_closed(void)
-{
-    return raise_error(SLEET_EINVAL, "the generator is closed");
-}
-
-PyObject *raise_failure(generator *self, int64_t code)
-{
-    if (code == SLEET_EINVAL && !self->gen)
-        return raise_closed();
-    sleet_error error;
-    sleet_explain(self->gen, (int)code, &error);
-    const char *advice =
-        code == SLEET_EFORKED ? ": open it with share=\"host\", or after the fork" : "";
-    return raise_error(code, "%s%s", error.message, advice);
-}
-
-bool begin_waiting(generator *self, waiting_call *call)
-{
-    if (!self->gen) {
-        raise_closed();
-        return false;
-    }
-    *call = (waiting_call){.gen = self->gen, .lock = lock_of(self)};
-    pthread_rwlock_rdlock(call->lock); /* never waits: a writer has cleared self->gen first */
-    call->thread = PyEval_SaveThread();
-    return true;
-}
-
-void end_waiting(const waiting_call *call)
-{
-    pthread_rwlock_unlock(call->lock); /* first: at exit, a daemon thread never gets the GIL back */
-    PyEval_RestoreThread(call->thread);
-}
 
 /* ---- Calls ----------------------------------------------------------------------------------- */
 

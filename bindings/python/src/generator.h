@@ -28,11 +28,16 @@ typedef struct {
     PyThreadState *thread;
 } waiting_call;
 
+/* The first is the handler for a forked child. The second needs the GIL. */
+void count_fork(void);
+pthread_rwlock_t *lock_of(generator *self);
+
 /* False, with an exception set, if the generator is closed. */
 bool begin_waiting(generator *self, waiting_call *call);
 void end_waiting(const waiting_call *call);
 
-/* Raises the error for a call's negative code, or for a closed generator. Returns NULL. */
+/* These raise the error for a closed generator, or for a call's negative code, and return NULL. */
+PyObject *raise_closed(void);
 PyObject *raise_failure(generator *self, int64_t code);
 
 /* These mint on `stream`, or on the thread's own lane if it is NULL. */

@@ -1,8 +1,60 @@
-/* Minting. Each call first tries the library's call that never waits, and so keeps the GIL. A
- * closed generator's NULL gives a code too, so the slow path also tells of that. */
+/* Minting, and the lock that keeps close() away. Each call first tries the library's call that
+ * never waits, and so keeps the GIL. A closed generator's NULL gives a code too, so the slow path
+ * also tells of that. */
 #include "generator.h"
 
 enum { IDS_AT_ONCE = 1024, NS_PER_MS = 1000000, LAG_WARNING_MS = 60000 };
+
+static unsigned long forks;
+
+void count_fork(void)
+{
+    forks++;
+}
+
+/* A child inherits the lock as held by threads that it does not have. */
+pthread_rwlock_t *lock_of(generator *self)
+{
+    if (self->forks != forks) {
+        self->calls = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
+        self->forks = forks;
+    }
+    return &self->calls;
+}
+
+PyObject *raise_closed(void)
+{
+    return raise_error(SLEET_EINVAL, "the generator is closed");
+}
+
+PyObject *raise_failure(generator *self, int64_t code)
+{
+    if (code == SLEET_EINVAL && !self->gen)
+        return raise_closed();
+    sleet_error error;
+    sleet_explain(self->gen, (int)code, &error);
+    const char *advice =
+        code == SLEET_EFORKED ? ": open it with share=\"host\", or after the fork" : "";
+    return raise_error(code, "%s%s", error.message, advice);
+}
+
+bool begin_waiting(generator *self, waiting_call *call)
+{
+    if (!self->gen) {
+        raise_closed();
+        return false;
+    }
+    *call = (waiting_call){.gen = self->gen, .lock = lock_of(self)};
+    pthread_rwlock_rdlock(call->lock); /* never waits: a writer has cleared self->gen first */
+    call->thread = PyEval_SaveThread();
+    return true;
+}
+
+void end_waiting(const waiting_call *call)
+{
+    pthread_rwlock_unlock(call->lock); /* first: at exit, a daemon thread never gets the GIL back */
+    PyEval_RestoreThread(call->thread);
+}
 
 static int64_t try_next(sleet *gen, sleet_stream *stream)
 {

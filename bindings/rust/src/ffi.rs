@@ -3,10 +3,10 @@
 
 use std::os::raw::{c_char, c_int, c_uint};
 
+pub use crate::line::Line as Stream;
+
 #[repr(C)]
 pub struct Generator([u8; 0]);
-#[repr(C)]
-pub struct Stream([u8; 0]);
 #[repr(C)]
 pub struct Layout([u8; 0]);
 
@@ -73,8 +73,6 @@ pub struct Parts {
     pub sequence: i64,
 }
 
-pub const ID_TEXT_SIZE: usize = 20;
-
 extern "C" {
     pub fn sleet_open(options: *const c_char, error: &mut Error) -> *mut Generator;
     pub fn sleet_close(generator: *mut Generator);
@@ -82,11 +80,18 @@ extern "C" {
     pub fn sleet_describe(generator: *mut Generator, out: &mut Description, size: usize) -> c_int;
     pub fn sleet_stats(generator: *mut Generator, out: &mut Statistics, size: usize) -> c_int;
     pub fn sleet_metrics(generator: *mut Generator, text: *mut u8, size: usize) -> c_int;
+    pub fn sleet_check_time(generator: *mut Generator, unix_ns: i64, error: &mut Error) -> c_int;
+    pub fn sleet_check_id(generator: *mut Generator, id: i64, error: &mut Error) -> c_int;
+    pub fn sleet_set_time(generator: *mut Generator, unix_ns: i64) -> c_int;
+    pub fn sleet_maintain(generator: *mut Generator) -> i64;
+    pub fn sleet_warm(generator: *mut Generator) -> c_int;
 
     pub fn sleet_next(generator: *mut Generator) -> i64;
     pub fn sleet_stream_find(generator: *mut Generator, key: u64, out: &mut *mut Stream) -> c_int;
     pub fn sleet_stream_next(generator: *mut Generator, stream: *mut Stream) -> i64;
     pub fn sleet_stream_try_next(generator: *mut Generator, stream: *mut Stream) -> i64;
+    pub fn sleet_stream_next_at(generator: *mut Generator, stream: *mut Stream, ns: i64) -> i64;
+    pub fn sleet_stream_next_after(generator: *mut Generator, stream: *mut Stream, id: i64) -> i64;
     pub fn sleet_stream_next_batch(
         generator: *mut Generator,
         stream: *mut Stream,

@@ -1,8 +1,12 @@
 use std::mem::size_of_val;
+use std::os::raw::c_int;
 use std::ptr;
+use std::time::Duration;
 
 use crate::ids::options_to_c;
 use crate::{ffi, Error, ErrorKind, Layout, Statistics};
+
+type Judge = unsafe extern "C" fn(*mut ffi::Generator, i64, &mut ffi::Error) -> c_int;
 
 /// Holds a machine ID and mints under it. One generator serves all threads. Dropping it frees the
 /// machine ID.
@@ -54,7 +58,7 @@ impl Generator {
     }
 
     /// An ID above all that any caller has had from this method: [`Stream::next_id`] of stream 0.
-    #[inline]
+    #[inline(always)]
     pub fn next_id(&self) -> Result<i64, Error> {
         self.first().next_id()
     }
@@ -63,6 +67,45 @@ impl Generator {
     #[inline]
     pub fn try_next_id(&self) -> Result<Option<i64>, Error> {
         self.first().try_next_id()
+    }
+
+    /// [`Stream::next_id_at`] of stream 0.
+    #[inline]
+    pub fn next_id_at(&self, unix_ns: i64) -> Result<i64, Error> {
+        self.first().next_id_at(unix_ns)
+    }
+
+    /// [`Stream::next_id_after`] of stream 0.
+    #[inline]
+    pub fn next_id_after(&self, id: i64) -> Result<i64, Error> {
+        self.first().next_id_after(id)
+    }
+
+    /// Readies this thread for its next call, of stream 0 or per thread. It uses no ID.
+    #[inline]
+    pub fn warm(&self) -> Result<(), Error> {
+        // SAFETY: `raw` is open.
+        self.check(unsafe { ffi::sleet_warm(self.raw) }.into())?;
+        self.first().warm();
+        Ok(())
+    }
+
+    /// With `clock=manual`, moves the clock forward. An earlier time changes nothing.
+    pub fn set_time(&self, unix_ns: i64) -> Result<(), Error> {
+        // SAFETY: `raw` is open.
+        let code = unsafe { ffi::sleet_set_time(self.raw, unix_ns) }.into();
+        if ErrorKind::of(code) == ErrorKind::Invalid {
+            let message = "set_time needs clock=manual, and a time from the epoch on";
+            return Err(Error::invalid(message.into()));
+        }
+        self.check(code).map(drop)
+    }
+
+    /// With `keeper=manual`, renews the claim, and returns the time until that is due again.
+    pub fn maintain(&self) -> Result<Duration, Error> {
+        // SAFETY: `raw` is open.
+        let due_ns = self.check(unsafe { ffi::sleet_maintain(self.raw) })?;
+        Ok(Duration::from_nanos(due_ns as u64))
     }
 
     /// [`Stream::next_ids`] of stream 0.
@@ -141,6 +184,18 @@ impl Generator {
         }
     }
 
+    /// For a call with a time or an ID, which `judge` may find to be at fault.
+    #[cold]
+    fn failure_for(&self, code: i64, argument: i64, judge: Judge) -> Error {
+        let mut error = ffi::Error::default();
+        let is_clock = ErrorKind::of(code) == ErrorKind::Clock;
+        // SAFETY: `raw` is open.
+        if is_clock && i64::from(unsafe { judge(self.raw, argument, &mut error) }) == code {
+            return Error::reported(&error);
+        }
+        self.failure(code)
+    }
+
     #[cold]
     fn failure(&self, code: i64) -> Error {
         let mut error = ffi::Error::default();
@@ -172,21 +227,69 @@ unsafe impl Sync for Stream<'_> {}
 
 impl Stream<'_> {
     /// An ID. If there is none now, it blocks for at most the option `timeout`.
-    #[inline]
+    #[inline(always)]
     pub fn next_id(&self) -> Result<i64, Error> {
-        // SAFETY: the borrow keeps the generator open, and `raw` is one of its streams.
-        let id = unsafe { ffi::sleet_stream_next(self.generator.raw, self.raw) };
-        self.generator.check(id)
+        match self.line().next() {
+            Some(id) => Ok(id),
+            None => self.next_in_library(),
+        }
     }
 
     /// An ID, or `None` where [`next_id`](Self::next_id) would wait for the clock.
     #[inline]
     pub fn try_next_id(&self) -> Result<Option<i64>, Error> {
-        // SAFETY: as in `next_id`.
+        if let Some(id) = self.line().next() {
+            return Ok(Some(id));
+        }
+        // SAFETY: as in `next_in_library`.
         match unsafe { ffi::sleet_stream_try_next(self.generator.raw, self.raw) } {
             code if ErrorKind::of(code) == ErrorKind::Again => Ok(None),
             id => self.generator.check(id).map(Some),
         }
+    }
+
+    /// An ID for an event that has just happened. The ID bears that time, or a later one if the
+    /// stream has passed it. A time ahead of the clock is waited for, for at most `timeout`.
+    #[inline]
+    pub fn next_id_at(&self, unix_ns: i64) -> Result<i64, Error> {
+        let generator = self.generator;
+        // SAFETY: as in `next_in_library`.
+        match unsafe { ffi::sleet_stream_next_at(generator.raw, self.raw, unix_ns) } {
+            id if id >= 0 => Ok(id),
+            code => Err(generator.failure_for(code, unix_ns, ffi::sleet_check_time)),
+        }
+    }
+
+    /// An ID that is also above one from any generator with this layout. If that generator's clock
+    /// is ahead, it blocks for at most `timeout`.
+    #[inline]
+    pub fn next_id_after(&self, other: i64) -> Result<i64, Error> {
+        let generator = self.generator;
+        // SAFETY: as in `next_in_library`.
+        match unsafe { ffi::sleet_stream_next_after(generator.raw, self.raw, other) } {
+            id if id >= 0 => Ok(id),
+            code => Err(generator.failure_for(code, other, ffi::sleet_check_id)),
+        }
+    }
+
+    /// Brings the data of the next call into the CPU's cache. It uses no ID.
+    #[inline]
+    pub fn warm(&self) {
+        self.line().warm();
+    }
+
+    #[inline(always)]
+    fn line(&self) -> &ffi::Stream {
+        // SAFETY: the borrow keeps the generator open, and every access to a line is atomic.
+        unsafe { &*self.raw }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn next_in_library(self) -> Result<i64, Error> {
+        // SAFETY: the borrow keeps the generator open, and `raw` is one of its streams.
+        let id = unsafe { ffi::sleet_stream_next(self.generator.raw, self.raw) };
+        self.generator.check(id)
     }
 
     /// Fills the slice with rising IDs. It fails only if `timeout` passes with no progress.
@@ -194,7 +297,7 @@ impl Stream<'_> {
         while !ids.is_empty() {
             let (generator, room) = (self.generator.raw, ids.len());
             let start = ids.as_mut_ptr();
-            // SAFETY: as in `next_id`, and at most `room` IDs are written.
+            // SAFETY: as in `next_in_library`, and at most `room` IDs are written.
             let count = unsafe { ffi::sleet_stream_next_batch(generator, self.raw, start, room) };
             ids = &mut ids[self.generator.check(count)? as usize..];
         }

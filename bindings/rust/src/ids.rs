@@ -113,14 +113,22 @@ pub enum Form {
     ZBase32,
 }
 
+/// The size of a buffer that holds any ID in any form.
+pub const TEXT_SIZE: usize = 20;
+
 /// Writes an ID as text.
 pub fn format(id: i64, form: Form) -> Result<String, Error> {
-    let mut text = ffi::Text::<{ ffi::ID_TEXT_SIZE }>::default();
-    // SAFETY: at most `text.0.len()` bytes are written.
-    if unsafe { ffi::sleet_format(id, form as _, text.0.as_mut_ptr(), text.0.len()) } < 0 {
-        return Err(Error::invalid(format!("{id} is negative, and so is no ID")));
-    }
-    Ok(text.read())
+    format_into(id, form, &mut [0; TEXT_SIZE]).map(str::to_owned)
+}
+
+/// Writes an ID as text into the caller's buffer, and allocates nothing.
+pub fn format_into(id: i64, form: Form, buffer: &mut [u8; TEXT_SIZE]) -> Result<&str, Error> {
+    // SAFETY: at most TEXT_SIZE bytes are written.
+    let length = unsafe { ffi::sleet_format(id, form as _, buffer.as_mut_ptr(), TEXT_SIZE) };
+    let length = usize::try_from(length)
+        .map_err(|_| Error::invalid(format!("{id} is negative, and so is no ID")))?;
+    // SAFETY: every form is ASCII.
+    Ok(unsafe { std::str::from_utf8_unchecked(&buffer[..length]) })
 }
 
 /// The ID that exactly this text spells.

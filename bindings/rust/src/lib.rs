@@ -1,4 +1,4 @@
-//! Snowflake IDs that never repeat, minted inside your process. This crate links libsleet.
+//! Snowflake IDs that never repeat, minted inside your process.
 //!
 //! ```
 //! let ids = sleet::Generator::open("machine=9 registry=none")?;
@@ -13,9 +13,10 @@ mod error;
 mod ffi;
 mod generator;
 mod ids;
+mod line;
 mod statistics;
 
 pub use error::{Error, ErrorKind};
 pub use generator::{Generator, Stream};
-pub use ids::{format, parse, shard, Form, Layout, Parts};
+pub use ids::{format, format_into, parse, shard, Form, Layout, Parts, TEXT_SIZE};
 pub use statistics::Statistics;

@@ -143,6 +143,58 @@ fn a_failure_names_its_cause() {
 }
 
 #[test]
+fn a_callers_time_or_id() {
+    let registry = Registry::new("given");
+    let ids = registry.open("timeout=10s").unwrap();
+    let soon = SystemTime::now() + Duration::from_millis(30);
+    let soon_ns = soon.duration_since(UNIX_EPOCH).unwrap().as_nanos() as i64;
+    let at = ids.next_id_at(soon_ns).unwrap();
+    assert!(ids.layout().decode(at).unwrap().time > soon - Duration::from_millis(1));
+    let foreign = at + (30 << 22) + (5 << 12); // of a higher machine ID, whose clock is ahead
+    let after = ids.next_id_after(foreign).unwrap();
+    assert!(after > foreign && ids.next_id().unwrap() > after);
+
+    for refused in [
+        ids.next_id_at(i64::MAX),
+        ids.next_id_after(at + (3_600_000 << 22)),
+    ] {
+        let error = refused.unwrap_err();
+        assert!(error.kind() == ErrorKind::Clock && error.to_string().contains("ahead"));
+    }
+    let error = ids.set_time(soon_ns).unwrap_err();
+    assert!(error.to_string().contains("needs clock=manual"));
+}
+
+#[test]
+fn a_manual_clock() {
+    let ids = Generator::open("machine=1 clock=manual registry=none").unwrap();
+    ids.set_time(1714435200 * 1_000_000_000).unwrap(); // 2024-04-30
+    assert_eq!(ids.next_id(), Ok(1785096727557046272 + (1 << 12)));
+}
+
+#[test]
+fn warming_uses_no_id() {
+    let registry = Registry::new("warm");
+    let ids = registry.open(&slow_layout()).unwrap();
+    for _ in 0..5 {
+        thread::sleep(Duration::from_millis(50)); // until the counter has been measured
+        let id = ids.next_id().unwrap();
+        ids.warm().unwrap();
+        assert_eq!(ids.next_id(), Ok(id + 1));
+    }
+}
+
+#[test]
+fn a_manual_keeper_can_be_maintained() {
+    let registry = Registry::new("keeper");
+    let ids = registry
+        .open("keeper=manual window=20ms timeout=1ms")
+        .unwrap();
+    eventually(|| matches!(ids.next_id(), Err(error) if error.kind() == ErrorKind::Lease));
+    eventually(|| ids.maintain().is_ok() && ids.next_id().is_ok());
+}
+
+#[test]
 fn statistics_and_metrics() {
     let registry = Registry::new("statistics");
     let ids = registry.open("datacenter=3 window=1h").unwrap();

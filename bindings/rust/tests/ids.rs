@@ -56,6 +56,7 @@ fn text() {
         (Form::ZBase32, "as4itcfeyryy"),
     ] {
         assert_eq!(sleet::format(ID, form).unwrap(), text);
+        assert_eq!(sleet::format_into(ID, form, &mut [0; 20]), Ok(text));
         assert_eq!(sleet::parse(text, form), Ok(ID));
     }
     for text in ["", "12\u{0}3", "1e9", "9223372036854775808"] {

@@ -23,12 +23,21 @@ func mix(sum, word uint64) uint64 {
 }
 
 // Next returns an ID, or 0 if it takes the library to get one.
-func (l *Line) Next() int64 {
+func (l *Line) Next() int64 { return l.advance(nil, true) }
+
+// Warm runs Next's code on Next's data, and leaves the line as it is.
+func (l *Line) Warm() { l.advance(nil, false) }
+
+// advance is one function, since each call shows in an ID's cost. Only a test gives the counter.
+func (l *Line) advance(given *uint64, mint bool) int64 {
 	shape := l.shape.Load()
 	if !hasCounter || shape>>8&255 != format {
 		return 0
 	}
 	now := counter()
+	if given != nil {
+		now = *given
+	}
 	count, span, ticksPerCount := l.count.Load(), l.span.Load(), l.ticksPerCount.Load()
 	tick, limit := l.tick.Load(), l.limit.Load()
 	sum := mix(mix(mix(mix(mix(count, span), ticksPerCount), tick), shape), limit)
@@ -48,6 +57,9 @@ func (l *Line) Next() int64 {
 		id = limit - (limit>>shift-tick)<<shift
 	} else if id&mask == 0 { // the word's block ends here
 		return 0
+	}
+	if !mint {
+		id = word
 	}
 	if id == 0 || !l.word.CompareAndSwap(word, id) {
 		return 0
