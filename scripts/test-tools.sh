@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Gets the servers that the tests start for themselves, unless they are there. Installing etcd's and
-# promtool's packages would start system services, so they are only unpacked, into build/tools/bin.
+# Gets the servers that the tests start for themselves, unless they are there. Installing most of
+# their packages would start system services, so they are only unpacked, into build/tools/bin.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -23,12 +23,12 @@ unpack() {
 
     say "unpacking $program from $package"
     rm -rf "$scratch"
-    mkdir -p "$scratch" "$tools/bin"
+    mkdir -p "$scratch"
     # A download fails when the package lists are older than the archive.
     (cd "$scratch" && { apt-get download -qq "$package" ||
         { as_root apt-get update -qq && apt-get download -qq "$package"; }; })
     dpkg-deb --extract "$scratch"/*.deb "$scratch"
-    mv "$scratch/usr/bin/$program" "$tools/bin/"
+    mv "$scratch"/usr/*bin/"$program" "$tools/bin/"
     rm -rf "$scratch"
 }
 
@@ -42,8 +42,13 @@ install_postgresql() (
 )
 
 need build test
+mkdir -p "$tools/bin"
 install_postgresql
 [[ -n ${SLEET_TEST_ETCD:-} ]] || unpack etcd etcd-server
 unpack promtool promtool prometheus
+unpack pgbouncer pgbouncer
+# Debian's redis-server is such a link to a program of redis-tools, and a service.
+command -v redis-server >/dev/null ||
+    ln -sf "$(command -v redis-check-rdb)" "$tools/bin/redis-server"
 bash scripts/test-kubernetes-tools.sh
 bash tests/bindings/pythons.sh

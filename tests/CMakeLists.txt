@@ -14,7 +14,7 @@ set(lacks_yajl $<NOT:$<TARGET_EXISTS:PkgConfig::sleet_yajl>>)
 # the long ones start first.
 set(busy_tests "^(bench_.*|core_(duplicates|hosts|quiet)|stress_(chaos|healthy|planted|shar.*|streams))$")
 string(APPEND busy_tests "|^streams_(members|order|shutdown)$")
-set(long_tests "^(etcd|kubernetes|operations|simulation|compatibility|server|postgresql|python)")
+set(long_tests "^(databases|etcd|kubernetes|operations|simulation|compatibility|server|postgresql|python)")
 
 function(sleet_schedule_test name)
     set_tests_properties(${name} PROPERTIES TIMEOUT 600)

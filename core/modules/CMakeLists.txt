@@ -1,5 +1,7 @@
 # Each registry across a network is a module, so that a program loads only the client that it uses.
 option(SLEET_BUILD_KUBERNETES "Build the Kubernetes module (libcurl, Jansson)" ${SLEET_BUILD_ETCD})
+option(SLEET_BUILD_POSTGRESQL_REGISTRY "Build the PostgreSQL module (libpq)" ${SLEET_BUILD_ETCD})
+option(SLEET_BUILD_REDIS "Build the Redis module (hiredis, OpenSSL)" ${SLEET_BUILD_ETCD})
 
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
@@ -50,4 +52,15 @@ if(SLEET_BUILD_ETCD)
 endif()
 if(SLEET_BUILD_KUBERNETES)
     sleet_add_module(kubernetes sleet_module_base)
+endif()
+if(SLEET_BUILD_POSTGRESQL_REGISTRY)
+    sleet_require(sleet_libpq libpq>=10 libpq-dev libpq-devel
+                  "Or pass -DSLEET_BUILD_POSTGRESQL_REGISTRY=OFF.")
+    sleet_add_module(postgresql sleet_module_common PkgConfig::sleet_libpq)
+endif()
+if(SLEET_BUILD_REDIS)
+    set(way_out "Or pass -DSLEET_BUILD_REDIS=OFF.")
+    sleet_require(sleet_hiredis hiredis>=0.14 libhiredis-dev hiredis-devel ${way_out})
+    sleet_require(sleet_openssl openssl>=1.1.1 libssl-dev openssl-devel ${way_out})
+    sleet_add_module(redis sleet_module_common PkgConfig::sleet_hiredis PkgConfig::sleet_openssl)
 endif()

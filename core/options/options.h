@@ -11,8 +11,9 @@ enum {
     SLEET_REGISTRY_OPTIONS_MAX = 16
 };
 
-#define SLEET_REGISTRY_CHOICES \
-    "a directory, local, none, etcd://host:port/prefix or kubernetes://namespace/name"
+#define SLEET_REGISTRY_CHOICES                                                       \
+    "a directory, local, none, postgresql://user@host/database, redis://host:port, " \
+    "etcd://host:port/prefix or kubernetes://namespace/name"
 
 /* What a number option holds when it is not a number. */
 enum { SLEET_AUTO = -1, SLEET_UNSET = -2, SLEET_MANUAL = -3 };

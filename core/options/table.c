@@ -231,7 +231,7 @@ const sleet_option_row sleet_option_table[] = {
     {{"tick", "DURATION", "the layout's", "what the time field counts", LAYOUT},
      read_tick, AT(tick_ms)},
     /* The registry hands out machine IDs. For each it keeps a high-water mark: no ID of that
-     * machine bears a later time. In a container it must be named, if only as `local`. `etcds://` is etcd over TLS. Put `./` before a relative directory
+     * machine bears a later time. In a container it must be named, if only as `local`. `etcds://` and `rediss://` add TLS. Put `./` before a relative directory
      * that has a colon in its name; this rule keeps a mistyped address from becoming a private
      * directory. */
     {{"registry", "WHERE", "$SLEET_REGISTRY, else local", SLEET_REGISTRY_CHOICES, REGISTRY},
@@ -242,7 +242,7 @@ const sleet_option_row sleet_option_table[] = {
     /* From `10ms` to `1h`. Minting goes on through an outage of the registry that lasts up to half
      * the window. After a crash, opening the same machine ID waits for up to a whole window, unless
      * the generator has `share`. */
-    {{"window", "DURATION", "2s, or 10s with etcd or kubernetes", "how far ahead in time the registry lets a generator mint", GENERATOR},
+    {{"window", "DURATION", "2s, or 10s on a server", "how far ahead in time the registry lets a generator mint", GENERATOR},
      read_window, AT(window_ns)},
     /* A call that would have to wait longer fails at once. */
     {{"timeout", "DURATION", "2s", "the longest that a minting call waits", GENERATOR},
@@ -272,6 +272,15 @@ const sleet_option_row sleet_option_table[] = {
      * no thread, and the program calls `sleet_maintain`. */
     {{"keeper", "thread|manual|CPU", "thread", "who does the background work; a number pins its thread to that CPU", GENERATOR},
      read_keeper, AT(keeper)},
+    /* Up to 63 bytes. */
+    {{"registry_name", "NAME", "ids", "which of the registries in one PostgreSQL or Redis database to use", REGISTRY},
+     read_for_store, AT(of_registry)},
+    {{"redis_ca", "FILE", "the system's", "the certificates that vouch for rediss:// servers", REGISTRY},
+     read_for_store, AT(of_registry)},
+    {{"redis_cert", "FILE", "none", "the client certificate for rediss://", REGISTRY},
+     read_for_store, AT(of_registry)},
+    {{"redis_key", "FILE", "in redis_cert", "the client certificate's key", REGISTRY},
+     read_for_store, AT(of_registry)},
     {{"etcd_ca", "FILE", "the system's", "the certificates that vouch for etcds:// servers", REGISTRY},
      read_for_store, AT(of_registry)},
     {{"etcd_cert", "FILE", "none", "the client certificate for etcds://", REGISTRY},

@@ -94,14 +94,27 @@ static int resolve_directory(sleet_address *address, const char *name, sleet_err
     return status;
 }
 
+/* What is shown lacks all that precedes an '@' or follows a '?'. A second '@' may be the true end
+ * of a password that was not escaped, unless it stands in a parameter's value. */
 static int resolve_module(sleet_address *address, const char *name, sleet_error *error)
 {
-    if (strchr(name, '@') || strlen(name) > LENGTH_MAX)
+    const sleet_scheme *scheme = address->scheme;
+    if (strlen(name) > LENGTH_MAX)
+        return sleet_fail(error, SLEET_EINVAL, "registry: expected an address of at most %d bytes",
+                          LENGTH_MAX);
+    if (scheme->secrets && strchr(name, '@'))
         return sleet_fail(error, SLEET_EINVAL,
-                          "registry: expected an address of at most %d bytes with no '@'; "
-                          "credentials go in %s",
-                          LENGTH_MAX, address->scheme->secrets);
-    snprintf(address->text, sizeof address->text, "%s", name);
+                          "registry: expected an address with no '@'; credentials go in %s",
+                          scheme->secrets);
+    const char *hosts = name + strlen(scheme->prefix), *at = hosts + strcspn(hosts, "@/?");
+    hosts = *at == '@' ? at + 1 : hosts;
+    size_t length = strcspn(hosts, "?");
+    const char *stray = strchr(hosts, '@'), *value = strchr(hosts + length, '=');
+    if (stray && !(memchr(hosts, '/', length) && value && value < stray))
+        return sleet_fail(error, SLEET_EINVAL,
+                          "registry: write '@', '/' and '?' in a password as %%40, %%2F and %%3F");
+    snprintf(address->secret, sizeof address->secret, "%s", name);
+    snprintf(address->text, sizeof address->text, "%s%.*s", scheme->prefix, (int)length, hosts);
     return 0;
 }
 

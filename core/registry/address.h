@@ -13,6 +13,7 @@ typedef struct {
     const sleet_scheme *scheme;
     bool named; /* by the option or the variable, rather than by default */
     char text[PATH_MAX];
+    char secret[PATH_MAX]; /* for a module alone: the address with its credentials and parameters */
 } sleet_address;
 
 /* `name` is the option's value, or NULL. */

@@ -37,7 +37,7 @@ int sleet_registry_connect(sleet_registry *registry, sleet_error *error)
 
     const sleet_options *options = registry->options;
     sleet_store_settings settings = {
-        .address = registry->address.text,
+        .address = place == SLEET_AT_MODULE ? registry->address.secret : registry->address.text,
         .storage = registry->storage,
         .layout_key = options->layout.key,
         .private_directory = place == SLEET_AT_LOCAL,

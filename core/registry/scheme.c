@@ -34,11 +34,17 @@ struct sleet_module {
 
 MODULE(etcd, "libcurl and Jansson");
 MODULE(kubernetes, "libcurl and Jansson");
+MODULE(postgresql, "libpq");
+MODULE(redis, "hiredis and OpenSSL");
 
 static const sleet_scheme schemes[] = {
     {"etcd://", &etcd, 10 * SLEET_SECOND_NS, "etcd_user and etcd_password_file"},
     {"etcds://", &etcd, 10 * SLEET_SECOND_NS, "etcd_user and etcd_password_file"},
     {"kubernetes://", &kubernetes, 10 * SLEET_SECOND_NS, "kubernetes_token_file"},
+    {"postgres://", &postgresql, 10 * SLEET_SECOND_NS, NULL},
+    {"postgresql://", &postgresql, 10 * SLEET_SECOND_NS, NULL},
+    {"redis://", &redis, 10 * SLEET_SECOND_NS, NULL},
+    {"rediss://", &redis, 10 * SLEET_SECOND_NS, NULL},
     {"", NULL, 2 * SLEET_SECOND_NS, NULL},
 };
 

@@ -8,7 +8,7 @@ typedef struct {
     const char *prefix;                /* "" for a directory */
     const struct sleet_module *module; /* NULL for the directory store, which is built in */
     int64_t window_ns;                 /* by default */
-    const char *secrets; /* the options that take what a URL would have before an '@' */
+    const char *secrets; /* the options that take its credentials, or NULL if its address does */
 } sleet_scheme;
 
 /* The directory's, if no other matches. */

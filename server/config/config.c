@@ -114,29 +114,15 @@ static int read_number(const sources *from, const char *name, int base, int64_t 
     return refuse(from, name, why);
 }
 
-/* As the library spells durations. Negative if it is none. */
-static int64_t duration_ms(const char *text)
-{
-    static const struct {
-        const char *name;
-        double ms;
-    } units[] = {{"ns", 1e-6}, {"us", 1e-3}, {"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"h", 3600e3}};
-    char *unit;
-    double count = strtod(text, &unit);
-    if (unit == text || unit != text + strspn(text, "0123456789."))
-        return -1;
-    for (size_t i = 0; i < sizeof units / sizeof *units; i++)
-        if (strcmp(unit, units[i].name) == 0 && count * units[i].ms <= 1000 * 3600e3)
-            return (int64_t)(count * units[i].ms + 0.999);
-    return count == 0 && !*unit ? 0 : -1;
-}
-
 static int read_idle_timeout(server_config *config, const sources *from)
 {
     const char *text = value_of(from, "idle-timeout");
-    text = text ? text : "5m";
-    config->idle_timeout_ms = strcmp(text, "off") == 0 ? INT64_MAX : duration_ms(text);
-    if (config->idle_timeout_ms <= 0)
+    int64_t ns = cli_parse_duration(text ? text : "5m", "");
+    if (text && strcmp(text, "off") == 0)
+        config->idle_timeout_ms = INT64_MAX;
+    else if (ns > 0 && ns <= INT64_C(1000) * 3600 * 1000000000)
+        config->idle_timeout_ms = (ns + 999999) / 1000000;
+    else
         return refuse(from, "idle-timeout", "expected off, or a duration up to 1000h, such as 30s");
     return CLI_OK;
 }

@@ -1,18 +1,25 @@
 #!/usr/bin/env bash
-# sleet nodes, migrate and doctor on one kind of registry: `directory` or `etcd`.
+# sleet nodes, migrate and doctor on one kind of registry: `directory`, `etcd` or `postgresql`.
 # shellcheck disable=SC2031 # each test sets the registry in its own subshell
 # shellcheck source=tests/fleet/support/fleet.sh
 source "$SLEET_SOURCE/tests/fleet/support/fleet.sh"
 
-endpoints=
+endpoints='' port=''
 if [[ $1 == etcd ]]; then
     cluster=$(mktemp -d)
     trap 'etcd_script stop "$cluster"; rm -rf "$cluster"' EXIT
     endpoints=$(etcd_script start "$cluster")
+elif [[ $1 == postgresql ]]; then
+    cluster=$(mktemp -d)
+    trap 'database_script stop "$cluster"; rm -rf "$cluster"' EXIT
+    port=$(database_script start "$cluster" postgresql)
 fi
 
 use_registry() {
     [[ -z $endpoints ]] || export SLEET_REGISTRY=etcd://$endpoints/${FUNCNAME[1]}
+    [[ -n $port ]] || return 0
+    database_script call "$cluster" 0 'DROP TABLE IF EXISTS sleet_registry' 2>/dev/null
+    export SLEET_REGISTRY=postgresql://sleet:s3cr%40t%2F@127.0.0.1:$port/postgres
 }
 
 now_ms() {
@@ -222,7 +229,7 @@ test_doctor_passes_a_sound_registry_and_changes_nothing() {
     use_registry
     run 0 sleet doctor --json --rate 1
     equal "$(jq -r '[.checks[].check] | join(" ")' out)" \
-        "time counter agreement isolation rate registry storage machines years"
+        "time counter agreement isolation rate registry storage machines years${port:+ health}"
     equal "$(status_of registry) $(status_of rate) $(status_of years)" "ok ok ok"
     jq -e 'all(.checks[]; (.status == "ok") == (.advice == null))' out >/dev/null
     [[ ! -e registry ]]
@@ -330,6 +337,8 @@ test_doctor_and_nodes_find_a_damaged_record() {
         local key
         key=$(printf '/%s/@0/0000000000/0000000004/mark' "${FUNCNAME[0]}" | base64 -w 0)
         etcd_script call "$cluster" kv/put "{\"key\":\"$key\"}" >/dev/null
+    elif [[ -n $port ]]; then
+        database_script call "$cluster" 0 "UPDATE sleet_registry SET value = '' WHERE key = '0/0/4'"
     else
         find registry -type f -size +4k -exec truncate -s 10 {} +
     fi
@@ -340,4 +349,6 @@ test_doctor_and_nodes_find_a_damaged_record() {
     run 1 sleet nodes --free 4
 }
 
+# Nothing ends a lease in PostgreSQL early, and tests/databases takes its rights away.
+[[ -z $port ]] || unset test_no_command_lowers_a_mark test_doctor_fails_on_a_store_that_takes_no_claim
 run_tests

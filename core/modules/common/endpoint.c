@@ -67,7 +67,7 @@ static bool is_address(const sleet_endpoint *endpoint)
     char host[SLEET_ENDPOINT_SIZE];
     host_of(endpoint, host);
     struct in_addr parsed;
-    return *host == '[' || inet_pton(AF_INET, host, &parsed) == 1;
+    return !*host || strchr("[/@", *host) || inet_pton(AF_INET, host, &parsed) == 1;
 }
 
 static void leave(sleet_lookup *lookup)
@@ -158,6 +158,20 @@ bool sleet_endpoint_addresses(sleet_endpoint *endpoint, const char **addresses,
     if (endpoint->pending)
         return false;
     *failure = gai_strerror(code ? code : EAI_MEMORY);
+    return true;
+}
+
+bool sleet_endpoint_address(const sleet_endpoint *endpoint, unsigned index,
+                            char address[SLEET_ENDPOINT_SIZE])
+{
+    char host[SLEET_ENDPOINT_SIZE];
+    host_of(endpoint, host);
+    const char *next = endpoint->known ? endpoint->known->entry + strlen(endpoint->name) + 1 : host;
+    for (; index > 0; index--, next++)
+        if (!(next = strchr(next, ',')))
+            return false;
+    next += *next == '[';
+    snprintf(address, SLEET_ENDPOINT_SIZE, "%.*s", (int)strcspn(next, "],"), next);
     return true;
 }
 

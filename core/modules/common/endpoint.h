@@ -14,7 +14,7 @@ enum { SLEET_HOST_MAX = 253, SLEET_ENDPOINT_SIZE = SLEET_HOST_MAX + sizeof ":655
 typedef struct sleet_lookup sleet_lookup;
 
 typedef struct {
-    char name[SLEET_ENDPOINT_SIZE]; /* host:port */
+    char name[SLEET_ENDPOINT_SIZE]; /* host:port. A path, or nothing, is a Unix socket's host */
     sleet_lookup *known;            /* the last look-up that succeeded */
     sleet_lookup *pending;
 } sleet_endpoint;
@@ -31,6 +31,10 @@ void sleet_endpoint_look_up(sleet_endpoint *endpoint);
  * for CURLOPT_RESOLVE, or NULL if none is needed. */
 bool sleet_endpoint_addresses(sleet_endpoint *endpoint, const char **addresses,
                               const char **failure);
+
+/* One of those addresses, without brackets; false past the last. */
+bool sleet_endpoint_address(const sleet_endpoint *endpoint, unsigned index,
+                            char address[SLEET_ENDPOINT_SIZE]);
 
 /* Does not wait for a look-up. */
 void sleet_endpoint_close(sleet_endpoint *endpoint);

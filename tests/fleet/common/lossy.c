@@ -121,7 +121,7 @@ static pthread_t start_and_hold_up(void *(*call)(void *), int64_t *result)
 {
     tested->close(store);
     store = open_at((int[]){proxy_port(proxy)}, 1, 20000);
-    proxy_trap_then(proxy, cluster_words.write, PROXY_REFUSE, PROXY_REFUSE);
+    proxy_trap_then(proxy, cluster_words.write, PROXY_BLACK_HOLE, PROXY_BLACK_HOLE);
     pthread_t thread;
     assert_int_equal(pthread_create(&thread, NULL, call, result), 0);
     assert_eventually(proxy_faults(proxy) > 0);

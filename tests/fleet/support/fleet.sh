@@ -10,6 +10,10 @@ etcd_script() {
     bash "$SLEET_SOURCE/tests/fleet/etcd.sh" "$@"
 }
 
+database_script() {
+    bash "$SLEET_SOURCE/tests/databases/server.sh" "$@"
+}
+
 # nodes_show FILTER [FLAG...]: whether a line of `sleet nodes --json` passes a jq filter.
 nodes_show() {
     sleet nodes --json "${@:2}" | jq -es "any(.[]; $1)"

@@ -26,6 +26,8 @@ struct test_proxy {
     proxy_fault fault, trap_first, trap_rest;
     const char *trap_text, *trap_answer, *answer;
     char *held;
+    size_t held_length;
+    int held_socket; /* a database's request must go down the connection that has logged in */
 };
 
 typedef struct {
@@ -165,6 +167,60 @@ static bool serve_request(connection *client)
     return false;
 }
 
+static bool send_and_await_reply(int socket, const char *bytes, size_t length)
+{
+    char first;
+    return send(socket, bytes, length, MSG_NOSIGNAL) > 0 && recv(socket, &first, 1, MSG_PEEK) > 0;
+}
+
+/* A database's client sends each request in one piece. False if the connection is to close. */
+static bool relay_request(connection *client, int server)
+{
+    test_proxy *proxy = client->proxy;
+    ssize_t got = recv(client->socket, client->request, MESSAGE_MAX - 1, 0);
+    if (got <= 0)
+        return false;
+    char *text = client->reply;
+    for (ssize_t i = 0; i < got; i++)
+        text[i] = (char)(client->request[i] ? client->request[i] : ' ');
+    text[got] = '\0';
+    const char *answer;
+    proxy_fault fault = choose_fault(proxy, text, &answer);
+    pthread_mutex_lock(&proxy->lock);
+    if (fault == PROXY_HOLD && !proxy->held_length) {
+        memcpy(proxy->held, client->request, proxy->held_length = (size_t)got);
+        proxy->held_socket = dup(server);
+    }
+    pthread_mutex_unlock(&proxy->lock);
+    if (fault == PROXY_PASS || fault == PROXY_SLOW) {
+        test_sleep_ms(fault == PROXY_SLOW ? PROXY_SLOW_MS : 0);
+        return send(server, client->request, (size_t)got, MSG_NOSIGNAL) == got;
+    }
+    if (fault == PROXY_LOSE_REPLY || fault == PROXY_SILENT_REPLY)
+        send_and_await_reply(server, client->request, (size_t)got);
+    while (fault != PROXY_LOSE_REPLY && fault != PROXY_REFUSE &&
+           receive(proxy, client->socket, text))
+        continue;
+    return false;
+}
+
+static void relay(connection *client)
+{
+    struct sockaddr_in place = loopback(client->proxy->server_port);
+    int server = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    bool open = connect(server, (struct sockaddr *)&place, sizeof place) == 0;
+    while (open && !client->proxy->closing) {
+        struct pollfd ends[] = {{client->socket, POLLIN, 0}, {server, POLLIN, 0}};
+        poll(ends, 2, POLL_MS);
+        ssize_t got = ends[1].revents ? recv(server, client->reply, MESSAGE_MAX, 0) : 0;
+        if (ends[1].revents)
+            open = got > 0 && send(client->socket, client->reply, (size_t)got, MSG_NOSIGNAL) == got;
+        else if (ends[0].revents)
+            open = relay_request(client, server);
+    }
+    close(server);
+}
+
 /* None may outlive the proxy: a fork that meets an exiting thread copies a sanitizer's lock held.
  */
 static void end_connection(test_proxy *proxy)
@@ -183,8 +239,11 @@ static void *serve(void *argument)
 {
     connection *client = argument;
     test_proxy *proxy = client->proxy;
-    while (receive_message(proxy, client->socket, client->request) && serve_request(client))
-        continue;
+    if (tested_storage->forgets) /* it is a database */
+        relay(client);
+    else
+        while (receive_message(proxy, client->socket, client->request) && serve_request(client))
+            continue;
     close(client->socket);
     free(client);
     end_connection(proxy);
@@ -313,9 +372,15 @@ void proxy_deliver(test_proxy *proxy)
     static char reply[MESSAGE_MAX];
     pthread_mutex_lock(&proxy->lock);
     char *request = proxy->held;
+    size_t length = proxy->held_length;
+    int socket = proxy->held_socket;
     proxy->held = NULL;
+    proxy->held_length = 0;
     pthread_mutex_unlock(&proxy->lock);
-    bool delivered = request && ask_server(proxy, request, reply);
+    bool delivered = request && (length ? send_and_await_reply(socket, request, length)
+                                        : ask_server(proxy, request, reply));
+    if (length)
+        close(socket);
     free(request);
     assert_true(delivered);
 }

@@ -1,4 +1,5 @@
-/* A faulty network between a client and one server, on loopback. It takes plain HTTP. */
+/* A faulty network between a client and one server, on loopback. It takes plain HTTP, or what
+ * PostgreSQL or Redis speak without TLS. */
 #ifndef TEST_PROXY_H
 #define TEST_PROXY_H
 

@@ -1,0 +1,30 @@
+# These tests start PostgreSQL, PgBouncer and Redis: see scripts/test-tools.sh, and server.sh.
+if(NOT TARGET sleet_module_base)
+    return()
+endif()
+
+# One program for each kind, in several parts, since each mostly sleeps.
+function(sleet_test_database kind)
+    if(NOT TARGET sleet_${kind})
+        return()
+    endif()
+    set(name databases_${kind})
+    add_executable(test_${name} main.c guest.c losses.c)
+    target_link_libraries(test_${name} PRIVATE sleet_fleet_support sleet_${kind}_objects)
+    target_compile_definitions(test_${name} PRIVATE KIND="${kind}" STORAGE=sleet_${kind}_store_4
+        SERVER_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/server.sh")
+    add_dependencies(test_${name} sleet_${kind} fleet_holder)
+    foreach(part contract generators members guest_* *round_trips *storm* *promotion* ${ARGN})
+        string(REGEX REPLACE "_?\\*" "" test ${part})
+        add_test(NAME ${name}_${test} COMMAND test_${name} ${part})
+        sleet_schedule_test(${name}_${test})
+        set_property(TEST ${name}_${test} PROPERTY LABELS fleet)
+    endforeach()
+    sleet_add_script_test(${name}_access access_test.sh ${kind})
+endfunction()
+
+sleet_test_database(postgresql pooled)
+sleet_test_database(redis *restart* *flushall*)
+if(TARGET sleet_postgresql)
+    sleet_add_script_test(operations_postgresql ../fleet/commands_test.sh postgresql)
+endif()
