@@ -5,4 +5,4 @@ sleet_require(sleet_cli_jansson jansson>=2.12 libjansson-dev jansson-devel
 file(GLOB parts CONFIGURE_DEPENDS *.c)
 add_library(sleet_common STATIC ${parts})
 target_include_directories(sleet_common PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(sleet_common PUBLIC sleet::sleet PkgConfig::sleet_cli_jansson Threads::Threads)
+target_link_libraries(sleet_common PUBLIC sleet::sleet PkgConfig::sleet_cli_jansson m)

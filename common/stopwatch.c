@@ -17,6 +17,11 @@ int64_t stopwatch_ns(void)
     return read_ns(CLOCK_BOOTTIME);
 }
 
+int64_t stopwatch_wall_ns(void)
+{
+    return read_ns(CLOCK_REALTIME);
+}
+
 /* Both take the quickest of several attempts: any one may be preempted. */
 
 int64_t stopwatch_to_wall_ns(void)
@@ -25,7 +30,7 @@ int64_t stopwatch_to_wall_ns(void)
     int64_t difference_ns = 0;
     for (int i = 0; i < ATTEMPTS; i++) {
         int64_t before_ns = stopwatch_ns();
-        int64_t wall_ns = read_ns(CLOCK_REALTIME);
+        int64_t wall_ns = stopwatch_wall_ns();
         int64_t width_ns = stopwatch_ns() - before_ns;
         if (width_ns < narrowest_ns) {
             narrowest_ns = width_ns;

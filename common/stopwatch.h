@@ -10,6 +10,9 @@
 
 int64_t stopwatch_ns(void);
 
+/* The wall clock, which may step. */
+int64_t stopwatch_wall_ns(void);
+
 /* What to add to the stopwatch to get the wall clock, as they stand now. */
 int64_t stopwatch_to_wall_ns(void);
 

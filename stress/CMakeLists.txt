@@ -2,7 +2,7 @@
 file(GLOB parts CONFIGURE_DEPENDS */*.c)
 add_library(sleet_stress_parts STATIC ${parts} settings.c)
 target_include_directories(sleet_stress_parts PUBLIC .)
-target_link_libraries(sleet_stress_parts PUBLIC sleet_common Threads::Threads m)
+target_link_libraries(sleet_stress_parts PUBLIC sleet_common Threads::Threads)
 
 add_executable(sleet_stress main.c wall_clock.c)
 target_link_libraries(sleet_stress PRIVATE sleet_stress_parts ${CMAKE_DL_LIBS})

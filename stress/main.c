@@ -1,13 +1,12 @@
 /* sleet-stress. Workers (work/) mint and leave trails; the supervisor (run/) has the judge (check/)
  * read them, and then reports (report/). */
 #include <errno.h>
-#include <ftw.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/report.h"
+#include "common/scratch.h"
 #include "report/outcome.h"
 
 static int fail_to_write(const char *path)
@@ -93,27 +92,16 @@ static int run_in(const cli_arguments *arguments, const char *scratch)
     return status;
 }
 
-static int discard(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
 static int stress(const cli_arguments *arguments)
 {
     if (!settings_want_scratch(arguments))
         return run_in(arguments, NULL);
 
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent ? parent : "/tmp";
     char scratch[PATH_MAX];
-    snprintf(scratch, sizeof scratch, "%s/sleet-stress-XXXXXX", parent);
-    if (!mkdtemp(scratch))
-        return cli_fail(CLI_FAILED, "cannot make a scratch registry in %s: %s", parent,
-                        strerror(errno));
+    if (cli_make_scratch(NULL, scratch))
+        return CLI_FAILED;
     int status = run_in(arguments, scratch);
-    nftw(scratch, discard, 8, FTW_DEPTH | FTW_PHYS);
+    cli_remove_scratch(scratch);
     return status;
 }
 

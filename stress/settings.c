@@ -1,8 +1,6 @@
 #include "settings.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -244,24 +242,6 @@ static int plan_generator(stress_settings *settings, const cli_arguments *argume
     return CLI_OK;
 }
 
-/* The generator's CPUs that this process may use or, if there are none, all that it may use. */
-static int find_cpus(stress_settings *settings)
-{
-    cpu_set_t allowed[CPUS_MAX / CPU_SETSIZE];
-    if (sched_getaffinity(0, sizeof allowed, allowed) != 0)
-        return cli_fail(CLI_FAILED, "cannot list the CPUs: %s", strerror(errno));
-    const sleet_lane *lane;
-    for (size_t i = 0; (lane = sleet_lane_at(settings->plan, i)); i++)
-        if (CPU_ISSET_S((size_t)lane->cpu, sizeof allowed, allowed))
-            settings->cpus[settings->cpu_count++] = lane->cpu;
-    if (settings->cpu_count > 0)
-        return CLI_OK;
-    for (size_t cpu = 0; cpu < CPUS_MAX; cpu++)
-        if (CPU_ISSET_S(cpu, sizeof allowed, allowed))
-            settings->cpus[settings->cpu_count++] = (int)cpu;
-    return CLI_OK;
-}
-
 /* Flat-out threads share a tick, so past some number a healthy generator cannot give each the usual
  * minimum. Then the default is three quarters of what each can count on. */
 static int64_t default_min_rate(const stress_settings *settings)
@@ -287,7 +267,7 @@ int settings_read(stress_settings *settings, const cli_arguments *arguments, con
     int status = read_flags(settings, arguments);
     status = status ? status : write_options(settings, arguments, scratch);
     status = status ? status : plan_generator(settings, arguments);
-    status = status ? status : find_cpus(settings);
+    status = status ? status : cli_list_cpus(settings->plan, settings->cpus, &settings->cpu_count);
     if (status)
         return status;
 

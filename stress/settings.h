@@ -4,8 +4,9 @@
 
 #include "check/shape.h"
 #include "common/arguments.h"
+#include "common/cpus.h"
 
-enum { CPUS_MAX = 8192, THREADS_MAX = 8192, USUAL_MIN_RATE = 10000 };
+enum { THREADS_MAX = 8192, USUAL_MIN_RATE = 10000 };
 
 typedef enum { PLACEMENT_PINNED, PLACEMENT_UNPINNED, PLACEMENT_MIGRATING } placement_kind;
 typedef enum { CALL_NEXT, CALL_TRY, CALL_AT, CALL_BATCH, CALL_MIXED, CALL_STREAM } call_kind;

@@ -1,6 +1,6 @@
 #include "source.h"
 
-#include "harness/timer.h"
+#include "common/stopwatch.h"
 
 #include <err.h>
 #include <errno.h>
@@ -24,12 +24,12 @@ static void *take_turn(void *argument)
 {
     turn *self = argument;
     size_t count = 0;
-    int64_t now_ns = bench_now_ns();
+    int64_t now_ns = stopwatch_ns();
     do {
         bench_issue *issue = &self->issues[count++];
         issue->asked_ns = now_ns;
         self->source->next(self->client, issue->text);
-        issue->answered_ns = now_ns = bench_now_ns();
+        issue->answered_ns = now_ns = stopwatch_ns();
     } while (now_ns < self->end_ns && count < TURN_IDS_MAX);
     self->count = count;
     return NULL;
@@ -42,7 +42,7 @@ static double run_round(const bench_source *source, size_t first, size_t clients
     bench_issue *room = harvest->issues + harvest->count;
     memset(room, 1, clients * TURN_IDS_MAX * sizeof *room); /* no page faults while timing */
     turn turns[BENCH_CLIENTS];
-    int64_t start_ns = bench_now_ns();
+    int64_t start_ns = stopwatch_ns();
     for (size_t i = 0; i < clients; i++) {
         turns[i] = (turn){source, source->clients[first + i], start_ns + duration_ns,
                           .issues = room + i * TURN_IDS_MAX};
@@ -51,7 +51,7 @@ static double run_round(const bench_source *source, size_t first, size_t clients
     }
     for (size_t i = 0; i < clients; i++)
         pthread_join(turns[i].thread, NULL);
-    int64_t elapsed_ns = bench_now_ns() - start_ns;
+    int64_t elapsed_ns = stopwatch_ns() - start_ns;
 
     size_t count = 0;
     for (size_t i = 0; i < clients; i++) {

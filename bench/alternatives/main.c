@@ -1,6 +1,9 @@
 /* sleet-alternatives: runs one way of making IDs, and prints its score as a line of JSON. */
 #include "source.h"
 
+#include "common/arguments.h"
+#include "common/stopwatch.h"
+
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,13 +30,12 @@ static const char *truth(bool value)
 
 static int run(const struct kind *kind, const char *duration, char **operands)
 {
-    char *end;
-    double seconds = strtod(duration, &end);
-    if (*end || !(seconds >= 0.001 && seconds <= 3600))
+    int64_t duration_ns = cli_parse_duration(duration, "s");
+    if (duration_ns < MILLISECOND || duration_ns > 3600 * SECOND)
         errx(2, "SECONDS is from 0.001 to 3600, not '%s'", duration);
 
     bench_source source = kind->open(operands);
-    bench_harvest harvest = bench_run_clients(&source, (int64_t)(seconds * 1e9));
+    bench_harvest harvest = bench_run_clients(&source, duration_ns);
     if (source.close)
         source.close(source.clients);
     bench_score score;

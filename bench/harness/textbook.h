@@ -1,76 +1,36 @@
-/* The baselines' algorithm, in a header so that a call site can have it inline.
- *
- * `words` is the baseline whose last ID advances, and `layout` the one whose read-only fields
- * apply. They differ where the layout is a constant, which the compiler then folds in. */
+/* The usual way to write a Snowflake generator: clock_gettime, and one word that all threads share.
+ * It has no fence and no machine ID, and is as fast as we could make it: it is compiled into the
+ * caller, with its layout as constants. */
 #ifndef BENCH_TEXTBOOK_H
 #define BENCH_TEXTBOOK_H
 
-#include "baselines.h"
-#include "timer.h"
+#include <stdatomic.h>
+#include <stdint.h>
+#include <time.h>
 
-#include <stdbool.h>
+#define BENCH_TEXTBOOK_EPOCH_MS INT64_C(1288834974657)
 
-#define BENCH_INLINE static inline __attribute__((always_inline))
+/* So many that no call waits for the next millisecond. Fewer would take the same instructions. */
+enum { BENCH_TEXTBOOK_SEQUENCE_BITS = 22 };
 
-static inline int64_t bench_read_counter(void)
+static inline __attribute__((always_inline)) int64_t bench_textbook_next(_Atomic int64_t *word,
+                                                                         unsigned sequence_bits)
 {
-    if (!sleet_arch_counter_name())
-        return bench_now_ns();
-    return (int64_t)(sleet_arch_counter() & INT64_MAX);
-}
-
-/* The first ID of this millisecond. */
-static inline int64_t bench_first_by_clock(const bench_baseline *layout)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    int64_t ms = now.tv_sec * 1000 + (uint32_t)now.tv_nsec / 1000000;
-    return (ms - layout->epoch_ms) << layout->time_shift;
-}
-
-/* The same by a counter that is trusted blindly, and never set right. */
-static inline int64_t bench_first_by_counter(const bench_baseline *layout)
-{
-    __extension__ unsigned __int128 counts = (uint64_t)(bench_read_counter() - layout->epoch_count);
-    return (int64_t)(counts * layout->ms_per_count >> 64) << layout->time_shift;
-}
-
-typedef int64_t bench_first_id(const bench_baseline *layout);
-
-static __attribute__((noinline, cold, unused)) int64_t bench_wait_past(bench_baseline *words,
-                                                                       const bench_baseline *layout,
-                                                                       int64_t last,
-                                                                       bench_first_id *now)
-{
-    atomic_fetch_add_explicit(&words->waits, 1, memory_order_relaxed);
-    int64_t first;
-    while ((first = now(layout)) <= last)
-        continue;
-    return first;
-}
-
-BENCH_INLINE int64_t bench_follow(bench_baseline *words, const bench_baseline *layout, int64_t last,
-                                  int64_t first, bench_first_id *now)
-{
-    if (first > last)
-        return first;
-    if ((last & layout->sequence_mask) == layout->sequence_mask)
-        return bench_wait_past(words, layout, last, now);
-    return last + 1;
-}
-
-/* A lost race does not read the clock again. The word guards no other memory, so relaxed is enough.
- */
-BENCH_INLINE int64_t bench_advance(bench_baseline *words, const bench_baseline *layout,
-                                   bench_first_id *now)
-{
-    int64_t first = now(layout);
-    int64_t last = atomic_load_explicit(&words->shared_last, memory_order_relaxed);
-    while (true) {
-        int64_t id = bench_follow(words, layout, last, first, now);
-        if (atomic_compare_exchange_weak_explicit(&words->shared_last, &last, id,
-                                                  memory_order_relaxed, memory_order_relaxed))
-            return id;
+    int64_t mask = (INT64_C(1) << sequence_bits) - 1;
+    for (;;) {
+        struct timespec now;
+        clock_gettime(CLOCK_REALTIME, &now);
+        int64_t ms = now.tv_sec * 1000 + (uint32_t)now.tv_nsec / 1000000;
+        int64_t first = (ms - BENCH_TEXTBOOK_EPOCH_MS) << sequence_bits;
+        /* A lost race does not read the clock again; a full millisecond does. The word guards no
+         * other memory, so relaxed is enough. */
+        int64_t last = atomic_load_explicit(word, memory_order_relaxed);
+        while (__builtin_expect(first > last || (last & mask) != mask, 1)) {
+            int64_t id = first > last ? first : last + 1;
+            if (atomic_compare_exchange_weak_explicit(word, &last, id, memory_order_relaxed,
+                                                      memory_order_relaxed))
+                return id;
+        }
     }
 }
 

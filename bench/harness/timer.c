@@ -12,7 +12,7 @@ static reading read_both(void)
     int64_t narrowest = INT64_MAX;
     for (int i = 0; i < 32; i++) {
         int64_t before = bench_cycles();
-        int64_t ns = bench_now_ns();
+        int64_t ns = stopwatch_ns();
         int64_t width = bench_cycles() - before;
         if (width < narrowest) {
             narrowest = width;
@@ -28,13 +28,8 @@ double bench_cycles_per_ns(void)
     if (rate > 0)
         return rate;
     reading first = read_both();
-    bench_sleep_ns(10 * BENCH_MS_NS);
+    stopwatch_sleep(10 * MILLISECOND);
     reading last = read_both();
     rate = (double)(last.cycles - first.cycles) / (double)(last.ns - first.ns);
     return rate;
-}
-
-void bench_sleep_ns(int64_t ns)
-{
-    nanosleep(&(struct timespec){ns / BENCH_SECOND_NS, ns % BENCH_SECOND_NS}, NULL);
 }

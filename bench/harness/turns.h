@@ -1,68 +1,47 @@
-/* Subjects that take turns on one thread, in an order that is shuffled for each round.
+/* Calls that take turns on one thread, in an order that is shuffled for each round.
  *
  * A host changes speed, and loses its caches to its neighbours, from one moment to the next. Timed
- * one after the other, two copies of the same code differ severalfold. Taking turns, all subjects
- * meet the same moments. */
+ * one after the other, two copies of the same code differ severalfold. Taking turns, all meet the
+ * same moments. A run has one sleet call only, since two would warm each other's pages. */
 #ifndef BENCH_TURNS_H
 #define BENCH_TURNS_H
 
-#include "generator.h"
+#include "case.h"
+#include "common/histogram.h"
 
-typedef struct bench_player bench_player;
+enum { BENCH_MEMORY_SIZE = 1 << 20 };
 
-/* Returns the cycles that its timed part took, or a negative code. */
-typedef int64_t bench_turn(const bench_player *player, const void *context);
+typedef struct {
+    const char *name;
+    const bench_call *call;
+    bool has_neighbour; /* during its turns, a thread on another CPU calls sleet_next flat out */
+    uint64_t random;
+    histogram cycles;
+} bench_player;
 
-struct bench_player {
-    bench_generator generator;
-    bench_subject subject;
-    bench_turn *turn;
-    const void *details; /* for `turn` */
-    bool guest;          /* only another CPU has a lane */
-    int64_t *samples;
-    double p50_ns, p90_ns;
+typedef struct bench_rules bench_rules;
+
+/* The details of a bench_case that bench_take_turns measures. */
+struct bench_rules {
+    /* Records what it times in player->cycles. Returns a call's negative code, or else any. */
+    int64_t (*turn)(const bench_rules *rules, bench_generator generator, bench_player *player);
+    size_t bytes;      /* that the thread reads before each call */
+    int64_t period_ns; /* of calls on a schedule */
+    int64_t rest_ns;   /* the thread sleeps this long before each round */
+    bool reads_clock;  /* it calls clock_gettime last, as a program that stamps its events does */
+    int64_t calls;     /* in one record, if more than 1; the control then reads the counter */
+    bool keeps_timer;  /* otherwise a single call's figures are less the control's median */
+    double percents[4];
 };
 
-typedef struct {
-    bench_player players[BENCH_SUBJECTS_MAX + 8];
-    size_t count;
-    size_t rounds;
-    const void *context;
-    int64_t rest_ns; /* the thread sleeps this long before each round */
-} bench_turns;
+/* Reports the counters sleet.pN, textbook.pN and control.pN, in ns. In a case with two threads,
+ * sleet has a neighbour, and alone.pN, the same call with none, takes the textbook's place. */
+void bench_take_turns(bench_run *run, const bench_case *self, bench_generator generator);
 
-/* Adds a player, under the subject's own name if `name` is NULL. */
-bench_player *bench_turns_add(bench_turns *turns, const bench_subject *subject, const char *name,
-                              bench_turn *turn);
+/* Reads up to BENCH_MEMORY_SIZE, which pushes other data out of the CPU's caches. */
+void bench_read_memory(size_t bytes);
 
-/* A process's fifth generator finds its threads' caches by a slower way. So the library's players
- * are split into heats of four: the first player is in each, and so are all the other subjects. */
-typedef struct {
-    void (*add_players)(bench_turns *turns);
-    const void *details;
-    size_t number;
-} bench_heat;
-
-/* Registers FAMILY/all/threads:1/heat:N for each heat. `measure` is given its bench_heat. */
-void bench_add_heats(const char *family, void (*add_players)(bench_turns *turns),
-                     bench_function *measure, const void *details);
-
-/* Adds the players of this heat. */
-void bench_turns_begin(bench_turns *turns, const bench_heat *heat);
-
-/* Opens every player, takes turns for --duration, and fills in the percentiles. A call that waits
- * fails the run. False after bench_fail. */
-bool bench_turns_run(bench_turns *turns, bench_run *run, bench_layout layout);
-
-enum { BENCH_WARM_CALLS = 4096, BENCH_WARM_UP_CALLS = 64 };
-
-/* A turn of BENCH_WARM_CALLS warm calls. */
-int64_t bench_warm_turn(const bench_generator *generator, bench_loop *loop);
-
-/* Runs such turns on the wide layout, and reports each player's ns_per_id. */
-void bench_time_warm(bench_turns *turns, bench_run *run);
-
-/* Reports the counter PLAYER.NAME. */
-void bench_count_for(bench_run *run, const bench_player *player, const char *name, double value);
+/* Records a time in cycles, unless it is a call's negative code, and returns it. */
+int64_t bench_record(bench_player *player, int64_t cycles);
 
 #endif

@@ -1,79 +1,111 @@
-/* IDs a second from threads that mint flat out: below any cap, and against the standard one. */
+/* IDs a second from threads that mint flat out. sleet's are also checked for duplicates. A lane's
+ * IDs are consecutive until its tick or block ends, so a thread keeps only the ends of each span,
+ * which is cheap enough for the loop that is timed. */
 #include "measures.h"
 
-#include "harness/case.h"
-#include "harness/cpus.h"
-#include "harness/team.h"
+#include "common/ledger.h"
+#include "harness/timer.h"
 
-static int64_t mint(const bench_worker *worker)
+#include <err.h>
+#include <stdlib.h>
+
+enum {
+    CALLS_PER_LOOK = 2048, /* at the stopwatch */
+    SPANS_MAX = 4096       /* later ones are not kept; a lane needs one or two a millisecond */
+};
+
+typedef struct {
+    _Alignas(128) size_t count;
+    ledger_entry spans[SPANS_MAX];
+} thread_record;
+
+static void keep(thread_record *record, int64_t first, int64_t last)
 {
-    return bench_repeat_until(worker->generator, worker->end_ns);
+    if (first >= 0 && record->count < SPANS_MAX)
+        record->spans[record->count++] = (ledger_entry){first, .last = last};
 }
 
-static void measure_rate(bench_run *run, const bench_case *self, const bench_generator *generator)
+static int64_t mint_and_record(const bench_worker *worker)
 {
-    bench_team_rate(run, generator, self->threads, mint, NULL);
+    thread_record *record = (thread_record *)worker->context + worker->index;
+    sleet *gen = worker->generator.gen;
+    int64_t first = INT64_MIN, last = INT64_MIN, calls = 0;
+    record->count = 0;
+    do {
+        for (int i = 0; i < CALLS_PER_LOOK; i++) {
+            int64_t id = sleet_next(gen);
+            if (__builtin_expect(id - 1 != last, 0)) {
+                if (id < 0)
+                    return id;
+                keep(record, first, last);
+                first = id;
+            }
+            last = id;
+        }
+        calls += CALLS_PER_LOOK;
+    } while (stopwatch_ns() < worker->end_ns);
+    keep(record, first, last);
+    return calls;
 }
 
-static void measure_sustained(bench_run *run, const bench_case *self,
-                              const bench_generator *generator)
+static void count_duplicates(const ledger_entry *repeat, const ledger_entry *original,
+                             int64_t count, void *duplicates)
 {
-    measure_rate(run, self, generator);
-    sleet_description plan;
-    sleet_describe(generator->library, &plan, sizeof plan);
-    bench_count(run, "designed",
-                (double)(self->threads == 1 ? plan.thread_per_second : plan.total_per_second));
+    (void)repeat, (void)original;
+    *(int64_t *)duplicates += count;
 }
 
-static int64_t mint_from_own_stream(const bench_worker *worker)
+static void check(bench_run *run, const thread_record *records, unsigned threads)
 {
-    sleet *library = worker->generator->library;
-    const bench_generator own = {.library = library,
-                                 .stream = sleet_stream_for(library, worker->index)};
-    return own.stream ? bench_repeat_until(&own, worker->end_ns) : SLEET_EINVAL;
+    ledger book = {0};
+    int64_t checked = 0, duplicates = 0;
+    for (const thread_record *record = records; record < records + threads; record++)
+        for (size_t i = 0; i < record->count && ledger_add(&book, record->spans[i]); i++)
+            checked += record->spans[i].last - record->spans[i].first + 1;
+    ledger_settle(&book, INT64_MAX, count_duplicates, &duplicates);
+    ledger_free(&book);
+    bench_count(run, "checked", (double)checked);
+    bench_count(run, "duplicates", (double)duplicates);
 }
 
-static void measure_own_streams(bench_run *run, const bench_case *self,
-                                const bench_generator *generator)
+static void measure_sleet(bench_run *run, const bench_case *self, bench_generator generator)
 {
-    bench_team_rate(run, generator, self->threads, mint_from_own_stream, NULL);
+    thread_record *records = aligned_alloc(128, self->threads * sizeof *records);
+    if (!records)
+        errx(1, "out of memory");
+    double rate = bench_run_workers(run, generator, self->threads, mint_and_record, records);
+    if (rate >= 0) {
+        bench_count(run, "ids_per_second", rate);
+        check(run, records, self->threads);
+    }
+    free(records);
 }
 
-static void add_streams(void)
+static int64_t repeat(const bench_worker *worker)
 {
-    static const bench_subject own = {"sleet_own_stream", BENCH_SLEET, .options = "streams=4"};
-    static const bench_subject contended[] = {
-        {"sleet_one_stream", BENCH_SLEET, .on_stream = true, .options = "streams=4"},
-        {"sleet_no_streams", BENCH_SLEET, .on_stream = true, .options = "streams=0"},
-        {"sleet_strict", BENCH_SLEET, .options = "order=strict"},
-    };
-    for (unsigned threads = 1; threads <= 2; threads++)
-        bench_add_case(&(bench_case){"streams", measure_own_streams, .threads = threads}, &own);
-    for (size_t i = 0; i < sizeof contended / sizeof *contended; i++)
-        bench_add_case(&(bench_case){"streams", measure_rate, .threads = 2}, &contended[i]);
+    const bench_call *call = worker->context;
+    int64_t calls = 0;
+    do {
+        call->repeat(worker->generator, 0, CALLS_PER_LOOK);
+        calls += CALLS_PER_LOOK;
+    } while (stopwatch_ns() < worker->end_ns);
+    return calls;
+}
+
+static void measure_other(bench_run *run, const bench_case *self, bench_generator generator)
+{
+    bench_call call = *self->call;
+    bench_count(run, "ids_per_second",
+                bench_run_workers(run, generator, self->threads, repeat, &call));
 }
 
 void bench_add_rate(void)
 {
-    unsigned cpus = bench_cpu_count();
-    bench_case rate = {"rate", measure_rate, .kinds = BENCH_ALL & ~BENCH_EMPTY};
-    for (rate.threads = 1; rate.threads; rate.threads = bench_more_threads(rate.threads))
-        bench_add_cases(&rate);
-
-    bench_case forked = {"processes", measure_rate, .processes = true};
-    for (forked.threads = 1; forked.threads <= 2; forked.threads++) {
-        bench_add_case(&forked, bench_subject_named("sleet_shared"));
-        bench_add_case(&forked, bench_subject_named("cas"));
-        bench_add_case(&forked, bench_subject_named("cas_counter"));
-        bench_add_case(&forked, bench_subject_named("counter"));
+    for (unsigned threads = 1; threads; threads = bench_more_threads(threads)) {
+        bench_case rate = {"rate", measure_sleet, .wide = true, .may_wait = true, threads};
+        bench_add_case(rate, &bench_next);
+        rate.measure = measure_other;
+        bench_add_case(rate, &bench_textbook);
+        bench_add_case(rate, &bench_counter);
     }
-
-    bench_case sustained = {"sustained",          measure_sustained,
-                            .kinds = BENCH_SLEET, .layout = BENCH_STANDARD,
-                            .threads = 1,         .may_wait = true};
-    bench_add_cases(&sustained);
-    sustained.threads = cpus;
-    if (cpus > 1)
-        bench_add_cases(&sustained);
-    add_streams();
 }

@@ -53,6 +53,8 @@ static bool lacks_a_figure(const bench_summary *summary)
         lacking |= lacks_rate(&summary->rates[i]);
     for (size_t i = 0; i < BENCH_CALL_KINDS; i++)
         lacking |= lacks(summary->calls[i].warm_ns) || lacks(summary->calls[i].cold_p50_ns);
+    for (size_t i = 0; i < BENCH_GATEWAY_KINDS; i++)
+        lacking |= lacks(summary->gateway[i].p50_ns);
     for (size_t i = 0; i < BENCH_TAIL_KINDS; i++)
         lacking |= isnan(summary->tails[i].p50_ns) != 0;
     return lacking;
@@ -141,11 +143,10 @@ static void judge_latency(bench_summary *summary)
             control->p99_9_ns / 1e3);
 
     bench_versus lane = summary->calls[BENCH_LANE].cold_p50_ns;
-    bench_versus inlined = summary->calls[BENCH_INLINE_STREAM].cold_p50_ns;
-    if (lane.sleet > 0.9 * lane.textbook && inlined.sleet < 0.7 * lane.sleet)
+    if (lane.sleet > lane.textbook)
         find(summary, "cold", BENCH_NOTE,
-             "Where calls are rare, use an inline stream, or call sleet_warm beforehand.",
-             "A cold sleet_next gains little or nothing on the textbook generator here.");
+             "Where calls are rare, call sleet_warm while you wait for the event that needs an ID.",
+             "A cold sleet_next gains nothing on the textbook generator here.");
 }
 
 void bench_judge_summary(bench_summary *summary)

@@ -1,8 +1,7 @@
 #include "host.h"
 
-#include "harness/cpus.h"
-#include "harness/generator.h"
-#include "harness/timer.h"
+#include "common/stopwatch.h"
+#include "harness/case.h"
 
 #include <err.h>
 #include <hwloc.h>
@@ -96,9 +95,9 @@ static void read_places(bench_host *host, hwloc_topology_t topology)
     hwloc_bitmap_t tickless = read_cpu_list(SYSTEM "cpu/nohz_full");
     host->isolated = (unsigned)hwloc_bitmap_weight(isolated);
     host->tickless = (unsigned)hwloc_bitmap_weight(tickless);
-    host->used_count = bench_cpu_count();
+    host->used_count = (unsigned)bench_given.cpu_count;
     for (unsigned i = 0; i < host->used_count; i++) {
-        unsigned cpu = bench_cpu(i);
+        unsigned cpu = (unsigned)bench_given.cpus[i];
         hwloc_obj_t unit = hwloc_get_pu_obj_by_os_index(topology, cpu);
         hwloc_obj_t core =
             unit ? hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_CORE, unit) : NULL;
@@ -157,19 +156,14 @@ static cpu_time read_cpu_time(void)
 static double watch_busy_share(void)
 {
     cpu_time before = read_cpu_time();
-    bench_sleep_ns(BENCH_SECOND_NS / 4);
+    stopwatch_sleep(SECOND / 4);
     cpu_time after = read_cpu_time();
     return after.all > before.all ? (after.busy - before.busy) / (after.all - before.all) : 0;
 }
 
 static bool read_plan(bench_host *host, sleet_error *error)
 {
-    bench_options options;
-    if (!bench_spell_options(&options, NULL, bench_subject_named("sleet"), BENCH_STANDARD, "")) {
-        *error = (sleet_error){SLEET_EINVAL, "--options is too long"};
-        return false;
-    }
-    sleet *library = sleet_inspect(options.text, error);
+    sleet *library = bench_open(sleet_inspect, &(bench_case){.wide = false}, error);
     if (!library)
         return false;
     sleet_description plan;
@@ -185,7 +179,7 @@ static bool read_plan(bench_host *host, sleet_error *error)
 
 bool bench_read_host(bench_host *host, sleet_error *error)
 {
-    host->started_ms = bench_clock_ns(CLOCK_REALTIME) / BENCH_MS_NS;
+    host->started_ms = stopwatch_wall_ns() / MILLISECOND;
     if (!read_plan(host, error))
         return false;
     struct utsname system;

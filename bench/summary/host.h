@@ -2,6 +2,7 @@
 #ifndef BENCH_HOST_H
 #define BENCH_HOST_H
 
+#include "common/cpus.h"
 #include "harness/text.h"
 
 #include <sleet.h>
@@ -23,13 +24,13 @@ typedef struct {
     double busy_share;           /* of all CPUs' time, just before the run */
     int64_t started_ms;
 
-    /* The CPUs of the affinity mask, in the order of bench_cpu. */
+    /* The CPUs of the affinity mask, one of each core first. */
     unsigned used_count;
     struct bench_place {
         unsigned cpu;
         int core, numa_node;
         bool isolated;
-    } used[CPU_SETSIZE];
+    } used[CPUS_MAX];
 
     /* What a generator with the standard layout and --options does here. */
     char clock[16], clock_reason[160];

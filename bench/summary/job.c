@@ -1,15 +1,16 @@
 #include "job.h"
 
-#include "harness/process.h"
-#include "harness/samples.h"
-#include "harness/timer.h"
+#include "common/stopwatch.h"
+#include "harness/settings.h"
 #include "host.h"
 
 #include <err.h>
 #include <fcntl.h>
 #include <math.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -28,15 +29,15 @@ static bool end_after(int64_t ns)
 static _Noreturn void become(const bench_job *job, int64_t left_ns, int out)
 {
     char filter[128], duration[48], scratch[sizeof bench_given.scratch + 16];
-    char options[sizeof(bench_options) + 16];
+    char options[sizeof bench_given.options + 16];
     snprintf(filter, sizeof filter, "--benchmark_filter=%s", job->filter);
     snprintf(duration, sizeof duration, "--duration=%f",
-             (double)(job->duration_ns > BENCH_MS_NS ? job->duration_ns : BENCH_MS_NS) / 1e9);
+             (double)(job->duration_ns > MILLISECOND ? job->duration_ns : MILLISECOND) / 1e9);
     /* Inside ours, so that we remove what a killed process leaves. */
     snprintf(scratch, sizeof scratch, "--scratch=%s", bench_given.scratch);
     snprintf(options, sizeof options, "--options=%s", bench_given.options);
-    if (dup2(out, STDOUT_FILENO) >= 0 && end_after(left_ns) &&
-        (!job->cpus || sched_setaffinity(0, sizeof *job->cpus, job->cpus) == 0))
+    if (dup2(out, STDOUT_FILENO) >= 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
+        end_after(left_ns) && (!job->cpus || sched_setaffinity(0, CPUS_MAX / 8, job->cpus) == 0))
         execl("/proc/self/exe", "sleet-bench", "--benchmark_format=json", filter, duration, scratch,
               options, (char *)NULL);
     warn("cannot start a benchmark");
@@ -67,7 +68,7 @@ static void keep_runs(bench_job *job, const json_t *report, int status)
 
 bool bench_job_run(bench_job *job, int64_t deadline_ns)
 {
-    int64_t left_ns = deadline_ns - bench_now_ns();
+    int64_t left_ns = deadline_ns - stopwatch_ns();
     if (left_ns <= 0)
         return false;
     if (!job->runs)
@@ -75,7 +76,9 @@ bool bench_job_run(bench_job *job, int64_t deadline_ns)
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         err(1, "cannot make a pipe");
-    pid_t child = bench_fork();
+    pid_t child = fork();
+    if (child < 0)
+        err(1, "cannot start a process");
     if (child == 0)
         become(job, left_ns, ends[1]);
     close(ends[1]);
@@ -93,9 +96,15 @@ bool bench_job_run(bench_job *job, int64_t deadline_ns)
     return in_time;
 }
 
+static int compare(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
 bench_figure bench_job_figure(const bench_job *job, const char *part, const char *counter)
 {
-    int64_t thousandths[BENCH_PROCESSES_MAX];
+    double values[BENCH_PROCESSES_MAX];
     bench_figure figure = {.median = NAN, .largest = NAN};
     for (size_t i = 0; i < json_array_size(job->runs) && figure.count < BENCH_PROCESSES_MAX; i++) {
         const json_t *run = json_array_get(job->runs, i);
@@ -103,12 +112,12 @@ bench_figure bench_job_figure(const bench_job *job, const char *part, const char
         if (!value || !strstr(json_string_value(json_object_get(run, "name")), part))
             continue;
         figure.sum += json_number_value(value);
-        thousandths[figure.count++] = (int64_t)(json_number_value(value) * 1000);
+        values[figure.count++] = json_number_value(value);
     }
     if (figure.count) {
-        bench_samples_sort(thousandths, figure.count);
-        figure.median = (double)bench_percentile(thousandths, figure.count, 50) / 1000;
-        figure.largest = (double)thousandths[figure.count - 1] / 1000;
+        qsort(values, figure.count, sizeof *values, compare);
+        figure.median = values[(figure.count - 1) / 2];
+        figure.largest = values[figure.count - 1];
     }
     return figure;
 }

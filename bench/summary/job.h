@@ -11,7 +11,7 @@
 typedef struct {
     char filter[96];
     int64_t duration_ns;
-    const cpu_set_t *cpus; /* NULL for those of this process */
+    const cpu_set_t *cpus; /* of CPUS_MAX bits; NULL for those of this process */
     json_t *runs;          /* of all its processes so far, as Google Benchmark reports them */
     char failure[256];     /* the first, or empty */
 } bench_job;

@@ -52,7 +52,7 @@ static json_t *host_of(const bench_host *host)
 
 static json_t *generator_of(const bench_host *host)
 {
-    char options[8192];
+    char options[sizeof bench_given.options];
     BENCH_COPY(options, bench_given.options);
     return json_pack("{ss ss ss sI sI}",
         "options", options,
@@ -68,6 +68,11 @@ static json_t *call_of(const bench_call_cost *call)
         "warm_ns", versus(call->warm_ns),
         "cold_p50_ns", versus(call->cold_p50_ns),
         "cold_p90_ns", versus(call->cold_p90_ns));
+}
+
+static json_t *gateway_of(const bench_gateway_cost *call)
+{
+    return json_pack("{so so}", "p50_ns", versus(call->p50_ns), "p99_ns", versus(call->p99_ns));
 }
 
 static json_t *rate_of(const bench_rate *rate)
@@ -112,7 +117,7 @@ void bench_print_json(FILE *out, const bench_summary *summary)
     char started[SLEET_TIME_TEXT_SIZE] = "";
     sleet_format_time(summary->host.started_ms, started, sizeof started);
 
-    json_t *report = json_pack("{si ss ss sf sb sI sI so so s{si so so so} so so s{si so so so} so}",
+    json_t *report = json_pack("{si ss ss sf sb sI sI so so s{si so so so} s{si so so} so so s{si so so so} so}",
         "format", FORMAT_VERSION,
         "version", sleet_version(),
         "started", started,
@@ -127,6 +132,10 @@ void bench_print_json(FILE *out, const bench_summary *summary)
             "lane", call_of(&summary->calls[BENCH_LANE]),
             "stream", call_of(&summary->calls[BENCH_STREAM]),
             "inline_stream", call_of(&summary->calls[BENCH_INLINE_STREAM]),
+        "gateway",
+            "calls_per_second", BENCH_GATEWAY_PER_SECOND,
+            "next", gateway_of(&summary->gateway[BENCH_GATEWAY_NEXT]),
+            "next_at", gateway_of(&summary->gateway[BENCH_GATEWAY_NEXT_AT]),
         "rates", rates,
         "rate_across_nodes", summary->across_nodes.cpus ? rate_of(&summary->across_nodes) : json_null(),
         "tail",

@@ -2,9 +2,8 @@
  * and share evenly what is left of --limit. So a slow or a large host gets fewer repetitions. */
 #include "summary.h"
 
-#include "harness/cpus.h"
+#include "common/stopwatch.h"
 #include "harness/settings.h"
-#include "harness/timer.h"
 #include "job.h"
 
 #include <unistd.h>
@@ -19,7 +18,7 @@ typedef struct {
 } stage;
 
 enum { CALLS, TAILS, RATES, STAGES };
-enum { WARM, COLD }; /* the jobs of CALLS */
+enum { WARM, COLD, GATEWAY }; /* the jobs of CALLS */
 
 /* Of those that have time for one more pass, the one that has had the least. */
 static stage *next_stage(stage *stages, int64_t left_ns)
@@ -40,7 +39,7 @@ static bool run_stages(stage *stages, int64_t deadline_ns)
 {
     bool terminal = isatty(STDERR_FILENO), all_ran = true;
     fputs(terminal ? "" : "Measuring ", stderr);
-    int64_t now_ns = bench_now_ns();
+    int64_t now_ns = stopwatch_ns();
     for (stage *next; (next = next_stage(stages, deadline_ns - now_ns)); next->passes++) {
         if (terminal)
             fprintf(stderr, "\r\033[K%s; at most %.0f s to go", next->title,
@@ -51,50 +50,55 @@ static bool run_stages(stage *stages, int64_t deadline_ns)
             if (!bench_job_run(&next->jobs[i], deadline_ns) && next->passes == 0)
                 all_ran = false;
         int64_t begun_ns = now_ns;
-        now_ns = bench_now_ns();
+        now_ns = stopwatch_ns();
         next->spent_ns += now_ns - begun_ns;
     }
     fputs(terminal ? "\r\033[K" : "\n", stderr);
     return all_ran;
 }
 
-typedef struct {
-    const char *pair, *ours, *textbook;
-} call_names;
-
-static bench_versus versus(const bench_job *job, const call_names *names, const char *counter)
+static bench_versus versus(const bench_job *job, const char *call, int percent)
 {
-    char ours[48], textbook[48];
-    snprintf(ours, sizeof ours, "%s.%s", names->ours, counter);
-    snprintf(textbook, sizeof textbook, "%s.%s", names->textbook, counter);
-    return (bench_versus){bench_job_figure(job, names->pair, ours).median,
-                          bench_job_figure(job, names->pair, textbook).median};
+    char ours[32], textbook[32];
+    snprintf(ours, sizeof ours, "sleet.p%d", percent);
+    snprintf(textbook, sizeof textbook, "textbook.p%d", percent);
+    return (bench_versus){bench_job_figure(job, call, ours).median,
+                          bench_job_figure(job, call, textbook).median};
 }
 
-static void fill_calls(bench_summary *summary, const bench_job *warm, const bench_job *cold)
+static void fill_calls(bench_summary *summary, const bench_job *jobs)
 {
-    static const call_names names[] = {
-        [BENCH_LANE] = {"/pair:next/", "sleet", "cas"},
-        [BENCH_STREAM] = {"/pair:stream/", "sleet_stream", "cas"},
-        [BENCH_INLINE_STREAM] = {"/pair:inline/", "sleet_inline", "cas_inline"},
-    };
+    static const char *const calls[] = {[BENCH_LANE] = "/next/",
+                                        [BENCH_STREAM] = "/stream_library/",
+                                        [BENCH_INLINE_STREAM] = "/stream/"};
     for (size_t i = 0; i < BENCH_CALL_KINDS; i++)
         summary->calls[i] =
-            (bench_call_cost){versus(warm, &names[i], "ns_per_id"), versus(cold, &names[i], "p50"),
-                              versus(cold, &names[i], "p90")};
-    summary->call_processes = bench_job_figure(cold, names[BENCH_LANE].pair, "rounds").count;
+            (bench_call_cost){versus(&jobs[WARM], calls[i], 50), versus(&jobs[COLD], calls[i], 50),
+                              versus(&jobs[COLD], calls[i], 90)};
+    for (size_t i = 0; i < BENCH_GATEWAY_KINDS; i++) {
+        const char *call = i == BENCH_GATEWAY_NEXT ? "/next/" : "/next_at/";
+        summary->gateway[i] = (bench_gateway_cost){versus(&jobs[GATEWAY], call, 50),
+                                                   versus(&jobs[GATEWAY], call, 99)};
+    }
+    summary->call_processes = bench_job_figure(&jobs[COLD], "/next/", "samples").count;
+}
+
+static bench_figure tail_figure(const bench_job *job, size_t kind, const char *percent)
+{
+    static const char *const players[] = {[BENCH_TAIL_SLEET] = "sleet",
+                                          [BENCH_TAIL_TEXTBOOK] = "textbook",
+                                          [BENCH_TAIL_CONTROL] = "control"};
+    char counter[32];
+    snprintf(counter, sizeof counter, "%s.p%s", players[kind], percent);
+    return bench_job_figure(job, "tail/", counter);
 }
 
 static void fill_tails(bench_summary *summary, const bench_job *job)
 {
-    static const char *const names[] = {[BENCH_TAIL_SLEET] = "/sleet/",
-                                        [BENCH_TAIL_TEXTBOOK] = "/cas/",
-                                        [BENCH_TAIL_CONTROL] = "/empty/"};
     for (size_t i = 0; i < BENCH_TAIL_KINDS; i++)
-        summary->tails[i] = (bench_tail){bench_job_figure(job, names[i], "p50").median,
-                                         bench_job_figure(job, names[i], "p99").median,
-                                         bench_job_figure(job, names[i], "p99.9").median,
-                                         bench_job_figure(job, names[i], "p100").largest};
+        summary->tails[i] =
+            (bench_tail){tail_figure(job, i, "50").median, tail_figure(job, i, "99").median,
+                         tail_figure(job, i, "99.9").median, tail_figure(job, i, "100").largest};
 }
 
 static bench_rate row_for(const struct bench_place *places, unsigned cpus)
@@ -121,27 +125,25 @@ static bench_rate row_across_nodes(const bench_host *host, cpu_set_t *cpus)
         far--;
     if (far == near || near[1].numa_node != near->numa_node)
         return (bench_rate){0};
-    CPU_ZERO(cpus);
-    CPU_SET(near->cpu, cpus);
-    CPU_SET(far->cpu, cpus);
+    CPU_SET_S(near->cpu, CPUS_MAX / 8, cpus);
+    CPU_SET_S(far->cpu, CPUS_MAX / 8, cpus);
     return row_for((struct bench_place[]){*near, *far}, 2);
 }
 
 static bench_job job_for(const bench_rate *row, const cpu_set_t *cpus)
 {
     bench_job job = {.duration_ns = bench_given.duration_ns / 5, .cpus = cpus};
-    snprintf(job.filter, sizeof job.filter, "^(checked/sleet|rate/cas|rate/counter)/threads:%u/",
-             row->cpus);
+    snprintf(job.filter, sizeof job.filter, "^rate/.*/threads:%u/", row->cpus);
     return job;
 }
 
 static void fill_row(bench_rate *row, const bench_job *job)
 {
-    row->per_second = (bench_versus){bench_job_figure(job, "/sleet/", "ids_per_second").median,
-                                     bench_job_figure(job, "/cas/", "ids_per_second").median};
+    row->per_second = (bench_versus){bench_job_figure(job, "/next/", "ids_per_second").median,
+                                     bench_job_figure(job, "/textbook/", "ids_per_second").median};
     row->control_per_second = bench_job_figure(job, "/counter/", "ids_per_second").median;
-    row->checked = (int64_t)bench_job_figure(job, "/sleet/", "checked").sum;
-    row->duplicates = (int64_t)bench_job_figure(job, "/sleet/", "duplicates").sum;
+    row->checked = (int64_t)bench_job_figure(job, "/next/", "checked").sum;
+    row->duplicates = (int64_t)bench_job_figure(job, "/next/", "duplicates").sum;
 }
 
 static void plan_rates(bench_summary *summary, stage *rates, cpu_set_t *apart)
@@ -162,20 +164,21 @@ void bench_measure_summary(bench_summary *summary, int64_t start_ns)
     stage stages[] = {
         [CALLS] = {"Timing single calls",
                    BENCH_PROCESSES_MAX,
-                   {[WARM] = {"^pair_warm/.*:(next|stream|inline)/", .duration_ns = run_ns / 10},
-                    [COLD] = {"^pair_cold_1024/.*:(next|stream|inline)/", .duration_ns = run_ns}},
-                   .job_count = 2},
+                   {[WARM] = {"^warm/(next|stream.*)/", .duration_ns = run_ns / 10},
+                    [COLD] = {"^cold/(next|stream.*)/", .duration_ns = run_ns},
+                    [GATEWAY] = {"^gateway/next(_at)?/", .duration_ns = run_ns}},
+                   .job_count = 3},
         [TAILS] = {"Timing calls on a schedule",
                    9,
                    {{"^tail/", .duration_ns = run_ns}},
                    .job_count = 1},
         [RATES] = {"Minting flat out", .passes_max = 9},
     };
-    cpu_set_t apart;
-    plan_rates(summary, &stages[RATES], &apart);
+    cpu_set_t apart[CPUS_MAX / CPU_SETSIZE] = {0};
+    plan_rates(summary, &stages[RATES], apart);
     summary->out_of_time = !run_stages(stages, start_ns + bench_given.limit_ns);
 
-    fill_calls(summary, &stages[CALLS].jobs[WARM], &stages[CALLS].jobs[COLD]);
+    fill_calls(summary, stages[CALLS].jobs);
     fill_tails(summary, stages[TAILS].jobs);
     for (size_t i = 0; i < stages[RATES].job_count; i++)
         fill_row(i < summary->rate_count ? &summary->rates[i] : &summary->across_nodes,
@@ -187,5 +190,5 @@ void bench_measure_summary(bench_summary *summary, int64_t start_ns)
             bench_job_free(job);
         }
     }
-    summary->seconds = (double)(bench_now_ns() - start_ns) / 1e9;
+    summary->seconds = (double)(stopwatch_ns() - start_ns) / 1e9;
 }

@@ -76,9 +76,9 @@ static cell side_by_side(bench_versus figures)
 static void print_calls(screen *self, const bench_summary *summary)
 {
     static const char *const names[] = {
-        [BENCH_LANE] = "sleet_next, on a lane (a counter per CPU)",
-        [BENCH_STREAM] = "sleet_stream_next (a counter per key)",
-        [BENCH_INLINE_STREAM] = "sleet_stream_next_inline, both inlined",
+        [BENCH_LANE] = "sleet_next",
+        [BENCH_STREAM] = "a stream, through the library",
+        [BENCH_INLINE_STREAM] = "a stream, compiled into the caller",
     };
     line(self, "%-45s%17s%17s%17s", "One call in ns, sleet / textbook", "warm", "cold p50",
          "cold p90");
@@ -91,6 +91,17 @@ static void print_calls(screen *self, const bench_summary *summary)
          "  Warm is in a tight loop; cold is after other work has read 1 MiB. Medians of %u "
          "process%s.",
          summary->call_processes, summary->call_processes == 1 ? "" : "es");
+}
+
+static void print_gateway(screen *self, const bench_summary *summary)
+{
+    line(self, "A gateway: %d calls a second, 512 KiB read between %24s%17s",
+         BENCH_GATEWAY_PER_SECOND, "p50", "p99");
+    for (size_t i = 0; i < BENCH_GATEWAY_KINDS; i++)
+        line(self, "  %-60s%17s%17s",
+             i == BENCH_GATEWAY_NEXT ? "sleet_next" : "sleet_next_at, which is given the time",
+             side_by_side(summary->gateway[i].p50_ns).text,
+             side_by_side(summary->gateway[i].p99_ns).text);
 }
 
 static void print_rate(screen *self, const bench_rate *rate)
@@ -184,6 +195,7 @@ void bench_print_screen(FILE *out, const bench_summary *summary)
     print_host(&self, &summary->host);
     gap(&self);
     print_calls(&self, summary);
+    print_gateway(&self, summary);
     gap(&self);
     print_rates(&self, summary);
     gap(&self);

@@ -1,5 +1,5 @@
 /* sleet-bench --summary: read the host, measure, judge, and print. A figure that could not be
- * measured is NaN. The textbook generator is the baseline `cas`. */
+ * measured is NaN. */
 #ifndef BENCH_SUMMARY_H
 #define BENCH_SUMMARY_H
 
@@ -8,9 +8,10 @@
 #include <stdio.h>
 
 enum { BENCH_LANE, BENCH_STREAM, BENCH_INLINE_STREAM, BENCH_CALL_KINDS };
+enum { BENCH_GATEWAY_NEXT, BENCH_GATEWAY_NEXT_AT, BENCH_GATEWAY_KINDS };
 enum { BENCH_TAIL_SLEET, BENCH_TAIL_TEXTBOOK, BENCH_TAIL_CONTROL, BENCH_TAIL_KINDS };
 enum {
-    BENCH_RATES_MAX = 12, /* 1 to 1,024 CPUs, and two on different NUMA nodes */
+    BENCH_RATES_MAX = 15, /* 1 to 8,192 CPUs, and two on different NUMA nodes */
     BENCH_FINDINGS_MAX = 16,
     /* With the line of progress, that makes 40. */
     BENCH_SCREEN_LINES = 39,
@@ -24,6 +25,10 @@ typedef struct {
 typedef struct {
     bench_versus warm_ns, cold_p50_ns, cold_p90_ns;
 } bench_call_cost;
+
+typedef struct {
+    bench_versus p50_ns, p99_ns;
+} bench_gateway_cost;
 
 typedef struct {
     unsigned cpus, cores, numa_nodes;
@@ -48,7 +53,8 @@ typedef struct {
 typedef struct {
     bench_host host;
     bench_call_cost calls[BENCH_CALL_KINDS];
-    unsigned call_processes;           /* that the calls' figures are the medians of */
+    unsigned call_processes; /* that the calls' figures are the medians of */
+    bench_gateway_cost gateway[BENCH_GATEWAY_KINDS];
     bench_rate rates[BENCH_RATES_MAX]; /* by their count of CPUs */
     size_t rate_count;
     bench_rate across_nodes; /* no CPUs unless the run has two NUMA nodes */

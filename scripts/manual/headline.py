@@ -7,14 +7,15 @@ from . import markdown
 PAGE = Path("docs/performance.md")
 README = Path("README.md")
 CALLS = {
-    "`sleet_next`, warm": "One call, in a tight loop",
-    "`sleet_next`, cold": "One cold call, after other work has emptied the CPU's caches",
-    "`sleet_stream_next_inline`, cold": "One cold call on a stream, with both generators inlined",
+    "`sleet_next`, warm": "`sleet_next` in a tight loop",
+    "`sleet_next`, cold": "`sleet_next` after other work has emptied the CPU's caches",
+    "`sleet_next`, p50": "`sleet_next` in an order gateway, 20,000 times a second",
 }
 
 
 def paragraph() -> str:
-    calls = {row[0]: row[1:3] for row in markdown.cells(markdown.region(PAGE, "calls"))}
+    tables = markdown.region(PAGE, "calls") + markdown.region(PAGE, "gateway")
+    calls = {row[0]: row[1:3] for row in markdown.cells(tables)}
     rows = [[plain, *calls[name]] for name, plain in CALLS.items()]
     cpus, *rates = markdown.cells(markdown.region(PAGE, "rates"))[-1][:3]
     rows.append([f"IDs from {cpus} CPUs at once, with extra sequence bits", *rates])

@@ -8,7 +8,7 @@
 #ifndef STRESS_JUDGE_H
 #define STRESS_JUDGE_H
 
-#include "ledger.h"
+#include "common/ledger.h"
 #include "trail.h"
 
 typedef enum {

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 
+#include "common/random.h"
 #include "common/stopwatch.h"
-#include "random.h"
 
 /* The mean time between the faults of one seat. */
 enum { INTERVAL_US = 40000, LONGEST_STOP_MS = 100, LONGEST_SHARED_STOP_MS = 1000 };

@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/random.h"
 #include "common/stopwatch.h"
-#include "random.h"
 #include "work/worker.h"
 
 bool crew_init(stress_crew *crew, shared_arena *arena, judge *checker)

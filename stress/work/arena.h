@@ -9,7 +9,7 @@
 
 #include "check/stream_order.h"
 #include "check/trail.h"
-#include "histogram.h"
+#include "common/histogram.h"
 #include "settings.h"
 
 /* All but the trail adds up over the seat's lives, and is read once they are over. */

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/prctl.h>
 
+#include "common/random.h"
 #include "common/stopwatch.h"
-#include "random.h"
 
 enum { IDS_PER_READING = 128 };
 

@@ -11,9 +11,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/random.h"
 #include "common/stopwatch.h"
 #include "minter.h"
-#include "random.h"
 
 /* ThreadSanitizer cannot start a thread in the child of a process that had several. */
 #if defined(__SANITIZE_THREAD__)

@@ -2,16 +2,17 @@ if(NOT TARGET sleet-bench)
     return()
 endif()
 
-foreach(name baselines findings instruments score)
-    sleet_add_test(bench_${name} ${name}.c LIBRARIES sleet_bench_harness)
-endforeach()
+sleet_add_test(bench_findings findings.c LIBRARIES sleet_bench_parts)
+sleet_add_test(bench_instruments instruments.c LIBRARIES sleet_bench_parts)
+sleet_add_test(bench_score score.c ${PROJECT_SOURCE_DIR}/bench/alternatives/score.c
+               LIBRARIES sleet_bench_parts)
+sleet_add_script_test(bench_command command.sh)
 
-add_library(bench_test_peer MODULE peer.c)
-sleet_add_script_test(bench_command command.sh $<TARGET_FILE:bench_test_peer>)
-
-add_executable(bench_test_simulated simulated.c)
-target_link_libraries(bench_test_simulated PRIVATE sleet_bench_program PkgConfig::sleet_hwloc)
-foreach(function sched_getaffinity sched_setaffinity pthread_attr_setaffinity_np sleet_next)
+add_executable(bench_test_simulated simulated.c
+    ${PROJECT_SOURCE_DIR}/bench/main.c ${PROJECT_SOURCE_DIR}/bench/measures/rate.c)
+target_compile_definitions(bench_test_simulated PRIVATE SLEET_NO_INLINE)
+target_link_libraries(bench_test_simulated PRIVATE sleet_bench_parts)
+foreach(function sched_getaffinity sched_setaffinity sleet_pin sleet_next)
     target_link_options(bench_test_simulated PRIVATE LINKER:--wrap=${function})
 endforeach()
 sleet_add_script_test(bench_summary summary.sh $<TARGET_FILE:bench_test_simulated>)
@@ -25,11 +26,4 @@ if(SLEET_GDB AND NOT CMAKE_CROSSCOMPILING)
         target_link_libraries(bench_test_probed PRIVATE sleet::sleet)
         sleet_add_script_test(bench_probes probes.sh $<TARGET_FILE:bench_test_probed>)
     endif()
-endif()
-
-find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
-if(Python3_FOUND)
-    add_test(NAME bench_report COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/report.py)
-    set_tests_properties(bench_report PROPERTIES
-        ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/bench/report)
 endif()

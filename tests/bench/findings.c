@@ -14,10 +14,10 @@ static bench_summary healthy(unsigned cpus)
     bench_summary made = {
         .host = {.clock = "tsc", .governor = "performance", .cpus = cpus},
         .calls = {call, call, call},
+        .gateway = {{{30, 40}, {90, 200}}, {{20, 40}, {90, 200}}},
         .tails = {tail, tail, tail},
         .across_nodes = {2, 2, 2, {160e6, 9e6}, 170e6, .checked = 1000},
     };
-    made.calls[BENCH_INLINE_STREAM].cold_p50_ns.sleet = 20;
     for (unsigned used = 1; used <= cpus; used *= 2) {
         unsigned cores = used < cpus ? used : used / 2;
         made.rates[made.rate_count++] = (bench_rate){
@@ -97,9 +97,8 @@ static char *screen_of(bench_summary *summary)
     return text;
 }
 
-static void nothing_stands_out_on_a_healthy_host(void **state)
+TEST(nothing_stands_out_on_a_healthy_host)
 {
-    (void)state;
     bench_summary summary = healthy(256);
     char *text = screen_of(&summary);
     assert_contains(text,
@@ -109,9 +108,8 @@ static void nothing_stands_out_on_a_healthy_host(void **state)
     free(text);
 }
 
-static void each_fault_has_one_finding_and_only_three_fail(void **state)
+TEST(each_fault_has_one_finding_and_only_three_fail)
 {
-    (void)state;
     for (int fault = 0; fault < FAULTS; fault++) {
         bench_summary summary = healthy(256);
         const char *check = spoil(&summary, fault);
@@ -125,9 +123,8 @@ static void each_fault_has_one_finding_and_only_three_fail(void **state)
     }
 }
 
-static void a_failed_repetition_is_only_a_warning(void **state)
+TEST(a_failed_repetition_is_only_a_warning)
 {
-    (void)state;
     bench_summary summary = healthy(8);
     BENCH_COPY(summary.failure, "3 calls waited");
     char *text = screen_of(&summary);
@@ -137,9 +134,8 @@ static void a_failed_repetition_is_only_a_warning(void **state)
     free(text);
 }
 
-static void the_largest_host_with_every_fault_fits_and_shows_the_gravest(void **state)
+TEST(the_largest_host_with_every_fault_fits_and_shows_the_gravest)
 {
-    (void)state;
     bench_summary summary = healthy(CPU_SETSIZE);
     memset(summary.host.cpu_model, 'x', sizeof summary.host.cpu_model - 1);
     memset(summary.host.name, 'x', sizeof summary.host.name - 1);
@@ -152,15 +148,4 @@ static void the_largest_host_with_every_fault_fits_and_shows_the_gravest(void **
         assert_true(summary.findings[i - 1].level <= summary.findings[i].level);
     assert_contains(text, " more):\n* FAILED: Duplicate IDs were minted: 1.");
     free(text);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(nothing_stands_out_on_a_healthy_host),
-        cmocka_unit_test(each_fault_has_one_finding_and_only_three_fail),
-        cmocka_unit_test(a_failed_repetition_is_only_a_warning),
-        cmocka_unit_test(the_largest_host_with_every_fault_fits_and_shows_the_gravest),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,210 +1,130 @@
-/* The measuring tools, on inputs whose answer is known. */
+/* The measuring tools, on calls whose behaviour is known. Times have lower bounds alone, which no
+ * load on the host can break. */
 #include "support/support.h"
 
-#include "harness/edge.h"
-#include "harness/footprint.h"
-#include "harness/interrupts.h"
-#include "harness/samples.h"
-#include "harness/schedule.h"
-#include "harness/spans.h"
+#include "harness/textbook.h"
 #include "harness/timer.h"
+#include "measures/measures.h"
 
+#include <pthread.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
-static void percentiles_take_the_nearest_rank(void **state)
+static bench_player *player_of(const bench_call *call)
 {
-    (void)state;
-    int64_t samples[10000];
-    for (size_t i = 0; i < COUNT(samples); i++)
-        samples[i] = (int64_t)(i * 7919 % COUNT(samples) + 1) << 32;
-    bench_samples_sort(samples, COUNT(samples));
-    const struct {
-        size_t count;
-        double percent;
-        int64_t rank;
-    } cases[] = {{10000, 0, 1},     {10000, 50, 5000}, {10000, 99.99, 9999}, {10000, 100, 10000},
-                 {1000, 99.9, 999}, {101, 99, 100},    {3, 50, 2},           {1, 99, 1}};
-    for (size_t i = 0; i < COUNT(cases); i++)
-        assert_int_equal(bench_percentile(samples, cases[i].count, cases[i].percent) >> 32,
-                         cases[i].rank);
+    static bench_player player;
+    player = (bench_player){.call = call};
+    return &player;
 }
 
-static void a_smooth_percentile_sees_between_the_steps_of_a_counter(void **state)
+static int64_t percentile(const bench_player *player, int64_t percent)
 {
-    (void)state;
-    int64_t samples[1000];
-    for (size_t i = 0; i < COUNT(samples); i++)
-        samples[i] = i < 508 ? 10 : i < 990 ? 61 : 1000000;
-    /* Ranks 475 to 525: 34 of 10, and 17 of 61. */
-    assert_int_equal(bench_smooth_percentile(samples, COUNT(samples), 50), 27);
-    assert_int_equal(bench_smooth_percentile(samples, COUNT(samples), 90), 61);
-    assert_int_equal(bench_smooth_percentile(samples, 1, 90), 10);
+    return histogram_percentile(&player->cycles, percent * 10000);
 }
 
-enum { PERIOD = 1000, STALL_PERIODS = 500, CALLS = 100 };
-
-static int64_t stall_once(void *calls)
+TEST(a_median_lies_between_the_steps_of_a_coarse_counter)
 {
-    int64_t end = bench_cycles() + STALL_PERIODS * PERIOD;
-    if ((*(int *)calls)++ > 0)
-        return 1;
-    while (bench_cycles() < end)
-        continue;
-    return 1;
+    /* A call of 24 ns, by a counter that moves in steps of 10 ns. */
+    bench_player *player = player_of(NULL);
+    for (int i = 0; i < 10000; i++)
+        bench_record(player, bench_cycles_in(i % 10 < 6 ? 20 : 30));
+    if (bench_cycles_per_ns() < 1)
+        skip();
+    assert_in_range(percentile(player, 50), bench_cycles_in(22), bench_cycles_in(25));
 }
 
-/* Lower bounds alone, which no load on the host can break. */
-static void a_stall_counts_against_every_call_that_it_delays(void **state)
+static struct {
+    int64_t calls;
+    int64_t last_ms, last_given_ns, least_gap_ns;
+} seen;
+
+/* It takes 1,000,000 cycles in a fresh tick, and 0 otherwise. */
+static int64_t time_watched(bench_generator generator, int64_t unix_ns)
 {
-    (void)state;
-    int64_t response[CALLS], service[CALLS];
-    bench_schedule schedule = {PERIOD, 1, 0, CALLS, response, service};
-    int calls = 0;
-    assert_int_equal(bench_follow_schedule(&schedule, stall_once, &calls), CALLS);
-    assert_true(service[0] >= STALL_PERIODS * PERIOD);
-    for (int64_t i = 1; i < CALLS; i++)
-        assert_true(response[i] - service[i] >= (STALL_PERIODS - i) * PERIOD);
+    (void)generator;
+    int64_t now_ms = stopwatch_wall_ns() / MILLISECOND;
+    bool is_fresh = now_ms != seen.last_ms;
+    if (seen.calls++ == 0 || unix_ns - seen.last_given_ns < seen.least_gap_ns)
+        seen.least_gap_ns = unix_ns - seen.last_given_ns;
+    seen.last_ms = now_ms;
+    seen.last_given_ns = unix_ns;
+    return is_fresh ? 1000000 : 0;
 }
 
-typedef struct {
-    int64_t now_ns;
-    int64_t error_ns;
-    int steps_to_preemption;
-} world;
+static const bench_call watched = {"watched", .time = time_watched};
 
-static int64_t step(world *self)
+static bench_player *take_turns(const bench_rules *rules, const bench_call *call, int turns)
 {
-    return self->now_ns += --self->steps_to_preemption == 0 ? 3300000 : 50;
+    memset(&seen, 0, sizeof seen);
+    bench_player *player = player_of(call);
+    while (turns-- > 0)
+        assert_true(rules->turn(rules, (bench_generator){0}, player) >= 0);
+    return player;
 }
 
-static int64_t fake_wall_ns(void *context)
+TEST(every_cold_call_is_the_first_of_its_tick)
 {
-    return step(context);
+    bench_player *player = take_turns(&bench_cold_rules, &watched, 20);
+    assert_int_equal(seen.calls, 40);
+    assert_int_equal(histogram_count(&player->cycles), 20);
+    assert_true(percentile(player, 1) > 900000);
 }
 
-static int64_t fake_tick_start_ns(void *context)
+TEST(a_gateway_gives_the_time_keeps_its_pace_and_enters_new_ticks)
 {
-    world *self = context;
-    return (step(self) + self->error_ns) / BENCH_MS_NS * BENCH_MS_NS;
+    int64_t start_ns = stopwatch_wall_ns();
+    bench_player *player = take_turns(&bench_gateway_rules, &watched, 1);
+    assert_in_range(seen.last_given_ns, start_ns + 20 * MILLISECOND, stopwatch_wall_ns());
+    assert_true(seen.least_gap_ns >= SECOND / BENCH_GATEWAY_PER_SECOND);
+    assert_int_equal(histogram_count(&player->cycles), 400);
+    assert_true(percentile(player, 99) > 900000);
 }
 
-static bench_edge find_edge(int64_t error_ns, int steps_to_preemption)
+static int64_t stall_once(bench_generator generator, int64_t unix_ns, int64_t calls)
 {
-    world fake = {BENCH_SECOND_NS - error_ns - 1000, error_ns, steps_to_preemption};
-    bench_edge edge;
-    assert_int_equal(
-        bench_find_edge(&(bench_clocks){fake_wall_ns, fake_tick_start_ns, &fake}, &edge), 0);
-    return edge;
+    (void)generator, (void)unix_ns;
+    if (seen.calls++ == 0)
+        stopwatch_sleep(30 * MILLISECOND);
+    return calls;
 }
 
-static void an_edge_shows_the_error_and_a_preemption_only_blurs_it(void **state)
+TEST(a_stall_counts_against_every_call_that_it_delays)
 {
-    (void)state;
-    const int64_t errors_ns[] = {0, 60000, -60000, 7300000, -7300000};
-    for (size_t i = 0; i < COUNT(errors_ns); i++) {
-        assert_true(find_edge(errors_ns[i], 0).doubt_ns <= 100);
-        for (int steps = 0; steps < 30; steps++) {
-            bench_edge edge = find_edge(errors_ns[i], steps);
-            assert_true(llabs(edge.error_ns - errors_ns[i]) <= edge.doubt_ns);
+    bench_player *player = take_turns(&bench_tail_rules, &(bench_call){.repeat = stall_once}, 1);
+    assert_true(percentile(player, 1) > bench_cycles_in(9 * MILLISECOND));
+}
+
+enum { THREADS = 4, SEQUENCE_BITS = 8, EACH = 5000 };
+
+static void *mint(void *ids)
+{
+    static _Atomic int64_t word;
+    for (size_t i = 0; i < EACH; i++)
+        ((int64_t *)ids)[i] = bench_textbook_next(&word, SEQUENCE_BITS);
+    return NULL;
+}
+
+/* A baseline that were fast by being wrong would make every ratio worthless. Here it meets its cap,
+ * and must wait rather than run ahead of the clock. */
+TEST(the_textbook_generator_gives_unique_rising_ids_with_the_true_time)
+{
+    static int64_t ids[THREADS][EACH];
+    int64_t first_ms = stopwatch_wall_ns() / MILLISECOND - BENCH_TEXTBOOK_EPOCH_MS;
+    pthread_t threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, mint, ids[i]), 0);
+    for (size_t i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    int64_t last_ms = stopwatch_wall_ns() / MILLISECOND - BENCH_TEXTBOOK_EPOCH_MS;
+
+    bool *taken = calloc((size_t)(last_ms + 1 - first_ms) << SEQUENCE_BITS, sizeof *taken);
+    assert_non_null(taken);
+    for (size_t thread = 0; thread < THREADS; thread++) {
+        for (const int64_t *id = ids[thread]; id < ids[thread] + EACH; id++) {
+            assert_true(id == ids[thread] || id[0] > id[-1]);
+            assert_in_range(*id >> SEQUENCE_BITS, first_ms, last_ms);
+            assert_false(taken[*id - (first_ms << SEQUENCE_BITS)]);
+            taken[*id - (first_ms << SEQUENCE_BITS)] = true;
         }
     }
-}
-
-static bool read_table(unsigned cpu, bench_interrupts *counts)
-{
-    char text[] = "       CPU0  CPU2  CPU12\n"
-                  "  24:     1     2      3  IO-APIC  5-edge  ACPI:Ged\n"
-                  "  36:    10    20     30  PCI-MSIX-0000:00:02.0  1-edge  virtio1-req.0\n"
-                  " LOC:   100   200    300  Local timer interrupts\n"
-                  " RES:  1000  2000   3000  Rescheduling interrupts\n"
-                  " CAL:     4     5      6  Function call interrupts\n"
-                  " TLB:     2     3      4  TLB shootdowns\n"
-                  " ERR:    77\n";
-    FILE *table = fmemopen(text, strlen(text), "r");
-    assert_non_null(table);
-    bool found = bench_read_interrupts(table, cpu, counts);
-    fclose(table);
-    return found;
-}
-
-static void interrupts_come_from_the_right_column(void **state)
-{
-    (void)state;
-    bench_interrupts counts;
-    assert_true(read_table(2, &counts));
-    assert_int_equal(counts.timer, 200);
-    assert_int_equal(counts.from_cpus, 2005);
-    assert_int_equal(counts.other, 22);
-    assert_true(read_table(0, &counts));
-    assert_int_equal(counts.other, 11);
-    assert_false(read_table(1, &counts));
-}
-
-static void the_footprint_sees_heap_and_untouched_mappings(void **state)
-{
-    (void)state;
-    enum { SIZE = 64 * 1024 };
-    int64_t before = bench_allocated_bytes();
-    void *mapping = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    int64_t mapped = bench_allocated_bytes();
-    void *volatile block = malloc(SIZE);
-    int64_t allocated = bench_allocated_bytes();
-    free(block);
-    munmap(mapping, SIZE);
-    assert_true(bench_static_bytes("/libcmocka") > 0);
-    assert_int_equal(bench_static_bytes("/no such library"), 0);
-    if (before < 0)
-        skip();
-    assert_true(mapped - before >= SIZE);
-    assert_true(allocated - mapped >= SIZE);
-}
-
-static void overlapping_spans_are_duplicates(void **state)
-{
-    (void)state;
-    bench_span apart[] = {{10, 19}, {0, 0}, {20, 29}, {1, 9}};
-    bench_uniqueness found = bench_check_spans(apart, COUNT(apart));
-    assert_int_equal(found.checked, 30);
-    assert_int_equal(found.duplicates, 0);
-    /* 5 and 6 come twice, 50 three times, and 99 twice. */
-    bench_span crossed[] = {{99, 120}, {50, 50}, {0, 99}, {5, 6}, {50, 50}};
-    assert_int_equal(bench_check_spans(crossed, COUNT(crossed)).duplicates, 5);
-}
-
-/* Counts from 0, but skips 100, and after 200 goes back to 191 once. */
-static int64_t count_badly(void *calls)
-{
-    int64_t call = (*(int64_t *)calls)++;
-    return call < 100 ? call : call < 200 ? call + 1 : call - 9;
-}
-
-static void every_id_is_recorded_while_there_is_room(void **state)
-{
-    (void)state;
-    for (size_t capacity = 1; capacity <= 3; capacity += 2) {
-        int64_t calls = 0;
-        bench_span spans[3];
-        bench_spans record = {spans, .capacity = capacity};
-        const bench_generator generator = {.next = count_badly, .state = &calls};
-        assert_int_equal(bench_record_until(&generator, 0, &record), BENCH_CALLS_PER_LOOK);
-        bench_uniqueness found = bench_check_spans(spans, record.count);
-        assert_int_equal(found.checked, capacity == 1 ? 100 : calls);
-        assert_int_equal(found.duplicates, capacity == 1 ? 0 : 10);
-    }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(percentiles_take_the_nearest_rank),
-        cmocka_unit_test(a_smooth_percentile_sees_between_the_steps_of_a_counter),
-        cmocka_unit_test(a_stall_counts_against_every_call_that_it_delays),
-        cmocka_unit_test(an_edge_shows_the_error_and_a_preemption_only_blurs_it),
-        cmocka_unit_test(interrupts_come_from_the_right_column),
-        cmocka_unit_test(the_footprint_sees_heap_and_untouched_mappings),
-        cmocka_unit_test(overlapping_spans_are_duplicates),
-        cmocka_unit_test(every_id_is_recorded_while_there_is_room),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    free(taken);
 }

@@ -23,16 +23,14 @@ static const char *needs_met(const bench_issue *issues, size_t count, double per
         assert_string_equal(needs_met(issues, COUNT(issues), per_second), expected); \
     } while (0)
 
-static void sound_ids_meet_every_need(void **state)
+TEST(sound_ids_meet_every_need)
 {
-    (void)state;
     assert_needs("unfos", FAST, {"9", 0, 1}, {"10", 5 * MS, 6 * MS},
                  {"18446744073709551615", 9 * MS, 9 * MS});
 }
 
-static void each_fault_fails_one_need(void **state)
+TEST(each_fault_fails_one_need)
 {
-    (void)state;
     assert_needs("-nfos", FAST, {"7", 0, 1}, {"8", 9 * MS, 9 * MS}, {"7", 5 * MS, 5 * MS});
     assert_needs("u-fos", FAST, {"7", 0, 1}, {"00-fF", 5 * MS, 5 * MS});
     assert_needs("un-os", FAST, {"7", 0, 1}, {"18446744073709551616", 5 * MS, 5 * MS});
@@ -40,36 +38,21 @@ static void each_fault_fails_one_need(void **state)
     assert_needs("unfo-", BENCH_RATE_NEEDED, {"7", 0, 1});
 }
 
-static void uuids_are_compared_in_all_their_bits(void **state)
+TEST(uuids_are_compared_in_all_their_bits)
 {
-    (void)state;
     assert_needs("u---s", FAST, {"f0000000-0000-4000-8000-00000000000a", 0, 1},
                  {"e0000000-0000-4000-8000-00000000000a", 5 * MS, 5 * MS});
 }
 
-static void close_or_overlapping_calls_have_no_order(void **state)
+TEST(close_or_overlapping_calls_have_no_order)
 {
-    (void)state;
     assert_needs("unfos", FAST, {"8", 0, 1}, {"7", MS + 1, MS + 2});
     assert_needs("unfos", FAST, {"7", 0, 20 * MS}, {"8", 5 * MS, 5 * MS});
     assert_needs("unfos", FAST, {"8", 0, 20 * MS}, {"7", 5 * MS, 5 * MS});
 }
 
-static void no_ids_have_no_score(void **state)
+TEST(no_ids_have_no_score)
 {
-    (void)state;
     bench_score score;
     assert_false(bench_score_issues(NULL, 0, FAST, &score));
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(sound_ids_meet_every_need),
-        cmocka_unit_test(each_fault_fails_one_need),
-        cmocka_unit_test(uuids_are_compared_in_all_their_bits),
-        cmocka_unit_test(close_or_overlapping_calls_have_no_order),
-        cmocka_unit_test(no_ids_have_no_score),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

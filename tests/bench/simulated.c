@@ -6,13 +6,11 @@
 
 #include <hwloc.h>
 #include <hwloc/glibc-sched.h>
-#include <pthread.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <stdlib.h>
 
-int __real_pthread_attr_setaffinity_np(pthread_attr_t *attributes, size_t size,
-                                       const cpu_set_t *set);
+int __real_sleet_pin(sleet *gen, unsigned cpu);
 int64_t __real_sleet_next(sleet *gen);
 
 int __wrap_sched_getaffinity(pid_t process, size_t size, cpu_set_t *set)
@@ -39,15 +37,9 @@ int __wrap_sched_setaffinity(pid_t process, size_t size, const cpu_set_t *set)
     return setenv("SIMULATED_CPUS", list, 1);
 }
 
-int __wrap_pthread_attr_setaffinity_np(pthread_attr_t *attributes, size_t size,
-                                       const cpu_set_t *set)
+int __wrap_sleet_pin(sleet *gen, unsigned cpu)
 {
-    cpu_set_t real;
-    CPU_ZERO(&real);
-    for (unsigned cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        if (CPU_ISSET(cpu, set))
-            CPU_SET(cpu % 2, &real);
-    return __real_pthread_attr_setaffinity_np(attributes, size, &real);
+    return __real_sleet_pin(gen, cpu % 2);
 }
 
 static bool repeats;

@@ -27,7 +27,7 @@ test_the_screen_has_every_part() {
     run 0 sleet-bench --summary "${short[@]}" --options=clock=kernel
     fits_one_screen
     for part in "$(sleet-bench --version | cut -d' ' -f2)" "Linux $(uname -r | cut -c-40)" \
-        "this run used $(nproc)" sleet_stream_next_inline "Medians of 2 processes" \
+        "this run used $(nproc)" sleet_next_at "Medians of 2 processes" \
         "1 CPU  on 1 NUMA node" control: "PASSED. 0 duplicates" "sleet reads clock_gettime"; do
         contains out "$part"
     done
@@ -45,7 +45,7 @@ test_a_large_host_has_a_row_for_each_doubling_and_across_nodes() {
     equal "$(field '[.rates[-3:][] | [.cores, .numa_nodes]]')" '[[64,1],[128,2],[128,2]]'
     equal "$(field '.rate_across_nodes | [.cpus, .numa_nodes]')" '[2,2]'
     equal "$(field '[.rates[], .rate_across_nodes] | all(.checked >= 2048 * .cpus)')" true
-    equal "$(field '[.calls, .rates, .tail | .. | nulls]')" '[]'
+    equal "$(field '[.calls, .gateway, .rates, .tail | .. | nulls]')" '[]'
     equal "$(field '[.passed, .duplicates, .generator.assured_per_second]')" '[true,0,8000]'
 }
 
@@ -80,22 +80,21 @@ test_a_services_options_are_refused_before_they_can_lock_it_out() {
         run 2 sleet-bench --summary "${short[@]}" --options="$options"
         contains err "has a registry and layouts of its own"
     done
+    run 2 sleet-bench --summary "${short[@]}" --registry orders
     run 0 sleet next --registry orders --machine 9
 }
 
 test_wrong_usage_is_named() {
     run 2 sleet-bench --summary --benchmark_filter=warm
     contains err "the summary picks its own benchmarks"
-    run 2 sleet-bench --json --variant=mine:order=strict
-    contains err "the summary picks its own benchmarks"
     run 2 sleet-bench --limit=5
     contains err "need --summary"
     run 2 sleet-bench --summary --processes=16
-    contains err "--processes takes a number from 1 to 15"
+    contains err "--processes 16: expected a whole number from 1 to 15"
     run 2 sleet-bench --summary --limit=soon
-    contains err "--limit takes seconds"
+    contains err "--limit soon: expected"
     run 2 sleet-bench --json=saved.json
-    contains err "unknown argument"
+    contains err "--json takes no value"
     run 2 sleet-bench --summary --options=colour=red
     contains err colour
 }

@@ -7,7 +7,9 @@ sleet_add_test(stress_histogram histogram.c LIBRARIES sleet_stress_parts)
 
 # sleet-stress as it is, with planted.c between it and the library.
 add_executable(planted_stress planted.c
-    ${PROJECT_SOURCE_DIR}/stress/main.c ${PROJECT_SOURCE_DIR}/stress/wall_clock.c)
+    ${PROJECT_SOURCE_DIR}/stress/main.c ${PROJECT_SOURCE_DIR}/stress/wall_clock.c
+    ${PROJECT_SOURCE_DIR}/stress/work/minter.c ${PROJECT_SOURCE_DIR}/stress/work/worker.c)
+target_compile_definitions(planted_stress PRIVATE SLEET_NO_INLINE)
 target_link_libraries(planted_stress PRIVATE sleet_stress_parts ${CMAKE_DL_LIBS})
 target_link_options(planted_stress PRIVATE LINKER:--wrap=sleet_next,--wrap=sleet_stream_find)
 

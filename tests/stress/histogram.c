@@ -1,12 +1,11 @@
-#include "work/histogram.h"
+#include "common/histogram.h"
 
 #include <stdlib.h>
 
 #include "support/support.h"
 
-static void percentiles_match_a_sorted_list(void **state)
+TEST(percentiles_match_a_sorted_list)
 {
-    (void)state;
     enum { VALUES = 100000 };
     static int64_t values[VALUES];
     static histogram halves[2];
@@ -26,9 +25,8 @@ static void percentiles_match_a_sorted_list(void **state)
     assert_int_equal(histogram_percentile(&halves[0], 1000000), values[VALUES - 1]);
 }
 
-static void one_outlier_in_a_hundred_is_above_p99_only(void **state)
+TEST(one_outlier_in_a_hundred_is_above_p99_only)
 {
-    (void)state;
     static histogram latency;
     assert_int_equal(histogram_percentile(&latency, 500000), 0);
     for (int i = 0; i < 99; i++)
@@ -38,9 +36,8 @@ static void one_outlier_in_a_hundred_is_above_p99_only(void **state)
     assert_int_equal(histogram_percentile(&latency, 999000), INT64_MAX);
 }
 
-static void the_file_has_the_usual_rows(void **state)
+TEST(the_file_has_the_usual_rows)
 {
-    (void)state;
     static histogram latency;
     for (int64_t value = 1; value <= 200; value++)
         histogram_record(&latency, value);
@@ -58,14 +55,4 @@ static void the_file_has_the_usual_rows(void **state)
     assert_contains(text, "StdDeviation   =        0.058]\n"
                           "#[Max     =        0.200, Total count    =          200]\n");
     free(text);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(percentiles_match_a_sorted_list),
-        cmocka_unit_test(one_outlier_in_a_hundred_is_above_p99_only),
-        cmocka_unit_test(the_file_has_the_usual_rows),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -124,9 +124,8 @@ static void simulate(const char *options, size_t threads, uint64_t seed)
     assert_in_range(fullest, BACKLOG, 2 * BACKLOG);
 }
 
-static void duplicates_are_counted_exactly_in_bounded_memory(void **state)
+TEST(duplicates_are_counted_exactly_in_bounded_memory)
 {
-    (void)state;
     simulate("layout=twitter", 8, 1);
     simulate("layout=twitter", THREADS, 2);
     simulate("layout=sonyflake", 16, 3);
@@ -142,9 +141,8 @@ static int64_t faults_of_one_id(const char *options, int64_t late_ms, int64_t ma
     return self->judge.faults[kind].count;
 }
 
-static void time_and_machine_are_checked_to_their_edges(void **state)
+TEST(time_and_machine_are_checked_to_their_edges)
 {
-    (void)state;
     for (int sign = -1; sign <= 1; sign += 2) {
         assert_int_equal(faults_of_one_id("", sign * TOLERANCE_MS, 0, FAULT_TIME), 0);
         assert_int_equal(faults_of_one_id("", sign * (TOLERANCE_MS + 1), 0, FAULT_TIME), 1);
@@ -157,9 +155,8 @@ static void time_and_machine_are_checked_to_their_edges(void **state)
     assert_int_equal(faults_of_one_id("", 0, 2, FAULT_MACHINE), 1);
 }
 
-static void a_carry_into_the_next_machine_is_seen(void **state)
+TEST(a_carry_into_the_next_machine_is_seen)
 {
-    (void)state;
     world *self = create_world("", 1, 1);
     int64_t last = id_of(self, START_MS, 0, 4095);
     for (int64_t id = last - 2; id <= last + 2; id++)
@@ -168,9 +165,8 @@ static void a_carry_into_the_next_machine_is_seen(void **state)
     assert_int_equal(self->judge.faults[FAULT_MACHINE].count, 2);
 }
 
-static void a_repeat_in_one_thread_is_named_in_any_layout(void **state)
+TEST(a_repeat_in_one_thread_is_named_in_any_layout)
 {
-    (void)state;
     world *self = create_world("layout=sonyflake", 1, 8);
     int64_t id = id_of(self, START_MS, 5, 77);
     assert_true(record(self, 0, id));
@@ -181,34 +177,19 @@ static void a_repeat_in_one_thread_is_named_in_any_layout(void **state)
     assert_int_equal(self->judge.faults[FAULT_DUPLICATE].examples[0].id, id);
 }
 
-static void bits_above_the_layout_are_a_wrong_time(void **state)
+TEST(bits_above_the_layout_are_a_wrong_time)
 {
-    (void)state;
     world *self = create_world("layout=time:41,sequence:2 tick=1s", 1, 1);
     assert_true(record(self, 0, id_of(self, START_MS, 0, 0) | INT64_C(1) << 62));
     finish(self);
     assert_int_equal(self->judge.faults[FAULT_TIME].count, 1);
 }
 
-static void the_ledger_refuses_what_it_can_no_longer_check(void **state)
+TEST(the_ledger_refuses_what_it_can_no_longer_check)
 {
-    (void)state;
     ledger book = {0};
     ledger_settle(&book, 100, NULL, NULL);
     assert_false(ledger_add(&book, (ledger_entry){.first = 99, .last = 99}));
     assert_true(ledger_add(&book, (ledger_entry){.first = 100, .last = 100}));
     ledger_free(&book);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(duplicates_are_counted_exactly_in_bounded_memory),
-        cmocka_unit_test(time_and_machine_are_checked_to_their_edges),
-        cmocka_unit_test(a_carry_into_the_next_machine_is_seen),
-        cmocka_unit_test(a_repeat_in_one_thread_is_named_in_any_layout),
-        cmocka_unit_test(bits_above_the_layout_are_a_wrong_time),
-        cmocka_unit_test(the_ledger_refuses_what_it_can_no_longer_check),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,8 +3,8 @@
  * A bitmap would need a bit for every ID that a layout could hold, and work for every ID minted.
  * The ledger keeps ranges. Once no more can arrive below some key, it sorts those below it, looks
  * for overlaps and forgets them. */
-#ifndef STRESS_LEDGER_H
-#define STRESS_LEDGER_H
+#ifndef CLI_LEDGER_H
+#define CLI_LEDGER_H
 
 #include <stdbool.h>
 #include <stddef.h>

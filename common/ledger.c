@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/radix.h"
+#include "radix.h"
 
 enum { FIRST_CAPACITY = 4096 };
 

@@ -1,6 +1,6 @@
 /* Seeded choices. */
-#ifndef STRESS_RANDOM_H
-#define STRESS_RANDOM_H
+#ifndef CLI_RANDOM_H
+#define CLI_RANDOM_H
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* Latencies in log-linear buckets, as in HdrHistogram: exact below 256 ns, and within 1 part in 128
  * above. Recording takes no lock and allocates nothing. */
-#ifndef STRESS_HISTOGRAM_H
-#define STRESS_HISTOGRAM_H
+#ifndef CLI_HISTOGRAM_H
+#define CLI_HISTOGRAM_H
 
 #include <stdint.h>
 #include <stdio.h>
