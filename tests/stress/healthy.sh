@@ -148,7 +148,7 @@ test_wrong_usage() {
     refuses 'from 1 to 8192' --threads 0
     refuses '8192 threads in all' --threads 8192 --processes 2
     refuses 'from 0.001' --seconds nan
-    refuses 'from 0.001' --seconds 5s
+    refuses 'from 0.001' --seconds 5x
     refuses 'pinned, unpinned or migrating' --placement loose
     refuses '--cycles needs --chaos' --cycles 3
     refuses '--histogram needs --rate' --histogram file
