@@ -17,7 +17,7 @@
 #define SLEET_OUT_OF_LINE static __attribute__((noinline))
 
 /* Marks a fault that the simulation can switch on, to prove that it would catch it. Each name has a
- * test in tests/simulation/mutations.cmake. */
+ * test in tests/simulation or tests/protocol. */
 #ifndef SLEET_MUTATED
 #define SLEET_MUTATED(name) false
 #endif

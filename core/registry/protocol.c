@@ -83,7 +83,8 @@ static bool is_current(const sleet_store *store, const sleet_record *record)
 
 static bool is_ours(const sleet_store *store, const sleet_record *record)
 {
-    return bears_our_nonce(store, record) && is_current(store, record);
+    return bears_our_nonce(store, record) &&
+           (is_current(store, record) || SLEET_MUTATED(trusts_old_generation));
 }
 
 /* Nobody can have claimed it while a lease of ours still runs, whatever the server has forgotten.
@@ -93,7 +94,8 @@ static bool may_restore(const sleet_store *store, const sleet_record *record)
     int64_t until_ms =
         sleet_max(store->confirmed_until_ms, bears_our_nonce(store, record) ? record->until_ms : 0);
     return !is_current(store, record) && record->node.state != SLEET_NODE_DAMAGED &&
-           store->remote.now_ms < until_ms;
+           (store->remote.now_ms < until_ms || SLEET_MUTATED(restores_after_lease)) &&
+           !SLEET_MUTATED(never_restores);
 }
 
 static bool is_clones(const sleet_store *store, const sleet_record *record)
@@ -124,7 +126,8 @@ static int refuse(const sleet_store *store, const sleet_node *node, sleet_node *
 
 static int hold(const sleet_store *store, sleet_record *record, int64_t mark_ms)
 {
-    mark_ms = sleet_max(mark_ms, record->node.mark_ms);
+    if (!SLEET_MUTATED(member_lowers_mark) || !bears_our_nonce(store, record))
+        mark_ms = sleet_max(mark_ms, record->node.mark_ms);
     *record = (sleet_record){store->claim.first, store->nonce,
                              .until_ms = sleet_remote_lease_end_ms(&store->remote)};
     record->node.state = SLEET_NODE_HELD;
@@ -138,11 +141,13 @@ static int plan_claim(void *context, sleet_record *record, sleet_error *error)
     const sleet_store *store = own->store;
     if (is_ours(store, record)) /* by a write that went unheard */
         return SLEET_LEAVE;
-    if (sleet_remote_require_no_doubt(&store->remote, error) != 0)
+    if (sleet_remote_require_no_doubt(&store->remote, error) != 0 &&
+        !SLEET_MUTATED(claims_in_doubt))
         return SLEET_EBUSY;
     sleet_node found = standing(store, record);
     if (found.state == SLEET_NODE_FREE)
-        return hold(store, record, store->remote.header.doubt_until_ms);
+        return hold(store, record,
+                    SLEET_MUTATED(no_floor_after_doubt) ? 0 : store->remote.header.doubt_until_ms);
     if (found.state != SLEET_NODE_HELD || !store->clones_nonce ||
         record->nonce != store->clones_nonce)
         return refuse(store, &found, own->obstacle, error);
@@ -224,12 +229,11 @@ static void drop(sleet_run *run)
 }
 
 /* Frees the records that bear our nonce. A shared claim that was made is the segment's, and stays.
- * One that failed stays too if the server forgets: a member may have joined it, and would then rely
- * on a lease that had been cut short. */
+ */
 static int let_go(sleet_store *store, int64_t mark_ms, sleet_error *error)
 {
     sleet_remote *remote = &store->remote;
-    bool stays = store->claim.nonce && (remote->holding || remote->operations->forgets);
+    bool stays = store->claim.nonce && remote->holding;
     int status = 0;
     if (store->run.count && store->has_written && !stays) {
         if (!remote->holding) /* a write may have gone unheard */
@@ -312,6 +316,8 @@ static int claim_machines(sleet_store *store, const sleet_claim *claim, int64_t 
         status = change_claim((call){store, 0, obstacle}, plan_claim, error);
     if (status == 0)
         *mark_ms = confirm(store);
+    else if (claim->nonce && status == SLEET_EIO) /* it may be made, and another member join it */
+        drop(&store->run);
     else
         let_go(store, SLEET_KEEP_MARK, NULL);
     return status;

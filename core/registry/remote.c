@@ -19,7 +19,7 @@
 
 static int64_t doubt_length_ms(const sleet_header *header)
 {
-    return header->longest_lease_ms + SLEET_CLOCK_ALLOWANCE_MS;
+    return (SLEET_MUTATED(short_doubt) ? 0 : header->longest_lease_ms) + SLEET_CLOCK_ALLOWANCE_MS;
 }
 
 /* Makes remote->header what the stored one should be, given this answer. */
@@ -30,16 +30,20 @@ static int review_header(sleet_remote *remote, const sleet_batch *answer, sleet_
     bool is_new = answer->empty_is_new && !remote->holding &&
                   remote->operations->forgets == SLEET_FORGETS_LAST_WRITES;
     header->longest_lease_ms = sleet_max(header->longest_lease_ms, remote->lease_ms);
-    if (!stored->version && !is_new) {
-        /* A swap that creates the header may arrive late, after a second loss. So it is the next
-         * swap that dates the doubt, since that one can check a version. */
-        header->doubt_until_ms = UNDATED;
+    bool is_lost = !stored->version && !is_new && !SLEET_MUTATED(no_doubt_when_empty);
+    if (is_lost)
         header->longest_lease_ms = sleet_max(header->longest_lease_ms, SLEET_ASSUMED_LEASE_MS);
-    }
     bool has_changed = strcmp(stored->incarnation, answer->incarnation) != 0;
     int64_t end_ms = answer->now_ms + doubt_length_ms(header);
-    /* A doubt that ends any later is undated, or was dated by a wrong clock. */
-    if (stored->version && (has_changed || stored->doubt_until_ms > end_ms))
+    bool has_failed_over =
+        has_changed && stored->version && !SLEET_MUTATED(no_doubt_after_failover);
+    bool is_misdated = stored->doubt_until_ms > end_ms && !SLEET_MUTATED(doubt_never_dated_again);
+
+    /* A swap that creates the header may arrive late, after a second loss. So it is the next swap
+     * that dates the doubt, since that one can check a version. */
+    if (is_lost)
+        header->doubt_until_ms = SLEET_MUTATED(doubt_dated_at_creation) ? end_ms : UNDATED;
+    else if (has_failed_over || is_misdated || stored->doubt_until_ms == UNDATED)
         header->doubt_until_ms = end_ms;
     if (has_changed)
         memcpy(header->incarnation, answer->incarnation, sizeof header->incarnation);
@@ -230,7 +234,7 @@ static int send_swap(sleet_remote *remote, changing *own, sleet_error *error)
     int status = result > 0 ? sleet_remote_get(remote, covered, error) : result;
     if (status != 0 || result == SLEET_CONFLICT)
         return status;
-    if (result != 0 &&
+    if (result != 0 && !SLEET_MUTATED(unheard_is_done) &&
         (!finds_own_write(own) || own->after->generation != remote->header.generation))
         return 0;
 
