@@ -207,7 +207,7 @@ static int take_operand(cli_arguments *arguments, char *word)
 {
     if (!arguments->command->operands)
         return cli_fail(CLI_USAGE, "unexpected argument '%.*s'; see %s --help",
-                        (int)strcspn(word, "=@"), word, arguments->command->name);
+                        (int)strcspn(word, "=@:"), word, arguments->command->name);
     arguments->operands[arguments->operand_count++] = word;
     return PROCEED;
 }

@@ -27,7 +27,7 @@ int sleet_scan_pair(char **text, bool (*is_name)(const char *word, size_t length
     *name = *text + strspn(*text, SPACE);
     if (!**name)
         return 0;
-    char *name_end = *name + strcspn(*name, "=" SPACE);
+    char *name_end = *name + strcspn(*name, "=:@" SPACE);
     char *equals = name_end + strspn(name_end, SPACE);
     if (*equals != '=' || name_end == *name) {
         /* Only the leading word is shown: the rest may be an address with a password in it. */

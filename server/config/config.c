@@ -91,8 +91,8 @@ static int read_file(sources *from)
     for (const config_pair *pair = from->file.pairs; pair < from->file.pairs + from->file.count;
          pair++)
         if (!is_setting(pair->name))
-            return cli_fail(CLI_USAGE, "%s:%d: unknown setting '%.64s'; see sleet-server --help",
-                            path, pair->line, pair->name);
+            return cli_fail(CLI_USAGE, "%s:%d: unknown setting '%.*s'; see sleet-server --help",
+                            path, pair->line, (int)strcspn(pair->name, ":@"), pair->name);
     return CLI_OK;
 }
 

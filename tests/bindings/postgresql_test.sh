@@ -399,16 +399,27 @@ test_a_promoted_standby_takes_another_machine_id() {
     promotes_to_another_machine_id machine=auto
 }
 
-test_a_promoted_standby_takes_another_machine_id_from_etcd() {
-    local etcd=$SLEET_SOURCE/tests/fleet/etcd.sh modules=("$SLEET_BUILD"/lib/*etcd*.so*) address
-    [[ -e ${modules[0]} ]] || skip "the etcd module is not built"
+# promotes_with_a_server MODULE SCRIPT ADDRESS [ARGUMENT]: PLACE in the address is what it prints.
+promotes_with_a_server() {
+    local modules=("$SLEET_BUILD/lib/libsleet-$1".so*) server
+    [[ -e ${modules[0]} ]] || skip "the $1 module is not built"
     cp -P "${modules[@]}" "$(pkg-config --variable=libdir sleet)"
-    PATH=$PATH:$SLEET_SOURCE/build/tools/bin
     begin
-    trap 'postgresql_stop; bash "$SLEET_SOURCE/tests/fleet/etcd.sh" stop "$PWD/etcd"' EXIT
-    mkdir etcd
-    address=$(bash "$etcd" start "$PWD/etcd")
-    promotes_to_another_machine_id "machine=auto registry=etcd://$address/sleet"
+    server=$(mktemp -d)
+    # shellcheck disable=SC2064 # the variables are out of scope by then
+    trap "postgresql_stop; bash '$SLEET_SOURCE/$2' stop $server; rm -rf $server" EXIT
+    promotes_to_another_machine_id \
+        "machine=auto registry=${3/PLACE/$(bash "$SLEET_SOURCE/$2" start "$server" "${@:4}")}"
+}
+
+test_a_promoted_standby_takes_another_machine_id_from_etcd() {
+    promotes_with_a_server etcd tests/fleet/etcd.sh etcd://PLACE/sleet
+}
+
+test_a_promoted_standby_takes_another_machine_id_from_another_cluster() {
+    promotes_with_a_server postgresql tests/databases/server.sh \
+        postgresql://sleet:s3cr%40t%2F@127.0.0.1:PLACE/postgres postgresql
+    lacks "$PGHOST/log" s3cr
 }
 
 test_a_promoted_standby_waits_for_a_fixed_machine_id() {

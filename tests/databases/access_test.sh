@@ -45,6 +45,11 @@ test_a_password_that_breaks_the_address_is_not_shown() {
     refused 2 registry "$kind://127.0.0.1:$port/x?password=s3cr&s3cr"
     refused 2 registry "$kind://[::1/?password=s3cr"
     refused 2 port "$(address 1x)"
+    # With the option's name left out.
+    refused 2 "unexpected argument" none "$(address "$port")"
+    echo "$(address "$port")?a=b" >conf
+    run 2 sleet-server --config conf
+    lacks err s3cr
 }
 
 # The first host is a standby. The name and the label would each end a string in SQL or Lua.

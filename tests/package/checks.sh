@@ -88,14 +88,18 @@ test_server() {
 }
 
 # It gets as far as the module's own complaint, before any connection.
-loads_the_kubernetes_module() {
+loads_the_other_modules() {
     run 1 "$1" next --registry kubernetes://space/name --kubernetes-server https://127.0.0.1:1 \
         --kubernetes-ca "$PWD/no-ca" --kubernetes-token-file "$PWD/no-token"
     grep -qE 'no-(ca|token)' err || fail "not the module's error: $(<err)"
+    run 2 "$1" next --registry postgresql://host:x
+    contains err "each host needs"
+    run 2 "$1" next --registry redis://host/x
+    contains err "a database's number"
 }
 
-test_kubernetes_module() {
-    loads_the_kubernetes_module "$prefix/bin/sleet"
+test_other_modules() {
+    loads_the_other_modules "$prefix/bin/sleet"
 }
 
 test_man_pages_and_completion() {
@@ -201,7 +205,7 @@ test_deb_mints() {
     PKG_CONFIG_SYSROOT_DIR=$PWD/root PKG_CONFIG_LIBDIR=$libraries/pkgconfig link_shared
     mints ./shared
     mints_with_etcd_too root/usr/bin/sleet next --datacenter 3 --machine 9
-    loads_the_kubernetes_module root/usr/bin/sleet
+    loads_the_other_modules root/usr/bin/sleet
 }
 
 test_deb_has_the_server_and_starts_nothing() {
