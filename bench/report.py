@@ -134,17 +134,14 @@ def verdicts(processes: list[Process], earlier: list[Process]) -> list[str]:
     if locked := values(processes, "locked/next", "locked_per_id"):
         lines.append(verdict("Locked instructions for each ID of a burst", locked, 1 / 8))
 
-    # Each build is first divided by the counter read of its own process.
-    def warm(build: list[Process]) -> list[float]:
-        return divide(*figures(build, Row("", "warm/next", theirs="control.p50")))
-
-    def two_cpus(build: list[Process]) -> list[float]:
-        return divide(values(build, "rate/counter", "ids_per_second", 2),
-                      values(build, "rate/next", "ids_per_second", 2))
-
-    for label, cost in (("Warm sleet_next", warm), ("The time for an ID on two CPUs", two_cpus)):
-        if ratios := divide(cost(processes), cost(earlier)):
-            lines.append(verdict(f"{label}, over the earlier build's", ratios, 1.05))
+    # Each build's warm call is first divided by the counter read of its own process.
+    builds = (earlier, processes)
+    then, now = (divide(*figures(one, Row("", "warm/next", theirs="control.p50"))) for one in builds)
+    if ratios := divide(now, then):
+        lines.append(verdict("warm/next: over the earlier build's", ratios, 1.05))
+    then, now = (values(one, "rate/next", "ids_per_second", 2) for one in builds)
+    if ratios := divide(then, now):
+        lines.append(verdict("rate/next: the earlier build's on two CPUs, over ours", ratios, 1.05))
     return lines
 
 
