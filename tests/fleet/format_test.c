@@ -2,22 +2,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "modules/etcd/format.h"
+#include "modules/etcd/client.h"
 #include "modules/etcd/wire.h"
 #include "support/stores.h"
 
 TEST(reads_addresses)
 {
-    static http_client http;
-    char kept[ETCD_PREFIX_MAX + 1];
-    const char *text = "etcds://a.example:2379,127.0.0.1:01,[::1]:65535/team/ids/";
-    assert_int_equal(sleet_etcd_parse_address(text, &http, kept, NULL), 0);
-    assert_true(http.tls);
-    assert_int_equal(http.endpoint_count, 3);
-    assert_string_equal(http.endpoints[0].name, "a.example:2379");
-    assert_string_equal(http.endpoints[1].name, "127.0.0.1:1");
-    assert_string_equal(http.endpoints[2].name, "[::1]:65535");
-    assert_string_equal(kept, "/team/ids");
+    static etcd_client client;
+    sleet_store_settings settings =
+        settings_for("etcds://a.example:2379,127.0.0.1:01,[::1]:65535/team/ids/", 1000);
+    assert_int_equal(sleet_etcd_open_client(&settings, &client, NULL), 0);
+    assert_true(client.http.tls);
+    assert_int_equal(client.http.endpoint_count, 3);
+    assert_string_equal(client.http.endpoints[0].name, "a.example:2379");
+    assert_string_equal(client.http.endpoints[1].name, "127.0.0.1:1");
+    assert_string_equal(client.http.endpoints[2].name, "[::1]:65535");
+    assert_string_equal(client.prefix, "/team/ids");
+    sleet_etcd_close_client(&client);
 }
 
 static void assert_refused(const sleet_store_settings *settings, int code, const char *cause)

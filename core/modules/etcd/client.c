@@ -4,34 +4,69 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "reply.h"
 
 /* A token can go stale between the login and its first use, when users or roles change. */
 enum { LOGINS_MAX = 3 };
 
-static void log_out(etcd_client *client)
+typedef struct {
+    json_t *body;                   /* NULL unless the request succeeded */
+    char refusal[HTTP_REASON_SIZE]; /* otherwise: why not */
+} etcd_reply;
+
+static bool will_pass(json_int_t code, const char *message)
 {
-    sleet_http_drop_secret(client->authorization);
-    client->authorization = NULL;
-    client->logged_in = false;
+    enum { CANCELLED = 1, UNKNOWN = 2, DEADLINE_EXCEEDED = 4, INTERNAL = 13, UNAVAILABLE = 14 };
+    return code == CANCELLED || code == UNKNOWN || code == DEADLINE_EXCEEDED || code == INTERNAL ||
+           code == UNAVAILABLE || strstr(message, "too many requests") ||
+           strstr(message, "not leader");
 }
 
-int sleet_etcd_open_client(const sleet_store_settings *settings, etcd_client *client,
-                           sleet_error *error)
+static http_verdict judge_json(long http_status, json_t *root, etcd_reply *reply, char *reason)
 {
-    int status = sleet_etcd_parse_address(settings->address, &client->http, client->prefix, error);
-    if (status == 0)
-        status = sleet_http_open(&client->http, "etcd", settings, error);
-    if (status == 0)
-        status = sleet_etcd_load_credentials(settings, &client->http, &client->credentials, error);
-    return status;
+    /* A streaming call, as the keepalive is, wraps its answer or its error. */
+    json_t *body = json_object_get(root, "result");
+    body = body ? body : root;
+    /* Empty members are left out, so only the header tells "no keys" from a stranger's {}. */
+    if (http_status == 200 && json_is_object(json_object_get(body, "header"))) {
+        reply->body = json_incref(body);
+        return HTTP_ANSWERED;
+    }
+
+    const json_t *failure = json_object_get(root, "error");
+    failure = json_is_object(failure) ? failure : root;
+    const char *message = json_string_value(json_object_get(failure, "message"));
+    const json_t *code = json_object_get(failure, "code");
+    code = code ? code : json_object_get(failure, "grpc_code");
+    if (!message || !json_is_integer(code))
+        return HTTP_UNUSABLE;
+    snprintf(reason, HTTP_REASON_SIZE, "%s", message);
+    return will_pass(json_integer_value(code), message) ? HTTP_TRY_AGAIN : HTTP_ANSWERED;
 }
 
-void sleet_etcd_close_client(etcd_client *client)
+/* Tells etcd's answers from its passing troubles, and both from servers that are not etcd. */
+static http_verdict judge_reply(const http_response *response, void *context,
+                                char reason[HTTP_REASON_SIZE])
 {
-    log_out(client);
-    sleet_etcd_drop_credentials(&client->credentials);
-    sleet_http_close(&client->http);
+    etcd_reply *reply = context;
+    *reply = (etcd_reply){0};
+    json_t *root = json_loadb(response->text, response->length, JSON_DISABLE_EOF_CHECK, NULL);
+    http_verdict verdict = judge_json(response->status, root, reply, reason);
+    json_decref(root);
+    if (verdict == HTTP_ANSWERED && !reply->body)
+        memcpy(reply->refusal, reason, sizeof reply->refusal);
+    if (verdict != HTTP_UNUSABLE)
+        return verdict;
+
+    /* A stranger's text is never quoted: it may echo the request, and so the password. */
+    const char *hint = "not an answer of etcd's v3 JSON API";
+    if (response->status / 100 == 3)
+        hint = "a redirect, which is never followed";
+    else if (memmem(response->text, response->length, "CommonName", strlen("CommonName")))
+        hint = "with authentication on, etcd refuses a client certificate that has a common name";
+    else if (memmem(response->text, response->length, "HTTPS server", strlen("HTTPS server")))
+        hint = "it expects TLS: use etcds://";
+    snprintf(reason, HTTP_REASON_SIZE, "HTTP status %ld: %s", response->status, hint);
+    return response->status >= 500 ? HTTP_TRY_AGAIN : HTTP_UNUSABLE;
 }
 
 static int post(etcd_client *client, const char *path, const json_t *request, etcd_reply *reply,
@@ -45,7 +80,7 @@ static int post(etcd_client *client, const char *path, const json_t *request, et
         return sleet_fail(error, SLEET_EIO, "out of memory");
     char full_path[64];
     snprintf(full_path, sizeof full_path, "/v3/%s", path);
-    http_request post = {"POST", full_path, NULL, &leader, sleet_etcd_judge_reply, reply};
+    http_request post = {"POST", full_path, NULL, &leader, judge_reply, reply};
     return sleet_http_ask_json(&client->http, post, request, error);
 }
 
@@ -65,7 +100,7 @@ static int refused(const etcd_client *client, const char *reason, sleet_error *e
         reason = "it asks for a user: set etcd_user, and etcd_password_file or "
                  "$SLEET_ETCD_PASSWORD";
     else if (strstr(reason, "authentication failed"))
-        reason = wrong_password(client->credentials.password);
+        reason = wrong_password(client->password);
     else if (strstr(reason, "permission denied"))
         reason = "permission denied: the user needs a role that may read and write the prefix";
     else if (strstr(reason, "too many operations"))
@@ -88,11 +123,9 @@ static int keep_token(etcd_client *client, const json_t *body, sleet_error *erro
 
 static int log_in(etcd_client *client, sleet_error *error)
 {
-    const etcd_credentials *credentials = &client->credentials;
-    if (client->logged_in || !credentials->user)
+    if (client->logged_in || !client->user)
         return 0;
-    json_t *request =
-        json_pack("{s:s,s:s}", "name", credentials->user, "password", credentials->password);
+    json_t *request = json_pack("{s:s,s:s}", "name", client->user, "password", client->password);
     etcd_reply reply = {0};
     int status = post(client, "auth/authenticate", request, &reply, error);
     json_decref(request);
@@ -124,7 +157,9 @@ int sleet_etcd_call(etcd_client *client, const char *path, json_t *request, cons
             status = post(client, path, request, &reply, error);
         if (status != 0 || !client->logged_in || !wants_login(reply.refusal))
             break;
-        log_out(client);
+        sleet_http_drop_secret(client->authorization);
+        client->authorization = NULL;
+        client->logged_in = false;
     }
     json_decref(request);
     if (status != 0)

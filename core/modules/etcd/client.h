@@ -2,16 +2,19 @@
 #ifndef SLEET_ETCD_CLIENT_H
 #define SLEET_ETCD_CLIENT_H
 
-#include "address.h"
-#include "credentials.h"
+#include "format.h"
+#include "modules/http/client.h"
+
+enum { ETCD_PASSWORD_MAX = 1024 };
 
 /* Not an error code: etcd gave the refusal that the caller had reckoned with. */
 enum { ETCD_EXPECTED_REFUSAL = 1 };
 
 typedef struct {
     http_client http;
-    char prefix[ETCD_PREFIX_MAX + 1];
-    etcd_credentials credentials;
+    char prefix[ETCD_PREFIX_MAX + 1]; /* it starts with a slash, and does not end with one */
+    char *user;                       /* or NULL */
+    char password[ETCD_PASSWORD_MAX + sizeof "\r\n" + 1];
     char cluster_id[24]; /* as the last answer gave it */
     bool logged_in;
     char *authorization; /* the header with the token; NULL while etcd asks for none */

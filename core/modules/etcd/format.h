@@ -5,9 +5,9 @@
 #ifndef SLEET_ETCD_FORMAT_H
 #define SLEET_ETCD_FORMAT_H
 
-#include "address.h"
+#include "registry/storage.h"
 
-enum { ETCD_KEY_SIZE = ETCD_PREFIX_MAX + 80, ETCD_VALUE_SIZE = 640 };
+enum { ETCD_PREFIX_MAX = 200, ETCD_KEY_SIZE = ETCD_PREFIX_MAX + 80, ETCD_VALUE_SIZE = 640 };
 
 /* A machine ID's keys. A reader passes over a key that it does not know, but takes a value with a
  * field that it does not know for damaged. */

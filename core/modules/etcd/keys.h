@@ -3,7 +3,6 @@
 #define SLEET_ETCD_KEYS_H
 
 #include "client.h"
-#include "format.h"
 
 typedef struct {
     char key[ETCD_KEY_SIZE];               /* empty unless it is text and fits */
