@@ -14,6 +14,9 @@ if [[ ${1:-} != inside ]]; then
     skip "there are no mount namespaces here"
 fi
 mount -t tmpfs none /dev/shm
+# In a user namespace /var is a stranger's, and sleet keeps no registry below such a directory.
+[[ -O /var ]] || { mount -t tmpfs -o mode=755 none /var && mkdir /var/{lib,tmp}; }
+[[ :$SLEET_BUILD:${TMPDIR:-} != *:/var/* ]] || skip "the mounts would hide the tests' own files"
 
 name_no_registry() {
     unset SLEET_REGISTRY STATE_DIRECTORY XDG_STATE_HOME KUBERNETES_SERVICE_HOST
@@ -45,7 +48,7 @@ needs_disk() {
     name_no_registry
     local place
     for place in "${PWD%/*}" /var/tmp "$SLEET_BUILD"; do
-        [[ $(stat -fc %T "$place") != @(overlayfs|tmpfs|ramfs|fuse*) ]] || continue
+        [[ $(stat -fc %T "$place") == @(ext*|xfs|btrfs|zfs) ]] || continue
         disk=$(mktemp -d -p "$place")
         trap 'exec 7<&-; wait; rm -rf "$disk"' EXIT
         cd "$disk"
