@@ -201,8 +201,8 @@ static doctor_finding judge_storage(const doctor_facts *facts)
             "the registry is in memory: after a reboot with the clock behind, IDs can repeat");
     if (lies_on(facts, "container"))
         return find(DOCTOR_WARNING, "mount a volume there, or name a server as the registry",
-                    "the registry is on an overlay: it ends with the container, and no other "
-                    "container sees it");
+                    "the registry is in a container's own files: it ends with the container, and "
+                    "no other container sees it");
     if (lies_on(facts, "network"))
         return find(DOCTOR_WARNING, "use a local disk for one host, and a server for several",
                     "the registry is on a network or FUSE file system, which may lose locks");

@@ -85,6 +85,17 @@ int sleet_handle_get(const sleet_handle *handle)
     return ours ? descriptor : -1;
 }
 
+bool sleet_handle_has_twin(const sleet_handle *handle)
+{
+    bool found = false;
+    sleet_hold_forks();
+    for (const sleet_handle *other = open_handles; other; other = other->next)
+        found |=
+            other != handle && other->device == handle->device && other->inode == handle->inode;
+    sleet_allow_forks();
+    return found;
+}
+
 void sleet_handle_close(sleet_handle *handle)
 {
     if (handle->descriptor < 0)

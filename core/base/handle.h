@@ -34,6 +34,9 @@ bool sleet_handle_open(sleet_handle *handle, const sleet_handle *directory, cons
  * each call. */
 int sleet_handle_get(const sleet_handle *handle);
 
+/* Whether another handle in this process has the same file open. */
+bool sleet_handle_has_twin(const sleet_handle *handle);
+
 /* Leaves a lock to whoever shares it, such as the parent of a forked child. */
 void sleet_handle_close(sleet_handle *handle);
 

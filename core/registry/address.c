@@ -160,11 +160,19 @@ int sleet_address_resolve(sleet_address *address, const char *name, const char *
 #define PLAN9 0x01021997
 #define CIFS 0xff534d42
 #define SMB2 0xfe534d42
+#define BTRFS 0x9123683e
+#define ZFS 0x2fc12fc1
 
-static bool is_on_the_root(const char *path)
+/* A container's root is mostly an overlay, but a rootless or sandboxed one's is FUSE or 9P, and
+ * Podman and Docker can use a disk's own file system. Docker's marker alone proves nothing: virtual
+ * machines that were built from its images have it too. */
+static bool is_in_container_root(const char *path, uint32_t type)
 {
     struct stat root, status;
-    return stat("/", &root) == 0 && stat(path, &status) == 0 && root.st_dev == status.st_dev;
+    if (stat("/", &root) != 0 || stat(path, &status) != 0 || root.st_dev != status.st_dev)
+        return false;
+    return type == FUSE || type == PLAN9 || access("/run/.containerenv", F_OK) == 0 ||
+           ((type == BTRFS || type == ZFS) && access("/.dockerenv", F_OK) == 0);
 }
 
 const char *sleet_address_storage(const sleet_address *address)
@@ -179,22 +187,13 @@ const char *sleet_address_storage(const sleet_address *address)
         char *slash = strrchr(path, '/');
         slash[slash == path] = '\0';
     }
-    switch ((uint32_t)file_system.f_type) {
-    case TMPFS:
-    case RAMFS:
-        return "memory";
-    case OVERLAYFS:
+    uint32_t type = (uint32_t)file_system.f_type;
+    if (type == OVERLAYFS || is_in_container_root(path, type))
         return "container";
-    case FUSE: /* as the root, it is a rootless container's fuse-overlayfs */
-        return is_on_the_root(path) ? "container" : "network";
-    case NFS:
-    case PLAN9:
-    case CIFS:
-    case SMB2:
-        return "network";
-    default:
-        return "disk";
-    }
+    if (type == TMPFS || type == RAMFS)
+        return "memory";
+    return type == FUSE || type == PLAN9 || type == NFS || type == CIFS || type == SMB2 ? "network"
+                                                                                        : "disk";
 }
 
 #define OR_LOCAL "add registry=local or set SLEET_REGISTRY=local"
@@ -228,6 +227,8 @@ const sleet_registry_finding *sleet_address_objection(const sleet_address *addre
         return &in_container;
     if (strcmp(storage, "memory") == 0)
         return &in_memory;
+    if (!options)
+        return NULL;
     const sleet_layout_info *layout = &options->layout.info;
     if (options->machine == SLEET_AUTO && layout->machines > 1)
         return &any_machine;

@@ -23,7 +23,8 @@ int sleet_address_resolve(sleet_address *address, const char *name, const char *
 /* As sleet_registry_storage. */
 const char *sleet_address_storage(const sleet_address *address);
 
-/* Why a generator with these options must not use a registry that nobody has named, or NULL. */
+/* Why a generator with these options must not use a registry that nobody has named, or NULL.
+ * With no options, it judges only the storage. */
 const sleet_registry_finding *sleet_address_objection(const sleet_address *address,
                                                       const sleet_options *options);
 

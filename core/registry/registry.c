@@ -1,6 +1,7 @@
 #include "registry/registry.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -80,6 +81,9 @@ int64_t sleet_registry_doubt_ns(const sleet_registry *registry)
 int sleet_registry_require_lasting(const sleet_registry *registry, const char *what,
                                    sleet_error *error)
 {
+    const sleet_registry_finding *objection = sleet_address_objection(&registry->address, NULL);
+    if (objection)
+        return sleet_fail(error, SLEET_EINVAL, "%s: %s", objection->text, objection->remedy);
     if (!registry->storage || registry->storage->forgets != SLEET_FORGETS_EVERYTHING)
         return 0;
     return sleet_fail(error, SLEET_EINVAL,
@@ -207,11 +211,15 @@ int sleet_registry_nodes(sleet_registry *registry, sleet_nodes *nodes, sleet_err
     return status;
 }
 
+/* When this process first asked for a machine ID, or 0. */
+static _Atomic int64_t first_claim_ms;
+
 sleet_node sleet_registry_holder(const sleet_registry *registry, int64_t datacenter,
                                  int64_t machine)
 {
     sleet_node node = {datacenter, machine, SLEET_NODE_HELD,
                        .since_ms = sleet_wall_ns() / SLEET_MS_NS, .pid = getpid()};
+    atomic_compare_exchange_strong(&first_claim_ms, &(int64_t){0}, node.since_ms);
     gethostname(node.host, sizeof node.host - 1);
     snprintf(node.label, sizeof node.label, "%s", registry->options->label);
     if (registry->share)
@@ -219,12 +227,25 @@ sleet_node sleet_registry_holder(const sleet_registry *registry, int64_t datacen
     return node;
 }
 
+/* Another container, or this one's last life, may have the same pid and host name. */
+static bool is_this_process(const sleet_node *holder)
+{
+    char host[sizeof holder->host] = "";
+    gethostname(host, sizeof host - 1);
+    int64_t first_ms = first_claim_ms;
+    return holder->state == SLEET_NODE_HELD && holder->pid == getpid() &&
+           strcmp(holder->host, host) == 0 && first_ms && holder->since_ms >= first_ms;
+}
+
 void sleet_registry_name_obstacle(const sleet_node *obstacle, sleet_error *error)
 {
-    char holder[220] = "a process that is just opening it";
-    if (obstacle->pid)
-        snprintf(holder, sizeof holder, "pid %" PRId64 " on %s%s%s%s since %s", obstacle->pid,
-                 obstacle->host, *obstacle->label ? " (" : "", obstacle->label,
+    char holder[260] = "a process that is just opening it";
+    if (obstacle->pid == getpid() && !obstacle->since_ms)
+        snprintf(holder, sizeof holder, "this process, in which another thread is just opening it");
+    else if (obstacle->pid)
+        snprintf(holder, sizeof holder, "%spid %" PRId64 " on %s%s%s%s since %s",
+                 is_this_process(obstacle) ? "another generator in this process, " : "",
+                 obstacle->pid, obstacle->host, *obstacle->label ? " (" : "", obstacle->label,
                  *obstacle->label ? ")" : "", sleet_spell(obstacle->since_ms).text);
     sleet_set_error(error, SLEET_EBUSY,
                     "datacenter=%" PRId64 " machine=%" PRId64 " is %s by %s%s%s",

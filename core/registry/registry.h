@@ -43,7 +43,7 @@ bool sleet_registry_may_forget(const sleet_registry *registry);
 /* If such a loss has put it in doubt, as last seen: how long that lasts in all. Otherwise 0. */
 int64_t sleet_registry_doubt_ns(const sleet_registry *registry);
 
-/* SLEET_EINVAL if its server may lose everything, and `what` with it. */
+/* SLEET_EINVAL if its server or its container may lose everything, and `what` with it. */
 int sleet_registry_require_lasting(const sleet_registry *registry, const char *what,
                                    sleet_error *error);
 

@@ -88,7 +88,7 @@ let_go() {
 says_what_to_add() {
     contains err "$1"
     grep -q 'registry=local or set SLEET_REGISTRY=local$' err || fail "no way out in: $(<err)"
-    equal "$(<out)" ""
+    ! grep -qxE '[0-9]+' out || fail "it has minted"
 }
 
 # each_minting_command CHECK...: runs CHECK with each command that chooses a machine ID.
@@ -116,6 +116,10 @@ test_a_container_is_refused_until_a_registry_is_named() {
     refused "private to this container" container sleet next --machine 9
     refused "private to this container" container sleet next --layout mastodon
     each_minting_command refused "private to this container" container
+    run 1 container sleet nodes --reserve 9
+    says_what_to_add "private to this container"
+    refused "private to this container" container sleet migrate --apply --at 2040-01-01 \
+        --to-tick 2ms --to-epoch 1970-01-01
 
     SLEET_REGISTRY=local run 0 container example_smallest
     run 0 container sleet next --registry local
@@ -131,6 +135,15 @@ test_containers_that_name_one_registry_never_repeat_an_id() {
     equal "$(sort -u one other | wc -l)" 200000
 }
 
+test_a_container_with_the_same_pid_is_not_taken_for_this_process() {
+    needs_disk
+    unshare --pid --fork true || skip "there are no PID namespaces here"
+    hold unshare --pid --fork sleet next --registry volume --machine 9
+    run 1 unshare --pid --fork sleet next --registry volume --machine 9
+    contains err "is held by pid 1 on"
+    let_go
+}
+
 test_what_claims_nothing_works_in_a_container_and_doctor_says_why_the_rest_fails() {
     needs_containers
     run 0 container sleet info
@@ -139,7 +152,7 @@ test_what_claims_nothing_works_in_a_container_and_doctor_says_why_the_rest_fails
     run 0 container sleet-stress --ids 1000
     run 1 container sleet doctor --rate 1
     grep -qE '^failed +health +the default registry would be private to this container' out
-    grep -qE '^warning +storage +the registry is on an overlay' out
+    grep -qE '^warning +storage +the registry is in a container' out
     run 0 container sleet doctor --rate 1 --registry local
 }
 
@@ -162,6 +175,13 @@ test_a_disk_serves_a_given_machine_id_but_none_is_chosen_there() {
     contains out "which no other host sees"
     run 0 mounting --bind state sleet next --layout mastodon # which has no machine ID to choose
     run 0 mounting --bind state example_smallest
+}
+
+test_podmans_root_is_refused_on_any_file_system() {
+    needs_disk
+    [[ $(stat -c %d .) == "$(stat -c %d /)" ]] || skip "the disk is not the root"
+    refused "private to this container" mounting --bind . bash -ec \
+        'mount -t tmpfs none /run; touch /run/.containerenv; sleet next --machine 9'
 }
 
 # keeps_out HOLDER... -- RIVAL...: each is the words before a command.

@@ -1,5 +1,6 @@
 /* A disk that is full, read-only, failing or slow. */
 #include <errno.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include "rig.h"
@@ -104,4 +105,26 @@ RIG_TEST(a_relative_registry_stays_where_it_was)
     assert_int_equal(rig_stats(gen).registry_errors, 0);
     assert_int_equal(access("deep", F_OK), -1);
     sleet_close(gen);
+}
+
+static void *open_machine_one(void *unused)
+{
+    (void)unused;
+    return sleet_open("machine=1", NULL);
+}
+
+RIG_TEST(a_second_generator_is_told_that_this_process_holds_the_machine_id)
+{
+    sleet_close(rig_open("machine=1"));
+    fake_disk.hangs = true;
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, open_machine_one, NULL), 0);
+    rig_await(fake_disk.hanging);
+    const char *message = rig_refused(SLEET_EBUSY, "machine=1");
+    fake_disk.hangs = false;
+    void *first;
+    assert_int_equal(pthread_join(thread, &first), 0);
+    assert_contains(message, "held by this process, in which another thread");
+    assert_contains(rig_refused(SLEET_EBUSY, "machine=1"), "another generator in this process");
+    sleet_close(first);
 }

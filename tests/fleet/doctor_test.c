@@ -140,7 +140,8 @@ TEST(judges_the_registry)
     assert_finds("storage", DOCTOR_OK, "a server", facts.registry.storage = "server");
     assert_finds("storage", DOCTOR_NOTE, "no marks", facts.registry.storage = "none");
     assert_finds("storage", DOCTOR_WARNING, "memory", facts.registry.storage = "memory");
-    assert_finds("storage", DOCTOR_WARNING, "overlay", facts.registry.storage = "container");
+    assert_finds("storage", DOCTOR_WARNING, "ends with the container",
+                 facts.registry.storage = "container");
     assert_finds("storage", DOCTOR_WARNING, "network", facts.registry.storage = "network");
     assert_finds("machines", DOCTOR_WARNING, "all 8", facts.registry.taken++);
     assert_finds("machines", DOCTOR_WARNING, "all 4", facts.generator.datacenter = 1,

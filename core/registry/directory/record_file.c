@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/system_clock.h"
 
@@ -167,8 +168,11 @@ int sleet_record_file_take(sleet_record_file *file, sleet_node *obstacle, sleet_
     if (status == SLEET_EBUSY && !SLEET_MUTATED(idle_members_in_the_way) &&
         lock_beside_members(file))
         status = 0;
-    if (status == SLEET_EBUSY)
+    if (status == SLEET_EBUSY) {
         describe(file, true, obstacle);
+        if (!obstacle->pid && sleet_handle_has_twin(&file->file)) /* it has yet to write its name */
+            obstacle->pid = getpid();
+    }
     if (status == 0)
         status = read_record(file, error);
     if (status != 0)
