@@ -118,8 +118,8 @@ test_a_container_is_refused_until_a_registry_is_named() {
     each_minting_command refused "private to this container" container
     run 1 container sleet nodes --reserve 9
     says_what_to_add "private to this container"
-    refused "private to this container" container sleet migrate --apply --at 2040-01-01 \
-        --to-tick 2ms --to-epoch 1970-01-01
+    run 1 container sleet migrate --apply --at 2040-01-01 --to-tick 2ms --to-epoch 1970-01-01
+    says_what_to_add "private to this container"
 
     SLEET_REGISTRY=local run 0 container example_smallest
     run 0 container sleet next --registry local
