@@ -45,7 +45,7 @@ lint_java() {
     javac --release 11 -Xlint:all -Xdoclint:all,-missing -Werror -d "$scratch/classes" \
         bindings/java/src/main/java/sleet/*.java
     # Google's rules are all warnings, which leave the status 0. Two contradict Google's formatter.
-    checkstyle -c /google_checks.xml "${java_files[@]}" >"$scratch/checkstyle"
+    checkstyle -c /google_checks.xml -x module-info "${java_files[@]}" >"$scratch/checkstyle"
     ! grep '^\[' "$scratch/checkstyle" | grep -vE '\[(Indentation|SingleLineJavadoc)\]$'
 }
 

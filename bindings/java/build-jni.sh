@@ -1,16 +1,23 @@
 #!/bin/sh
-# Maven runs this to compile the JNI library: build-jni.sh JAVA_HOME OUTPUT_DIRECTORY
+# Maven runs this to compile what the jar carries: build-jni.sh JAVA_HOME OUTPUT_DIRECTORY
+# shellcheck disable=SC2086 # the compiler and its flags are lists of words
 set -eu
 
-if ! pkg-config --atleast-version=0.3 sleet; then
-    echo "error: pkg-config cannot find libsleet 0.3 or later. Install both. For a prefix of your" \
-        "own, set PKG_CONFIG_PATH to the directory that holds sleet.pc." >&2
-    exit 1
-fi
+: "${CC:=cc}"
+[ "$(uname -s)" = Linux ] || { echo "error: sleet needs Linux" >&2 && exit 1; }
+command -v "${CC%% *}" >/dev/null || { echo "error: install a C compiler, or set CC" >&2 && exit 1; }
+core=$PWD/../../core
+jni=$PWD/src/main/c/native.c
+rm -rf "$2"
+sh "$core/standalone.sh" --loadable "$2" >/dev/null
+cd "$2"
 
-# With the run path, java finds a libsleet under any prefix. eval undoes pkg-config's quoting.
-flags="$(pkg-config --cflags --libs sleet) -Wl,-rpath,$(pkg-config --variable=libdir sleet)"
-mkdir -p "$2"
-eval "set -- -I\"\$1/include\" -I\"\$1/include/linux\" -o \"\$2/libsleet-jni.so\" $flags"
-# shellcheck disable=SC2086 # CC may have arguments
-exec ${CC:-cc} -std=c11 -O2 -fPIC -fvisibility=hidden -shared -s -Wl,-z,now src/main/c/native.c "$@"
+# Each class loader loads a JNI library of its own. The rest has a name by which they all share one
+# copy, since a process has room for only a few libraries with static thread-local storage.
+library=libsleet-java-$(cksum <libsleet.a | cut -d ' ' -f 1).so
+$CC -shared -s -o "$library" -Wl,-soname,"$library",-Bsymbolic-functions,-z,now,-z,nodelete \
+    -Wl,--whole-archive libsleet.a -Wl,--no-whole-archive -pthread -ldl
+rm libsleet.a
+$CC -std=gnu11 -O2 -fPIC -fno-plt -fvisibility=hidden -shared -s -o libsleet-jni.so "$jni" \
+    -I"$core/include" -I"$1/include" -I"$1/include/linux" "$library" -Wl,-z,now,-rpath,\$ORIGIN
+printf '%s\n' lib* >files

@@ -5,7 +5,7 @@
   <groupId>sleet</groupId>
   <artifactId>sleet</artifactId>
   <version>0.4.0</version>
-  <description>Snowflake IDs from libsleet, minted inside the JVM</description>
+  <description>Snowflake IDs, minted inside the JVM</description>
 
   <properties>
     <maven.compiler.release>11</maven.compiler.release>

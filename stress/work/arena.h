@@ -41,8 +41,7 @@ typedef struct {
     uint32_t doorbell;          /* a futex, whose value stays 0 */
 
     /* From the life that forked this one. */
-    pid_t forked_pid;  /* negative errno if the fork failed */
-    int64_t childs_id; /* the last ID of the process in between */
+    pid_t forked_pid; /* negative errno if the fork failed */
     _Atomic bool is_forked;
 
     /* From the life itself. */
@@ -55,8 +54,7 @@ typedef struct {
     int64_t refused_opens;
     int64_t steps_seen;
     int64_t migrations;
-    _Atomic int64_t
-        fork_faults; /* children that got a wrong answer from their parent's generator */
+    int64_t fork_faults; /* children that got a wrong answer from their parent's generator */
 } shared_seat;
 
 typedef struct {

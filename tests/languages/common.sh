@@ -27,7 +27,7 @@ fetching() {
     fail "$*: $(tail -n 40 "$stage/output")"
 }
 
-# Sets $jar. Java gets no LD_LIBRARY_PATH: the jar must find the library by itself.
+# Sets $jar.
 prepare_java() {
     need_programs java javac mvn
     copy_sources
@@ -77,21 +77,4 @@ is_static() {
 
 needs_only_libc() {
     equal "$(readelf --dynamic "$1" | awk '/NEEDED/ && !/lib(c|m|dl|pthread|gcc_s)\.so|ld-linux/')" ""
-}
-
-# Makes the folder `old`, with what a user has who installed release 0.2: fewer headers and symbols.
-fake_old_library() {
-    mkdir old
-    echo 'int sleet_next(void) { return -1; }' >old/sleet.c
-    echo 'SLEET_0.1 { global: sleet_next; };' >old/sleet.map
-    cc -shared -fPIC old/sleet.c -Wl,--version-script=old/sleet.map -o old/libsleet.so.0
-    touch old/sleet.h
-    printf 'Name: sleet\nDescription: old\nVersion: 0.2.0\nCflags: -I%s\n' "$PWD/old" >old/sleet.pc
-}
-
-# The pages' first examples print an ID of datacenter 3 and machine 9.
-check_example_output() {
-    local id
-    read -r id _ <out
-    equal "$((id >> 17 & 31)):$((id >> 12 & 31))" 3:9
 }

@@ -2,7 +2,7 @@
 # Prints the figures of docs/java.md, go.md and rust.md. Each subject takes turns with its baseline,
 # and a figure is the median of its turns. Java takes over a minute for each JDK.
 #
-#     tests/languages/measure.sh java|newest-java|go|rust [BUILD_DIRECTORY]
+#     tests/languages/measure.sh java|newest-java|java-gateway|go|rust [BUILD_DIRECTORY]
 SLEET_SOURCE=$(realpath "$(dirname "$0")/../..")
 SLEET_BUILD=$(realpath "${2:-$SLEET_SOURCE/build}")
 # shellcheck source=tests/languages/common.sh
@@ -19,6 +19,13 @@ java | newest-java)
     [[ $1 == java ]] || java=$(newest_java)
     "$java" --enable-native-access=ALL-UNNAMED -cp "$classpath" user.Bench "$options"
     ;;
+java-gateway)
+    prepare_java
+    build_java_project
+    for java in java "$(newest_java)"; do
+        SLEET_REGISTRY=$stage/registry "$java" --enable-native-access=ALL-UNNAMED -cp "$classpath" user.Gateway
+    done
+    ;;
 go)
     prepare_go
     env --chdir="$projects/go" go run ./bench "$options"
@@ -27,5 +34,5 @@ rust)
     prepare_rust
     env --chdir="$projects/rust" cargo run --quiet --release --bin bench "$options"
     ;;
-*) fail "usage: $0 java|newest-java|go|rust [BUILD_DIRECTORY]" ;;
+*) fail "usage: $0 java|newest-java|java-gateway|go|rust [BUILD_DIRECTORY]" ;;
 esac | python3 "$SLEET_SOURCE/tests/languages/table.py"

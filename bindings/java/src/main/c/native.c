@@ -5,6 +5,7 @@
  */
 #include <jni.h>
 #include <sleet_inline.h>
+#include <stdbool.h>
 #include <string.h>
 
 #define UNUSED __attribute__((unused))
@@ -13,6 +14,8 @@
                                                       __VA_ARGS__)
 
 #define LENGTH(array) ((jsize)(sizeof(array) / sizeof *(array)))
+
+enum { NOW, AT, AFTER }; /* as in sleet.Native */
 
 static void *pointer(jlong address)
 {
@@ -67,20 +70,42 @@ METHOD(void, close, jlong gen)
     sleet_close(pointer(gen));
 }
 
-METHOD(void, explain, jlong gen, jint code, jbyteArray message)
+METHOD(void, explain, jlong gen, jint code, jint kind, jlong argument, jbyteArray message)
 {
     sleet_error error;
-    sleet_explain(pointer(gen), code, &error);
+    bool is_ahead =
+        code == SLEET_ECLOCK && kind != NOW &&
+        (kind == AT ? sleet_check_time : sleet_check_id)(pointer(gen), argument, &error);
+    if (!is_ahead)
+        sleet_explain(pointer(gen), code, &error);
     copy_out(env, message, error.message);
 }
 
-METHOD(jint, describe, jlong gen, jlongArray streams_and_timeout)
+METHOD(jint, describe, jlong gen, jlongArray numbers)
 {
     sleet_description description = {0};
     int status = sleet_describe(pointer(gen), &description, sizeof description);
-    jlong numbers[] = {description.streams, description.timeout_ns};
-    (*env)->SetLongArrayRegion(env, streams_and_timeout, 0, LENGTH(numbers), numbers);
+    int64_t epoch_ms = sleet_layout_describe(sleet_layout_of(pointer(gen)))->epoch_ms;
+    jlong values[] = {description.streams, description.timeout_ns,
+                      epoch_ms < INT64_MAX / 1000000 ? epoch_ms * 1000000 : INT64_MAX};
+    (*env)->SetLongArrayRegion(env, numbers, 0, LENGTH(values), values);
     return status;
+}
+
+METHOD(jint, setTime, jlong gen, jlong unix_ns)
+{
+    return sleet_set_time(pointer(gen), unix_ns);
+}
+
+METHOD(jlong, maintain, jlong gen)
+{
+    return sleet_maintain(pointer(gen));
+}
+
+METHOD(jint, warm, jlong gen, jlong stream)
+{
+    __builtin_prefetch(pointer(stream), 1);
+    return sleet_warm(pointer(gen));
 }
 
 /* The numbers are in the order in which Statistics takes them. */
@@ -126,20 +151,24 @@ METHOD(jlong, streamFind, jlong gen, jlong key)
     return status != 0 ? status : (jlong)(intptr_t)stream;
 }
 
-METHOD(jlong, streamNext, jlong gen, jlong stream)
+METHOD(jlong, streamNext, jlong gen, jlong stream, jint kind, jlong argument)
 {
-    return sleet_stream_next(pointer(gen), pointer(stream));
+    return kind == AT      ? sleet_stream_next_at(pointer(gen), pointer(stream), argument)
+           : kind == AFTER ? sleet_stream_next_after(pointer(gen), pointer(stream), argument)
+                           : sleet_stream_next(pointer(gen), pointer(stream));
 }
 
-static jlong stream_try_next(jlong gen, jlong stream)
+static jlong stream_try_next(jlong gen, jlong stream, jlong unix_ns)
 {
+    if (unix_ns >= 0)
+        return SLEET_EAGAIN;
     int64_t id = sleet_stream_next_quick(pointer(stream));
     return id ? id : sleet_stream_try_next(pointer(gen), pointer(stream));
 }
 
-METHOD(jlong, streamTryNext, jlong gen, jlong stream)
+METHOD(jlong, streamTryNext, jlong gen, jlong stream, jlong unix_ns)
 {
-    return stream_try_next(gen, stream);
+    return stream_try_next(gen, stream, unix_ns);
 }
 
 /* For sleet.QuickCall. */
@@ -203,11 +232,18 @@ METHOD(jint, shard, jlong id, jint shards)
     return sleet_shard(id, shards);
 }
 
-METHOD(jstring, format, jlong id, jint form)
+/* Returns the text's length, and writes it only if it fits. */
+METHOD(jint, format, jlong id, jint form, jbyteArray array, jobject direct, jint start, jint room)
 {
     char text[SLEET_ID_TEXT_SIZE];
     int length = sleet_format(id, (sleet_form)form, text, sizeof text);
-    return length < 0 ? NULL : (*env)->NewStringUTF(env, text);
+    if (length < 0 || length > room)
+        return length;
+    if (array)
+        (*env)->SetByteArrayRegion(env, array, start, length, (const jbyte *)text);
+    else
+        memcpy((char *)(*env)->GetDirectBufferAddress(env, direct) + start, text, (size_t)length);
+    return length;
 }
 
 METHOD(jlong, parse, jbyteArray spelling, jint form, jbyteArray message)

@@ -1,46 +1,32 @@
 package sleet;
 
 import java.lang.ref.Reference;
+import java.time.Duration;
+import java.util.Arrays;
 
 /**
- * Mints Snowflake IDs that never repeat. One generator serves all threads.
+ * Mints Snowflake IDs that never repeat. One generator serves all threads. It is also its own
+ * stream 0, whose IDs rise whichever thread asks.
  *
  * <pre>{@code
- * try (Generator ids = Generator.open("datacenter=3 machine=9")) {
+ * try (Generator ids = Generator.open("machine=auto")) {
  *   long order = ids.nextId();
  * }
  * }</pre>
  *
  * <p>Every failure is a {@link SleetException}.
  */
-public final class Generator implements AutoCloseable {
-  final long timeoutNanos;
-
-  private final long gen;
+public final class Generator extends IdStream implements AutoCloseable {
   private final Layout layout;
   private final IdStream[] streams;
-  private final IdStream first;
 
-  private Generator(String options) {
-    layout = Layout.of(options);
-    byte[] message = Native.newText();
-    long opened = Native.check(Native.open(Native.optionsToC(options), message), message);
-    gen = opened;
-    Native.CLEANER.register(this, () -> Native.close(opened));
-    try {
-      long[] streamsAndTimeout = new long[2];
-      check(Native.describe(gen, streamsAndTimeout));
-      timeoutNanos = streamsAndTimeout[1];
-      // Finding a stream may wait or fail, so it is done here and not in stream().
-      streams = new IdStream[(int) Math.max(streamsAndTimeout[0], 1)];
-      for (int key = 0; key < streams.length; key++) {
-        streams[key] = new IdStream(this, gen, check(Native.streamFind(gen, key)));
-      }
-    } catch (SleetException e) {
-      close();
-      throw e;
-    }
-    first = streams[0];
+  private Generator(Layout layout, long gen, long[] addresses, long[] description) {
+    super(null, gen, addresses[0], description);
+    this.layout = layout;
+    streams = new IdStream[addresses.length];
+    Arrays.setAll(
+        streams, key -> key == 0 ? this : new IdStream(this, gen, addresses[key], description));
+    Owner.register(this, () -> Native.close(gen));
   }
 
   /**
@@ -50,22 +36,25 @@ public final class Generator implements AutoCloseable {
    * @param options such as {@code "datacenter=3 machine=9"}: see sleet-options(7)
    */
   public static Generator open(String options) {
-    return VirtualThreads.call(() -> new Generator(options));
+    return VirtualThreads.call(() -> claim(options));
   }
 
-  /** Returns an ID above all that any caller has had from this method. It is stream 0's. */
-  public long nextId() {
-    return first.nextId();
-  }
-
-  /** Returns an ID, or -1 where {@link #nextId} would wait for the clock. */
-  public long tryNextId() {
-    return first.tryNextId();
-  }
-
-  /** Fills the array with rising IDs of stream 0. */
-  public void nextIds(long[] ids) {
-    first.nextIds(ids);
+  private static Generator claim(String options) {
+    Layout layout = Layout.of(options);
+    byte[] message = Native.newText();
+    long gen = Native.check(Native.open(Native.optionsToC(options), message), message);
+    try {
+      long[] description = new long[Native.DESCRIPTION_LENGTH];
+      Native.checkMinting(gen, Native.describe(gen, description), Native.NOW, 0);
+      // Finding a stream may wait or fail, so it is done here and not in stream().
+      long[] addresses = new long[(int) Math.max(description[Native.STREAMS], 1)];
+      Arrays.setAll(
+          addresses, key -> Native.checkMinting(gen, Native.streamFind(gen, key), Native.NOW, 0));
+      return new Generator(layout, gen, addresses, description);
+    } catch (SleetException e) {
+      Native.close(gen);
+      throw e;
+    }
   }
 
   /**
@@ -87,6 +76,29 @@ public final class Generator implements AutoCloseable {
     // Long.remainderUnsigned allocates for a negative key before Java 16.
     long count = streams.length;
     return streams[(int) (((key >>> 1) % count * 2 + (key & 1)) % count)];
+  }
+
+  /** With {@code clock=manual}: raises the time, in nanoseconds since 1970. It never goes back. */
+  public void setTime(long unixNanos) {
+    int status = Native.setTime(gen, unixNanos);
+    Reference.reachabilityFence(this);
+    if (status == SleetException.EINVAL) {
+      throw new SleetException(
+          status, "setTime needs clock=manual, and nanoseconds since 1970 that are past the epoch");
+    }
+    check(status);
+  }
+
+  /**
+   * With {@code keeper=manual}: does the work of the generator's thread, which may wait for the
+   * registry.
+   *
+   * @return how soon it must be called again
+   */
+  public Duration maintain() {
+    long nanos = VirtualThreads.call(() -> Native.maintain(gen));
+    Reference.reachabilityFence(this);
+    return Duration.ofNanos(check(nanos));
   }
 
   /** Returns the layout of this generator's IDs. It can be used after {@link #close} too. */
@@ -119,8 +131,9 @@ public final class Generator implements AutoCloseable {
   }
 
   /**
-   * Frees the machine ID. Threads that still mint get {@code ECLOSED}. The memory is freed later,
-   * once the generator and its streams are unreachable. Closing again does nothing.
+   * Frees the machine ID. Threads that still mint get {@code ECLOSED}. The memory is freed by a
+   * later {@link #open}, once the generator and its streams are unreachable. Closing again does
+   * nothing.
    */
   @Override
   public void close() {
@@ -130,20 +143,5 @@ public final class Generator implements AutoCloseable {
           Reference.reachabilityFence(this);
           return null;
         });
-  }
-
-  /** Returns the result, unless it is an error code. */
-  long check(long result) {
-    if (result < 0) {
-      throw failure((int) result);
-    }
-    return result;
-  }
-
-  private SleetException failure(int code) {
-    byte[] message = Native.newText();
-    Native.explain(gen, code, message);
-    Reference.reachabilityFence(this);
-    return new SleetException(code, Native.fromC(message));
   }
 }

@@ -2,17 +2,58 @@ package sleet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.nio.ByteBuffer;
+import java.nio.ReadOnlyBufferException;
+import java.util.Objects;
+
 /** Text forms and shards. They are the same for every layout. */
 public final class Ids {
+  /** No form is longer than this many bytes. */
+  public static final int MAX_LENGTH = 19;
+
   private Ids() {}
 
   /** Writes an ID as text. */
   public static String format(long id, Form form) {
-    String text = Native.format(id, form.ordinal());
-    if (text == null) {
+    byte[] text = new byte[MAX_LENGTH];
+    return new String(text, 0, format(id, form, text, 0), UTF_8);
+  }
+
+  /**
+   * Writes an ID as ASCII from {@code offset} on, and returns its length. It allocates nothing.
+   *
+   * @throws IndexOutOfBoundsException if the text does not fit; nothing is written then
+   */
+  public static int format(long id, Form form, byte[] text, int offset) {
+    Objects.checkFromToIndex(offset, text.length, text.length);
+    return write(id, form, text, null, offset, text.length - offset);
+  }
+
+  /** The same at the buffer's position, which moves past the text. */
+  public static int format(long id, Form form, ByteBuffer text) {
+    if (text.isReadOnly()) {
+      throw new ReadOnlyBufferException();
+    }
+    int start = text.position();
+    int length =
+        text.isDirect()
+            ? write(id, form, null, text, start, text.limit() - start)
+            : write(id, form, text.array(), null, text.arrayOffset() + start, text.remaining());
+    text.position(start + length);
+    return length;
+  }
+
+  private static int write(
+      long id, Form form, byte[] array, ByteBuffer direct, int start, int room) {
+    int length = Native.format(id, form.ordinal(), array, direct, start, room);
+    if (length < 0) {
       throw new SleetException(SleetException.EINVAL, id + " is negative, and so is no ID");
     }
-    return text;
+    if (length > room) {
+      throw new IndexOutOfBoundsException(
+          "the ID takes " + length + " bytes; " + room + " are left");
+    }
+    return length;
   }
 
   /** Returns the ID that exactly this text spells. */

@@ -9,7 +9,7 @@ public final class Layout {
 
   private Layout(long layout) {
     this.layout = layout;
-    Native.CLEANER.register(this, () -> Native.layoutClose(layout));
+    Owner.register(this, () -> Native.layoutClose(layout));
   }
 
   /**
@@ -17,6 +17,7 @@ public final class Layout {
    * Twitter's layout.
    */
   public static Layout of(String options) {
+    Owner.freeUnreachable();
     byte[] message = Native.newText();
     long layout = Native.layoutOpen(Native.optionsToC(options), message);
     return new Layout(Native.check(layout, message));

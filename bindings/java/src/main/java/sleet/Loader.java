@@ -1,44 +1,58 @@
 package sleet;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** Loads the JNI library from the jar. The system loads only files, so it makes a brief copy. */
+/** Loads the native libraries from the jar. The system loads only files, so it makes copies. */
 final class Loader {
+  private static final String PLATFORM = "linux-" + System.getProperty("os.arch");
+
   private Loader() {}
 
   static void load() {
-    String platform = "linux-" + System.getProperty("os.arch");
-    try (InputStream library = Loader.class.getResourceAsStream(platform + "/libsleet-jni.so")) {
-      if (library == null) {
-        throw new UnsatisfiedLinkError(
-            "sleet's jar was not built for " + platform + ": build it on such a host");
-      }
-      loadCopyOf(library);
+    String system = System.getProperty("os.name");
+    if (!system.equals("Linux")) {
+      throw new UnsatisfiedLinkError("sleet needs Linux, and this is " + system);
+    }
+    try (InputStream names = resource("files")) {
+      loadCopies(new String(names.readAllBytes(), UTF_8).split("\n"));
     } catch (IOException e) {
       throw new UnsatisfiedLinkError(
-          "cannot unpack sleet's JNI library: set java.io.tmpdir to a writable directory: " + e);
+          "cannot unpack sleet's native libraries: set java.io.tmpdir to a writable directory: "
+              + e);
     }
   }
 
-  private static void loadCopyOf(InputStream library) throws IOException {
-    // Written in place, so that it stays the private file that was created.
-    Path copy = Files.createTempFile("libsleet-jni", ".so").toAbsolutePath();
-    try {
-      try (OutputStream out = Files.newOutputStream(copy)) {
-        library.transferTo(out);
+  private static InputStream resource(String name) {
+    InputStream content = Loader.class.getResourceAsStream(PLATFORM + "/" + name);
+    if (content == null) {
+      throw new UnsatisfiedLinkError(
+          "sleet's jar was not built for " + PLATFORM + ": build it on such a host");
+    }
+    return content;
+  }
+
+  private static void loadCopies(String[] names) throws IOException {
+    // It is private to this user, and stays: a registry's module is loaded from it at first use.
+    Path directory = Files.createTempDirectory("sleet-").toAbsolutePath();
+    directory.toFile().deleteOnExit();
+    for (String name : names) {
+      directory.resolve(name).toFile().deleteOnExit();
+      try (InputStream content = resource(name)) {
+        Files.copy(content, directory.resolve(name));
       }
-      System.load(copy.toString());
+    }
+    try {
+      System.load(directory.resolve("libsleet-jni.so").toString());
     } catch (UnsatisfiedLinkError e) {
       throw new UnsatisfiedLinkError(
-          "cannot load sleet. Install libsleet 0.3 or later, and run ldconfig or set"
-              + " LD_LIBRARY_PATH. java.io.tmpdir must not be mounted noexec. The system says: "
+          "cannot load sleet. java.io.tmpdir must not be mounted noexec, and the jar must be built"
+              + " with this host's C library, or an older release of it. The system says: "
               + e.getMessage());
-    } finally {
-      Files.deleteIfExists(copy);
     }
   }
 }

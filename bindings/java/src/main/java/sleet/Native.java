@@ -2,7 +2,7 @@ package sleet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.lang.ref.Cleaner;
+import java.nio.ByteBuffer;
 
 /**
  * The calls of libsleet, through {@code native.c}. A negative result is an error code.
@@ -11,7 +11,16 @@ import java.lang.ref.Cleaner;
  * a {@code reachabilityFence} on the owner.
  */
 final class Native {
-  static final Cleaner CLEANER = Cleaner.create();
+  // What an ID is asked for: now, at a given time, or after a given ID.
+  static final int NOW = 0;
+  static final int AT = 1;
+  static final int AFTER = 2;
+
+  // The numbers that describe() gives.
+  static final int STREAMS = 0;
+  static final int TIMEOUT_NANOS = 1;
+  static final int EPOCH_NANOS = 2;
+  static final int DESCRIPTION_LENGTH = 3;
 
   static {
     Loader.load();
@@ -47,15 +56,31 @@ final class Native {
     return result;
   }
 
+  /** The same for a call on a generator, whose message is only looked up after a failure. */
+  static long checkMinting(long gen, long result, int kind, long argument) {
+    if (result >= 0) {
+      return result;
+    }
+    byte[] message = newText();
+    explain(gen, (int) result, kind, argument, message);
+    return check(result, message);
+  }
+
   static native long open(byte[] options, byte[] message);
 
   static native void shutdown(long gen);
 
   static native void close(long gen);
 
-  static native void explain(long gen, int code, byte[] message);
+  static native void explain(long gen, int code, int kind, long argument, byte[] message);
 
-  static native int describe(long gen, long[] streamsAndTimeout);
+  static native int describe(long gen, long[] description);
+
+  static native int setTime(long gen, long unixNanos);
+
+  static native long maintain(long gen);
+
+  static native int warm(long gen, long stream);
 
   static native int stats(long gen, long[] numbers, byte[] lastError, byte[] keeperHost);
 
@@ -65,9 +90,10 @@ final class Native {
 
   static native long streamFind(long gen, long key);
 
-  static native long streamNext(long gen, long stream);
+  static native long streamNext(long gen, long stream, int kind, long argument);
 
-  static native long streamTryNext(long gen, long stream);
+  /** Never waits. A negative time stands for now. */
+  static native long streamTryNext(long gen, long stream, long unixNanos);
 
   static native long streamTryNextAddress();
 
@@ -83,7 +109,8 @@ final class Native {
 
   static native int shard(long id, int shards);
 
-  static native String format(long id, int form);
+  /** Writes to the array or, if that is null, to the direct buffer. */
+  static native int format(long id, int form, byte[] array, ByteBuffer direct, int start, int room);
 
   static native long parse(byte[] spelling, int form, byte[] message);
 }

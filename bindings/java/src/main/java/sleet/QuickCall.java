@@ -19,9 +19,9 @@ final class QuickCall {
   private QuickCall() {}
 
   /** Does what {@link Native#streamTryNext} does. */
-  static long tryNext(long gen, long stream) {
+  static long tryNext(long gen, long stream, long unixNanos) {
     try {
-      return (long) TRY_NEXT.invokeExact(gen, stream);
+      return (long) TRY_NEXT.invokeExact(gen, stream, unixNanos);
     } catch (RuntimeException | Error e) {
       throw e;
     } catch (Throwable checked) {
@@ -36,13 +36,17 @@ final class QuickCall {
           ? criticalDowncall()
           : MethodHandles.lookup()
               .findStatic(
-                  Native.class, "streamTryNext", methodType(long.class, long.class, long.class));
+                  Native.class,
+                  "streamTryNext",
+                  methodType(long.class, long.class, long.class, long.class));
     } catch (ReflectiveOperationException e) {
       throw new AssertionError(e);
     }
   }
 
-  /** {@code nativeLinker().downcallHandle(address, of(LONG, LONG, LONG), critical(false))}. */
+  /**
+   * {@code nativeLinker().downcallHandle(address, of(LONG, LONG, LONG, LONG), critical(false))}.
+   */
   private static MethodHandle criticalDowncall() throws ReflectiveOperationException {
     Class<?> segment = foreign("MemorySegment");
     Object address =
@@ -51,7 +55,7 @@ final class QuickCall {
     Class<?> layout = foreign("MemoryLayout");
     Class<?> descriptor = foreign("FunctionDescriptor");
     Object word = foreign("ValueLayout").getField("JAVA_LONG").get(null);
-    Object words = arrayOf(layout, word, word);
+    Object words = arrayOf(layout, word, word, word);
     Object signature =
         descriptor.getMethod("of", layout, words.getClass()).invoke(null, word, words);
 

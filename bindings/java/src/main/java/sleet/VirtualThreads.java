@@ -66,9 +66,14 @@ final class VirtualThreads {
     private final Executor helper =
         new ThreadPoolExecutor(
             0, 1, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), VirtualThreads::newHelper);
+    private final long timeoutNanos;
+
+    Queue(long timeoutNanos) {
+      this.timeoutNanos = timeoutNanos;
+    }
 
     /** Returns the call's result, or EAGAIN if the calls before it have used up the time. */
-    long call(LongSupplier call, long timeoutNanos) {
+    long call(LongSupplier call) {
       CompletableFuture<Long> result = new CompletableFuture<>();
       if (length.getAndIncrement() > 0) {
         result.completeOnTimeout((long) SleetException.EAGAIN, timeoutNanos, TimeUnit.NANOSECONDS);

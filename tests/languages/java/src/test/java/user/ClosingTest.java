@@ -3,6 +3,10 @@ package user;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
@@ -67,9 +71,46 @@ class ClosingTest extends Fixture {
     waiters.join();
   }
 
+  /** More often than a process has room for copies of the library's thread-local storage. */
+  @Test
+  void redeployedApplicationLeavesNoClassLoaderBehind() throws Exception {
+    for (int round = 0; round < 20; round++) {
+      Reference<ClassLoader> loader = deploy();
+      eventually(
+          () -> {
+            System.gc();
+            return loader.get() == null;
+          });
+    }
+  }
+
+  /** An application whose class keeps its generator, as a static field does, even once closed. */
+  public static class Application {
+    private static Generator ids;
+
+    /** Starts and stops it. */
+    public static void run(String options) {
+      ids = Generator.open(options);
+      ids.nextIdPerThread();
+      ids.close();
+    }
+  }
+
+  private Reference<ClassLoader> deploy() throws Exception {
+    URL[] paths = {
+      Generator.class.getProtectionDomain().getCodeSource().getLocation(),
+      Application.class.getProtectionDomain().getCodeSource().getLocation()
+    };
+    try (URLClassLoader loader = new URLClassLoader(paths, null)) {
+      Class<?> application = loader.loadClass(Application.class.getName());
+      application.getMethod("run", String.class).invoke(null, options("window=20ms"));
+      return new WeakReference<>(loader);
+    }
+  }
+
   @Test
   void generatorLivesJustAsLongAsItsStreams() throws Exception {
-    IdStream[] stream = {Generator.open(options("")).stream(0)};
+    IdStream[] stream = {Generator.open(options("streams=2")).stream(1)};
     for (int i = 0; i < 5; i++) {
       System.gc();
       Thread.sleep(5);

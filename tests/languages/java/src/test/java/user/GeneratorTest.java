@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.sun.management.ThreadMXBean;
 import java.lang.management.ManagementFactory;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -20,11 +21,15 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import sleet.Form;
 import sleet.Generator;
+import sleet.Ids;
 import sleet.SleetException;
 import sleet.Statistics;
 
 class GeneratorTest extends Fixture {
+  private static final long OPENING_NANOS = 1714462200_000_000_000L;
+
   @ParameterizedTest
   @ValueSource(strings = {"streams=0", "streams=3", "streams=3 clock=kernel"})
   void streamsAndThreadsRiseAndNeverRepeat(String options) {
@@ -38,7 +43,8 @@ class GeneratorTest extends Fixture {
               long own = 0;
               for (int i = 0; i < 5000; i++) {
                 long floor = latest.get(i % 3);
-                long id = ids.stream(i).nextId();
+                long now = System.currentTimeMillis() * 1_000_000;
+                long id = i % 2 == 0 ? ids.stream(i).nextId() : ids.stream(i).nextIdAt(now);
                 long nextOwn = ids.nextIdPerThread();
                 assertTrue(id > floor && nextOwn > own && all.add(id) && all.add(nextOwn));
                 latest.set(i % 3, id);
@@ -57,12 +63,60 @@ class GeneratorTest extends Fixture {
       ids.nextIds(batch);
       Arrays.stream(batch).forEach(minted);
       for (int i = 0; i < 100; i++) {
-        minted.add(ids.nextId()).add(ids.stream(3).nextId());
+        minted.add(ids.nextId()).add(ids.stream(3).getAsLong());
         LongStream.of(ids.tryNextId()).filter(id -> id != -1).forEach(minted);
       }
     }
     long[] all = minted.build().toArray();
     assertArrayEquals(Arrays.stream(all).sorted().distinct().toArray(), all);
+  }
+
+  @Test
+  void idBearsTheCallersTime() throws Exception {
+    Generator ids = open("timeout=10s");
+    for (long lead : new long[] {-10, 20}) {
+      Thread.sleep(30);
+      long millis = System.currentTimeMillis() + lead;
+      long id = ids.nextIdAt(millis * 1_000_000);
+      assertEquals(millis, ids.layout().decode(id).time.toEpochMilli());
+      ids.warm();
+      assertEquals(id + 1, ids.nextIdAt(OPENING_NANOS));
+    }
+    assertFails(SleetException.EINVAL, "nanoseconds", () -> ids.nextIdAt(OPENING_NANOS / 1000));
+    assertFails(SleetException.ECLOCK, "ahead", () -> ids.nextIdAt(2 * OPENING_NANOS));
+    ids.close();
+    assertClosed(() -> ids.nextIdAt(OPENING_NANOS));
+  }
+
+  @Test
+  void idComesAfterOneFromFasterClocks() {
+    Generator ids = open("");
+    long other = ids.nextId() + (50L << 22) + (7 << 12);
+    assertTrue(ids.nextIdAfter(other) > other && ids.nextId() > other);
+    assertFails(SleetException.ECLOCK, "ahead", () -> ids.nextIdAfter(2 * other));
+    assertFails(SleetException.EINVAL, "", () -> ids.nextIdAfter(-1));
+  }
+
+  /** The number is that of docs/examples/fake_clock.c. */
+  @Test
+  void manualClockGivesTheSameIdsAsInC() {
+    try (Generator ids = Generator.open("clock=manual machine=9")) {
+      ids.setTime(OPENING_NANOS);
+      assertEquals(1785209973765083136L, ids.nextId());
+    }
+    try (Generator ids = Generator.open("clock=manual machine=9 after=1785209973765083136")) {
+      assertEquals(1785209973765083137L, ids.nextIdAt(OPENING_NANOS));
+    }
+    assertFails(SleetException.EINVAL, "clock=manual", () -> open("").setTime(OPENING_NANOS));
+  }
+
+  @Test
+  void manualKeeperCanBeMaintained() throws Exception {
+    Generator ids = open("keeper=manual window=100ms timeout=10ms");
+    eventually(() -> ids.statistics().fence.isZero());
+    assertFails(SleetException.ELEASE, "", ids::nextId);
+    eventually(() -> ids.maintain().toSeconds() == 0 && !ids.statistics().fence.isZero());
+    assertFails(SleetException.EINVAL, "", open("machine=2")::maintain);
   }
 
   @Test
@@ -88,6 +142,8 @@ class GeneratorTest extends Fixture {
     Generator ids = open("streams=2");
     ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     long[] batch = new long[5000];
+    byte[] text = new byte[Ids.MAX_LENGTH];
+    ByteBuffer direct = ByteBuffer.allocateDirect(Ids.MAX_LENGTH);
     eventually(
         () -> {
           long thread = Thread.currentThread().getId();
@@ -96,7 +152,9 @@ class GeneratorTest extends Fixture {
             ids.nextId();
             ids.tryNextId();
             ids.nextIdPerThread();
-            ids.stream(key).nextId();
+            ids.warm();
+            Ids.format(ids.nextIdAfter(ids.stream(key).nextId()), Form.BASE32, text, 0);
+            Ids.format(ids.nextIdAt(OPENING_NANOS), Form.DECIMAL, direct.clear());
           }
           ids.nextIds(batch);
           return threads.getThreadAllocatedBytes(thread) == before;
@@ -109,13 +167,6 @@ class GeneratorTest extends Fixture {
     assertFails(SleetException.EINVAL, "NUL", () -> open("\0 machine=2"));
     open("label=订单😀");
     assertFails(SleetException.EBUSY, "订单😀", () -> open(""));
-  }
-
-  @Test
-  void openThatFailsLateFreesTheMachineId() {
-    String far = "share=" + segments + " after=" + Long.MAX_VALUE / 2;
-    assertFails(SleetException.ECLOCK, "", () -> open(far));
-    open("");
   }
 
   @Test

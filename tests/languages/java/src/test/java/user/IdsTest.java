@@ -1,10 +1,14 @@
 package user;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static sleet.SleetException.EINVAL;
 import static user.Fixture.assertFails;
 
+import java.nio.ByteBuffer;
 import java.time.Instant;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -51,6 +55,15 @@ class IdsTest {
   })
   void text(Form form, String text) {
     assertEquals(text, Ids.format(ID, form));
+    int length = text.length();
+    for (ByteBuffer whole : List.of(ByteBuffer.allocate(32), ByteBuffer.allocateDirect(32))) {
+      ByteBuffer part = whole.position(3).slice().position(2).limit(1 + length);
+      assertThrows(IndexOutOfBoundsException.class, () -> Ids.format(ID, form, part));
+      assertEquals(length, Ids.format(ID, form, part.limit(2 + length)));
+      assertEquals(0, part.remaining());
+      String written = US_ASCII.decode(whole.position(4).limit(6 + length)).toString();
+      assertEquals("\0" + text + "\0", written);
+    }
     assertEquals(ID, Ids.parse(text, form));
     assertFails(EINVAL, "-1 is negative", () -> Ids.format(-1, form));
     for (String wrong : new String[] {"", text + "\0", "１２"}) {

@@ -16,8 +16,9 @@ import org.apache.ibatis.session.SqlSession;
 import org.apache.ibatis.transaction.jdbc.JdbcTransactionFactory;
 import org.h2.jdbcx.JdbcDataSource;
 import org.junit.jupiter.api.Test;
+import sleet.Generator;
 
-class MyBatisPlusTest {
+class MyBatisPlusTest extends Fixture {
   public static class Purchase {
     @TableId(type = IdType.ASSIGN_ID)
     Long id;
@@ -27,22 +28,23 @@ class MyBatisPlusTest {
 
   @Test
   void keysComeFromSleet() throws Exception {
+    final Generator ids = open("datacenter=3 machine=9");
     JdbcDataSource database = new JdbcDataSource();
     database.setURL("jdbc:h2:mem:mybatis;INIT=create table purchase (id bigint primary key)");
     MybatisConfiguration configuration =
         new MybatisConfiguration(new Environment("test", new JdbcTransactionFactory(), database));
 
-    IdentifierGenerator keys = entity -> App.IDS.nextId();
+    IdentifierGenerator keys = entity -> ids.nextId();
     GlobalConfigUtils.getGlobalConfig(configuration).setIdentifierGenerator(keys);
 
     configuration.addMapper(Purchases.class);
     try (SqlSession session =
         new MybatisSqlSessionFactoryBuilder().build(configuration).openSession()) {
       Purchases purchases = session.getMapper(Purchases.class);
-      long before = App.IDS.nextId();
+      long before = ids.nextId();
       purchases.insert(new Purchase());
       for (long key : new long[] {purchases.selectList(null).get(0).id, IdWorker.getId()}) {
-        assertTrue(before < key && key < App.IDS.nextId());
+        assertTrue(before < key && key < ids.nextId());
         assertEquals(3 << 5 | 9, key >> 12 & 1023);
       }
     }

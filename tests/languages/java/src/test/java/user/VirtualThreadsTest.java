@@ -31,7 +31,12 @@ class VirtualThreadsTest extends Fixture {
   @Test
   void thousandsWaitOnOneHelper() throws Exception {
     Generator ids = openExhausted("timeout=2h");
-    Runnable[] calls = {ids::nextId, ids::nextIdPerThread, () -> ids.nextIds(new long[2])};
+    Runnable[] calls = {
+      ids::nextId,
+      () -> ids.nextIds(new long[2]),
+      () -> ids.nextIdAt(System.currentTimeMillis() * 1_000_000),
+      () -> ids.nextIdAfter(1)
+    };
     final int before = Thread.getAllStackTraces().size();
     CountDownLatch started = new CountDownLatch(3000);
     CompletableFuture<Void> waiters =
@@ -40,7 +45,7 @@ class VirtualThreadsTest extends Fixture {
             3000,
             index -> {
               started.countDown();
-              assertClosed(calls[index % 3]::run);
+              assertClosed(calls[index % calls.length]::run);
             });
     started.await();
     assertFalse(waiters.isDone());

@@ -1,0 +1,4 @@
+/** Snowflake IDs, minted inside the JVM. */
+module sleet {
+  exports sleet;
+}
