@@ -136,7 +136,8 @@ def verdicts(processes: list[Process], earlier: list[Process]) -> list[str]:
 
     # Each build's warm call is first divided by the counter read of its own process.
     builds = (earlier, processes)
-    then, now = (divide(*figures(one, Row("", "warm/next", theirs="control.p50"))) for one in builds)
+    warm = Row("", "warm/next", theirs="control.p50")
+    then, now = (divide(*figures(one, warm)) for one in builds)
     if ratios := divide(now, then):
         lines.append(verdict("warm/next: over the earlier build's", ratios, 1.05))
     then, now = (values(one, "rate/next", "ids_per_second", 2) for one in builds)

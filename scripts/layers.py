@@ -1,5 +1,6 @@
 """Checks that the source tree's dependencies point one way: layers.py [ROOT]"""
 
+import graphlib
 import os
 import re
 import sys
@@ -24,6 +25,10 @@ USERS = ["common", "cli", "server", "stress", "bench", "bindings"]
 
 SUFFIXES = {".c", ".h", ".cc", ".cpp", ".hpp", ".inc"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+COMMENT_OR_TEXT = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\])'""", re.DOTALL)
+# clang-format starts a function at the margin, and gives each of its braces a line.
+FUNCTION = re.compile(r"(?ms)^(\w[^;{}#]*?)(\w+)\((?:[^;{}()]|\([^()]*\))*\)\n\{\n(.*?)^\}")
+STATIC = re.compile(r"static|SLEET_INLINE|SLEET_OUT_OF_LINE")
 
 
 def sources(folder: Path) -> list[Path]:
@@ -78,11 +83,44 @@ def faults_around_core() -> Iterator[str]:
                 yield f"{rules}: {target[0]} is not public"
 
 
+def calls_between_files(folder: Path) -> dict[str, dict[str, str]]:
+    """For each file, those whose functions it calls, with one such name. A header and the source
+    of the same name are one file."""
+    homes: dict[str, str] = {}
+    named: dict[str, set[str]] = {}
+    for source in sources(folder):
+        file, own, words = str(source.with_suffix("")), set(), set()
+        for start, name, body in FUNCTION.findall(COMMENT_OR_TEXT.sub("", source.read_text())):
+            own.add(name)
+            words.update(re.findall(r"(?<![.>\w])\w+(?=\()", body))
+            if source.suffix == ".h" or not STATIC.match(start):
+                homes[name] = file
+        # A public header's inline code is compiled into the caller, and falls back on the library.
+        if not source.is_relative_to("core/include"):
+            named.setdefault(file, set()).update(words - own)
+    return {
+        file: {homes[name]: name for name in sorted(names) if homes.get(name, file) != file}
+        for file, names in named.items()
+    }
+
+
+def circles() -> Iterator[str]:
+    programs = [Path(name) for name in ("core", *USERS) if name != "bindings"]
+    for folder in [*programs, *sorted(Path().glob("bindings/*/"))]:
+        calls = calls_between_files(folder)
+        try:
+            graphlib.TopologicalSorter(calls).prepare()
+        except graphlib.CycleError as error:
+            files = error.args[1][::-1]
+            steps = (f"{one} calls {calls[one][other]}" for one, other in zip(files, files[1:]))
+            yield f"files call each other in a circle: {', '.join(steps)}"
+
+
 def main() -> None:
     os.chdir(sys.argv[1] if len(sys.argv) > 1 else Path(__file__).parent.parent)
     if not sources(Path("core")):
         sys.exit(f"{Path.cwd()} has no core/")
-    sys.exit("\n".join([*faults_in_core(), *faults_around_core()]) or None)
+    sys.exit("\n".join([*faults_in_core(), *faults_around_core(), *circles()]) or None)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ enum { SECONDS_MAX = 31536000, HOUR_MS = 3600000 };
 #define CONTROL_NS (2 * SECOND)
 
 const char *const placement_names[] = {"pinned", "unpinned", "migrating", NULL};
-const char *const call_names[] = {"next", "try", "at", "batch", "mixed", "stream", NULL};
+const char *const call_names[] = {"next",  "try",   "at",     "after", "library",
+                                  "batch", "mixed", "stream", NULL};
 
 const cli_flag settings_flags[] = {
     {"threads", 't', "N",
@@ -22,7 +23,8 @@ const cli_flag settings_flags[] = {
     {"ids", 0, "N", "end once this many IDs are minted"},
     {"until-signal", 0, NULL, "run until SIGINT, SIGTERM or SIGHUP, and take that as no failure"},
     {"placement", 0, "HOW", "pinned, unpinned or migrating (default: pinned; chaos: unpinned)"},
-    {"call", 0, "KIND", "next, try, at, batch, mixed or stream (default: next; chaos: mixed)"},
+    {"call", 0, "KIND",
+     "next, try, at, after, library, batch, mixed or stream (default: next; chaos: mixed)"},
     {"batch", 0, "N", "IDs in a batch call; alone it implies --call batch (default: 64)"},
     {"rate", 0, "N",
      "IDs a second for each thread, and measure latency (default: flat out; share: 500)"},
@@ -242,18 +244,33 @@ static int plan_generator(stress_settings *settings, const cli_arguments *argume
     return CLI_OK;
 }
 
+/* The most threads that may draw on one assured share, which a CPU's lane or a stream has. */
+static int64_t threads_on_one_share(const stress_settings *settings)
+{
+    int64_t all_threads = (int64_t)settings_all_threads(settings);
+    int64_t threads = (all_threads + settings->cpu_count - 1) / settings->cpu_count;
+    if (settings->placement != PLACEMENT_PINNED)
+        threads *= 2;
+    /* A thread that loses its CPU in a burst leaves part of its run unused, though never more than
+     * it has used. That part counts against the share too. */
+    if (threads > 1)
+        threads *= 2;
+    if (settings->call < CALL_MIXED || settings->description.streams == 0)
+        return threads;
+    int64_t peers = settings->shares ? all_threads : settings->threads;
+    int64_t on_one_stream = peers / settings->description.streams + 3; /* see choose_stream */
+    return threads > on_one_stream ? threads : on_one_stream;
+}
+
 /* Flat-out threads share a tick, so past some number a healthy generator cannot give each the usual
  * minimum. Then the default is three quarters of what each can count on. */
 static int64_t default_min_rate(const stress_settings *settings)
 {
     const sleet_description *generator = &settings->description;
-    int64_t all_threads = (int64_t)settings_all_threads(settings);
-    int64_t on_one_cpu = (all_threads + settings->cpu_count - 1) / settings->cpu_count;
-    if (settings->placement != PLACEMENT_PINNED)
-        on_one_cpu *= 2;
-    int64_t share = generator->assured_per_second > 0
-                        ? generator->assured_per_second / on_one_cpu
-                        : generator->total_per_second / (2 * all_threads);
+    int64_t share =
+        generator->assured_per_second > 0
+            ? generator->assured_per_second / threads_on_one_share(settings)
+            : generator->total_per_second / (2 * (int64_t)settings_all_threads(settings));
     if (settings->rate > 0)
         share = lesser(share, settings->rate);
     return lesser(USUAL_MIN_RATE, share - share / 4);

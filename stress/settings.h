@@ -9,7 +9,16 @@
 enum { THREADS_MAX = 8192, USUAL_MIN_RATE = 10000 };
 
 typedef enum { PLACEMENT_PINNED, PLACEMENT_UNPINNED, PLACEMENT_MIGRATING } placement_kind;
-typedef enum { CALL_NEXT, CALL_TRY, CALL_AT, CALL_BATCH, CALL_MIXED, CALL_STREAM } call_kind;
+typedef enum {
+    CALL_NEXT,
+    CALL_TRY,
+    CALL_AT,
+    CALL_AFTER,
+    CALL_LIBRARY, /* the function sleet_next, where CALL_NEXT is compiled into the caller */
+    CALL_BATCH,
+    CALL_MIXED, /* all of the above */
+    CALL_STREAM /* the same, with every thread on a stream */
+} call_kind;
 
 extern const char *const placement_names[];
 extern const char *const call_names[];

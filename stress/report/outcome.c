@@ -253,7 +253,8 @@ static void judge_processes(stress_outcome *outcome)
     if (fork_faults > 0)
         fail(outcome, "fork: %" PRId64 " children did not get %s from their parent's generator",
              fork_faults,
-             run->settings->shares ? "an ID above the forking thread's last" : "SLEET_EFORKED");
+             run->settings->shares ? "an ID above the forking thread's last, and of their own,"
+                                   : "SLEET_EFORKED");
     if (run->crew.failure.code)
         fail(outcome, "%s", run->crew.failure.message);
 }

@@ -41,7 +41,8 @@ typedef struct {
     uint32_t doorbell;          /* a futex, whose value stays 0 */
 
     /* From the life that forked this one. */
-    pid_t forked_pid; /* negative errno if the fork failed */
+    pid_t forked_pid;  /* negative errno if the fork failed */
+    int64_t childs_id; /* the last ID of the process in between */
     _Atomic bool is_forked;
 
     /* From the life itself. */
@@ -54,7 +55,8 @@ typedef struct {
     int64_t refused_opens;
     int64_t steps_seen;
     int64_t migrations;
-    int64_t fork_faults; /* children that got a wrong answer from their parent's generator */
+    _Atomic int64_t
+        fork_faults; /* children that got a wrong answer from their parent's generator */
 } shared_seat;
 
 typedef struct {

@@ -1,7 +1,5 @@
 #include "minter.h"
 
-#include <sleet_inline.h>
-
 #include <string.h>
 #include <sys/prctl.h>
 
@@ -66,41 +64,67 @@ static int64_t checked_count(const minter *self, int64_t count)
     return count == 0 || count > self->settings->batch ? SLEET_EINVAL : count;
 }
 
-/* Streams take no time from the caller, so the inline call has the turn of CALL_AT. */
-static int64_t call_stream(minter *self, call_kind kind)
+static int64_t asked_unix_ns(const minter *self)
+{
+    return self->asked_ns + self->task.arena->to_wall_ns;
+}
+
+/* CALL_AFTER raises *earlier to an ID from the CPU's lane, which the stream must then exceed. */
+static int64_t next_on_stream(const minter *self, call_kind kind, int64_t *earlier)
 {
     sleet *gen = self->task.gen;
-    int64_t *ids = self->task.ids;
-    int64_t earlier = *self->stream_high;
-    int64_t count = 1;
-    if (kind == CALL_BATCH)
-        count = checked_count(
-            self, sleet_stream_next_batch(gen, self->stream, ids, (size_t)self->settings->batch));
-    else
-        ids[0] = kind == CALL_NEXT  ? sleet_stream_next(gen, self->stream)
-                 : kind == CALL_TRY ? sleet_stream_try_next(gen, self->stream)
-                                    : sleet_stream_next_inline(gen, self->stream);
-    if (count < 0 || ids[0] < 0)
-        return count < 0 ? count : ids[0];
-    stream_order_note(self->stream_high, earlier, ids[0], ids[count - 1], &self->shared->falls);
-    return count;
+    int64_t other;
+    switch (kind) {
+    case CALL_TRY:
+        return sleet_stream_try_next(gen, self->stream);
+    case CALL_AT:
+        return sleet_stream_next_at(gen, self->stream, asked_unix_ns(self));
+    case CALL_AFTER:
+        other = sleet_next(gen);
+        *earlier = other > *earlier ? other : *earlier;
+        return other < 0 ? other : sleet_stream_next_after(gen, self->stream, other);
+    case CALL_LIBRARY:
+        return (sleet_stream_next)(gen, self->stream);
+    default:
+        return sleet_stream_next(gen, self->stream);
+    }
+}
+
+static inline int64_t next_on_lane(const minter *self, call_kind kind)
+{
+    sleet *gen = self->task.gen;
+    switch (kind) {
+    case CALL_TRY:
+        return sleet_try_next(gen);
+    case CALL_AT:
+        return sleet_next_at(gen, asked_unix_ns(self));
+    case CALL_AFTER:
+        return sleet_next_after(gen, self->task.ids[0] > 0 ? self->task.ids[0] : 0);
+    case CALL_LIBRARY:
+        return (sleet_next)(gen);
+    default:
+        return sleet_next(gen);
+    }
 }
 
 /* Returns how many IDs it left in task.ids, or an error. */
 static inline int64_t call(minter *self, call_kind kind)
 {
-    if (self->stream)
-        return call_stream(self, kind);
-    if (kind == CALL_BATCH)
-        return checked_count(
-            self, sleet_next_batch(self->task.gen, self->task.ids, (size_t)self->settings->batch));
     sleet *gen = self->task.gen;
-    int64_t id = kind == CALL_NEXT ? sleet_next(gen)
-                 : kind == CALL_TRY
-                     ? sleet_try_next(gen)
-                     : sleet_next_at(gen, self->asked_ns + self->task.arena->to_wall_ns);
-    self->task.ids[0] = id;
-    return id < 0 ? id : 1;
+    int64_t *ids = self->task.ids;
+    size_t batch = (size_t)self->settings->batch;
+    int64_t earlier = self->stream ? *self->stream_high : 0, count = 1;
+    if (kind != CALL_BATCH)
+        ids[0] = self->stream ? next_on_stream(self, kind, &earlier) : next_on_lane(self, kind);
+    else if (self->stream)
+        count = checked_count(self, sleet_stream_next_batch(gen, self->stream, ids, batch));
+    else
+        count = checked_count(self, sleet_next_batch(gen, ids, batch));
+    if (count < 0 || ids[0] < 0)
+        return count < 0 ? count : ids[0];
+    if (self->stream)
+        stream_order_note(self->stream_high, earlier, ids[0], ids[count - 1], &self->shared->falls);
+    return count;
 }
 
 static void note_error(minter *self, call_kind kind, int64_t code)
@@ -139,7 +163,8 @@ static bool is_over(const minter *self, int64_t at_ns)
     return at_ns >= self->task.arena->end_ns || self->task.seat->should_leave;
 }
 
-/* Mints as many IDs as one reading of the stopwatch can vouch for. */
+/* Mints as many IDs as one reading of the stopwatch can vouch for. They come close enough
+ * together for the library to take runs, and the next burst, of any kind, meets what is left. */
 static inline void mint_burst(minter *self, int64_t now_ns)
 {
     int64_t asked_ms = arena_unix_ms(self->task.arena, now_ns);

@@ -24,7 +24,7 @@
 #define CHILDREN_CAN_MINT true
 #endif
 
-enum { NO_SEAT = -1 };
+enum { NO_SEAT = -1, BURST_BEFORE_FORK = 32 };
 
 const _Atomic int64_t *worker_wall_offset_ns;
 
@@ -221,24 +221,29 @@ static void try_parents_generator(worker *self, shared_seat *seat)
 static bool fork_into(worker *self, shared_seat *seat)
 {
     bool shares = self->settings->shares;
-    if (shares)
-        self->last_id = sleet_next(self->gen);
-    else
-        sleet_warm(self->gen);
+    /* A burst, so that the thread often has part of a run left, which the child must not use. */
+    int64_t left = random_below(&self->random, BURST_BEFORE_FORK);
+    do
+        self->last_id = shares ? sleet_next(self->gen) : sleet_try_next(self->gen);
+    while (left-- > 0 && self->last_id >= 0);
     /* A member's child either mints before it forks again, or leaves that to the grandchild. */
     bool child_calls = !shares || random_below(&self->random, 2);
     pid_t child = fork();
+    if (child < 0)
+        seat->forked_pid = -errno;
+    if (child > 0) {
+        int64_t id = shares ? sleet_next(self->gen) : 0;
+        waitpid(child, NULL, 0);
+        seat->fork_faults += id > 0 && id == seat->childs_id;
+    }
     if (child != 0) {
-        if (child < 0)
-            seat->forked_pid = -errno;
-        else
-            waitpid(child, NULL, 0);
         seat->is_forked = true;
         return false;
     }
 
     if (child_calls)
         try_parents_generator(self, seat);
+    seat->childs_id = self->last_id;
     child = getpid();
     pid_t grandchild = fork();
     if (grandchild != 0) {

@@ -25,7 +25,9 @@ test_loads() {
     holds '.migrations > 0'
     passes --ids 100000 --batch 5000 --threads 1
     holds '.call == "batch" and .ids % 5000 == 0'
-    passes --ids 100000 --call at
+    for call in at after library; do
+        passes --ids 100000 --call $call
+    done
     passes --ids 100000 --order strict --threads 2
     passes --ids 100000 --keeper manual --call try --window 20ms
 }
@@ -47,6 +49,13 @@ test_the_default_minimum_is_one_that_the_generator_can_meet() {
     holds '.min_rate == 300'
     "${report[@]}" --layout time:41,sequence:3 --registry narrow >out || true
     holds '.min_rate > 0 and .min_rate < 8000'
+    # Two threads on one CPU may each leave as many IDs unused as they use.
+    local alone cpu
+    cpu=$(jq '.per_thread[0].cpu' out)
+    report+=(--cpus "$cpu" --layout "time:41,sequence:3" --registry narrow)
+    alone=$("${report[@]}" | jq .min_rate || true)
+    "${report[@]}" --threads 2 >out || true
+    holds "$alone - 4 * .min_rate | fabs < 8"
 }
 
 test_schedule_and_histogram() {

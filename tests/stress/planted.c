@@ -180,6 +180,17 @@ static int64_t replay_after_fork(sleet *gen)
     return kept;
 }
 
+/* A forked child goes on with the IDs that the forking thread had taken ahead. */
+static int64_t run_survives_fork(sleet *gen)
+{
+    static int64_t run[64], left;
+    if (gettid() != getpid())
+        return __real_sleet_next(gen);
+    if (left == 0 && sleet_next_batch(gen, run, 64) == 64)
+        left = 64;
+    return left ? run[64 - left--] : SLEET_EAGAIN;
+}
+
 /* These two leave sleet_next alone, and give a key another stream in each thread or process. Every
  * ID is then unique, and every thread's IDs rise. */
 static int64_t stream_for_each_thread(sleet *gen)
@@ -218,6 +229,7 @@ static const struct {
     PLANT(echo),
     PLANT(lapsing),
     PLANT(replay_after_fork),
+    PLANT(run_survives_fork),
     PLANT(stream_for_each_thread),
     PLANT(stream_for_each_process),
 };

@@ -76,6 +76,8 @@ test_a_child_that_does_not_go_on_above_its_parent_is_caught() {
     [[ $SLEET_SANITIZE != *thread* ]] || skip "under ThreadSanitizer, children do not mint"
     planted 1 replay_after_fork "${few[@]}"
     contains err "did not get an ID above the forking thread's last"
+    planted 1 run_survives_fork "${few[@]}"
+    contains err "and of their own"
 }
 
 run_tests

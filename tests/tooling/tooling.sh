@@ -42,6 +42,17 @@ test_layers() {
     layers_refuse stress/CMakeLists.txt 'link(sleet_objects)' "sleet_objects is not public"
 }
 
+test_circles() {
+    put core/base/a.c $'int a(void)\n{\n    return b(); /* c() */\n}'
+    put core/base/b.h $'static inline int b(void)\n{\n    return c();\n}'
+    put core/base/c.c $'int c(void)\n{\n    return puts("a()"); /* a() */\n}'
+    run 0 python3 "$SLEET_SOURCE/scripts/layers.py" tree
+    put core/base/c.c $'int c(void)\n{\n    return a();\n}'
+    run 1 python3 "$SLEET_SOURCE/scripts/layers.py" tree
+    contains err "in a circle"
+    contains err "core/base/c calls a"
+}
+
 # does_not_pass CHECK ARGUMENT...
 does_not_pass() {
     ! ("$@") 2>/dev/null || fail "'$*' passed"
