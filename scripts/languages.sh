@@ -29,6 +29,9 @@ mapfile -t java_files < <(find bindings/java tests/languages -name '*.java' -not
 go_modules=(bindings/go tests/languages/go)
 go_folders=("${go_modules[@]}" arch core)
 crates=(bindings/rust tests/languages/rust)
+# The benchmark reads x86-64's counter, and its baseline needs a newer Rust than Debian's.
+! rustc -vV 2>/dev/null | xargs | grep -qE '^rustc 1\.(89|9[0-9]|[0-9]{3})\..*host: x86_64' ||
+    crates+=(tests/languages/rust-bench)
 
 # Debian has no package of it. The cache is not the tests', which may be running Maven meanwhile.
 google_java_format() {
@@ -63,7 +66,7 @@ lint_rust() {
     local crate
     for crate in "${crates[@]}"; do
         cargo fmt --manifest-path "$crate/Cargo.toml" -- --check
-        cargo clippy --quiet --offline --manifest-path "$crate/Cargo.toml" --all-targets \
+        cargo clippy --quiet --manifest-path "$crate/Cargo.toml" --all-targets \
             --target-dir "$scratch/target" -- -D warnings
     done
 }

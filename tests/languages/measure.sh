@@ -32,7 +32,8 @@ go)
     ;;
 rust)
     prepare_rust
-    env --chdir="$projects/rust" cargo run --quiet --release --bin bench "$options"
+    fetching env --chdir="$projects/rust-bench" cargo build --release
+    for _ in {1..15}; do "$CARGO_TARGET_DIR/release/bench" "$options"; done
     ;;
 *) fail "usage: $0 java|newest-java|java-gateway|go|rust [BUILD_DIRECTORY]" ;;
 esac | python3 "$SLEET_SOURCE/tests/languages/table.py"
