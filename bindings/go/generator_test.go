@@ -163,6 +163,11 @@ func TestMintingAllocatesNothingAndSeldomCallsC(t *testing.T) {
 			}
 			return runtime.NumCgoCall()-before < 100
 		})
+		eventually(t, "warming uses no ID", func() bool {
+			id := must(ids.Next())
+			ids.Warm()
+			return must(ids.Next()) == id+1
+		})
 	}
 }
 
@@ -207,15 +212,13 @@ func TestACallersTimeOrID(t *testing.T) {
 	wantError(t, ids.SetTime(soon), sleet.ErrInvalid, "needs clock=manual")
 }
 
-func TestAManualClockAndWarming(t *testing.T) {
+func TestAManualClock(t *testing.T) {
 	ids := open(t, "clock=manual registry=none")
 	if err := ids.SetTime(time.Date(2024, 4, 30, 0, 0, 0, 0, time.UTC)); err != nil {
 		t.Fatal(err)
 	}
-	first := must(ids.NextID())
-	ids.Warm()
-	if second := must(ids.Next()); first != 1785096727557046272+1<<12 || second != int64(first)+1 {
-		t.Errorf("%d, then %d", first, second)
+	if id := must(ids.NextID()); id != 1785096727557046272+1<<12 {
+		t.Error(id)
 	}
 }
 

@@ -108,3 +108,9 @@ install_postgresql() {
     PATH=$root$directory:$PATH
     MAKEFLAGS=-j2 install_as_documented postgresql
 }
+
+# has_every_module PROGRAM
+has_every_module() {
+    equal "$(nm --defined-only "$1" | grep -c ' sleet_[a-z]*_store_[0-9]')" \
+        "$(grep -c '^MODULE(' "$SLEET_SOURCE/core/registry/scheme.c")"
+}

@@ -38,7 +38,8 @@ test_a_bare_host_installs_a_path_a_git_url_and_a_source_package() {
     commit_sources
     installs_on_a_bare_host "git+file://$stage/source#subdirectory=bindings/python"
 
-    SLEET_REGISTRY=etcd://127.0.0.1:1/ids PYTHONPATH=site run 1 python3 -S page.py
+    use_etcd
+    run 1 on_a_bare_host env PYTHONPATH=site python3 -S page.py
     contains err "pkg-config and the headers of libcurl and Jansson"
 }
 

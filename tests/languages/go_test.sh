@@ -62,7 +62,9 @@ test_a_registrys_module_is_a_build_tag() {
     cd "$stage/project"
     run_failing go run .
     contains err "the Go tag sleet_etcd"
-    run 0 go run -tags "$(basename -s .go vendor/sleet/with_*.go -a | sed s/with/sleet/ | xargs)" .
+    quietly go build -tags "$(basename -s .go vendor/sleet/with_*.go -a | sed s/with/sleet/ | xargs)"
+    has_every_module project
+    run 0 ./project
     check_json_output
 }
 

@@ -34,6 +34,7 @@ test_the_pages_example_with_a_git_dependency() {
     run 101 on_a_bare_host cargo run --features sleet/etcd
     contains err "needs pkg-config and the headers of libcurl jansson"
     run 0 cargo run --features "$(sed -n 's|^\(\w*\) = \[\]$|sleet/\1|p' "$stage/source/bindings/rust/Cargo.toml" | xargs)"
+    has_every_module target/debug/project
     check_json_output
 }
 

@@ -44,7 +44,7 @@ def _text(name: str, value: Option) -> str:
         return str(value)  # the library says what it expects instead of True or 1.5
     if isinstance(value, Iterable) and not isinstance(value, (bytes, bytearray)):
         return ",".join(map(str, value))
-    raise TypeError(f"{name}={value!r}: expected an int, str, path, timedelta or datetime")
+    raise TypeError(f"{name} is a {type(value)}: expected int, str, path, timedelta or datetime")
 
 
 def layout_options(options: Mapping[str, Option]) -> dict[str, Option]:
