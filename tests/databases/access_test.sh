@@ -173,7 +173,7 @@ else
         refused 1 "Redis Cluster" "redis://127.0.0.1:$(server other --cluster-enabled yes)"
         refused 1 Sentinel "redis://127.0.0.1:$(server other --sentinel)"
         server call 0 ACL SETUSER timeless on '>s3cr' '~*' +@all -time >/dev/null
-        refused 1 "can't run this command" "$(address "$port" timeless:s3cr)"
+        refused 1 ' command ' "$(address "$port" timeless:s3cr)"
     }
 
     test_doctor_says_how_redis_loses_writes() {

@@ -68,11 +68,17 @@ static int list(sleet_storage *storage, sleet_batch *batch, sleet_record_visitor
     *batch->header = (sleet_header){0};
     sleet_row *rows = sleet_rows_of(batch, NULL);
     postgresql_query query = {write_read, .rows = rows, .row_count = visit ? 0 : batch->count + 1};
-    int status = rows ? sleet_database_ask(&client->database, &query, false, error)
-                      : sleet_fail(error, SLEET_EIO, "out of memory");
+    int status = rows ? 0 : sleet_fail(error, SLEET_EIO, "out of memory");
+    /* The query that follows a missing table may reach another host, or find it made. */
+    for (bool is_read = false; status == 0 && !is_read; is_read = PQntuples(client->result) > 0) {
+        status = sleet_database_ask(&client->database, &query, false, error);
+        if (status == 0 && client->lacks_table)
+            status = run(client,
+                         "SELECT " READ_ONLY "," NOW "," INCARNATION " WHERE to_regclass('" TABLE
+                         "') IS NULL",
+                         error);
+    }
     free(rows);
-    if (status == 0 && client->lacks_table)
-        status = run(client, "SELECT " READ_ONLY "," NOW "," INCARNATION, error);
     if (status != 0)
         return status;
 

@@ -2,6 +2,7 @@
  * version, a space and its text. docs/internals/formats.md describes them. */
 #include <stdlib.h>
 
+#include "base/common.h"
 #include "client.h"
 
 /* Each script replies with the time, the incarnation, and then its own results. */
@@ -154,29 +155,30 @@ static int check(sleet_storage *storage, int era, sleet_finding_visitor *visit, 
 {
     (void)era;
     redis_client *client = (redis_client *)storage;
-    int status = sleet_database_ask(&client->database,
+    /* A script finds the primary, whereas any host would answer INFO. */
+    sleet_header header;
+    int status = get(storage, &(sleet_batch){.header = &header}, error);
+    if (status == 0)
+        status = sleet_database_ask(&client->database,
                                     &(redis_command){1, (const char *[]){"INFO"}}, false, error);
     if (status != 0 || client->reply->type != REDIS_REPLY_STRING)
         return status;
+
+    static const sleet_registry_finding findings[] = {
+        {0, "Redis has no append-only file, so a restart loses writes",
+         "keep the hosts' clocks right, and expect new generators to wait 11 s then"},
+        {0, "Redis may evict the registry when it is full",
+         "set maxmemory-policy to noeviction, or to a volatile one"},
+        {0, "Redis replicates asynchronously, so a failover loses writes",
+         "keep the hosts' clocks right, and see that a replaced primary takes no more writes"}};
     const char *about = client->reply->str;
-#define PAUSE "; new claims then wait for 11 s"
-    if (strstr(about, "\naof_enabled:0"))
-        visit(
-            &(sleet_registry_finding){
-                0, "Redis has no append-only file, so a restart loses writes" PAUSE,
-                "keep the hosts' clocks right, or set appendonly yes"},
-            context);
-    if (strstr(about, "\nmaxmemory_policy:allkeys") && !strstr(about, "\nmaxmemory:0\r"))
-        visit(&(sleet_registry_finding){0, "Redis may evict the registry when it is full" PAUSE,
-                                        "set maxmemory-policy to noeviction, or a volatile one"},
-              context);
-    if (!strstr(about, "\nconnected_slaves:0"))
-        visit(
-            &(sleet_registry_finding){
-                0, "Redis replicates asynchronously, so a failover loses writes" PAUSE,
-                "keep the hosts' clocks right, and see that a replaced primary takes no more "
-                "writes"},
-            context);
+    bool applies[] = {strstr(about, "\naof_enabled:0"),
+                      strstr(about, "\nmaxmemory_policy:allkeys") &&
+                          !strstr(about, "\nmaxmemory:0\r"),
+                      !strstr(about, "\nconnected_slaves:0")};
+    for (size_t i = 0; i < SLEET_COUNT(findings); i++)
+        if (applies[i])
+            visit(&findings[i], context);
     return 0;
 }
 
