@@ -30,7 +30,7 @@ if(SLEET_COMPILER_PADS_JUMPS)
 elseif(SLEET_ASSEMBLER_PADS_JUMPS)
     list(APPEND hot_options -Wa,-mbranches-within-32B-boundaries)
 endif()
-set_source_files_properties(mint/mint.c mint/calls.c mint/streams.c lanes/geometry.c
+set_source_files_properties(mint/mint.c mint/streams.c lanes/geometry.c
                             PROPERTIES COMPILE_OPTIONS "${hot_options}")
 
 add_library(sleet SHARED $<TARGET_OBJECTS:sleet_objects>)
@@ -46,7 +46,7 @@ endforeach()
 
 set_target_properties(sleet PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
                       LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/api/sleet.map)
-# nodelete: threads that have minted point at our rseq descriptor after any dlclose.
+# nodelete: the keeper's threads outlive any dlclose.
 # now: no symbol is looked up on a minting thread's first wait.
 target_link_options(sleet PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/sleet.map
                     LINKER:-z,nodelete LINKER:-z,now LINKER:-Bsymbolic-functions)

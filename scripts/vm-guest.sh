@@ -70,40 +70,40 @@ disturb() {
     set_clock 0
 }
 
-# start COMMIT FLAG...
+# start FLAG...
 start() {
-    echo "guest: sleet-stress --commit $*"
+    echo "guest: sleet-stress $*"
     echo 0-$((served - 1)) >$group/cpuset.cpus
     : >/tmp/report
     (
         echo 0 >$group/cgroup.procs
         # An emulated CPU can go without time for many seconds.
         exec sleet-stress --call mixed --registry /tmp/registry --min-rate 0 --timeout 300s \
-            --patience 600 --commit "$@" >/tmp/report 2>&1
+            --patience 600 "$@" >/tmp/report 2>&1
     ) &
 }
 
-# finish COMMIT [LANES]
+# finish [LANES]
 finish() {
     status=0
     wait $! || status=$?
     awk '/^ / { minted += ($4 != 0); next } /./ && !/^process / { print }
         END { if (minted) print "threads that minted", minted }' /tmp/report
     [ $status = 0 ] || give_up "sleet-stress failed"
-    lanes=${2:-$served}
-    grep -q "commit $1, lanes $lanes," /tmp/report || give_up "expected $1 and $lanes lanes"
+    lanes=${1:-$served}
+    grep -q "lanes $lanes," /tmp/report || give_up "expected $lanes lanes"
 }
 
-# disturbed_run COMMIT PROCESSES THREADS PLACEMENT
+# disturbed_run PROCESSES THREADS PLACEMENT
 disturbed_run() {
-    start "$1" --processes "$2" --threads "$3" --placement "$4" --until-signal --tolerance 6000
+    start --processes "$1" --threads "$2" --placement "$3" --until-signal --tolerance 6000
     # The supervisor and, in each process, a main thread, a keeper and the minting threads.
-    tasks=$((1 + $2 * (2 + $3)))
+    tasks=$((1 + $1 * (2 + $2)))
     while [ ! -s /tmp/report ] && [ "$(wc -l <$group/cgroup.threads)" -lt $tasks ]; do sleep 1; done
     sleep 1
     disturb
     kill $! || true
-    finish "$1"
+    finish
 }
 
 topology="$(nproc) CPUs, NUMA nodes $(cat $system/node/online), SMT $(cat $system/cpu/smt/active)"
@@ -111,20 +111,19 @@ echo "guest: Linux $(uname -r), $topology," \
     "clock source $(cat $system/clocksource/clocksource0/current_clocksource)"
 [ "$topology" = "$cpus CPUs, NUMA nodes 0-1, SMT 1" ] || give_up "not the topology asked for"
 
-# stress COMMIT
 stress() {
     # Left in peace: with every CPU busy, the emulator needs minutes to take one offline.
-    start "$1" --seconds 5
-    finish "$1"
-    disturbed_run "$1" 1 6 pinned
-    disturbed_run "$1" 2 4 migrating
+    start --seconds 5
+    finish
+    disturbed_run 1 6 pinned
+    disturbed_run 2 4 migrating
 }
 
 # Members are killed and stopped at random. Every CPU gets a lane, whatever the members' cpuset.
 share() {
-    start rseq --share host --processes $((4 * cpus)) --kills $((20 * sleet_rounds)) \
+    start --share host --processes $((4 * cpus)) --kills $((20 * sleet_rounds)) \
         --threads 1 --rate 2 --window 10s --open-timeout 300s --tolerance 6000
-    finish rseq "$cpus"
+    finish "$cpus"
 }
 
 run_tests() {
@@ -140,7 +139,7 @@ run_tests() {
 for part in $(echo "${sleet_parts:?}" | tr , ' '); do
     case $part in
     tests) run_tests ;;
-    rseq | cas) stress "$part" ;;
+    stress) stress ;;
     share) share ;;
     esac
 done

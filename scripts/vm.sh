@@ -4,8 +4,8 @@
 #
 # Usage: ./dev vm [--arm64] [--only PART[,PART...]] [CPUS [ROUNDS]]
 #
-#   --arm64  an arm64 machine, which also runs the portable tests: qemu-user has no rseq
-#   PART     rseq, cas, share, or with --arm64 tests
+#   --arm64  an arm64 machine, which also runs the portable tests
+#   PART     stress, share, or with --arm64 tests
 #   CPUS     default: 64, or 8 with --arm64
 #   ROUNDS   of those disturbances, and of 20 kills with share; default: 3
 # shellcheck source=scripts/common.sh
@@ -13,7 +13,7 @@ source "$(dirname "$0")/common.sh"
 # shellcheck source=scripts/arm64.sh
 source scripts/arm64.sh
 
-architecture=amd64 cpus=64 parts=rseq,cas,share
+architecture=amd64 cpus=64 parts=stress,share
 if [[ ${1:-} == --arm64 ]]; then
     architecture=arm64 cpus=8 parts=tests,$parts
     shift

@@ -1,12 +1,6 @@
-/* aarch64: the virtual counter, and restartable sequences where libc registers an area. */
-#include "generic/thread.h"
+/* aarch64: the virtual counter. */
+#include "generic/which_cpu.h"
 #include "generic/words.h"
-
-#if __has_include(<sys/rseq.h>)
-#include "aarch64/rseq.h"
-#else
-#include "generic/no_rseq.h"
-#endif
 
 static inline uint64_t sleet_arch_counter(void)
 {
@@ -31,4 +25,9 @@ static inline const char *sleet_arch_counter_name(void)
 static inline bool sleet_arch_counter_is_steady(void)
 {
     return true;
+}
+
+static inline bool sleet_arch_has_cpu_register(void)
+{
+    return false;
 }

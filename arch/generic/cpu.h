@@ -1,6 +1,5 @@
-/* Any other 64-bit CPU: the kernel's clock and the locked compare-and-swap. */
-#include "generic/no_rseq.h"
-#include "generic/thread.h"
+/* Any other 64-bit CPU: the kernel's clock. */
+#include "generic/which_cpu.h"
 #include "generic/words.h"
 
 static inline uint64_t sleet_arch_counter(void)
@@ -19,6 +18,11 @@ static inline const char *sleet_arch_counter_name(void)
 }
 
 static inline bool sleet_arch_counter_is_steady(void)
+{
+    return false;
+}
+
+static inline bool sleet_arch_has_cpu_register(void)
 {
     return false;
 }

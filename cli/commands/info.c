@@ -255,7 +255,7 @@ static int run(const cli_arguments *arguments)
 
 const cli_command cli_info_command = {
     .name = "sleet info",
-    .summary = "show the layout, clock, commit, lanes, streams and capacity on this host",
+    .summary = "show the layout, clock, lanes, streams and capacity on this host",
     .details =
         "It claims no machine ID and changes nothing. With --share, it reads from the registry\n"
         "which machine IDs are shared in that directory, and who keeps them.\n",

@@ -17,7 +17,6 @@ int sleet_describe(sleet *gen, sleet_description *description, size_t size)
     if (!gen || !description)
         return SLEET_EINVAL;
     const sleet_geometry *geometry = &gen->minter.lanes.geometry;
-    bool is_guest = !geometry->strict && gen->minter.lanes.commit == SLEET_BY_SHARED_WORD;
     uint64_t own_blocks = geometry->strict ? 1 : geometry->lanes;
     sleet_description ours = {
         .datacenter = sleet_max(gen->options.datacenter, -1),
@@ -26,16 +25,16 @@ int sleet_describe(sleet *gen, sleet_description *description, size_t size)
         .lanes = (int64_t)gen->topology.lane_count,
         .block = (int64_t)geometry->block,
         .spares = (int64_t)geometry->spares,
-        .assured_per_second = is_guest || geometry->strict ? 0 : per_second(gen, geometry->block),
-        .thread_per_second = per_second(gen, (!is_guest + geometry->spares) * geometry->block),
+        .assured_per_second = geometry->strict ? 0 : per_second(gen, geometry->block),
+        .thread_per_second = per_second(gen, (1 + geometry->spares) * geometry->block),
         .total_per_second = per_second(gen, (own_blocks + geometry->spares) * geometry->block),
         .order = geometry->strict ? "strict" : "thread",
         .clock = sleet_has_manual_clock(gen) ? "manual"
                  : gen->minter.uses_counter  ? "tsc"
                                              : "kernel",
         .clock_reason = gen->clock_reason,
-        .commit = gen->minter.lanes.commit == SLEET_BY_RSEQ ? "rseq" : "cas",
-        .commit_reason = gen->commit_reason,
+        .commit = "cas",
+        .commit_reason = "a locked compare-and-swap, which any CPU may use",
         .registry = gen->registry.address.text,
         .window_ns = gen->registry.window_ns,
         .share = gen->segment.path    ? gen->segment.path

@@ -19,9 +19,7 @@ struct sleet {
     sleet_registry registry;
     sleet_topology topology;
     sleet_share_place place;
-    bool uses_rseq; /* on the lanes' words, whether or not this member can */
     char clock_reason[128];
-    const char *commit_reason;
     struct sleet *next_open; /* see instances.c */
     sleet_options options;
 };

@@ -1,7 +1,4 @@
 /* Opening, keeping, shutting down and closing a generator. */
-#include <stdlib.h>
-#include <sys/mman.h>
-
 #include "api/generator.h"
 #include "api/instances.h"
 #include "api/plan.h"
@@ -10,7 +7,6 @@
 #include "keeper/clock.h"
 #include "keeper/keeper.h"
 #include "keeper/opening.h"
-#include "mint/shutdown.h"
 #include "segment/members.h"
 #include "segment/settings.h"
 #include "segment/shared.h"
@@ -32,7 +28,7 @@ static void end_keeper_use(sleet *gen)
 static bool begin_keeper_use(sleet *gen)
 {
     gen->minter.process->keeper_users++;
-    sleet_arch_barrier(); /* pairs with the one in sleet_minting_stop */
+    sleet_arch_barrier(); /* pairs with the one in sleet_shutdown */
     if (!sleet_is_shut_down(&gen->minter))
         return true;
     end_keeper_use(gen);
@@ -53,6 +49,7 @@ static void become_member(sleet *gen)
     while (sleet_keeper_step(&gen->keeper) == 0)
         continue;
     gen->keeper.phase = SLEET_OPEN;
+    sleet_instances_publish(gen);
     sleet_arch_release(); /* pairs with the acquire in sleet_prepare_process */
     sleet_arch_store(&gen->minter.process->attached, 1);
 }
@@ -96,7 +93,6 @@ static int map_segment(sleet *gen, sleet_error *error)
 {
     sleet_registry *registry = &gen->registry;
     sleet_segment_header header = {.uses_counter = gen->minter.uses_counter,
-                                   .uses_rseq = gen->uses_rseq,
                                    .stream_count = (uint32_t)gen->options.streams};
     if (!gen->options.share)
         return sleet_segment_map_private(&gen->segment, header, &gen->topology, error);
@@ -136,6 +132,7 @@ static int start(sleet *gen, sleet_error *error)
     if (gen->options.share)
         gen->minter.start_above = sleet_larger((uint64_t)sleet_max(gen->options.after, 0),
                                                sleet_lanes_last_id(&gen->minter.lanes));
+    sleet_instances_publish(gen);
     return status != 0 ? status : start_threads(gen, error);
 }
 
@@ -158,12 +155,11 @@ static int set_up(sleet *gen, const char *options, bool claim, sleet_error *erro
 
 static sleet *create(const char *options, bool claim, sleet_error *error)
 {
-    sleet *gen = aligned_alloc(_Alignof(sleet), sizeof *gen);
+    sleet *gen = sleet_instances_allocate();
     if (!gen) {
         sleet_set_errno(error, "allocate", "a generator");
         return NULL;
     }
-    memset(gen, 0, sizeof *gen);
     sleet_error outcome = {0};
     int cancellation = sleet_hold_cancellation();
     if (set_up(gen, options, claim, &outcome) == 0) {
@@ -222,10 +218,17 @@ void sleet_shutdown(sleet *gen)
         return;
     int cancellation = sleet_hold_cancellation();
     gen->minter.process->keeper_users++;
-    if (sleet_minting_stop(&gen->minter)) {
+    bool is_first = sleet_arch_cas(&gen->minter.is_shut_down, 0, 1);
+    /* Orders the flag before the seal, and before the look at the keeper's users. Pairs with the
+     * acquire in check_word_past_mark, and the barrier in begin_keeper_use. */
+    sleet_arch_barrier();
+    if (is_first) {
+        /* The slow path reads the flag. These end the quick paths of streams, and of runs and
+         * lanes. A child that is joining may set the serial until then. */
         sleet_segment_blank_view(&gen->segment);
-        uint64_t last_id = has_own_words(gen) ? sleet_minting_seal(&gen->minter) : SLEET_ANY_ID;
+        uint64_t last_id = has_own_words(gen) ? sleet_lanes_seal(&gen->minter.lanes) : SLEET_ANY_ID;
         await_keeper_users(gen, 1);
+        sleet_arch_store(&gen->minter.process->line.serial, 0);
         release(gen, last_id);
     }
     end_keeper_use(gen);
@@ -244,11 +247,9 @@ void sleet_close(sleet *gen)
         gen->segment.lock = NULL;
         sleet_instances_remove(gen);
     }
-    if (gen->minter.process)
-        munmap(gen->minter.process, sizeof *gen->minter.process);
     sleet_segment_unmap(&gen->segment);
     sleet_topology_free(&gen->topology);
-    free(gen);
+    sleet_instances_free(gen);
     sleet_allow_cancellation(cancellation);
 }
 

@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "ids/spell.h"
-#include "lanes/streams.h"
 
 static int choose_clock(sleet *gen, sleet_error *error)
 {
@@ -21,15 +20,14 @@ static int choose_clock(sleet *gen, sleet_error *error)
     return 0;
 }
 
-static int choose_commit(sleet *gen, const char *no_rseq, sleet_error *error)
+/* A sandbox or an emulator may keep another number in the register than its kernel gives. The
+ * thread may also move between the two looks. */
+static bool has_cpu_register(void)
 {
-    if (no_rseq && gen->options.commit == SLEET_COMMIT_RSEQ)
-        return sleet_fail(error, SLEET_EINVAL, "commit=rseq: %s; use auto or cas", no_rseq);
-    if (gen->options.commit == SLEET_COMMIT_CAS)
-        no_rseq = "asked for with commit=cas";
-    gen->uses_rseq = !no_rseq;
-    gen->commit_reason = no_rseq ? no_rseq : "libc has registered a restartable sequence area";
-    return 0;
+    for (int tries = sleet_arch_has_cpu_register() ? 3 : 0; tries > 0; tries--)
+        if (sleet_read_cpu() == sleet_arch_cpu())
+            return true;
+    return false;
 }
 
 static int check_epoch(const sleet_layout *layout, sleet_error *error)
@@ -61,16 +59,12 @@ static int plan_manual(sleet *gen, sleet_error *error)
     options->registry = "none";
     options->order = SLEET_ORDER_STRICT;
     snprintf(gen->clock_reason, sizeof gen->clock_reason, "asked for with clock=manual");
-    gen->commit_reason = "";
     return sleet_registry_plan(&gen->registry, options, error);
 }
 
 int sleet_plan(sleet *gen, const char *text, sleet_error *error)
 {
     sleet_options *options = &gen->options;
-    ptrdiff_t rseq_area;
-    const char *no_rseq = sleet_arch_rseq_open(&rseq_area);
-    gen->minter.lanes.rseq_area = (int32_t)rseq_area;
     gen->minter.options = options;
     int status = sleet_options_parse(options, text, error);
     if (status != 0 || sleet_has_manual_clock(gen))
@@ -83,9 +77,7 @@ int sleet_plan(sleet *gen, const char *text, sleet_error *error)
         return sleet_fail(error, SLEET_EINVAL,
                           "share needs a registry: with registry=none, nothing would stop a second "
                           "segment if the first were deleted");
-    if (status == 0)
-        status = choose_clock(gen, error);
-    return status != 0 ? status : choose_commit(gen, no_rseq, error);
+    return status != 0 ? status : choose_clock(gen, error);
 }
 
 int sleet_plan_check_machine(const sleet *gen, sleet_error *error)
@@ -108,53 +100,35 @@ int sleet_plan_check_machine(const sleet *gen, sleet_error *error)
     return 0;
 }
 
-static sleet_commit follow_segment(sleet *gen)
-{
-    bool can_rseq = gen->uses_rseq;
-    if (gen->segment.start) {
-        const sleet_segment_header *header = &gen->segment.start->header;
-        if (gen->minter.uses_counter != header->uses_counter)
-            snprintf(gen->clock_reason, sizeof gen->clock_reason,
-                     "the segment's first member chose it");
-        gen->minter.uses_counter = header->uses_counter;
-        gen->uses_rseq = header->uses_rseq;
-    }
-    if (gen->minter.lanes.geometry.strict) {
-        if (gen->options.commit != SLEET_COMMIT_CAS)
-            gen->commit_reason = "all CPUs write the one strict word";
-        return SLEET_BY_SHARED_WORD;
-    }
-    if (gen->uses_rseq == can_rseq)
-        return can_rseq ? SLEET_BY_RSEQ : SLEET_BY_CAS;
-    /* The two commits are never mixed on one word. */
-    gen->commit_reason = can_rseq
-                             ? "the segment's first member chose it"
-                             : "the segment's lanes take rseq, so this member mints as a guest";
-    return can_rseq ? SLEET_BY_CAS : SLEET_BY_SHARED_WORD;
-}
-
 void sleet_plan_lanes(sleet *gen)
 {
     const sleet_options *options = &gen->options;
+    const sleet_segment *segment = &gen->segment;
     sleet_minter *minter = &gen->minter;
     sleet_lanes *lanes = &minter->lanes;
+    if (segment->start)
+        *lanes = sleet_segment_lanes(segment);
+    const sleet_geometry *geometry = &lanes->geometry;
     lanes->geometry =
         sleet_geometry_plan(&options->layout, options->machines,
                             sleet_larger(gen->topology.lane_count, 1) + (size_t)options->streams,
                             options->order == SLEET_ORDER_STRICT);
-    lanes->commit = follow_segment(gen);
-    if (!gen->segment.start)
+    if (!segment->start)
         return;
 
-    sleet_segment_view(&gen->segment, lanes);
-    sleet_streams_plan(lanes, (uint32_t)options->streams, minter->uses_counter);
-    sleet_segment_start *view = gen->segment.view ? gen->segment.view : gen->segment.start;
-    minter->callers_streams = lanes->stream_count ? view->streams : &view->shared.lane;
-    minter->latch = &gen->segment.start->latch;
+    if (minter->uses_counter != segment->start->header.uses_counter)
+        snprintf(gen->clock_reason, sizeof gen->clock_reason,
+                 "the segment's first member chose it");
+    minter->uses_counter = segment->start->header.uses_counter;
+    /* A mask that loses its top bits here only sends a few more calls to the slow path. */
+    uint64_t format = minter->uses_counter ? SLEET_LINE_FORMAT : SLEET_LINE_FORMAT_KERNEL;
+    lanes->shape = geometry->step_mask << 16 | format << 8 | geometry->time_shift;
+    minter->has_cpu_register = has_cpu_register();
+    minter->takes_runs = SLEET_TAKES_RUNS && !geometry->low_count &&
+                         (!geometry->strict || SLEET_MUTATED(strict_takes_runs));
+    minter->view_offset = (char *)segment->view - (char *)segment->start;
+    minter->latch = &segment->start->latch;
     minter->epoch_ns = options->layout.info.epoch_ms * SLEET_MS_NS;
     minter->tick_ns = options->layout.info.tick_ms * SLEET_MS_NS;
     minter->tick_reciprocal = UINT64_MAX / (uint64_t)minter->tick_ns;
-    uint16_t cpus = minter->cache_offset ? (uint16_t)sleet_min(lanes->cpu_limit, UINT16_MAX) : 0;
-    minter->quick_cpus[lanes->commit] = minter->uses_counter ? cpus : 0;
-    minter->rseq_cpus = lanes->commit == SLEET_BY_RSEQ ? cpus : 0;
 }

@@ -4,7 +4,7 @@
 
 #include "api/generator.h"
 
-/* Reads the options, and chooses the registry, the clock and the commit. */
+/* Reads the options, and chooses the registry and the clock. */
 int sleet_plan(sleet *gen, const char *text, sleet_error *error);
 
 /* Whether the options say enough to mint. */

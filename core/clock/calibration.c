@@ -7,6 +7,7 @@
 #include "base/system_clock.h"
 
 #define SHORTEST_MEASUREMENT_NS SLEET_MS_NS
+#define GOOD_MEASUREMENT_NS (50 * SLEET_MS_NS)
 #define TRUST_LASTS_NS (500 * SLEET_MS_NS)
 
 /* The narrowest of a few tries leaves out interrupts and cold caches. */
@@ -64,7 +65,9 @@ void sleet_calibrate(sleet_calibration *calibration)
     }
     sleet_counter_scale fresh = {0};
     read_together(&fresh);
-    if (fresh.boot_ns - scale->boot_ns < SHORTEST_MEASUREMENT_NS)
+    /* A short measurement gives a poor rate, so a scale that is still right is kept for a while. */
+    if (fresh.boot_ns - scale->boot_ns <
+        (leads_on(scale, &fresh) ? GOOD_MEASUREMENT_NS : SHORTEST_MEASUREMENT_NS))
         return;
 
     if (fresh.boot_ns - calibration->asked_boot_ns >= TRUST_LASTS_NS) {

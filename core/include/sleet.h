@@ -94,10 +94,7 @@ void sleet_close(sleet *gen);
 /* Does what sleet_close does, but keeps the memory, so it may overlap any call but sleet_close. It
  * is for languages in which one thread may close while others mint. Calls that are waiting, and all
  * that begin after it has returned, give SLEET_ECLOSED. The generator no longer counts as open, and
- * sleet_close then only frees it. Calling it again, or with NULL, does nothing.
- *
- * The mark is lowered only if all IDs came from streams, or sleet_describe gives the commit "cas".
- * Otherwise the next holder of the machine ID waits for up to `window`, as after a crash. */
+ * sleet_close then only frees it. Calling it again, or with NULL, does nothing. */
 void sleet_shutdown(sleet *gen);
 
 /* ---- Minting --------------------------------------------------------------------------------- */
@@ -105,6 +102,10 @@ void sleet_shutdown(sleet *gen);
 /* A thread is warm after its first call on a generator, which may take a lock and allocate. From
  * then on, minting does neither, makes a system call only to wait, and is safe in a signal handler.
  * A handler's ID has no promised order against the call that it interrupted.
+ *
+ * With gcc and clang, sleet_next and sleet_next_at, their `try` forms and those on a stream are
+ * also macros, which compile the quick path into the caller. Each argument is evaluated once.
+ * Define SLEET_NO_INLINE before including this header to get the plain functions.
  *
  * In a forked child these calls give SLEET_EFORKED, unless the generator has the option `share`:
  * then the child's first call counts as a thread's first.
@@ -134,10 +135,10 @@ int64_t sleet_try_next_batch(sleet *gen, int64_t *ids, size_t n);
  * tick. */
 int64_t sleet_next_after(sleet *gen, int64_t id) SLEET_DIRECT;
 
-/* An ID for an event that already has a timestamp. It reads no clock while `unix_ns` stays in the
- * tick of the thread's last ID. The ID bears the tick of `unix_ns`, or a later one where that tick
- * is full or has been passed, and never one from before the claim. A time ahead of the generator's
- * is waited for; one beyond `timeout` gives SLEET_ECLOCK at once. */
+/* An ID for an event that already has a timestamp. It reads the clock only for a new tick, or for a
+ * new block of IDs. The ID bears the tick of `unix_ns`, or a later one where that tick is full or
+ * has been passed, and never one from before the claim. A time ahead of the generator's is waited
+ * for; one beyond `timeout` gives SLEET_ECLOCK at once. */
 int64_t sleet_next_at(sleet *gen, int64_t unix_ns) SLEET_DIRECT;
 
 /* The same, but it never waits: SLEET_EAGAIN where sleet_next_at would wait. A time beyond
@@ -160,8 +161,8 @@ int sleet_check_id(sleet *gen, int64_t id, sleet_error *error);
  * before the epoch or with another clock, SLEET_EEXHAUSTED past the layout's end. */
 int sleet_set_time(sleet *gen, int64_t unix_ns);
 
-/* Pays this thread's first-call cost now. On a warm thread, it brings all that the next call will
- * touch into the CPU's cache. Uses no ID. */
+/* Pays this thread's first-call cost now. On a warm thread, it brings the data that the next call
+ * will touch into the CPU's cache. Uses no ID. */
 int sleet_warm(sleet *gen);
 
 /* Pins this thread to a CPU number, and warms it. sleet's threads in this process then keep off
@@ -181,12 +182,11 @@ int64_t sleet_maintain(sleet *gen);
  *
  * These calls fail as the other minting calls do. A thread needs no first call: they take no lock,
  * allocate nothing and are safe in a signal handler. The exception is a forked child, with `share`,
- * which calls sleet_warm before it mints in a handler. <sleet_inline.h> has
- * sleet_stream_next_inline, which is sleet_stream_next with its quick path in the caller. */
+ * which calls sleet_warm before it mints in a handler. */
 
 typedef struct sleet_stream sleet_stream;
 
-/* The stream with the number key % `streams`. With streams=0, order=strict or clock=manual, all
+/* The stream with the number key % `streams`. With order=strict or clock=manual, all
  * keys give one stream. It lasts until sleet_close, and serves only this generator.
  *
  * With both `share` and `after`, it first raises the stream above that ID, and so may wait and fail
@@ -226,13 +226,13 @@ typedef struct {
     const char *order;          /* "thread" or "strict" */
     const char *clock;          /* "tsc", "kernel" or "manual" */
     const char *clock_reason;
-    const char *commit; /* "rseq" or "cas" */
+    const char *commit; /* "cas": how a counter of IDs is advanced */
     const char *commit_reason;
-    const char *registry; /* a directory's full path, an etcd address, or "none" */
+    const char *registry; /* a directory's full path, a server's address, or "none" */
     int64_t window_ns;
     const char *share; /* "off", or the segment's file; from sleet_inspect, its directory */
     int64_t timeout_ns;
-    int64_t streams; /* that have a block of their own; 0 if all keys give one stream */
+    int64_t streams; /* that have a block of their own; 0 with "strict" */
 } sleet_description;
 
 typedef struct {
@@ -510,5 +510,9 @@ int sleet_registry_migrate(sleet_registry *registry, const sleet_layout *to, int
 }
 #endif
 /* NOLINTEND(clang-analyzer-optin.performance.Padding) */
+
+#if defined(__GNUC__) && !defined(SLEET_NO_INLINE)
+#include <sleet_inline.h>
+#endif
 
 #endif

@@ -6,7 +6,6 @@
 #define SLEET_HPP
 
 #include <sleet.h>
-#include <sleet_inline.h>
 
 #include <charconv>
 #include <chrono>
@@ -197,13 +196,22 @@ class stream
 
     [[nodiscard, gnu::always_inline]] std::int64_t next() const noexcept
     {
-        return sleet_stream_next_inline(gen_, handle_);
+        return sleet_stream_next(gen_, handle_);
     }
 
     [[nodiscard, gnu::always_inline]] std::int64_t try_next() const noexcept
     {
-        const std::int64_t id = sleet_stream_next_quick(handle_);
-        return id ? id : sleet_stream_try_next(gen_, handle_);
+        return sleet_stream_try_next(gen_, handle_);
+    }
+
+    [[nodiscard]] std::int64_t next_after(std::int64_t id) const noexcept
+    {
+        return sleet_stream_next_after(gen_, handle_, id);
+    }
+
+    [[nodiscard]] std::int64_t next_at(sys_time<std::chrono::nanoseconds> time) const noexcept
+    {
+        return sleet_stream_next_at(gen_, handle_, time.time_since_epoch().count());
     }
 
     // As the generator's calls of these names.

@@ -93,7 +93,8 @@ sleet_keeper_outcome sleet_keeper_update_clock(const sleet_keeper *keeper)
     sleet_draft draft = {0};
     while (sleet_state_edit(keeper, &draft) && sleet_keeper_keeps(keeper, &draft.state))
         follow(keeper, &draft.state);
-    sleet_renew_streams(keeper->lanes, &keeper->segment->start->latch, sleet_keeper_layout(keeper));
+    sleet_renew_scales(keeper->lanes, &keeper->segment->start->latch, sleet_keeper_layout(keeper),
+                       NULL);
     return draft.outcome;
 }
 

@@ -20,8 +20,9 @@ static bool invalidates_scales(const sleet_snapshot *before, const sleet_snapsho
 {
     int64_t jump_ns = after->map.time_ns - sleet_time_map_at(&before->map, after->map.boot_ns);
     return after->fence.refusal || after->fence.floor != before->fence.floor ||
-           llabs(jump_ns) > SLEET_BREAK_NS || after->map.lead_ns > SLEET_BREAK_NS ||
-           !after->scale.span || after->scale.unbroken_since_ns != before->scale.unbroken_since_ns;
+           after->fence.since != before->fence.since || llabs(jump_ns) > SLEET_BREAK_NS ||
+           after->map.lead_ns > SLEET_BREAK_NS || !after->scale.span ||
+           after->scale.unbroken_since_ns != before->scale.unbroken_since_ns;
 }
 
 /* Brings the snapshot, which minting reads, into line with the rest. */

@@ -1,7 +1,6 @@
 #include "lanes/advance.h"
 
 #include "base/probes.h"
-#include "lanes/streams.h"
 
 typedef enum { BORROWED, NONE_LEFT, TICK_OVER } borrowing;
 
@@ -41,39 +40,20 @@ static uint64_t next_slot(const sleet_geometry *geometry, uint64_t first_slot, u
     return slot & geometry->block_mask && slot < geometry->range ? slot : SLEET_NO_SLOT;
 }
 
-/* Where a call stands. */
-typedef struct {
-    uint32_t cpu;
-    sleet_lane_state *lane;
-    uint64_t word;
-    uint64_t first_slot; /* of a fresh tick, or SLEET_NO_SLOT */
-} place;
-
-/* The call's stream, this CPU's lane, or else the shared word. Sets run->by. */
-static place find_place(const sleet_lanes *lanes, bool shared, sleet_run *run)
+/* The call's stream, its CPU's lane, or else the shared word. */
+static sleet_lane_state *find_state(const sleet_lanes *lanes, bool is_ahead, const sleet_run *run)
 {
-    /* A thread that has given up its rseq area is on no CPU that has a lane. */
-    uint32_t cpu =
-        lanes->commit == SLEET_BY_RSEQ ? sleet_arch_rseq_cpu(lanes->rseq_area) : sleet_arch_cpu();
-    if (!shared && !run->stream && lanes->commit != SLEET_BY_SHARED_WORD &&
-        cpu < lanes->cpu_limit) {
-        sleet_lane_state *lane = sleet_lane_of(lanes, cpu);
-        uint64_t word = sleet_arch_load(&lane->word);
-        run->by = lanes->commit;
-        uint64_t first_slot = sleet_lane_first_slot(lanes, lane);
-        if (word != SLEET_WORD_NO_LANE && first_slot != SLEET_NO_SLOT)
-            return (place){cpu, lane, word, first_slot};
-    }
-    run->by = SLEET_BY_SHARED_WORD;
-    sleet_lane_state *lane = run->stream ? run->stream : &lanes->shared->lane;
-    return (place){cpu, lane, sleet_arch_load(&lane->word), sleet_stream_first_slot(lanes, lane)};
+    if (run->stream && !SLEET_MUTATED(stream_on_lanes))
+        return run->stream;
+    sleet_lane_state *lane = is_ahead ? NULL : sleet_lane_for(lanes, run->cpu);
+    return lane && sleet_first_slot(lanes, lane) != SLEET_NO_SLOT ? lane : &lanes->shared->lane;
 }
 
 /* The thread may be preempted or moved between any two lines. Each turn starts afresh from a word
- * as it is then, and ends in one commit that raises it.
+ * as it is then, and ends in one swap that raises it.
  *
  * It ends whatever the words hold: a turn is repeated only after the tick has risen, which the mark
- * bounds, after one of the tick's spares is taken, or after a commit that another thread won. */
+ * bounds, after one of the tick's spares is taken, or after a swap that another thread won. */
 sleet_outcome sleet_lanes_take(const sleet_lanes *lanes, const sleet_fence *fence, sleet_run *run)
 {
     const sleet_geometry *geometry = &lanes->geometry;
@@ -81,27 +61,28 @@ sleet_outcome sleet_lanes_take(const sleet_lanes *lanes, const sleet_fence *fenc
     uint64_t ahead_in_tick = 0;
     run->tick = sleet_larger(run->tick, run->above >> geometry->time_shift);
     for (;;) {
-        place here = find_place(lanes, run->tick == ahead_in_tick, run);
-        if (here.word == SLEET_WORD_FORKED)
+        sleet_lane_state *state = find_state(lanes, run->tick == ahead_in_tick, run);
+        uint64_t word = sleet_arch_load(&state->line.word);
+        if (word == SLEET_WORD_FORKED)
             return SLEET_LANES_FORKED;
-        if (here.word >> geometry->time_shift > run->tick) {
-            run->tick = here.word >> geometry->time_shift;
+        if (word >> geometry->time_shift > run->tick) {
+            run->tick = word >> geometry->time_shift;
             continue;
         }
         if (run->tick > (uint64_t)fence->mark)
             return SLEET_FENCE_STALE;
         uint64_t base = run->base = run->tick << geometry->time_shift | fence->node;
 
-        uint64_t slot = next_slot(geometry, here.first_slot, here.word, base);
+        uint64_t slot = next_slot(geometry, sleet_first_slot(lanes, state), word, base);
         if (slot == SLEET_NO_SLOT || base + sleet_slot_offset(geometry, slot) <= run->above) {
             /* A thread that has moved, or answers another, is ahead of its lane. If it took a spare
              * there, each hop would use up a block; so such threads share one. */
-            if (run->by != SLEET_BY_SHARED_WORD && run->above > here.word) {
+            if (sleet_is_cpus_lane(lanes, state) && run->above > word) {
                 ahead_in_tick = run->tick;
                 continue;
             }
             /* A spare is dropped once its tick is over, or the word has moved past it. */
-            if (spare_id <= sleet_larger(base, sleet_larger(here.word, run->above))) {
+            if (spare_id <= sleet_larger(base, sleet_larger(word, run->above))) {
                 if (!run->may_borrow)
                     return SLEET_MUST_BORROW;
                 borrowing result = borrow(lanes, run, &spare_slot);
@@ -109,7 +90,7 @@ sleet_outcome sleet_lanes_take(const sleet_lanes *lanes, const sleet_fence *fenc
                     return SLEET_TICK_FULL;
                 if (result == BORROWED) {
                     spare_id = base + sleet_slot_offset(geometry, spare_slot);
-                    sleet_arch_increment(&here.lane->borrows);
+                    sleet_arch_increment(&state->borrows);
                 }
                 continue;
             }
@@ -118,11 +99,15 @@ sleet_outcome sleet_lanes_take(const sleet_lanes *lanes, const sleet_fence *fenc
 
         uint64_t left = geometry->block - (slot & geometry->block_mask);
         uint64_t count = run->count < left ? run->count : left;
-        uint64_t last = base + sleet_slot_offset(geometry, slot + count - 1);
-        if (sleet_commit_id(lanes, run->by, here.cpu, &here.lane->word, here.word, last)) {
+        uint64_t ahead = run->above >> geometry->time_shift == run->tick ? run->ahead : 0;
+        ahead = ahead < left - count ? ahead : left - count;
+        if (sleet_arch_cas(&state->line.word, word,
+                           base + sleet_slot_offset(geometry, slot + count - 1 + ahead))) {
             run->slot = slot;
             run->count = count;
-            run->last = last;
+            run->ahead = ahead;
+            run->last = base + sleet_slot_offset(geometry, slot + count - 1);
+            run->state = state;
             return SLEET_TAKEN;
         }
     }

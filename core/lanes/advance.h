@@ -22,13 +22,15 @@ typedef struct {
     uint64_t tick; /* or a later one; above the floor. Set to the one that was tried last */
     uint64_t above;
     uint64_t count; /* at most; set to how many it got */
+    uint64_t ahead; /* so many more may be taken in the tick of `above`; set to how many were */
     bool may_borrow;
-    sleet_lane_state *stream; /* or NULL for this CPU's lane */
+    uint32_t cpu;
+    sleet_lane_state *stream; /* or NULL for the lane of `cpu` */
 
     uint64_t base; /* the ID of the tick's slot 0 */
     uint64_t slot;
-    uint64_t last;   /* the ID of the last of them */
-    sleet_commit by; /* how they were taken */
+    uint64_t last;           /* the ID of the last of `count` */
+    sleet_lane_state *state; /* whose word they were taken from */
 } sleet_run;
 
 typedef enum {

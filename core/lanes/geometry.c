@@ -6,16 +6,19 @@ static int64_t floor2(uint64_t number)
 }
 
 /* The lanes' own blocks take an eighth of the range, so that one busy thread gets most of it. They
- * take more to assure 16 IDs each, but never over three quarters. */
+ * take more to assure 16 IDs each, but never over three quarters. Stream 0 is left out of that
+ * count: it has what would be the lowest spare, as long as another remains. */
 static void cut_blocks(sleet_geometry *geometry)
 {
-    uint64_t range = geometry->range, lanes = geometry->lanes;
-    uint64_t block = (uint64_t)sleet_min(sleet_max(16, floor2(range / (8 * lanes))),
-                                         floor2(3 * range / (4 * lanes)));
-    geometry->strict = geometry->strict || block == 0 || range / block == lanes;
+    uint64_t range = geometry->range, counted = geometry->lanes - 1;
+    uint64_t block = (uint64_t)sleet_min(sleet_max(16, floor2(range / (8 * counted))),
+                                         floor2(3 * range / (4 * counted)));
+    while (block && range / block <= geometry->lanes)
+        block /= 2;
+    geometry->strict = geometry->strict || block == 0;
     geometry->block = geometry->strict ? range : block;
     geometry->block_mask = geometry->strict ? UINT64_MAX : block - 1;
-    geometry->spares = geometry->strict ? 0 : range / block - lanes;
+    geometry->spares = geometry->strict ? 0 : range / block - geometry->lanes;
 }
 
 sleet_geometry sleet_geometry_plan(const sleet_layout *layout, int64_t machines, size_t lanes,

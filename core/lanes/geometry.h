@@ -15,7 +15,7 @@ typedef struct {
     uint64_t range;      /* slots in a tick */
     uint64_t block;      /* a power of two, or the whole range */
     uint64_t block_mask; /* the bits of a slot that count within its block */
-    uint64_t lanes;
+    uint64_t lanes;      /* CPUs and streams: each has a block of its own */
     uint64_t spares;
 
     /* Slots rise with IDs. With several machine IDs a slot spreads over the machine and the
@@ -26,7 +26,8 @@ typedef struct {
     unsigned high_shift;
 } sleet_geometry;
 
-/* Falls back to strict where the range has no block for each lane and one to spare. */
+/* `lanes` counts the streams too, and so is at least 2. Falls back to strict where the range has no
+ * block for each and one to spare. */
 sleet_geometry sleet_geometry_plan(const sleet_layout *layout, int64_t machines, size_t lanes,
                                    bool strict);
 

@@ -7,15 +7,16 @@
 typedef struct {
     int64_t tick;
     int64_t left_ns; /* until the next tick */
-    uint64_t lasts;  /* this many counts more are in this tick too */
+    uint64_t lasts;  /* so many counts more are in this tick; 0 if the counter was not used */
     sleet_fence fence;
 } sleet_moment;
 
-/* Also leaves a tick scale with the CPU's lane, if that has none that holds. With a CPU number that
- * no CPU has, the kernel's clock is read instead. */
+/* Also checks the CPU's counter. With a CPU number that no CPU has, the kernel's clock is read
+ * instead. */
 void sleet_read_moment(const sleet_minter *minter, sleet_reading here, sleet_moment *moment);
 
-/* Reads no clock, and takes `tick` for the present. */
-void sleet_read_fence(const sleet_minter *minter, int64_t tick, sleet_moment *moment);
+/* After that: gives the word a tick scale, unless it has one that holds or can have none. */
+void sleet_leave_scale(const sleet_minter *minter, sleet_lane_state *state, sleet_reading here,
+                       const sleet_moment *moment);
 
 #endif

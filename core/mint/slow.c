@@ -1,31 +1,32 @@
 #include "mint/slow.h"
 
-#include <stdatomic.h>
-
-#include "lanes/streams.h"
 #include "mint/manual.h"
 #include "mint/refusal.h"
+#include "mint/steps.h"
 #include "mint/thread_cache.h"
 #include "mint/wait.h"
-#include "segment/scales.h"
 
 /* One call, over all its attempts. */
 typedef struct {
     sleet_request request;
-    sleet_thread_cache *cache; /* NULL on a stream, which stands apart from the thread's order */
-    bool needs_clock;
+    uintptr_t cache; /* 0 on a stream, which stands apart from the thread's order */
     sleet_waiter waiter;
 } call;
+
+static uint64_t last_id(const call *own)
+{
+    return own->cache ? sleet_cache_load(SLEET_CACHED(own->cache, last)) : 0;
+}
 
 /* The first tick that could serve the call. A time that is ahead is waited for, never borrowed. */
 static int64_t earliest_tick(const sleet_minter *minter, const call *own,
                              const sleet_moment *moment)
 {
     const sleet_fence *fence = &moment->fence;
-    const sleet_thread_cache *cache = own->cache;
+    uint64_t last = last_id(own);
     int64_t tick = sleet_max(fence->floor, own->waiter.full_tick) + 1;
-    uint64_t foreign = sleet_larger(own->request.after, cache ? minter->start_above : 0);
-    if (!cache || foreign > cache->last || cache->last == minter->start_above)
+    uint64_t foreign = sleet_larger(own->request.after, own->cache ? minter->start_above : 0);
+    if (foreign > last || last == minter->start_above)
         tick = sleet_max(tick, (int64_t)(foreign >> minter->lanes.geometry.time_shift));
     if (own->request.at_ns == SLEET_NOW)
         return tick;
@@ -40,18 +41,14 @@ static int64_t earliest_tick(const sleet_minter *minter, const call *own,
 static void prepare_next_call(const sleet_minter *minter, const call *own, const sleet_run *taken,
                               sleet_reading here, const sleet_moment *moment)
 {
-    sleet_thread_cache *cache = own->cache;
-    if (!cache) {
-        if (moment->lasts && !sleet_stream_has_scale(&minter->lanes, taken->stream, here.count))
-            sleet_renew_stream(&minter->lanes, minter->latch, &minter->options->layout,
-                               taken->stream);
+    sleet_leave_scale(minter, taken->state, here, moment);
+    if (!own->cache)
         return;
-    }
-    cache->last = taken->last;
-    /* With a caller's time the tick may be an old one, which no count is in. */
-    atomic_signal_fence(memory_order_seq_cst); /* after `last`, for a handler that mints */
-    cache->count = sleet_cached_count(taken->by, here);
-    cache->lasts = own->request.at_ns == SLEET_NOW ? moment->lasts : 0;
+    int64_t at_ns = own->request.at_ns;
+    sleet_note_ids(minter, own->cache, &own->request, taken->last, taken->ahead,
+                   at_ns == SLEET_NOW ? here.count : (uint64_t)at_ns,
+                   at_ns == SLEET_NOW ? moment->lasts
+                                      : sleet_run_lasts_ns(minter, taken->last, at_ns));
 }
 
 /* A word is in `tick`, which is past the mark that the call had read. Whoever raised it there had
@@ -61,7 +58,7 @@ static int check_word_past_mark(sleet_minter *minter, uint64_t tick)
     sleet_arch_acquire(); /* the word before the mark; pairs with the same in its raiser's latch
                              read */
     sleet_moment moment;
-    sleet_read_fence(minter, 0, &moment);
+    sleet_read_moment(minter, (sleet_reading){.cpu = UINT32_MAX}, &moment);
     if (sleet_is_shut_down(minter) || tick <= (uint64_t)moment.fence.mark)
         return 0;
     return sleet_has_forked(minter) ? SLEET_EFORKED : sleet_refuse_as_damaged(minter);
@@ -71,29 +68,29 @@ static int check_word_past_mark(sleet_minter *minter, uint64_t tick)
  */
 static int attempt(sleet_minter *minter, call *own, sleet_run *run)
 {
-    uint64_t wanted = run->count, last = own->cache ? own->cache->last : 0;
+    uint64_t wanted = run->count, last = last_id(own);
     bool by_clock = own->request.at_ns == SLEET_NOW;
-    sleet_reading here = {0};
+    sleet_reading here = sleet_read_here(minter);
     sleet_moment moment;
-    if (by_clock || own->needs_clock)
-        sleet_read_moment(minter, here = sleet_read_here(minter), &moment);
-    else /* the clock has reached the thread's last ID, which may be all that there is to know */
-        sleet_read_fence(minter, (int64_t)(last >> minter->lanes.geometry.time_shift), &moment);
+    sleet_read_moment(minter, here, &moment);
+    /* The clock has reached the thread's last ID, even if this CPU's lags a little. */
+    if (!by_clock && last != minter->start_above)
+        moment.tick = sleet_max(moment.tick, (int64_t)(last >> minter->lanes.geometry.time_shift));
 
     int64_t earliest = earliest_tick(minter, own, &moment);
     int64_t tick = by_clock ? moment.tick : earliest;
     run->count = 0;
     if (moment.fence.refusal || moment.tick < earliest || tick > moment.fence.mark) {
-        if (by_clock || own->needs_clock) {
-            int code = sleet_wait(minter, &own->waiter, &moment, earliest);
-            return code ? sleet_refuse(minter, code, &own->request, &moment) : 0;
-        }
-        own->needs_clock = true;
-        return 0;
+        int code = sleet_wait(minter, &own->waiter, &moment, earliest);
+        return code ? sleet_refuse(minter, code, &own->request, &moment) : 0;
     }
 
-    sleet_run taken = {(uint64_t)tick, sleet_larger(last, own->request.after), wanted,
-                       !sleet_must_give_way(minter, &own->waiter, tick),
+    sleet_run taken = {.tick = (uint64_t)tick,
+                       .above = sleet_larger(last, own->request.after),
+                       .count = wanted,
+                       .ahead = moment.lasts ? sleet_ids_ahead(&own->request) : 0,
+                       .may_borrow = !sleet_must_give_way(minter, &own->waiter, tick),
+                       .cpu = here.cpu,
                        .stream = own->request.stream};
     switch (sleet_lanes_take(&minter->lanes, &moment.fence, &taken)) {
     case SLEET_TAKEN:
@@ -115,23 +112,11 @@ static int attempt(sleet_minter *minter, call *own, sleet_run *run)
     return 0;
 }
 
-static int prepare(sleet_minter *minter, call *own)
-{
-    if (own->request.stream)
-        return sleet_prepare_process(minter);
-    int status = sleet_prepare_thread(minter, &own->cache);
-    if (!own->cache)
-        return status;
-    sleet_note_in_life(minter, SLEET_LANES_USED);
-    /* Before a thread's first ID, `last` is only a bound, which the clock may not have reached. */
-    own->needs_clock = own->cache->last == minter->start_above;
-    return 0;
-}
-
 int64_t sleet_mint_many_slowly(sleet_minter *minter, sleet_request request, int64_t *ids, size_t n)
 {
     call own = {request, .waiter.may_wait = request.may_wait};
-    int status = prepare(minter, &own);
+    int status =
+        request.stream ? sleet_prepare_process(minter) : sleet_prepare_thread(minter, &own.cache);
     size_t done = 0;
     while (status == 0 && done < n) {
         sleet_run run = {.count = n - done};

@@ -11,6 +11,7 @@ typedef struct {
     int64_t at_ns;  /* the caller's time, or SLEET_NOW */
     bool may_wait;
     sleet_lane_state *stream; /* one of lanes.streams; or NULL, for the thread's own order */
+    uint64_t used;            /* in a burst, the IDs that it has used in the tick; otherwise 0 */
 } sleet_request;
 
 /* An ID, or a negative code. */

@@ -1,81 +1,78 @@
-/* The two quick ways to an ID. Neither reads the snapshot, and either may fail for any reason. */
+/* The library's quick path, for lanes and streams alike. It does what sleet_inline.h leaves: the
+ * kernel's clock, batches, given IDs, runs, and a swap that was lost. It reads no snapshot. */
 #ifndef SLEET_STEPS_H
 #define SLEET_STEPS_H
 
-#include "lanes/tick_scale.h"
-#include "mint/thread_cache.h"
+#include "mint/slow.h"
 
-/* `cache` is the distance of this thread's cache from the thread pointer. */
-#define AT(field) (cache + (ptrdiff_t)offsetof(sleet_thread_cache, field))
-
-/* The cache may still be about an earlier generator, which may even have had the same segment. */
-SLEET_INLINE bool is_current(const sleet_minter *minter, ptrdiff_t cache)
+static inline uint64_t sleet_read_boot_count(void)
 {
-    return SLEET_LIKELY(sleet_arch_thread_load(AT(serial)) == sleet_serial(minter));
+    return (uint64_t)sleet_boot_ns();
 }
 
-SLEET_INLINE bool is_same_tick(const sleet_minter *minter, ptrdiff_t cache, sleet_commit commit,
-                               sleet_reading here)
+static inline uint64_t sleet_read_cycle_count(void)
 {
-    uint64_t counts = sleet_cached_count(commit, here) - sleet_arch_thread_load(AT(count));
-    return SLEET_LIKELY(counts < sleet_arch_thread_load(AT(lasts))) && is_current(minter, cache);
+    return sleet_arch_counter();
 }
 
-/* Needs no fence: it succeeds only on a word that holds a real ID, and keeps to that ID's block. */
-SLEET_INLINE bool step_on(const sleet_lanes *lanes, ptrdiff_t cache, sleet_commit commit,
-                          uint32_t cpu, uint64_t *word, uint64_t *id)
+/* Takes `count` IDs above `above` from one block, and returns the first, or 0. If they lie in the
+ * tick of `above`, it takes up to *ahead more, and sets that to how many. `now` is the counter, or
+ * the caller's time.
+ *
+ * It tries again only when another thread has got an ID in its place. It does so without reading
+ * the clock again, while the failed swap has left the line in this CPU's cache. */
+SLEET_INLINE uint64_t sleet_step(const sleet_minter *minter, sleet_stream *line, bool is_given,
+                                 uint64_t now, uint64_t above, uint64_t count, uint64_t *ahead)
 {
-    uint64_t last = sleet_arch_thread_load(AT(last));
-    *id = last + lanes->geometry.step;
-    if (SLEET_UNLIKELY(!(*id & lanes->geometry.step_mask)) ||
-        SLEET_UNLIKELY(!sleet_commit_id(lanes, commit, cpu, word, last, *id)))
-        return false;
-    sleet_arch_thread_store(AT(last), *id);
-    return true;
+    const sleet_geometry *geometry = &minter->lanes.geometry;
+    uint64_t shape = minter->lanes.shape, mask = shape >> 16;
+    if (count - 1 >= geometry->block)
+        return 0;
+    for (;;) {
+        uint64_t word = sleet_arch_load(&line->word);
+        uint64_t id =
+            is_given
+                ? sleet_line_next_at(
+                      line, word, shape, (uint64_t)sleet_max((int64_t)now - minter->epoch_ns, 0),
+                      (uint64_t)minter->tick_ns,
+                      minter->uses_counter ? sleet_read_cycle_count : sleet_read_boot_count)
+                : sleet_line_next(line, word, shape, now);
+        uint64_t room = (~id & mask) >> __builtin_ctzll(geometry->step);
+        if (id <= above || count - 1 > room)
+            return 0;
+        uint64_t more = (id ^ above) >> geometry->time_shift ? 0 : *ahead;
+        more = more < room - (count - 1) ? more : room - (count - 1);
+        if (sleet_arch_cas(&line->word, word, id + (count - 1 + more) * geometry->step)) {
+            *ahead = more;
+            return id;
+        }
+    }
 }
 
-/* Takes the IDs from *id to *id + more, in a new tick or after another thread's. The word is loaded
- * first: a fork that zeroes it later fails the commit, and one that did so earlier has zeroed the
- * scale too. */
-SLEET_INLINE bool step_by_scale(const sleet_minter *minter, sleet_commit commit, ptrdiff_t cache,
-                                sleet_reading here, sleet_lane_state *lane, uint64_t after,
-                                uint64_t more, uint64_t *id)
+/* For how long from a caller's time a run may last: to the end of its tick, or a millisecond. */
+static inline uint64_t sleet_run_lasts_ns(const sleet_minter *minter, uint64_t id, int64_t at_ns)
 {
-    const sleet_lanes *lanes = &minter->lanes;
-    uint64_t *word = sleet_word_of(lanes, commit, lane), before = sleet_arch_load(word), lasts;
-    *id = sleet_tick_scale_read(&lane->scale, lanes->geometry.time_shift, here.count, &lasts);
-    if (SLEET_UNLIKELY(*id <= before) &&
-        (!*id || !((*id = before + lanes->geometry.step) & lanes->geometry.step_mask)))
-        return false;
-    if (SLEET_UNLIKELY(*id <= sleet_larger(sleet_arch_thread_load(AT(last)), after) ||
-                       !is_current(minter, cache) ||
-                       (*id & lanes->geometry.step_mask) + more > lanes->geometry.step_mask ||
-                       !sleet_commit_id(lanes, commit, here.cpu, word, before, *id + more)))
-        return false;
-    sleet_arch_thread_store(AT(last), *id + more);
-    sleet_arch_thread_store(AT(count), sleet_cached_count(commit, here));
-    sleet_arch_thread_store(AT(lasts), lasts);
-    return true;
+    int64_t next_tick = (int64_t)(id >> minter->lanes.geometry.time_shift) + 1;
+    int64_t left_ns = next_tick * minter->tick_ns - sleet_max(at_ns - minter->epoch_ns, 0);
+    return (uint64_t)sleet_min(left_ns, SLEET_MS_NS);
 }
 
-/* For any commit. A member that cannot use the lanes has no use for their scales either. */
-SLEET_INLINE bool step_by_any_scale(const sleet_minter *minter, ptrdiff_t cache, sleet_reading here,
-                                    uint64_t after, uint64_t more, uint64_t *id)
+/* Notes a call's last ID, and the run of `ahead` more that `lasts` from `now`. */
+SLEET_INLINE void sleet_note_ids(const sleet_minter *minter, uintptr_t cache,
+                                 const sleet_request *request, uint64_t id, uint64_t ahead,
+                                 uint64_t now, uint64_t lasts)
 {
-    const sleet_lanes *lanes = &minter->lanes;
-    return here.cpu < lanes->cpu_limit &&
-           (lanes->commit != SLEET_BY_SHARED_WORD || lanes->geometry.strict) &&
-           step_by_scale(minter, lanes->commit, cache, here, sleet_lane_of(lanes, here.cpu), after,
-                         more, id);
+    uint64_t last = sleet_cache_load(SLEET_CACHED(cache, last));
+    uint64_t used = (id ^ last) >> minter->lanes.geometry.time_shift ? 0 : request->used;
+    sleet_cache_note(cache, id, ahead, used + 1 + ahead, now, ahead ? lasts : SLEET_BURST_GAP);
 }
 
-/* 0 if the thread has no cache yet, or the generator none at all. */
-SLEET_INLINE ptrdiff_t find_cache(const sleet_minter *minter)
+/* A burst takes as many IDs ahead as it has used in the tick, so it leaves no more unused. */
+SLEET_INLINE uint64_t sleet_ids_ahead(const sleet_request *request)
 {
-    if (SLEET_LIKELY(minter->cache_offset) || !minter->latch)
-        return minter->cache_offset;
-    const sleet_thread_cache *allocated = sleet_thread_cache_find(minter);
-    return allocated ? sleet_arch_thread_offset(allocated) : 0;
+    const uint64_t most = (1 << SLEET_RUN_BITS) - 1;
+    return request->used < most && !(SLEET_MUTATED(greedy_runs) && request->used) ? request->used
+                                                                                  : most;
 }
 
 #endif

@@ -1,130 +1,92 @@
-/* Minting on a stream. The quick path touches the stream's cache line and no other: not the
- * generator, the thread's cache or the rseq area. Its arithmetic is in sleet_inline.h. */
-#include "lanes/streams.h"
-
-#include "mint/slow.h"
+/* Minting on a stream. It needs no thread's cache, and its quickest path touches the stream's line
+ * and no other. */
+#include "mint/steps.h"
 #include "mint/thread_cache.h"
 
 /* With clock=manual there is no segment. This line's format is none, so nothing writes to it. */
 static const sleet_lane_state manual_stream;
 
-SLEET_INLINE uint64_t format_of(uint64_t shape)
+/* How many different streams the keys give. */
+static size_t count_streams(const sleet_minter *minter)
 {
-    return shape >> 8 & 255;
+    return minter->lanes.geometry.strict ? 1 : minter->lanes.stream_count;
 }
 
-/* The quick path in all its cases: with either clock, for a batch, and after a lost swap. Takes the
- * IDs from the one that it returns to that plus `more`, or returns 0.
- *
- * It tries again only when another thread has got an ID in its place. It does so without reading
- * the clock again, while the failed swap has left the line in this CPU's cache. */
-SLEET_INLINE uint64_t step(sleet_stream *stream, uint64_t more)
+static sleet_lane_state *first_stream(const sleet_minter *minter)
 {
-    uint64_t shape = sleet_arch_load(&stream->shape), format = format_of(shape), mask = shape >> 16;
-    if (format != SLEET_LINE_FORMAT && format != SLEET_LINE_FORMAT_KERNEL)
-        return 0;
-    uint64_t now = format == SLEET_LINE_FORMAT ? sleet_arch_counter() : (uint64_t)sleet_boot_ns();
-    for (;;) {
-        uint64_t word = sleet_arch_load(&stream->word);
-        uint64_t id = sleet_line_next(stream, sleet_arch_load, word, shape, now);
-        if (!id || (id & mask) + more > mask)
-            return 0;
-        if (sleet_arch_cas(&stream->word, word, id + more))
-            return id;
-    }
+    const sleet_lanes *lanes = &minter->lanes;
+    return !minter->latch           ? (sleet_lane_state *)&manual_stream
+           : lanes->geometry.strict ? &lanes->shared->lane
+                                    : lanes->streams;
 }
 
-static sleet_lane_state *callers_first_stream(const sleet_minter *minter)
+static int64_t mint_many(sleet_minter *minter, sleet_stream *stream, sleet_request request,
+                         int64_t *ids, size_t n)
 {
-    return minter->latch ? minter->callers_streams : (sleet_lane_state *)&manual_stream;
-}
-
-/* NULL if the stream is not one of this generator's. */
-static sleet_lane_state *state_of(const sleet_minter *minter, sleet_stream *stream)
-{
-    size_t index =
-        ((uintptr_t)stream - (uintptr_t)callers_first_stream(minter)) / sizeof(sleet_lane_state);
-    if (index >= sleet_streams_in_use(&minter->lanes))
-        return NULL;
-    return minter->latch ? &minter->lanes.streams[index] : (sleet_lane_state *)stream;
-}
-
-static int64_t mint_many(sleet_minter *minter, sleet_stream *stream, int64_t *ids, size_t n,
-                         bool may_wait)
-{
-    sleet_lane_state *state = minter ? state_of(minter, stream) : NULL;
-    if (!state || (!ids && n))
+    if (!minter || (!ids && n))
         return SLEET_EINVAL;
-    const sleet_geometry *geometry = &minter->lanes.geometry;
-    bool fits = n && n <= geometry->block && geometry->step_mask;
-    uint64_t first = fits ? step(stream, (n - 1) * geometry->step) : 0;
+    size_t index =
+        ((uintptr_t)stream - (uintptr_t)minter->view_offset - (uintptr_t)first_stream(minter)) /
+        sizeof(sleet_lane_state);
+    if (index >= count_streams(minter)) /* it is not one of this generator's */
+        return SLEET_EINVAL;
+    request.stream = first_stream(minter) + index;
+
+    bool is_given = request.at_ns != SLEET_NOW;
+    uint64_t first = 0, ahead = 0;
+    if (minter->latch)
+        first = sleet_step(minter, stream, is_given,
+                           is_given ? (uint64_t)request.at_ns : sleet_read_count(minter),
+                           request.after, n, &ahead);
     if (!first)
-        return sleet_mint_many_slowly(minter, (sleet_request){0, SLEET_NOW, may_wait, state}, ids,
-                                      n);
-    sleet_geometry_fill(geometry, first, 0, n, ids);
+        return sleet_mint_many_slowly(minter, request, ids, n);
+    sleet_geometry_fill(&minter->lanes.geometry, first, 0, n, ids);
     return (int64_t)n;
 }
 
-SLEET_OUT_OF_LINE int64_t mint_otherwise(sleet_minter *minter, sleet_stream *stream, bool may_wait)
+SLEET_OUT_OF_LINE int64_t mint_one(sleet *gen, sleet_stream *stream, uint64_t after, int64_t at_ns,
+                                   bool may_wait)
 {
-    uint64_t id = step(stream, 0);
-    if (id)
-        return (int64_t)id;
-    sleet_lane_state *state = state_of(minter, stream);
-    return state ? sleet_mint_slowly(minter, (sleet_request){0, SLEET_NOW, may_wait, state})
-                 : SLEET_EINVAL;
+    sleet_request request = {after, at_ns, .may_wait = may_wait};
+    int64_t id = 0, result = mint_many(sleet_minter_of(gen), stream, request, &id, 1);
+    return result < 0 ? result : id;
 }
 
-SLEET_INLINE int64_t mint(sleet_minter *minter, sleet_stream *stream, bool may_wait)
+/* The parentheses keep out the macros of sleet_inline.h. */
+SLEET_HOT int64_t(sleet_stream_next)(sleet *gen, sleet_stream *stream)
 {
-    if (SLEET_UNLIKELY(!minter) || SLEET_UNLIKELY(!stream))
+    int64_t id = SLEET_LIKELY(gen) ? sleet_stream_next_quick(stream) : 0;
+    return SLEET_LIKELY(id) ? id : mint_one(gen, stream, 0, SLEET_NOW, true);
+}
+
+SLEET_HOT int64_t(sleet_stream_try_next)(sleet *gen, sleet_stream *stream)
+{
+    int64_t id = SLEET_LIKELY(gen) ? sleet_stream_next_quick(stream) : 0;
+    return SLEET_LIKELY(id) ? id : mint_one(gen, stream, 0, SLEET_NOW, false);
+}
+
+SLEET_HOT int64_t(sleet_stream_next_at)(sleet *gen, sleet_stream *stream, int64_t unix_ns)
+{
+    if (SLEET_UNLIKELY(!gen || unix_ns < 0))
         return SLEET_EINVAL;
-    uint64_t shape = sleet_arch_load(&stream->shape);
-    if (SLEET_LIKELY(format_of(shape) == SLEET_LINE_FORMAT)) {
-        uint64_t now = sleet_arch_counter(), word = sleet_arch_load(&stream->word);
-        uint64_t id = sleet_line_next(stream, sleet_arch_load, word, shape, now);
-        if (SLEET_LIKELY(id && sleet_arch_cas(&stream->word, word, id)))
-            return (int64_t)id;
-    }
-    return mint_otherwise(minter, stream, may_wait);
-}
-
-SLEET_HOT int64_t sleet_stream_next(sleet *gen, sleet_stream *stream)
-{
-    return mint(sleet_minter_of(gen), stream, true);
-}
-
-SLEET_HOT int64_t sleet_stream_try_next(sleet *gen, sleet_stream *stream)
-{
-    return mint(sleet_minter_of(gen), stream, false);
-}
-
-static int64_t mint_for(sleet_minter *minter, sleet_stream *stream, sleet_request request)
-{
-    request.stream = minter ? state_of(minter, stream) : NULL;
-    return request.stream ? sleet_mint_slowly(minter, request) : SLEET_EINVAL;
-}
-
-int64_t sleet_stream_next_at(sleet *gen, sleet_stream *stream, int64_t unix_ns)
-{
-    sleet_request request = {.at_ns = unix_ns, .may_wait = true};
-    return unix_ns < 0 ? SLEET_EINVAL : mint_for(sleet_minter_of(gen), stream, request);
+    uint64_t id = sleet_stream_step(gen, stream, true, (uint64_t)unix_ns);
+    return SLEET_LIKELY(id) ? (int64_t)id : mint_one(gen, stream, 0, unix_ns, true);
 }
 
 int64_t sleet_stream_next_after(sleet *gen, sleet_stream *stream, int64_t id)
 {
-    sleet_request request = {(uint64_t)id, SLEET_NOW, .may_wait = true};
-    return id < 0 ? SLEET_EINVAL : mint_for(sleet_minter_of(gen), stream, request);
+    return id < 0 ? SLEET_EINVAL : mint_one(gen, stream, (uint64_t)id, SLEET_NOW, true);
 }
 
 int64_t sleet_stream_next_batch(sleet *gen, sleet_stream *stream, int64_t *ids, size_t n)
 {
-    return mint_many(sleet_minter_of(gen), stream, ids, n, true);
+    sleet_request request = {.at_ns = SLEET_NOW, .may_wait = true};
+    return mint_many(sleet_minter_of(gen), stream, request, ids, n);
 }
 
 int64_t sleet_stream_try_next_batch(sleet *gen, sleet_stream *stream, int64_t *ids, size_t n)
 {
-    return mint_many(sleet_minter_of(gen), stream, ids, n, false);
+    return mint_many(sleet_minter_of(gen), stream, (sleet_request){.at_ns = SLEET_NOW}, ids, n);
 }
 
 int sleet_stream_find(sleet *gen, uint64_t key, sleet_stream **stream)
@@ -134,18 +96,19 @@ int sleet_stream_find(sleet *gen, uint64_t key, sleet_stream **stream)
         *stream = NULL;
     if (!stream || !minter || !minter->process)
         return SLEET_EINVAL;
-    size_t index = key % sleet_streams_in_use(&minter->lanes);
+    sleet_lane_state *state = first_stream(minter) + key % count_streams(minter);
+    sleet_stream *found = (sleet_stream *)((char *)state + minter->view_offset);
 
     /* A private segment's floor lies above `after`. A shared one's knows nothing of it, and neither
      * does the quick path, so one ID is spent on raising the word. */
-    int64_t after = minter->options->share ? minter->options->after : SLEET_UNSET;
-    if (after >= 0 && sleet_arch_load(&minter->lanes.streams[index].word) <= (uint64_t)after) {
-        int64_t id = sleet_mint_slowly(minter, (sleet_request){(uint64_t)after, SLEET_NOW, true,
-                                                               &minter->lanes.streams[index]});
+    int64_t after = minter->options->after;
+    if (minter->options->share && after >= 0 && !SLEET_MUTATED(stream_below_after) &&
+        sleet_arch_load(&state->line.word) <= (uint64_t)after) {
+        int64_t id = sleet_stream_next_after(gen, found, after);
         if (id < 0)
             return (int)id;
     }
-    *stream = (sleet_stream *)&callers_first_stream(minter)[index];
+    *stream = found;
     (void)sleet_arch_load(&(*stream)->word); /* so that no minting call takes the page fault */
     return 0;
 }

@@ -1,41 +1,75 @@
 #include "mint/thread_cache.h"
 
+#include <elf.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 
 #include "base/error.h"
 
-/* In a cache's serial: it is about that generator still, but the process has forked. */
-#define FORKED (UINT64_C(1) << 63)
+/* A serial's low bits count the forks since the generator was opened. */
+enum { FORK_BITS = 20 };
 
-enum { ALLOCATED_CACHES = SLEET_GENERATORS_MAX - SLEET_STATIC_CACHES };
+typedef struct {
+    uint64_t taken; /* a bit for each static cache */
+    uint64_t generators;
+} cache_owners;
 
+/* With glibc, initial-exec: the other models call __tls_get_addr, which allocates, and aborts if it
+ * cannot. musl cannot dlopen that model, so there only a program's own copy has static caches. */
 #ifdef __GLIBC__
-/* initial-exec: the other models call __tls_get_addr, which allocates, and aborts if it cannot. */
-__attribute__((tls_model("initial-exec"),
-               aligned(16))) _Thread_local sleet_cache_storage sleet_static_caches;
-
-/* The shift goes by the distance from the thread pointer, which is the same in every thread. */
-static sleet_thread_cache *static_caches(void)
+#define TLS_MODEL __attribute__((tls_model("initial-exec")))
+static bool has_static_caches(void)
 {
-    uint64_t *words = sleet_static_caches.words;
-    return (sleet_thread_cache *)(words + (sleet_arch_thread_offset(words) & 16) / 8);
+    return true;
 }
 #else
-static sleet_thread_cache *static_caches(void)
+#define TLS_MODEL
+extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden"))); /* NOLINT */
+static bool has_static_caches(void)
 {
-    return NULL;
+    return (uintptr_t)&__ehdr_start + __ehdr_start.e_phoff == getauxval(AT_PHDR);
 }
 #endif
+
+#ifdef SLEET_DEFINE_CACHES
+SLEET_DEFINE_CACHES;
+#define STORAGE extern
+#else
+#define STORAGE
+#endif
+#pragma GCC visibility push(default)
+STORAGE _Thread_local struct sleet_cache sleet_caches_1[SLEET_STATIC_CACHES] TLS_MODEL;
+STORAGE cache_owners sleet_cache_owners_1;
+#pragma GCC visibility pop
+_Static_assert(sizeof sleet_caches_1 == 192 && sizeof(cache_owners) == 16, "SLEET_DEFINE_CACHES");
 
 static pthread_key_t key;
 static bool has_key; /* forks are held while these change */
 
+unsigned sleet_static_cache_take(void)
+{
+    unsigned number = has_static_caches() ? 0 : SLEET_STATIC_CACHES;
+    while (number < SLEET_STATIC_CACHES &&
+           __atomic_fetch_or(&sleet_cache_owners_1.taken, 1U << number, __ATOMIC_ACQ_REL) &
+               1U << number)
+        number++;
+    return number;
+}
+
+void sleet_static_cache_free(unsigned number)
+{
+    __atomic_fetch_and(&sleet_cache_owners_1.taken, ~(1U << number), __ATOMIC_ACQ_REL);
+}
+
 int sleet_thread_caches_open(sleet_minter *minter, sleet_error *error)
 {
-    minter->cache_offset = 0;
-    if ((int)minter->cache_index < SLEET_STATIC_CACHES) {
-        minter->cache_offset = sleet_arch_thread_offset(&static_caches()[minter->cache_index]);
+    minter->serial = __atomic_add_fetch(&sleet_cache_owners_1.generators, 1, __ATOMIC_RELAXED)
+                     << FORK_BITS;
+    if (minter->static_cache < SLEET_STATIC_CACHES) {
+        /* Its distance from the thread pointer is the same in every thread. */
+        uintptr_t base = sleet_cache_base();
+        minter->cache_offset = base ? (uintptr_t)sleet_thread_cache_find(minter) - base : 0;
         return 0;
     }
     has_key = has_key || pthread_key_create(&key, free) == 0;
@@ -44,18 +78,20 @@ int sleet_thread_caches_open(sleet_minter *minter, sleet_error *error)
                                 "the process has used up its keys for thread-specific data");
 }
 
-sleet_thread_cache *sleet_thread_cache_find(const sleet_minter *minter)
+/* Never inlined, lest a compiler keep the address while a fiber moves to another thread. */
+__attribute__((noinline)) struct sleet_cache *sleet_thread_cache_find(const sleet_minter *minter)
 {
-    if (minter->cache_offset)
-        return &static_caches()[minter->cache_index];
-    sleet_thread_cache *caches = pthread_getspecific(key);
-    return caches ? &caches[minter->cache_index - SLEET_STATIC_CACHES] : NULL;
+    __asm__ volatile("");
+    if (minter->static_cache < SLEET_STATIC_CACHES)
+        return &sleet_caches_1[minter->static_cache];
+    struct sleet_cache *caches = pthread_getspecific(key);
+    return caches ? &caches[minter->cache_index] : NULL;
 }
 
 static bool allocate_caches(void)
 {
-    size_t size = ALLOCATED_CACHES * sizeof(sleet_thread_cache);
-    sleet_thread_cache *caches = aligned_alloc(sizeof(sleet_thread_cache), size);
+    size_t size = SLEET_GENERATORS_MAX * sizeof(struct sleet_cache);
+    struct sleet_cache *caches = aligned_alloc(64, size);
     if (caches && pthread_setspecific(key, memset(caches, 0, size)) == 0)
         return true;
     free(caches);
@@ -75,34 +111,24 @@ int sleet_prepare_process(sleet_minter *minter)
     return minter->attach ? minter->attach(minter) : SLEET_EFORKED;
 }
 
-int sleet_prepare_thread(sleet_minter *minter, sleet_thread_cache **cache)
+int sleet_prepare_thread(sleet_minter *minter, uintptr_t *cache)
 {
-    *cache = NULL;
+    *cache = 0;
     int status = sleet_prepare_process(minter);
     if (status != 0 || !minter->latch)
         return status;
-    sleet_thread_cache *own = sleet_thread_cache_find(minter);
+    struct sleet_cache *own = sleet_thread_cache_find(minter);
     if (!own && (!allocate_caches() || !(own = sleet_thread_cache_find(minter))))
         return SLEET_EIO;
-    uint64_t serial = sleet_serial(minter) & ~SLEET_SHUT_DOWN;
-    if (SLEET_UNLIKELY(own->serial != serial)) {
-        uint64_t last = own->serial == (serial | FORKED) ? own->last : minter->start_above;
-        *own = (sleet_thread_cache){.last = last, .serial = serial};
+    *cache = (uintptr_t)own - sleet_cache_base();
+    uint64_t former = sleet_cache_load(SLEET_CACHED(*cache, serial));
+    if (SLEET_UNLIKELY(former != minter->serial)) {
+        /* A forked child's thread keeps its last ID, and gives up its run. */
+        uint64_t last = former >> FORK_BITS == minter->serial >> FORK_BITS
+                            ? sleet_cache_load(SLEET_CACHED(*cache, last))
+                            : minter->start_above;
+        sleet_cache_note(*cache, last, 0, 0, 0, 0);
+        sleet_cache_store(SLEET_CACHED(*cache, serial), minter->serial);
     }
-    *cache = own;
     return 0;
-}
-
-static void mark_forked(sleet_thread_cache *caches, size_t count)
-{
-    for (size_t i = 0; caches && i < count; i++) {
-        caches[i].lasts = 0;
-        caches[i].serial |= FORKED;
-    }
-}
-
-void sleet_thread_caches_forked(void)
-{
-    mark_forked(static_caches(), SLEET_STATIC_CACHES);
-    mark_forked(has_key ? pthread_getspecific(key) : NULL, ALLOCATED_CACHES);
 }

@@ -37,6 +37,10 @@ static wait_cause diagnose(const sleet_minter *minter, const sleet_waiter *waite
     if (moment->tick < earliest) {
         /* The clock is not to blame while the next tick would do, unless that never comes. */
         int64_t ticks = sleet_min(earliest - moment->tick - 1, INT64_MAX / 2 / tick_ns);
+        /* A claim that was lost and made again waits for the marks of the old one, and of rivals.
+         */
+        if (fence->failing && moment->tick <= fence->floor)
+            return (wait_cause){SLEET_ELEASE, SLEET_ELEASE, moment->left_ns + ticks * tick_ns};
         bool healthy =
             ticks == 0 && (moment->tick != waiter->tick || waiter->in_tick_ns < 2 * tick_ns);
         return (wait_cause){SLEET_EAGAIN, healthy ? SLEET_EAGAIN : SLEET_ECLOCK,
@@ -46,9 +50,10 @@ static wait_cause diagnose(const sleet_minter *minter, const sleet_waiter *waite
     return (wait_cause){fence->failing ? SLEET_ELEASE : SLEET_EAGAIN, SLEET_ELEASE, FOR_KEEPER};
 }
 
-static sleet_lane_state *own_lane(const sleet_lanes *lanes)
+static sleet_lane_state *own_lane(const sleet_minter *minter)
 {
-    uint32_t cpu = sleet_arch_cpu();
+    const sleet_lanes *lanes = &minter->lanes;
+    uint32_t cpu = sleet_read_own_cpu(minter);
     return cpu < lanes->cpu_limit ? sleet_lane_of(lanes, cpu) : &lanes->shared->lane;
 }
 
@@ -68,7 +73,7 @@ typedef enum { SLEEP, SPIN } manner;
 
 static void pause_for(const sleet_minter *minter, sleet_waiter *waiter, manner how, int64_t ns)
 {
-    sleet_lane_state *lane = own_lane(&minter->lanes);
+    sleet_lane_state *lane = own_lane(minter);
     if (waiter->waited_ns == 0)
         sleet_arch_increment(&lane->waits);
     int64_t start_ns = sleet_boot_ns();
@@ -89,6 +94,9 @@ int sleet_wait(const sleet_minter *minter, sleet_waiter *waiter, const sleet_mom
                int64_t earliest)
 {
     wait_cause cause = diagnose(minter, waiter, moment, earliest);
+    /* A forked child that could not start its keeper's threads tries again. */
+    if (cause.lasts_ns == FOR_KEEPER && minter->attach)
+        minter->attach((sleet_minter *)minter);
     if (!waiter->may_wait)
         return cause.code_at_once;
 

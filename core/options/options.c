@@ -39,7 +39,8 @@ static void list_options(const char *name, char *text, size_t size)
 static int refuse_name(const char *name, const char *value, sleet_error *error)
 {
     char known[200] = ""; /* there is no room for all */
-    list_options(name, known, sizeof known);
+    if (strchr(name, '_'))
+        list_options(name, known, sizeof known);
     if (!*known)
         list_options(NULL, known, sizeof known);
     /* Whoever guesses at a password option must not find the password in a log. */
@@ -85,6 +86,7 @@ int sleet_options_parse(sleet_options *options, const char *text, sleet_error *e
         .tick_ms = SLEET_LAYOUT_DEFAULT,
         .machine = SLEET_UNSET,
         .machines = 1,
+        .streams = 1,
         .keeper = SLEET_AUTO,
         .window_ns = SLEET_UNSET,
         .timeout_ns = 2 * SLEET_SECOND_NS,

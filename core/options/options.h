@@ -25,7 +25,6 @@ typedef enum {
     SLEET_CLOCK_KERNEL,
     SLEET_CLOCK_MANUAL
 } sleet_clock_choice;
-typedef enum { SLEET_COMMIT_AUTO, SLEET_COMMIT_RSEQ, SLEET_COMMIT_CAS } sleet_commit_choice;
 
 typedef struct {
     const char *name;
@@ -47,7 +46,6 @@ typedef struct {
     const char *share; /* "host" or a directory; NULL when off */
     sleet_order order;
     sleet_clock_choice clock;
-    sleet_commit_choice commit;
     int64_t keeper; /* a CPU number, SLEET_AUTO for a free thread, or SLEET_MANUAL */
 
     int64_t window_ns; /* or SLEET_UNSET: the registry decides */

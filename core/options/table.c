@@ -92,6 +92,7 @@ READER(read_streams)
     if (!sleet_scan_number(value, 0, SLEET_STREAMS_MAX, place))
         return REFUSE("expected a number from 0 to %d; any number of keys can share them",
                       SLEET_STREAMS_MAX);
+    *(int64_t *)place = sleet_max(*(int64_t *)place, 1);
     return 0;
 }
 
@@ -263,11 +264,6 @@ const sleet_option_row sleet_option_table[] = {
      * machine ID, so nothing keeps another generator from minting the same IDs. */
     {{"clock", "auto|tsc|kernel|manual", "auto", "the cycle counter, clock_gettime, or the times that the caller gives", GENERATOR},
      read_choice, AT(clock)},
-    /* `auto` takes a restartable sequence, `rseq`, where it can, and otherwise a locked
-     * compare-and-swap, `cas`. Use `cas` to single-step in a debugger: each step would restart a
-     * restartable sequence. */
-    {{"commit", "auto|rseq|cas", "auto", "how a CPU's counter of IDs is advanced", GENERATOR},
-     read_choice, AT(commit)},
     /* The keeper calibrates the clock and renews the claim in the registry. With `manual` there is
      * no thread, and the program calls `sleet_maintain`. */
     {{"keeper", "thread|manual|CPU", "thread", "who does the background work; a number pins its thread to that CPU", GENERATOR},
@@ -304,9 +300,8 @@ const sleet_option_row sleet_option_table[] = {
     {{"kubernetes_token_file", "FILE", "the pod's", "where the service account's token is", REGISTRY},
      read_for_store, AT(of_registry)},
     /* A stream's IDs rise, whichever thread or process asks. There may be up to 1,024, and each has
-     * a share of every tick, as a CPU does. With 0, all keys give one stream that has no assured
-     * share, so a neighbour that mints flat out makes it wait; `streams=1` prevents that. */
-    {{"streams", "N", "0", "how many streams have their own share of the IDs", GENERATOR},
+     * a share of every tick, as a CPU does. 0 means 1. */
+    {{"streams", "N", "1", "how many streams the keys are spread over", GENERATOR},
      read_streams, AT(streams)},
 };
 /* clang-format on */

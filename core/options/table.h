@@ -4,7 +4,7 @@
 
 #include "options/options.h"
 
-enum { SLEET_OPTION_COUNT = 32 };
+enum { SLEET_OPTION_COUNT = 31 };
 
 typedef struct sleet_option_row {
     sleet_option about;

@@ -72,24 +72,19 @@ typedef struct {
     uint32_t version;
 
     uint32_t uses_counter;
-    uint32_t uses_rseq;
     uint32_t cpu_limit;
     uint32_t lane_count;
-    uint32_t stride;
-    uint64_t lanes_offset; /* of cpu_limit sleet_lane_state, `stride` bytes apart */
-    uint64_t table_offset; /* of lane_count sleet_lane, by sub-ID; the segment ends with them */
+    uint32_t stream_count;
 
     /* The rest is 0 in a private segment. */
     uint64_t device;
     uint64_t inode;
     char boot_id[40];
     char boot_offset[40]; /* of its members' time namespace */
-    /* Release 0.3 takes the text at this offset for a neighbour's key, whatever the version. It
-     * passes over a segment whose key is not one, and so never reads the rest. */
+    /* Release 0.3 takes bytes 144 to 895 for a neighbour's key, whatever the version. They hold
+     * none, so it passes the segment over, and never reads the rest. */
     char options[1148]; /* those that members must agree on */
     char key[752];      /* whose members they are: the registry, the layout, the machine IDs */
-
-    uint32_t stream_count; /* in a private segment too */
 } sleet_segment_header;
 
 typedef struct {
@@ -101,13 +96,14 @@ typedef struct {
     sleet_lane_state streams[];
 } sleet_segment_start;
 
-/* With its streams. */
-static inline size_t sleet_segment_start_size(const sleet_segment_header *header)
+/* After the streams comes a table of lane_count sleet_lane, by sub-ID. The segment ends with a page
+ * for each CPU, from the highest number down. */
+static inline size_t sleet_segment_table_offset(const sleet_segment_header *header)
 {
     return sizeof(sleet_segment_start) + header->stream_count * sizeof(sleet_lane_state);
 }
 
 _Static_assert(sizeof(sleet_keeper_state) <= 8 * SLEET_LATCH_WORDS, "the latch holds the state");
-_Static_assert(offsetof(sleet_segment_header, options) == 144, "where release 0.3 looks for a key");
+_Static_assert(offsetof(sleet_segment_header, key) >= 896, "release 0.3 looks for none there");
 
 #endif

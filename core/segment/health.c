@@ -58,16 +58,17 @@ static bool clock_is_sound(const sleet_keeper_state *state, const sleet_segment_
 static bool lanes_are_sound(const sleet_segment *segment, const sleet_lanes *lanes)
 {
     const sleet_segment_header *header = &segment->start->header;
-    const sleet_lane *table = (const void *)((const char *)segment->start + header->table_offset);
+    const sleet_lane *table =
+        (const void *)((const char *)segment->start + sleet_segment_table_offset(header));
     for (uint32_t i = 0; i < lanes->stream_count; i++) {
-        uint64_t word = sleet_arch_load(&lanes->streams[i].word);
+        uint64_t word = sleet_arch_load(&lanes->streams[i].line.word);
         if (word == SLEET_WORD_FORKED || word == SLEET_WORD_SEALED)
             return false;
     }
     uint32_t found = 0;
     for (uint32_t cpu = 0; cpu < lanes->cpu_limit; cpu++) {
         const sleet_lane_state *lane = sleet_lane_of(lanes, cpu);
-        uint64_t word = sleet_arch_load(&lane->word);
+        uint64_t word = sleet_arch_load(&lane->line.word);
         if (word == SLEET_WORD_NO_LANE)
             continue;
         if (word == SLEET_WORD_FORKED || lane->sub_id >= header->lane_count ||
@@ -76,7 +77,7 @@ static bool lanes_are_sound(const sleet_segment *segment, const sleet_lanes *lan
         found++;
     }
     return found == header->lane_count &&
-           sleet_arch_load(&lanes->shared->lane.word) != SLEET_WORD_FORKED;
+           sleet_arch_load(&lanes->shared->lane.line.word) != SLEET_WORD_FORKED;
 }
 
 /* An ID under the present claim has one of its machine IDs. */
@@ -96,8 +97,7 @@ int sleet_segment_check(const sleet_segment *segment, const sleet_options *optio
                         int64_t window_ns, sleet_error *why)
 {
     /* The words first: the state that is read after them covers all that they hold. */
-    sleet_lanes lanes = {0};
-    sleet_segment_view(segment, &lanes);
+    sleet_lanes lanes = sleet_segment_lanes(segment);
     uint64_t last_id = sleet_lanes_last_id(&lanes);
     uint64_t spares_tick =
         sleet_arch_load(&lanes.shared->spares) >> options->layout.shift[SLEET_FIELD_TIME];

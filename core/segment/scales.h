@@ -1,28 +1,34 @@
-/* From the snapshot to tick scales (lanes/tick_scale.h): what the lanes and the streams share, and
- * the renewal of the streams'. */
+/* Tick scales: the clock and the fence, boiled down to fit beside a word. sleet_inline.h reads
+ * them.
+ *
+ * The snapshot is three more cache lines on another page, and a cold call would pay for each. So
+ * the keeper leaves a scale beside every word that is in use.
+ *
+ * Any thread may write one, and be stopped or killed halfway; the checksum shows a mix of two. But
+ * only the time rests on that. Uniqueness rests on `limit`, one word that holds the mark and the
+ * machine ID of one claim. It is written only once the word is above that claim's floor, and words
+ * only rise, so a new first ID that is above the word and at most `limit` is inside the fence. */
 #ifndef SLEET_SCALES_H
 #define SLEET_SCALES_H
 
-#include "lanes/tick_scale.h"
 #include "segment/format.h"
 
-/* Renews the scale of each stream that has been used, so that a quiet one keeps its quick path. The
- * keeper calls it after it has published the clock. It takes no lock and never waits. */
-void sleet_renew_streams(const sleet_lanes *lanes, const sleet_latch *latch,
-                         const sleet_layout *layout);
+/* Renews `only`, or with NULL every scale that is in use, so that a quiet word keeps its quick
+ * path. The keeper does that after it has published the clock. It takes no lock and never waits. */
+void sleet_renew_scales(const sleet_lanes *lanes, const sleet_latch *latch,
+                        const sleet_layout *layout, sleet_lane_state *only);
 
-/* The same for one stream, on which an ID has just been minted. */
-void sleet_renew_stream(const sleet_lanes *lanes, const sleet_latch *latch,
-                        const sleet_layout *layout, sleet_lane_state *stream);
+/* Whether a call on the lane's CPU has seen its counter agree with this scale, or with an earlier
+ * one that leads on to it. */
+static inline bool sleet_is_checked(const sleet_lane_state *lane, const sleet_counter_scale *scale)
+{
+    int64_t checked_ns = (int64_t)sleet_arch_load(&lane->checked_scale_ns);
+    return checked_ns && checked_ns >= scale->unbroken_since_ns;
+}
 
 static inline uint64_t sleet_counts_in(const sleet_counter_scale *scale, int64_t ns)
 {
     return (uint64_t)((sleet_wide)(uint64_t)ns * scale->counts_per_ns >> 32);
-}
-
-static inline uint64_t sleet_ticks_per_count(const sleet_counter_scale *scale, int64_t tick_ns)
-{
-    return (uint64_t)(((sleet_wide)scale->ns_per_count << 32) / (uint64_t)tick_ns) + 1;
 }
 
 /* A stray write can leave anything in the snapshot. This passes every one that a keeper publishes,
@@ -41,38 +47,6 @@ static inline bool sleet_snapshot_is_plausible(const sleet_snapshot *snapshot,
            (uint64_t)fence->mark <= last_tick && fence->last_tick <= layout->last_tick &&
            !(fence->node >> layout->shift[SLEET_FIELD_TIME]) &&
            (!fence->refusal || fence->refusal == SLEET_ECLOCK || fence->refusal == SLEET_ELEASE);
-}
-
-/* Whether time runs at one rate, and some ticks are open. */
-static inline bool sleet_allows_scales(const sleet_snapshot *snapshot, int64_t tick_ns)
-{
-    return !snapshot->fence.refusal && snapshot->fence.mark > snapshot->fence.floor &&
-           snapshot->map.lead_ns <= SLEET_BREAK_NS && tick_ns <= SLEET_SCALED_TICK_MAX_NS;
-}
-
-/* Only then is a scale's `limit` safe beside this word. */
-static inline bool sleet_is_above_floor(const sleet_lanes *lanes, const sleet_fence *fence,
-                                        uint64_t word)
-{
-    return word != SLEET_WORD_NO_LANE &&
-           (int64_t)(word >> lanes->geometry.time_shift) > fence->floor;
-}
-
-/* The `limit` of a word whose own block starts at `slot`. */
-static inline uint64_t sleet_scale_limit(const sleet_geometry *geometry, const sleet_fence *fence,
-                                         uint64_t slot)
-{
-    return ((uint64_t)fence->mark << geometry->time_shift | fence->node) +
-           sleet_slot_offset(geometry, slot);
-}
-
-/* After scales are written: whether they must be voided again. Either the keeper voids them after
- * any news, or we see here that there may be some. Pairs with the barrier after the keeper has
- * published. A fork that has zeroed the segment meanwhile shows too. */
-static inline bool sleet_scales_are_overtaken(const sleet_latch *latch, uint64_t latch_word)
-{
-    sleet_arch_barrier();
-    return sleet_arch_load(&latch->word) != latch_word;
 }
 
 #endif

@@ -97,11 +97,9 @@ int sleet_settings_compare(const sleet_segment_header *theirs, const sleet_segme
             return refuse("", theirs->options + word, ours->options + word, error);
         word = ours->options[at] == ' ' ? at + 1 : word;
     }
-    /* With `auto` a member follows the segment, and one that cannot use rseq mints as a guest. */
+    /* With `auto` a member follows the segment. */
     if (options->clock == (theirs->uses_counter ? SLEET_CLOCK_KERNEL : SLEET_CLOCK_TSC))
         return refuse("clock=", theirs->uses_counter ? "tsc" : "kernel",
                       theirs->uses_counter ? "kernel" : "tsc", error);
-    if (options->commit == SLEET_COMMIT_RSEQ && !theirs->uses_rseq)
-        return refuse("commit=", "cas", "rseq", error);
     return compare_offsets(theirs->boot_offset, ours->boot_offset, error);
 }

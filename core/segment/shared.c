@@ -45,7 +45,8 @@ static void *map_file(int file, size_t size, int flags)
 static bool fill_file(int file, sleet_segment_header header, const sleet_topology *topology)
 {
     struct stat status;
-    size_t size = sleet_segment_plan(&header, topology);
+    sleet_segment_plan(&header, topology);
+    size_t size = sleet_segment_size(&header);
     if (fstat(file, &status) != 0 || ftruncate(file, (off_t)size) != 0)
         return false;
     header.device = status.st_dev;
@@ -98,14 +99,8 @@ static int check_header(const sleet_segment_header *header, const struct stat *s
         return sleet_fail(why, SLEET_EINVAL,
                           "its members run another release of sleet; stop them all and open again, "
                           "or use another machine ID meanwhile");
-    if (header->lane_count == 0 || header->stride < sizeof(sleet_lane_state) ||
-        (header->stride | header->lanes_offset) % sizeof(sleet_lane_state) ||
-        header->uses_counter > 1 || header->uses_rseq > 1 ||
-        header->lanes_offset < sleet_segment_start_size(header) ||
-        header->table_offset !=
-            header->lanes_offset + (uint64_t)header->stride * header->cpu_limit ||
-        header->table_offset + header->lane_count * sizeof(sleet_lane) !=
-            (uint64_t)status->st_size ||
+    if (header->lane_count == 0 || header->uses_counter > 1 ||
+        sleet_segment_size(header) != (uint64_t)status->st_size ||
         header->key[sizeof header->key - 1] || header->options[sizeof header->options - 1] ||
         header->boot_offset[sizeof header->boot_offset - 1])
         return sleet_fail(why, SLEET_EIO, "it is cut short or damaged");
@@ -137,7 +132,8 @@ static int copy_table(const sleet_segment *segment, sleet_topology *topology, sl
     *topology = (sleet_topology){NULL, malloc(size), header->lane_count, header->cpu_limit};
     if (!topology->lanes)
         return sleet_fail_errno(error, "allocate", "the lanes");
-    memcpy(topology->lanes, (const char *)segment->start + header->table_offset, size);
+    memcpy(topology->lanes, (const char *)segment->start + sleet_segment_table_offset(header),
+           size);
     return 0;
 }
 
@@ -156,8 +152,7 @@ static int join(sleet_segment *segment, int file, const sleet_segment_header *wa
 
     segment->size = (size_t)status.st_size;
     segment->start = map_file(file, segment->size, MAP_POPULATE);
-    segment->view = map_file(file, segment->size, 0);
-    if (!segment->start || !segment->view)
+    if (!segment->start)
         return sleet_fail_errno(error, "map the segment", segment->path);
     if (sleet_segment_check(segment, options, registry->window_ns, &why) != 0) {
         /* The members of one that is far ahead go on, since their IDs must rise, and so do we. */
@@ -175,7 +170,9 @@ static int join(sleet_segment *segment, int file, const sleet_segment_header *wa
         snprintf(identity, sizeof identity, "%.40s %" PRIu64 " %" PRIu64, header.boot_id,
                  header.device, header.inode);
         registry->segment.hash = hash_of(identity);
-        return 0;
+        return sleet_segment_map_view(segment, file)
+                   ? 0
+                   : sleet_fail_errno(error, "map the segment", segment->path);
     }
     int cause = errno;
     sleet_segment_unmap(segment);
@@ -192,7 +189,8 @@ int sleet_segment_map_shared(sleet_segment *segment, sleet_share_place *place,
     /* The header has the whole key. */
     snprintf(place->path, sizeof place->path, "%s/segment-%016" PRIx64, place->directory,
              hash_of(wanted->key));
-    *segment = (sleet_segment){.path = place->path, .file = SLEET_NO_HANDLE};
+    segment->path = place->path;
+    segment->file = SLEET_NO_HANDLE;
     const sleet_options *options = registry->options;
     int64_t patience_ns =
         options->open_timeout_ns == SLEET_UNSET

@@ -10,7 +10,7 @@ target_compile_definitions(sleet_test_rig PUBLIC SAMPLES="${CMAKE_CURRENT_SOURCE
 set(portable options geometry topology lanes mint clocks record disk migrate statistics
              times manual latch)
 foreach(name IN LISTS portable ITEMS duplicates forks hosts local stopping overload
-                                       share segments namespaces)
+                                       runs share segments namespaces)
     sleet_add_test(core_${name} ${name}.c LIBRARIES sleet_test_rig sleet_objects)
     if(name IN_LIST portable)
         set_tests_properties(core_${name} PROPERTIES LABELS portable)

@@ -137,29 +137,22 @@ test_info_sums_up_many_lanes_by_node() {
     (($(wc -l <out) < 30)) || fail "$(wc -l <out) lines"
     grep -qE '^ +0-191 +0 +96 +0-1535 +0-95,192-287$' out
     grep -qE '^ *192-383 +1 +96 +1536-3071 +96-191,288-383$' out
-    grep -qE '^ *spares +3072-4095 +any$' out
+    grep -qE '^ *streams +3072-3079 +any$' out
+    grep -qE '^ *spares +3080-4095 +any$' out
     equal "$(sleet info --json | jq '.lane_map | length')" 384
     export HWLOC_SYNTHETIC="core:32 pu:1"
     equal "$(sleet info)" "$(sleet info --lanes)"
 }
 
 test_info_json() {
-    HWLOC_SYNTHETIC="core:64 pu:1" run 0 sleet info --json --clock kernel --commit cas
+    HWLOC_SYNTHETIC="core:64 pu:1" run 0 sleet info --json --clock kernel
     equal "$(jq -c '[.clock, .commit, .lanes, .block, .thread_per_second]' out)" \
-        '["kernel","cas",64,16,3088000]'
+        '["kernel","cas",64,16,3072000]'
 }
 
 test_a_manual_clock_gets_neither_auto_nor_a_registry() {
     SLEET_REGISTRY='' run 0 sleet info --json --clock manual
     equal "$(jq -c '[.clock, .registry]' out)" '["manual","none"]'
-}
-
-test_without_rseq_the_commit_is_cas() {
-    export GLIBC_TUNABLES=glibc.pthread.rseq=0
-    equal "$(sleet info --json | jq -r .commit)" cas
-    sleet next -qn 20000 | sort -ncu
-    run 2 sleet next --commit rseq
-    contains err "use auto or cas"
 }
 
 test_the_time_zone_changes_nothing() {

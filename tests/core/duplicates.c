@@ -20,21 +20,18 @@ static void reopen(const char *options, int times)
     assert_true(fake_time_slept_ns() < times * 2 * MS); /* none waited out a window */
 }
 
-static void ids_rise_across_quick_restarts(void **state)
+RIG_TEST(ids_rise_across_quick_restarts)
 {
-    (void)state;
     reopen("machine=0", 1000);
 }
 
-static void restarts_use_up_no_machine_ids(void **state)
+RIG_TEST(restarts_use_up_no_machine_ids)
 {
-    (void)state;
     reopen("machine=auto", 1100);
 }
 
-static void ids_rise_across_restarts_with_no_registry(void **state)
+RIG_TEST(ids_rise_across_restarts_with_no_registry)
 {
-    (void)state;
     reopen("machine=0 registry=none", 100);
 }
 
@@ -53,9 +50,8 @@ static void hold(void *context)
         self->id = rig_next(gen);
 }
 
-static void a_twin_is_refused_and_told_the_holder(void **state)
+RIG_TEST(a_twin_is_refused_and_told_the_holder)
 {
-    (void)state;
     char pid[32];
     sleet *gen = rig_open("machine=4 machines=2 label='gateway a'");
     snprintf(pid, sizeof pid, "pid %d ", (int)getpid());
@@ -85,9 +81,8 @@ static int64_t crash(const char *options)
     return other->id;
 }
 
-static void a_restart_after_a_kill_waits_for_the_mark(void **state)
+RIG_TEST(a_restart_after_a_kill_waits_for_the_mark)
 {
-    (void)state;
     int64_t last = crash("machine=1"), mark_ms = rig_node(1).mark_ms;
     assert_int_equal(rig_node(1).state, SLEET_NODE_FREE);
     fake_time_detach(20);
@@ -99,9 +94,8 @@ static void a_restart_after_a_kill_waits_for_the_mark(void **state)
     sleet_close(gen);
 }
 
-static void a_crashs_mark_is_never_lowered(void **state)
+RIG_TEST(a_crashs_mark_is_never_lowered)
 {
-    (void)state;
     crash("machine=0 window=1m");
     int64_t mark_ms = rig_node(0).mark_ms;
     fake_time_detach(20);
@@ -116,9 +110,8 @@ static void a_crashs_mark_is_never_lowered(void **state)
     assert_int_equal(rig_node(0).mark_ms, mark_ms);
 }
 
-static void a_clean_close_lowers_the_mark_to_the_last_id(void **state)
+RIG_TEST(a_clean_close_lowers_the_mark_to_the_last_id)
 {
-    (void)state;
     sleet *gen = rig_open("machine=1 machines=2");
     int64_t last_ms = rig_parts(gen, rig_next(gen)).unix_ms;
     assert_true(rig_node(2).mark_ms > last_ms);
@@ -127,9 +120,8 @@ static void a_clean_close_lowers_the_mark_to_the_last_id(void **state)
     assert_int_equal(rig_node(2).mark_ms, last_ms);
 }
 
-static void thirty_two_claim_auto_at_once(void **state)
+RIG_TEST(thirty_two_claim_auto_at_once)
 {
-    (void)state;
     enum { MACHINES = 32 };
     holder *holders = test_shared_memory(MACHINES * sizeof *holders);
     atomic_bool *go = test_shared_memory(sizeof *go);
@@ -153,9 +145,8 @@ static void thirty_two_claim_auto_at_once(void **state)
         rig_kill(children[i]);
 }
 
-static void a_deleted_registry_is_claimed_again(void **state)
+RIG_TEST(a_deleted_registry_is_claimed_again)
 {
-    (void)state;
     fake_time_detach(20);
     sleet *gen = rig_open("machine=1" STEPPED);
     int64_t last = rig_next(gen);
@@ -168,9 +159,8 @@ static void a_deleted_registry_is_claimed_again(void **state)
     sleet_close(gen);
 }
 
-static void a_twin_in_a_replaced_registry_stops_the_first(void **state)
+RIG_TEST(a_twin_in_a_replaced_registry_stops_the_first)
 {
-    (void)state;
     fake_time_detach(20);
     sleet *gen = rig_open("machine=1" STEPPED);
     char moved[300];
@@ -194,9 +184,8 @@ static void a_twin_in_a_replaced_registry_stops_the_first(void **state)
     sleet_close(gen);
 }
 
-static void auto_moves_on_when_its_machine_id_is_taken(void **state)
+RIG_TEST(auto_moves_on_when_its_machine_id_is_taken)
 {
-    (void)state;
     fake_time_detach(20);
     sleet *gen = rig_open("machine=auto" STEPPED);
     int64_t last = rig_next(gen);
@@ -211,9 +200,8 @@ static void auto_moves_on_when_its_machine_id_is_taken(void **state)
     sleet_close(gen);
 }
 
-static void another_layout_is_refused_naming_both(void **state)
+RIG_TEST(another_layout_is_refused_naming_both)
 {
-    (void)state;
     sleet_close(rig_open("machine=1"));
     const char *message = rig_refused(SLEET_EINVAL, "machine=2 epoch=1420070400000");
     assert_contains(message, "epoch=1288834974657");
@@ -225,9 +213,8 @@ static void another_layout_is_refused_naming_both(void **state)
     sleet_close(rig_open("machine=2 layout=time:41,site:5,host:5,sequence:12"));
 }
 
-static void a_reserved_machine_id_is_handed_to_nobody(void **state)
+RIG_TEST(a_reserved_machine_id_is_handed_to_nobody)
 {
-    (void)state;
     sleet_registry *registry = sleet_registry_open("label=legacy", NULL);
     assert_int_equal(sleet_registry_reserve(registry, 0, 0, NULL), 0);
     assert_int_equal(sleet_registry_reserve(registry, 0, 32, NULL), SLEET_EINVAL);
@@ -244,24 +231,4 @@ static void a_reserved_machine_id_is_handed_to_nobody(void **state)
     assert_true(rig_node(0).mark_ms >= freed_ms);
     assert_int_equal(rig_node(0).state, SLEET_NODE_FREE);
     sleet_registry_close(registry);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(ids_rise_across_quick_restarts),
-        rig_test(restarts_use_up_no_machine_ids),
-        rig_test(ids_rise_across_restarts_with_no_registry),
-        rig_test(a_twin_is_refused_and_told_the_holder),
-        rig_test(a_restart_after_a_kill_waits_for_the_mark),
-        rig_test(a_crashs_mark_is_never_lowered),
-        rig_test(a_clean_close_lowers_the_mark_to_the_last_id),
-        rig_test(thirty_two_claim_auto_at_once),
-        rig_test(a_deleted_registry_is_claimed_again),
-        rig_test(a_twin_in_a_replaced_registry_stops_the_first),
-        rig_test(auto_moves_on_when_its_machine_id_is_taken),
-        rig_test(another_layout_is_refused_naming_both),
-        rig_test(a_reserved_machine_id_is_handed_to_nobody),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

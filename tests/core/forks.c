@@ -38,10 +38,9 @@ static void close_and_open_another(void *gen)
     sleet_close(own);
 }
 
-static void parent_and_child_both_go_on(void **state)
+RIG_TEST(parent_and_child_both_go_on)
 {
-    (void)state;
-    static const char *const ways[] = {"", "commit=cas", "order=strict", "clock=kernel"};
+    static const char *const ways[] = {"", "order=strict", "clock=kernel"};
     for (size_t i = 0; i < COUNT(ways); i++) {
         sleet *gen = rig_open("machine=0 window=1m %s", ways[i]);
         int64_t last = rig_next(gen), mark_ms = rig_node(0).mark_ms;
@@ -53,9 +52,8 @@ static void parent_and_child_both_go_on(void **state)
     }
 }
 
-static void a_fork_that_runs_no_handlers_is_noticed(void **state)
+RIG_TEST(a_fork_that_runs_no_handlers_is_noticed)
 {
-    (void)state;
     sleet *gen = rig_open("machine=0");
     rig_next(gen);
     pid_t child = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
@@ -73,9 +71,8 @@ static void fork_now(void)
     forked = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
 }
 
-static void a_fork_in_the_middle_of_a_call_is_noticed(void **state)
+RIG_TEST(a_fork_in_the_middle_of_a_call_is_noticed)
 {
-    (void)state;
     sleet *gen = rig_open("machine=0 clock=kernel");
     rig_next(gen);
     fake_time_hook = fork_now;
@@ -101,9 +98,8 @@ static void open_and_fork(void *context)
     pause();
 }
 
-static void the_parents_death_frees_the_claim(void **state)
+RIG_TEST(the_parents_death_frees_the_claim)
 {
-    (void)state;
     _Atomic pid_t *grandchild = test_shared_memory(sizeof *grandchild);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     pid_t parent = test_fork(open_and_fork, grandchild);
@@ -133,9 +129,8 @@ static void *churn(void *unused)
     return unused;
 }
 
-static void forks_amid_opening_and_closing_hang_nobody(void **state)
+RIG_TEST(forks_amid_opening_and_closing_hang_nobody)
 {
-    (void)state;
 #if defined(SLEET_THREAD_SANITIZER) || defined(__SANITIZE_ADDRESS__)
     skip(); /* their allocators are not safe across such a fork */
 #endif
@@ -147,16 +142,4 @@ static void forks_amid_opening_and_closing_hang_nobody(void **state)
     finished = true;
     assert_int_equal(pthread_join(thread, NULL), 0);
     sleet_close(forking_gen);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(parent_and_child_both_go_on),
-        rig_test(a_fork_that_runs_no_handlers_is_noticed),
-        rig_test(a_fork_in_the_middle_of_a_call_is_noticed),
-        rig_test(the_parents_death_frees_the_claim),
-        rig_test(forks_amid_opening_and_closing_hang_nobody),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,21 +7,21 @@
 
 static sleet_layout layout;
 
+/* With stream 0. */
 static sleet_geometry plan(const char *fields, int64_t machines, size_t lanes)
 {
     assert_int_equal(sleet_layout_init(&layout, fields, 0, 1, NULL), 0);
-    return sleet_geometry_plan(&layout, machines, lanes, false);
+    return sleet_geometry_plan(&layout, machines, lanes + 1, false);
 }
 
-static void blocks_are_as_documented(void **state)
+RIG_TEST(blocks_are_as_documented)
 {
-    (void)state;
     static const struct {
         size_t lanes;
         int64_t machines;
         uint64_t block, one_thread;
-    } rows[] = {{2, 1, 256, 3840}, {64, 1, 16, 3088},  {192, 1, 16, 1040},
-                {256, 1, 8, 2056}, {256, 2, 16, 4112}, {1024, 1, 2, 2050}};
+    } rows[] = {{2, 1, 256, 3584}, {64, 1, 16, 3072},  {192, 1, 16, 1024},
+                {256, 1, 8, 2048}, {256, 2, 16, 4096}, {1024, 1, 2, 2048}};
     for (size_t i = 0; i < COUNT(rows); i++) {
         sleet_geometry geometry = plan("twitter", rows[i].machines, rows[i].lanes);
         assert_int_equal(geometry.block, rows[i].block);
@@ -29,12 +29,14 @@ static void blocks_are_as_documented(void **state)
     }
 }
 
-static void too_small_a_range_is_strict(void **state)
+RIG_TEST(too_small_a_range_is_strict)
 {
-    (void)state;
     assert_false(plan("sonyflake", 1, 192).strict);
     assert_true(plan("sonyflake", 1, 193).strict);
-    assert_true(plan("time:41,machine:2,sequence:1", 3, 1).strict); /* a block, but no spare */
+    /* Blocks are cut smaller until a spare remains beside the lane's and the stream's. */
+    assert_int_equal(plan("time:41,machine:2,sequence:1", 3, 1).block, 2);
+    assert_int_equal(plan("time:41,sequence:2", 1, 1).block, 1);
+    assert_true(plan("time:41,sequence:1", 1, 1).strict);
 }
 
 static void random_fields(uint64_t *seed, char *text)
@@ -71,9 +73,8 @@ static void check_slots(const sleet_geometry *geometry, sleet_parts first, int64
     }
 }
 
-static void slots_rise_and_stay_ours_in_any_layout(void **state)
+RIG_TEST(slots_rise_and_stay_ours_in_any_layout)
 {
-    (void)state;
     uint64_t seed = 1;
     for (int round = 0; round < 3000; round++) {
         char fields[64];
@@ -89,14 +90,4 @@ static void slots_rise_and_stay_ours_in_any_layout(void **state)
                     (geometry.lanes + geometry.spares) * geometry.block <= geometry.range);
         check_slots(&geometry, first, machines);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(blocks_are_as_documented),
-        rig_test(too_small_a_range_is_strict),
-        rig_test(slots_rise_and_stay_ours_in_any_layout),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -28,14 +28,13 @@ static void pin_to(int cpu)
     assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
 }
 
-static void a_pinned_opener_narrows_neither_lanes_nor_keeper(void **state)
+RIG_TEST(a_pinned_opener_narrows_neither_lanes_nor_keeper)
 {
-    (void)state;
     if (rig_cpu(1) < 0)
         skip();
     pin_to(rig_cpu(0));
     sleet *gen = rig_open("machine=1");
-    assert_true(sleet_lane_of(&gen->minter.lanes, (uint32_t)rig_cpu(1))->word !=
+    assert_true(sleet_lane_of(&gen->minter.lanes, (uint32_t)rig_cpu(1))->line.word !=
                 SLEET_WORD_NO_LANE);
     cpu_set_t keepers = affinity_of(gen->threads.stepper.id), ours = affinity_of(pthread_self());
     assert_true(CPU_COUNT(&keepers) > 1);
@@ -91,9 +90,8 @@ static void pin_one_cpu_after_another(void *unused)
     sleet_close(gen);
 }
 
-static void own_threads_keep_off_pinned_cpus(void **state)
+RIG_TEST(own_threads_keep_off_pinned_cpus)
 {
-    (void)state;
     if (rig_cpu(1) < 0)
         skip();
     test_join(test_fork(pin_one_cpu_after_another, NULL));
@@ -118,9 +116,8 @@ static void mint_where_pinning_is_forbidden(void *unused)
     sleet_close(gen);
 }
 
-static void pinning_that_fails_says_so(void **state)
+RIG_TEST(pinning_that_fails_says_so)
 {
-    (void)state;
     test_join(test_fork(mint_where_pinning_is_forbidden, NULL));
     sleet *gen = rig_open("machine=1");
     assert_int_equal(sleet_pin(gen, 8000), SLEET_EINVAL);
@@ -131,9 +128,8 @@ static void pinning_that_fails_says_so(void **state)
 
 /* A thread that spins at real-time priority can take its machine down, so no test has one. These
  * two check what the keeper needs beside it: another CPU, or else a waiting call that sleeps. */
-static void a_real_time_opener_gets_ordinary_threads(void **state)
+RIG_TEST(a_real_time_opener_gets_ordinary_threads)
 {
-    (void)state;
     pin_to(rig_cpu(0));
     if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}) != 0)
         skip();
@@ -152,9 +148,8 @@ static void a_real_time_opener_gets_ordinary_threads(void **state)
     sleet_close(gen);
 }
 
-static void a_call_that_waits_for_the_keeper_sleeps_throughout(void **state)
+RIG_TEST(a_call_that_waits_for_the_keeper_sleeps_throughout)
 {
-    (void)state;
     fake_time_detach(20);
     sleet *gen = rig_open("machine=1 clock=kernel window=50ms timeout=100ms");
     fake_disk.hangs = true;
@@ -165,32 +160,6 @@ static void a_call_that_waits_for_the_keeper_sleeps_throughout(void **state)
     assert_int_equal(code, SLEET_ELEASE);
     assert_in_range(slept_ns, 99 * MS, 100 * MS);
     sleet_close(gen);
-}
-
-#ifdef RSEQ_SIG
-static void give_up_rseq_and_mint(void *unused)
-{
-    (void)unused;
-    sleet *gen = rig_open("machine=1 keeper=manual window=1h");
-    int64_t last = rig_next(gen);
-    void *area = (char *)__builtin_thread_pointer() + __rseq_offset;
-    size_t size = __rseq_size < 32 ? 32 : __rseq_size;
-    assert_int_equal(syscall(SYS_rseq, area, size, RSEQ_FLAG_UNREGISTER, RSEQ_SIG), 0);
-    alarm(60);
-    assert_true(rig_next(gen) > last);
-}
-#endif
-
-static void a_thread_that_gives_up_rseq_mints_as_a_guest(void **state)
-{
-    (void)state;
-#ifdef RSEQ_SIG
-    if (__rseq_size) {
-        test_join(test_fork(give_up_rseq_and_mint, NULL));
-        return;
-    }
-#endif
-    skip();
 }
 
 static int count_threads(void)
@@ -204,9 +173,8 @@ static int count_threads(void)
     return count;
 }
 
-static void a_manual_keeper_starts_no_thread(void **state)
+RIG_TEST(a_manual_keeper_starts_no_thread)
 {
-    (void)state;
     fake_time_detach(20);
     int before = count_threads();
     sleet *gen = rig_open("machine=1 registry=none" STEPPED);
@@ -215,9 +183,8 @@ static void a_manual_keeper_starts_no_thread(void **state)
     sleet_close(gen);
 }
 
-static void the_keeper_takes_no_signals(void **state)
+RIG_TEST(the_keeper_takes_no_signals)
 {
-    (void)state;
     sleet *gen = rig_open("machine=1");
     sigset_t set;
     sigemptyset(&set);
@@ -245,10 +212,9 @@ static void mint_in_handler(int number)
     }
 }
 
-static void a_signal_handler_gets_unique_ids(void **state)
+RIG_TEST(a_signal_handler_gets_unique_ids)
 {
-    (void)state;
-    static const char *const ways[] = {"", "commit=cas", "order=strict", "clock=kernel"};
+    static const char *const ways[] = {"", "order=strict", "clock=kernel"};
     assert_int_equal(sigaction(SIGALRM, &(struct sigaction){.sa_handler = mint_in_handler}, NULL),
                      0);
     for (size_t i = 0; i < COUNT(ways); i++) {
@@ -283,30 +249,12 @@ static void mint_around_a_stop(void *unused)
 }
 
 /* Longer than both the window and a snapshot's span, so no different from a minute. */
-static void after_a_stop_the_first_id_has_the_present_time(void **state)
+RIG_TEST(after_a_stop_the_first_id_has_the_present_time)
 {
-    (void)state;
     pid_t child = test_fork(mint_around_a_stop, NULL);
     int status;
     assert_int_equal(waitpid(child, &status, WUNTRACED), child);
     test_sleep_ms(600);
     assert_int_equal(kill(child, SIGCONT), 0);
     test_join(child);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(a_pinned_opener_narrows_neither_lanes_nor_keeper),
-        rig_test(own_threads_keep_off_pinned_cpus),
-        rig_test(pinning_that_fails_says_so),
-        rig_test(a_real_time_opener_gets_ordinary_threads),
-        rig_test(a_call_that_waits_for_the_keeper_sleeps_throughout),
-        rig_test(a_thread_that_gives_up_rseq_mints_as_a_guest),
-        rig_test(a_manual_keeper_starts_no_thread),
-        rig_test(the_keeper_takes_no_signals),
-        rig_test(a_signal_handler_gets_unique_ids),
-        rig_test(after_a_stop_the_first_id_has_the_present_time),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

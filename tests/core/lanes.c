@@ -40,22 +40,20 @@ static void need_two_cpus(void)
         skip();
 }
 
-static void a_lane_fills_its_block_then_the_spares(void **state)
+RIG_TEST(a_lane_fills_its_block_then_the_spares)
 {
-    (void)state;
     sleet *gen = open_pinned("");
-    for (int64_t slot = 0; slot < 4096; slot = slot == 127 ? 512 : slot + 1)
+    for (int64_t slot = 0; slot < 4096; slot = slot == 127 ? 640 : slot + 1)
         assert_int_equal(sequence_of(gen), slot);
     assert_int_equal(sleet_try_next(gen), SLEET_EAGAIN);
-    assert_int_equal(rig_stats(gen).borrows, 28);
+    assert_int_equal(rig_stats(gen).borrows, 27);
     fake_time_pass(MS);
     assert_int_equal(sequence_of(gen), 0);
     sleet_close(gen);
 }
 
-static void a_full_tick_does_not_carry_into_another_machine(void **state)
+RIG_TEST(a_full_tick_does_not_carry_into_another_machine)
 {
-    (void)state;
     for (int64_t machines = 1; machines <= 3; machines++) {
         rig_setup(NULL);
         char options[64];
@@ -82,12 +80,11 @@ static void *mint_own_share(void *gen)
     return sleet_try_next(gen) == SLEET_EAGAIN ? gen : NULL;
 }
 
-static void a_busy_cpu_leaves_another_its_share(void **state)
+RIG_TEST(a_busy_cpu_leaves_another_its_share)
 {
-    (void)state;
     need_two_cpus();
     sleet *gen = open_pinned("");
-    assert_int_equal(drain(gen), 4096 - 3 * 128);
+    assert_int_equal(drain(gen), 4096 - 4 * 128);
     pthread_t thread;
     void *result;
     assert_int_equal(pthread_create(&thread, NULL, mint_own_share, gen), 0);
@@ -96,31 +93,31 @@ static void a_busy_cpu_leaves_another_its_share(void **state)
     sleet_close(gen);
 }
 
-static void a_thread_that_moves_down_borrows(void **state)
+RIG_TEST(a_thread_that_moves_down_borrows)
 {
-    (void)state;
     need_two_cpus();
     sleet *gen = open_pinned("");
     assert_int_equal(sequence_of(gen), 0);
+    fake_time_pass(SLEET_BURST_GAP); /* or it would take a run along */
     assert_int_equal(sleet_pin(gen, (unsigned)rig_cpu(1)), 0);
     assert_int_equal(sequence_of(gen), 128);
     assert_int_equal(sleet_pin(gen, (unsigned)rig_cpu(0)), 0);
-    assert_int_equal(sequence_of(gen), 512);
+    assert_int_equal(sequence_of(gen), 640);
     sleet_close(gen);
 }
 
 /* Each hop goes on from the last on the shared word, so the tick's spares last for all of them. */
-static void requests_and_replies_share_their_spares(void **state)
+RIG_TEST(requests_and_replies_share_their_spares)
 {
-    (void)state;
     need_two_cpus();
     sleet *gen = open_pinned("");
     assert_int_equal(sequence_of(gen), 0);
     int64_t id = 0;
     for (int hop = 1; hop <= 300; hop++) {
+        fake_time_pass(hop % 3 ? 0 : SLEET_BURST_GAP);
         assert_int_equal(sleet_pin(gen, (unsigned)rig_cpu(hop % 2)), 0);
         id = hop % 3 ? sleet_next_after(gen, id) : sleet_next(gen);
-        assert_int_equal(rig_parts(gen, id).sequence, hop == 1 ? 128 : 510 + hop);
+        assert_int_equal(rig_parts(gen, id).sequence, hop == 1 ? 128 : 638 + hop);
     }
     assert_int_equal(rig_stats(gen).borrows, 3);
     fake_time_pass(MS);
@@ -128,10 +125,9 @@ static void requests_and_replies_share_their_spares(void **state)
     sleet_close(gen);
 }
 
-static void warming_uses_no_id(void **state)
+RIG_TEST(warming_uses_no_id)
 {
-    (void)state;
-    static const char *const ways[] = {"", "commit=cas", "order=strict"};
+    static const char *const ways[] = {"", "order=strict"};
     for (size_t i = 0; i < COUNT(ways); i++) {
         rig_setup(NULL);
         sleet *gen = open_pinned(ways[i]);
@@ -145,11 +141,10 @@ static void warming_uses_no_id(void **state)
 }
 
 /* As a thread leaves it that is stopped halfway through writing it. */
-static void a_torn_tick_scale_is_not_used(void **state)
+RIG_TEST(a_torn_tick_scale_is_not_used)
 {
-    (void)state;
     sleet *gen = open_pinned("");
-    sleet_tick_scale *scale = &sleet_lane_of(&gen->minter.lanes, (uint32_t)rig_cpu(0))->scale;
+    sleet_stream *scale = &sleet_lane_of(&gen->minter.lanes, (uint32_t)rig_cpu(0))->line;
     for (int call = 0; call < 4; call++) {
         fake_time_pass(MS);
         assert_int_equal(rig_parts(gen, rig_next(gen)).unix_ms, rig_wall_ms());
@@ -159,25 +154,23 @@ static void a_torn_tick_scale_is_not_used(void **state)
     sleet_close(gen);
 }
 
-static void a_guest_mints_from_spares_alone(void **state)
+RIG_TEST(a_guest_mints_from_spares_alone)
 {
-    (void)state;
     sleet *gen = open_pinned("cpus=2000-2001");
-    assert_int_equal(sequence_of(gen), 512);
-    assert_int_equal(drain(gen), 4096 - 512 - 1);
+    assert_int_equal(sequence_of(gen), 768);
+    assert_int_equal(drain(gen), 4096 - 768 - 1);
     sleet_close(gen);
 }
 
-static void a_batch_goes_block_by_block_and_waits(void **state)
+RIG_TEST(a_batch_goes_block_by_block_and_waits)
 {
-    (void)state;
     static int64_t ids[4000];
     sleet *gen = open_pinned("");
     int64_t start_ms = rig_wall_ms();
     assert_int_equal(sequence_of(gen), 0);
     assert_int_equal(sleet_next_batch(gen, ids, COUNT(ids)), COUNT(ids));
     int64_t slot = 1;
-    for (size_t i = 0; i < COUNT(ids); i++, slot = slot % 4096 == 127 ? slot + 385 : slot + 1) {
+    for (size_t i = 0; i < COUNT(ids); i++, slot = slot % 4096 == 127 ? slot + 513 : slot + 1) {
         assert_int_equal(rig_parts(gen, ids[i]).unix_ms, start_ms + slot / 4096);
         assert_int_equal(rig_parts(gen, ids[i]).sequence, slot % 4096);
     }
@@ -187,9 +180,8 @@ static void a_batch_goes_block_by_block_and_waits(void **state)
     sleet_close(gen);
 }
 
-static void a_batch_is_short_once_its_time_is_up(void **state)
+RIG_TEST(a_batch_is_short_once_its_time_is_up)
 {
-    (void)state;
     static int64_t ids[5000];
     sleet *gen = open_pinned("order=strict timeout=0");
     assert_int_equal(sleet_next_batch(gen, ids, COUNT(ids)), 4096);
@@ -206,9 +198,8 @@ static void overtake(void)
     overtaking_id = sleet_next(shared_gen);
 }
 
-static void a_stale_reading_is_not_taken_for_a_step_back(void **state)
+RIG_TEST(a_stale_reading_is_not_taken_for_a_step_back)
 {
-    (void)state;
     sleet *gen = shared_gen = open_pinned("");
     fake_time_hook = overtake;
     int64_t id = rig_next(gen);
@@ -218,9 +209,8 @@ static void a_stale_reading_is_not_taken_for_a_step_back(void **state)
 }
 
 /* A caller whose reading is of the tick before: it was preempted. */
-static void a_late_caller_lowers_no_word(void **state)
+RIG_TEST(a_late_caller_lowers_no_word)
 {
-    (void)state;
     sleet *gen = open_pinned("");
     uint64_t early = (uint64_t)rig_next(gen);
     sleet_fence fence = {.mark = (int64_t)(early >> 22) + 1, .node = 9 << 12};
@@ -229,23 +219,22 @@ static void a_late_caller_lowers_no_word(void **state)
     for (int i = 0; i < 128; i++)
         last = rig_next(gen);
 
-    const sleet_run late = {early >> 22, early, 1, .may_borrow = true};
+    const sleet_run late = {early >> 22, early, 1, .may_borrow = true, .cpu = (uint32_t)rig_cpu(0)};
     sleet_run run = late;
     assert_int_equal(sleet_lanes_take(&gen->minter.lanes, &fence, &run), SLEET_TAKEN);
-    assert_int_equal(run.last, last - 127 + 512);
+    assert_int_equal(run.last, last - 127 + 640);
     fence.mark--;
     run = late;
     assert_int_equal(sleet_lanes_take(&gen->minter.lanes, &fence, &run), SLEET_FENCE_STALE);
     sleet_close(gen);
 }
 
-static void next_after_exceeds_any_generators_id(void **state)
+RIG_TEST(next_after_exceeds_any_generators_id)
 {
-    (void)state;
     sleet *gen = open_pinned("");
     int64_t first = rig_next(gen), tick = INT64_C(1) << 22;
     assert_int_equal(sleet_next_after(gen, first - 5000), first + 1);
-    assert_int_equal(sleet_next_after(gen, first + 300), first + 512); /* another lane's */
+    assert_int_equal(sleet_next_after(gen, first + 300), first + 640); /* another lane's */
     assert_int_equal(rig_stats(gen).waits, 0);
     assert_int_equal(sleet_next_after(gen, first + 4096), first + tick); /* a higher machine's */
 
@@ -258,24 +247,4 @@ static void next_after_exceeds_any_generators_id(void **state)
     assert_int_equal(sleet_next_after(gen, SLEET_EAGAIN), SLEET_EINVAL);
     assert_int_equal(rig_next(gen), reply + 1);
     sleet_close(gen);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(a_lane_fills_its_block_then_the_spares),
-        rig_test(a_full_tick_does_not_carry_into_another_machine),
-        rig_test(a_busy_cpu_leaves_another_its_share),
-        rig_test(a_thread_that_moves_down_borrows),
-        rig_test(requests_and_replies_share_their_spares),
-        rig_test(warming_uses_no_id),
-        rig_test(a_torn_tick_scale_is_not_used),
-        rig_test(a_guest_mints_from_spares_alone),
-        rig_test(a_batch_goes_block_by_block_and_waits),
-        rig_test(a_batch_is_short_once_its_time_is_up),
-        rig_test(a_stale_reading_is_not_taken_for_a_step_back),
-        rig_test(a_late_caller_lowers_no_word),
-        rig_test(next_after_exceeds_any_generators_id),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,9 +5,8 @@
 #include "api/generator.h"
 #include "rig.h"
 
-static void ids_carry_their_fields_and_the_time(void **state)
+RIG_TEST(ids_carry_their_fields_and_the_time)
 {
-    (void)state;
     sleet *gen = rig_open("datacenter=3 machine=9");
     int64_t last = 0;
     for (int i = 0; i < 5; i++) {
@@ -21,9 +20,8 @@ static void ids_carry_their_fields_and_the_time(void **state)
     sleet_close(gen);
 }
 
-static void a_strict_id_alone_in_its_tick_has_sequence_0(void **state)
+RIG_TEST(a_strict_id_alone_in_its_tick_has_sequence_0)
 {
-    (void)state;
     sleet *gen = rig_open("machine=9 order=strict");
     for (int i = 0; i < 10; i++, test_sleep_ms(2))
         assert_int_equal(rig_next(gen) & 4095, 0);
@@ -101,13 +99,10 @@ static void race(const char *options)
     sleet_close(gen);
 }
 
-static void threads_race_with_each_commit_clock_and_order(void **state)
+RIG_TEST(threads_race_with_each_clock_and_order)
 {
-    (void)state;
     race("");
-    race("commit=cas");
     race("clock=kernel");
-    race("commit=cas clock=kernel");
     race("order=strict");
     race("order=strict clock=kernel");
     char one_lane[32];
@@ -115,9 +110,8 @@ static void threads_race_with_each_commit_clock_and_order(void **state)
     race(one_lane);
 }
 
-static void threads_race_in_every_layout(void **state)
+RIG_TEST(threads_race_in_every_layout)
 {
-    (void)state;
     race("layout=discord datacenter=7");
     race("layout=sonyflake machines=21");
     race("layout=sonyflake machines=21 order=strict");
@@ -129,9 +123,8 @@ static void threads_race_in_every_layout(void **state)
     race("layout=time:41,machine:4,datacenter:3,sequence:8 machines=3 datacenter=5");
 }
 
-static void generators_in_one_process_keep_apart(void **state)
+RIG_TEST(generators_in_one_process_keep_apart)
 {
-    (void)state;
     sleet *gens[SLEET_GENERATORS_MAX];
     int64_t last[SLEET_GENERATORS_MAX] = {0};
     for (int i = 0; i < SLEET_GENERATORS_MAX; i++)
@@ -148,9 +141,8 @@ static void generators_in_one_process_keep_apart(void **state)
         sleet_close(gens[i]);
 }
 
-static void a_reused_thread_cache_forgets_the_last_id(void **state)
+RIG_TEST(a_reused_thread_cache_forgets_the_last_id)
 {
-    (void)state;
     sleet *gen = rig_open("registry=none machine=1 epoch=0");
     rig_next(gen);
     sleet_close(gen);
@@ -160,9 +152,8 @@ static void a_reused_thread_cache_forgets_the_last_id(void **state)
     sleet_close(gen);
 }
 
-static void the_keeper_thread_moves_the_fence(void **state)
+RIG_TEST(the_keeper_thread_moves_the_fence)
 {
-    (void)state;
     sleet *gen = rig_open("machine=1 window=40ms timeout=60s");
     int64_t first_mark_ms = rig_node(1).mark_ms;
     for (int64_t id_ms = 0; id_ms < first_mark_ms + 200; test_sleep_ms(1)) {
@@ -171,18 +162,4 @@ static void the_keeper_thread_moves_the_fence(void **state)
     }
     assert_int_equal(sleet_maintain(gen), SLEET_EINVAL);
     sleet_close(gen);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(ids_carry_their_fields_and_the_time),
-        rig_test(a_strict_id_alone_in_its_tick_has_sequence_0),
-        rig_test(threads_race_with_each_commit_clock_and_order),
-        rig_test(threads_race_in_every_layout),
-        rig_test(generators_in_one_process_keep_apart),
-        rig_test(a_reused_thread_cache_forgets_the_last_id),
-        rig_test(the_keeper_thread_moves_the_fence),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -183,27 +183,6 @@ MEMBER_TEST(lanes_are_planned_for_cpus_outside_the_first_members_cpuset)
     run_beside_a_member(join_from_the_cpuset);
 }
 
-static void give_up_rseq(void *unused)
-{
-#ifdef RSEQ_SIG
-    void *area = (char *)__builtin_thread_pointer() + __rseq_offset;
-    test_need(first->uses_rseq && syscall(SYS_rseq, area, __rseq_size < 32 ? 32 : __rseq_size,
-                                          RSEQ_FLAG_UNREGISTER, RSEQ_SIG) == 0);
-    sleet_description about = rig_describe(share_open(MEMBER));
-    assert_contains(about.commit_reason, "as a guest");
-    assert_int_equal(about.assured_per_second, 0);
-    mint_and_keep(unused);
-    assert_true((ids[EACH] & 4095) >= about.lanes * about.block);
-#else
-    test_need(unused);
-#endif
-}
-
-MEMBER_TEST(a_member_without_rseq_mints_as_a_guest)
-{
-    run_beside_a_member(give_up_rseq);
-}
-
 static void meet_a_bad_tmpfs(void *unused)
 {
     (void)unused;

@@ -36,7 +36,7 @@ RIG_TEST(wrong_options_name_the_value_and_what_is_allowed)
         {"", "machine must be given", "0 to 31"},
         {"machine=1 order=loose", "order=loose", "thread|strict"},
         {"machine=1 clock=ts", "clock=ts", "auto|tsc|kernel"},
-        {"machine=1 commit=lock", "commit=lock", "auto|rseq|cas"},
+        {"machine=1 order=loose", "order=loose", "thread|strict"},
         {"machine=1 keeper=some", "keeper=some", "manual"},
         {"machine=1 keeper=8000", "keeper=8000", "may be pinned"},
         {"machine=1 cpus=3-", "cpus=3-", "2,3,8-11"},

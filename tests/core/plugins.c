@@ -66,7 +66,7 @@ TEST(eight_copies_load_mint_fork_and_unload)
         assert_true(plugins[i].next(plugins[i].gen) > 0);
         plugins[i].close(plugins[i].gen);
         assert_int_equal(dlclose(plugins[i].handle), 0);
-        Dl_info still_there; /* the kernel may yet look at its restartable sequence */
+        Dl_info still_there; /* had the generator been left open, its keeper would need that */
         assert_true(dladdr(*(void **)&plugins[i].next, &still_there));
     }
 }

@@ -83,11 +83,9 @@ static int mint_a_million(const char *options, tally *result)
     return strdup(options) == NULL; /* NOLINT(clang-analyzer-unix.Malloc): the process ends */
 }
 
-static void a_million_warm_calls_leave_the_kernel_and_the_heap_alone(void **state)
+TEST(a_million_warm_calls_leave_the_kernel_and_the_heap_alone)
 {
-    (void)state;
-    static const char *const ways[] = {"", "streams=2", "commit=cas", "order=strict",
-                                       "layout=twitter machine=1"};
+    static const char *const ways[] = {"", "streams=2", "order=strict", "layout=twitter machine=1"};
     for (size_t i = 0; i < COUNT(ways); i++) {
         char options[256];
         snprintf(options, sizeof options, "registry=%s window=1h layout=time:41,sequence:22 %s",
@@ -107,12 +105,4 @@ static void a_million_warm_calls_leave_the_kernel_and_the_heap_alone(void **stat
             skip(); /* with some clock sources, clock_gettime is a system call */
         assert_int_equal(result->system_calls, 1);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_million_warm_calls_leave_the_kernel_and_the_heap_alone),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -95,6 +95,18 @@ SHARE_TEST(another_version_is_refused_while_it_has_members)
     assert_claims_afresh();
 }
 
+SHARE_TEST(a_neighbour_of_another_version_is_not_read)
+{
+    sleet *gen = open_first();
+    test_remove(rig_registry());
+    assert_contains(share_refused(SLEET_ECLOCK, "machines=2 open_timeout=0" STEPPED), "its mark");
+    test_remove(rig_registry());
+    int file = open(path, O_WRONLY);
+    assert_true(pwrite(file, &(uint32_t){7}, 4, 8) == 4 && close(file) == 0);
+    sleet_close(share_open("machines=3 open_timeout=0" STEPPED));
+    sleet_close(gen);
+}
+
 SHARE_TEST(a_directory_that_is_unfit_is_refused)
 {
     assert_contains(rig_refused(SLEET_EINVAL, "machine=9 share=%s/lanes", SAMPLES),

@@ -88,7 +88,7 @@ static void park_on_signal(int number)
 /* The thread spends nearly all its time inside sleet_next, on the lane that this one uses too. */
 RIG_TEST(a_thread_stopped_anywhere_holds_up_nobody)
 {
-    static const char *const ways[] = {"", "commit=cas", "order=strict"};
+    static const char *const ways[] = {"", "order=strict"};
     assert_int_equal(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = park_on_signal}, NULL),
                      0);
     for (size_t i = 0; i < COUNT(ways); i++) {

@@ -18,7 +18,7 @@ static void check_map(sleet *gen, int lanes)
     assert_int_equal(about.lanes, lanes);
     assert_null(sleet_lane_at(gen, (size_t)lanes));
     assert_true(about.assured_per_second >= (lanes <= 192 ? 16000 : 2000));
-    assert_true(about.spares >= 1 && (about.lanes + about.spares) * about.block == 4096);
+    assert_true(about.spares >= 1 && (about.lanes + 1 + about.spares) * about.block == 4096);
 
     uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
     for (int i = 0; i < lanes; i++) {
@@ -98,7 +98,7 @@ RIG_TEST(cpu_numbers_may_have_holes)
 
     sleet *gen = open_on("core:2 pu:1(indexes=2,9)", "");
     for (uint32_t cpu = 0; cpu < 10; cpu++)
-        assert_int_equal(sleet_lane_of(&gen->minter.lanes, cpu)->word == SLEET_WORD_NO_LANE,
+        assert_int_equal(sleet_lane_of(&gen->minter.lanes, cpu)->line.word == SLEET_WORD_NO_LANE,
                          cpu != 2 && cpu != 9);
     sleet_close(gen);
 }

@@ -36,7 +36,7 @@ static uint64_t print_row(void)
     const uint64_t edges[] = {0, line.span, counts_per_tick * below(5), below(line.span)};
     uint64_t now = line.count + edges[below(COUNT(edges))] + below(3) - 1;
     uint64_t id = (line.shape >> 8 & 255) == SLEET_LINE_FORMAT
-                      ? sleet_line_next(&line, sleet_line_load, line.word, line.shape, now)
+                      ? sleet_line_next(&line, line.word, line.shape, now)
                       : 0;
     const uint64_t row[] = {line.word,  line.limit,    line.tick,
                             line.count, line.span,     line.ticks_per_count,

@@ -1,5 +1,4 @@
-/* Loads libsleet, mints on a thread, unloads it, and only then lets the thread end. The kernel
- * still reads that thread's last rseq descriptor, which must not be unmapped. */
+/* Loads libsleet, mints on a thread, unloads it, and only then lets the thread end. */
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <pthread.h>

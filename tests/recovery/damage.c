@@ -30,8 +30,8 @@ static size_t list_words(const sleet *gen, size_t *offsets)
         {offsetof(sleet_segment_start, latch.word), 8},
         {offsetof(sleet_segment_start, latch.writers), 16},
         {state, offsetof(sleet_keeper_state, keeper_host)},
-        {start->header.lanes_offset, 104},
-        {start->header.table_offset, 8},
+        {gen->segment.size - SLEET_PAGE, 104},
+        {sleet_segment_table_offset(&start->header), 8},
     };
     for (size_t i = 0; i < COUNT(ranges); i++)
         for (size_t at = 0; at < ranges[i][1]; at += 8)

@@ -15,7 +15,9 @@ target_link_libraries(simulated_host INTERFACE sleet_internals)
 target_compile_definitions(simulated_host INTERFACE SLEET_LATCH_COPIES=4 SLEET_MODULE_DIRECTORY="")
 # Fortified calls go by other names than those wrapped, and refuse a jump to another stack.
 target_compile_options(simulated_host INTERFACE -U_FORTIFY_SOURCE)
-target_compile_options(simulated_host INTERFACE -include ${CMAKE_CURRENT_SOURCE_DIR}/seams/mutation.h)
+target_compile_options(simulated_host INTERFACE
+    "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/seams/mutation.h"
+    "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/seams/inline.h")
 foreach(function clock_gettime close fcntl fdatasync fsync getpid getrandom linkat mmap munmap openat pread
                  pthread_getspecific pthread_setspecific pwrite scandir)
     target_link_options(simulated_host INTERFACE LINKER:--wrap=${function})

@@ -8,7 +8,6 @@
 #include "journal.h"
 #include "ledger.h"
 #include "punctuality.h"
-#include "seams/inline.h"
 
 enum { BATCH_MAX = 300, POINTS_MAX = 200000 };
 
@@ -27,7 +26,8 @@ static const struct {
     [CALL_STREAM_TRY_NEXT] = {"stream_try_next", .never_waits = true},
     [CALL_STREAM_NEXT_BATCH] = {"stream_next_batch", .is_batch = true},
     [CALL_STREAM_TRY_NEXT_BATCH] = {"stream_try_next_batch", .never_waits = true, .is_batch = true},
-    [CALL_STREAM_NEXT_INLINE] = {.name = "stream_next_inline"},
+    [CALL_STREAM_NEXT_AT] = {"stream_next_at", .takes_time = true},
+    [CALL_STREAM_NEXT_AFTER] = {.name = "stream_next_after"},
 };
 
 /* Each is for the kinds of call that take it. */
@@ -119,49 +119,52 @@ static void count_branches(const call *made, int64_t id)
     if (this_task->process->life->shuts_down)
         REACHED(ID_IN_SHUTDOWN);
     if (made->kind >= CALL_STREAM_NEXT) {
-        journal->counts[made->latch_word                        ? EVENT_STREAM_SLOW
-                        : made->kind == CALL_STREAM_NEXT_INLINE ? EVENT_STREAM_INLINE
-                                                                : EVENT_STREAM_QUICK]++;
+        journal->counts[made->latch_word ? EVENT_STREAM_SLOW : EVENT_STREAM_QUICK]++;
         return;
     }
     if (!scenario_has_lane(this_task->cpu))
         REACHED(GUEST);
     if (kinds[made->kind].is_batch)
         return;
-    if (!made->latch_word)
-        journal->counts[made->read_scale ? EVENT_SCALED : EVENT_QUICK]++;
+    if (!made->latch_word && made->read_scale)
+        REACHED(SCALED);
     if (made->borrowed_tick && made->borrowed_tick < scenario_field(id, SLEET_FIELD_TIME))
         REACHED(SPARE_DROPPED);
 }
+
+/* Mostly the macro, and else the function. */
+#define EITHER(name, ...) (chance_one_in(4) ? (name)(__VA_ARGS__) : name(__VA_ARGS__))
 
 /* An ID, the count of a batch, or the code. */
 static int64_t invoke(sleet *gen, call_kind kind, const arguments *given, int64_t *ids)
 {
     switch (kind) {
     case CALL_NEXT:
-        return sleet_next(gen);
+        return EITHER(sleet_next, gen);
     case CALL_TRY_NEXT:
-        return sleet_try_next(gen);
+        return EITHER(sleet_try_next, gen);
     case CALL_NEXT_AFTER:
         return sleet_next_after(gen, given->after);
     case CALL_NEXT_BATCH:
         return sleet_next_batch(gen, ids, given->count);
     case CALL_NEXT_AT:
-        return sleet_next_at(gen, given->at_ns);
+        return EITHER(sleet_next_at, gen, given->at_ns);
     case CALL_TRY_NEXT_BATCH:
         return sleet_try_next_batch(gen, ids, given->count);
     case CALL_TRY_NEXT_AT:
-        return sleet_try_next_at(gen, given->at_ns);
+        return EITHER(sleet_try_next_at, gen, given->at_ns);
     case CALL_STREAM_NEXT:
-        return sleet_stream_next(gen, given->stream);
+        return EITHER(sleet_stream_next, gen, given->stream);
     case CALL_STREAM_TRY_NEXT:
-        return sleet_stream_try_next(gen, given->stream);
+        return EITHER(sleet_stream_try_next, gen, given->stream);
     case CALL_STREAM_NEXT_BATCH:
         return sleet_stream_next_batch(gen, given->stream, ids, given->count);
     case CALL_STREAM_TRY_NEXT_BATCH:
         return sleet_stream_try_next_batch(gen, given->stream, ids, given->count);
+    case CALL_STREAM_NEXT_AT:
+        return EITHER(sleet_stream_next_at, gen, given->stream, given->at_ns);
     default:
-        return inline_stream_next(gen, given->stream);
+        return sleet_stream_next_after(gen, given->stream, given->after);
     }
 }
 
@@ -235,6 +238,23 @@ static void check_thread_order(const call *made, int64_t first, int64_t last)
     self->last_id = last;
 }
 
+/* A thread leaves no more IDs of a tick unused than it has used. A handler's IDs may be of another
+ * tick than the call's, and would upset the count. */
+static void check_run(const call *made, int64_t last)
+{
+    task *self = this_task;
+    const life *own = self->process->life;
+    if (made->kind >= CALL_STREAM_NEXT || scenario.faults & FAULT_SIGNAL || own->shuts_down)
+        return;
+    int64_t tick = scenario_field(last, SLEET_FIELD_TIME);
+    self->used_in_tick = tick == self->counted_tick ? self->used_in_tick + 1 : 1;
+    self->counted_tick = tick;
+    int64_t left =
+        (int64_t)sleet_thread_cache_find(&own->gen->minter)->run & ((1 << SLEET_RUN_BITS) - 1);
+    REQUIRE(left <= self->used_in_tick, "run: %" PRId64 " IDs are held after %" PRId64 " were used",
+            left, self->used_in_tick);
+}
+
 static void check_time(const call *made, int64_t at_ns, int64_t earlier, int64_t first,
                        int64_t last)
 {
@@ -251,7 +271,7 @@ int64_t calls_make_on(call_kind kind, uint64_t key)
 {
     life *current = this_task->process->life;
     arguments given = {.count = 1};
-    if (kind == CALL_NEXT_AFTER)
+    if (kind == CALL_NEXT_AFTER || kind == CALL_STREAM_NEXT_AFTER)
         given.after = draw_id_to_exceed(current);
     if (kinds[kind].takes_time)
         given.at_ns = draw_time_ns();
@@ -292,6 +312,7 @@ int64_t calls_make_on(call_kind kind, uint64_t key)
         *stream_highest = sleet_max(*stream_highest, last);
     }
     check_thread_order(&made, ids[0], last);
+    check_run(&made, last);
     current->lineage->highest_id = sleet_max(current->lineage->highest_id, last);
     check_time(&made, given.at_ns, highest_before, ids[0], last);
     count_branches(&made, last);
@@ -312,7 +333,7 @@ static call_kind draw_kind(void)
 {
     if (this_task->process->life->only_streams || chance_one_in(4))
         return (call_kind)CHANCE_PICK(CALL_STREAM_NEXT, CALL_STREAM_NEXT, CALL_STREAM_TRY_NEXT,
-                                      CALL_STREAM_NEXT_INLINE, CALL_STREAM_NEXT_INLINE,
+                                      CALL_STREAM_NEXT, CALL_STREAM_NEXT_AT, CALL_STREAM_NEXT_AFTER,
                                       CALL_STREAM_NEXT_BATCH, CALL_STREAM_TRY_NEXT_BATCH);
     if (chance_one_in(10))
         return (call_kind)CHANCE_PICK(CALL_TRY_NEXT_BATCH, CALL_TRY_NEXT_AT);
@@ -350,13 +371,14 @@ void calls_count_load(const uint64_t *word)
         return;
     const sleet_minter *minter = &this_task->process->life->gen->minter;
     const sleet_lane_state *lane = sleet_lane_of(&minter->lanes, this_task->cpu);
-    made->read_scale |= word == &lane->scale.limit;
-    if (word == &minter->lanes.shared->spares && minter->lanes.commit != SLEET_BY_SHARED_WORD)
+    made->read_scale |= word == &lane->line.limit ||
+                        (const char *)word == (const char *)&lane->line.limit + minter->view_offset;
+    if (word == &minter->lanes.shared->spares && !minter->lanes.geometry.strict)
         made->word_at_loan =
             sleet_thread_cache_find(minter)->last <= (uint64_t)made->lane_word && !made->interrupted
                 ? made->lane_word
                 : 0;
-    if (word != &lane->word)
+    if (word != &lane->line.word)
         return;
     made->lane_word = (int64_t)*word;
     if (made->latch_word && scenario_field(made->lane_word, SLEET_FIELD_TIME) > made->mark)

@@ -14,6 +14,7 @@ static struct {
     uint64_t count; /* at since_ns */
     uint64_t skew[CPU_LIMIT];
     bool is_skewed;
+    int64_t skewed_ns; /* when it last was */
     bool trusted;
 } counter;
 
@@ -85,9 +86,9 @@ int64_t clocks_patience_ns(void)
                : sleet_min(stepped_forward_ns / 1000, minute_ns) + 200 * SLEET_MS_NS;
 }
 
-bool clocks_are_skewed(void)
+bool clocks_were_skewed_since(int64_t ns)
 {
-    return counter.is_skewed;
+    return counter.is_skewed && counter.skewed_ns >= ns;
 }
 
 void clocks_step_wall(int64_t ns)
@@ -123,6 +124,7 @@ void clocks_shift_counter(uint32_t cpu, int64_t ns)
 {
     counter.skew[cpu] += counts_in(ns);
     counter.is_skewed = true;
+    counter.skewed_ns = tasks_now_ns;
 }
 
 void clocks_toggle_trust(void)

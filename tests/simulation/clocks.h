@@ -28,7 +28,7 @@ bool clocks_has_stepped_forward(void);
 int64_t clocks_patience_ns(void);
 
 /* Whether the counters of any two CPUs differ. */
-bool clocks_are_skewed(void);
+bool clocks_were_skewed_since(int64_t ns);
 
 void clocks_step_wall(int64_t ns);
 

@@ -18,7 +18,14 @@ static int64_t drained;
 /* A stream's scale serves every CPU, so its time is only as right as their counters agree. */
 static bool examines_streams(void)
 {
-    return !clocks_are_skewed();
+    return !clocks_were_skewed_since(0);
+}
+
+/* A lane's CPU has its counter checked, but not again while the lane keeps its quick path. */
+static bool examines_lanes(const life *own)
+{
+    return own->description.streams ? !clocks_were_skewed_since(own->lineage->made_ns)
+                                    : examines_streams();
 }
 
 /* Sleeps until so long after the start of the next tick. */
@@ -36,7 +43,9 @@ static void check_calls(void)
     for (int round = 0; round < 2 * kinds; round++) {
         await_tick(EDGE_NS);
         await_tick(round < kinds ? EDGE_NS : scenario.tick_ms * SLEET_MS_NS - EDGE_NS);
-        this_task->cpu = scenario_draw_cpu();
+        do
+            this_task->cpu = scenario_draw_cpu();
+        while (!examines_streams() && !scenario_has_lane(this_task->cpu));
         int64_t result = calls_make((call_kind)(round % kinds));
         REQUIRE(scenario.runs_out ? result == SLEET_EEXHAUSTED : result > 0, "recovery: %s",
                 result > 0 ? "an ID after the layout's end" : sleet_strerror((int)result));
@@ -82,13 +91,11 @@ static void check_shares(const sleet_description *description)
     await_tick(EDGE_NS); /* the last batch may have run into this one */
     await_tick(EDGE_NS);
     bool strict = strcmp(description->order, "strict") == 0;
-    bool is_guest =
-        !strict && !description->assured_per_second; /* it cannot use the lanes' commit */
-    require_share(scenario_cpu_of_lane(first),
-                  (!is_guest + description->spares) * description->block, "the first thread");
+    require_share(scenario_cpu_of_lane(first), (1 + description->spares) * description->block,
+                  "the first thread");
     require_share(scenario_guest_cpu(), 0, "a late guest");
     require_stream_shares(description);
-    if (strict || is_guest)
+    if (strict)
         return;
     for (int i = 1; i < sleet_min(scenario.lanes, 4); i++) {
         require_share(scenario_cpu_of_lane((first + i) % scenario.lanes), description->block,
@@ -97,28 +104,34 @@ static void check_shares(const sleet_description *description)
     }
 }
 
-/* The keeper renews the streams' scales. */
-static void check_quiet_stream(const life *own)
+/* The keeper renews the scales. */
+static void check_quiet_call(const life *own)
 {
     sleet_statistics statistics;
     REQUIRE(sleet_stats(own->gen, &statistics, sizeof statistics) == 0, "sleet_stats failed");
     if (!own->description.streams || !statistics.counter_in_use || !examines_streams() ||
         !chance_one_in(3))
         return;
+    this_task->cpu = scenario_cpu_of_lane(0);
+    call_kind kind = chance_one_in(2) ? CALL_NEXT : CALL_STREAM_NEXT;
+    await_tick(EDGE_NS);
+    calls_make_on(kind, 0);
     task_sleep(QUIET_NS);
-    uint64_t before = journal->counts[EVENT_STREAM_INLINE];
-    calls_make(CALL_STREAM_NEXT_INLINE);
-    REQUIRE(journal->counts[EVENT_STREAM_INLINE] > before,
-            "stream: a quiet one takes the slow path");
-    REACHED(STREAM_QUIET);
+    const uint64_t *quick = &journal->counts[kind == CALL_NEXT ? EVENT_SCALED : EVENT_STREAM_QUICK];
+    uint64_t before = *quick;
+    calls_make_on(kind, 0);
+    REQUIRE(*quick > before, "a quiet lane or stream takes the slow path");
+    REACHED(QUIET);
 }
 
 void examination_run(void)
 {
+    if (!examines_lanes(this_task->process->life))
+        return;
     REACHED(EXAMINED);
     check_calls();
     if (scenario.runs_out)
         return;
     check_shares(&this_task->process->life->description);
-    check_quiet_stream(this_task->process->life);
+    check_quiet_call(this_task->process->life);
 }

@@ -14,7 +14,6 @@
     EVENT(BLOCK_USED_UP, "pinned threads refused at the end of their block")        \
     EVENT(MOST_LANES, "generators with 256 lanes")                                  \
     EVENT(STRICT, "generators with one strict word")                                \
-    EVENT(RSEQ, "generators that commit by rseq")                                   \
     EVENT(MACHINES, "generators with several machine IDs")                          \
     EVENT(STEP_BACK, "wall clock steps back")                                       \
     EVENT(STEP_FORWARD, "wall clock steps forward")                                 \
@@ -49,10 +48,10 @@
     EVENT(IDLE, "members that never maintained")                                    \
     EVENT(RESTARTED, "restarts to accept a step forward")                           \
     EVENT(KEPT_OUT, "generators that had to wait for a rival to close")             \
-    EVENT(QUICK, "IDs from the quick path")                                         \
+    EVENT(RUN, "IDs from a run")                                                    \
     EVENT(GUEST, "IDs minted on a CPU with no lane")                                \
     EVENT(RACE_LOST, "swaps that lost a race")                                      \
-    EVENT(RSEQ_ABORT, "restartable sequences aborted")                              \
+    EVENT(RUN_INTERRUPTED, "takes from a run that a signal handler overtook")       \
     EVENT(BORROW, "spares borrowed")                                                \
     EVENT(SPARE_DROPPED, "spares dropped as their tick was over")                   \
     EVENT(FENCE_STALE, "calls that found the lanes past their snapshot's mark")     \
@@ -62,11 +61,10 @@
     EVENT(SNAPSHOT_OUTLIVED, "readers that outlived their snapshot")                \
     EVENT(SCALED, "IDs from a lane's tick scale")                                   \
     EVENT(STREAM_SLOW, "stream calls that read the snapshot")                       \
-    EVENT(STREAM_QUICK, "stream calls that took the library's quick path")          \
-    EVENT(STREAM_INLINE, "stream calls that took the inline path")                  \
+    EVENT(STREAM_QUICK, "stream calls that took the quick path")                    \
     EVENT(STREAM_RAISED, "streams raised above one member's `after`")               \
     EVENT(STREAM_SHARE, "streams' blocks taken after others drained the tick")      \
-    EVENT(STREAM_QUIET, "quiet streams that still took the quick path")             \
+    EVENT(QUIET, "quiet lanes and streams that still took the quick path")          \
     EVENT(SHUTDOWN_OVERLAPS, "shutdowns in the middle of calls")                    \
     EVENT(ID_IN_SHUTDOWN, "IDs returned after a shutdown had begun")                \
     EVENT(JOINED, "members that joined a kept segment")                             \

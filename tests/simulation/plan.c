@@ -81,7 +81,6 @@ life plan_draw(void)
     (plan.shares ? add_membership : add_identity)(&plan);
     add_limits(&plan);
     add(&plan, "%s", plan.manual ? " keeper=manual" : "");
-    add(&plan, "%s", chance_one_in(3) ? " commit=cas" : "");
     return plan;
 }
 

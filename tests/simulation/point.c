@@ -23,7 +23,6 @@ static bool stalls_reader(void)
 static void stall(int64_t shortest_ns)
 {
     REACHED(STALL);
-    this_task->interruptions++;
     int64_t ns = faults_draw_delay_ns(shortest_ns);
     this_task->stall_end_ns = tasks_now_ns + ns;
     if (!this_task->call) { /* a minting thread holds up no other */
@@ -31,6 +30,12 @@ static void stall(int64_t shortest_ns)
         hindrances_note_delay(this_task->process, ns);
     }
     task_sleep(ns);
+}
+
+void point_tempt_signal(void)
+{
+    if (scenario_allows(FAULT_SIGNAL) && this_task->call && chance_one_in(scenario.signal_odds))
+        calls_handle_signal();
 }
 
 static void disturb(task *self)
@@ -42,20 +47,15 @@ static void disturb(task *self)
     if (scenario_allows(FAULT_MIGRATION) && !self->pinned &&
         chance_one_in(scenario.migration_odds)) {
         REACHED(MIGRATION);
-        self->interruptions++;
         self->cpu = scenario_draw_cpu();
     }
-    if (scenario_allows(FAULT_SIGNAL) && self->call && chance_one_in(scenario.signal_odds)) {
-        self->interruptions++;
-        calls_handle_signal();
-    }
+    point_tempt_signal();
     if (chance_one_in(STRIKE_ODDS))
         faults_strike(~0U);
 }
 
 void point_pass(void)
 {
-    static const task *last_on_cpu[CPU_LIMIT];
     task *self = this_task;
     tasks_now_ns += scenario.point_ns;
     if (self->call)
@@ -67,8 +67,6 @@ void point_pass(void)
         disturb(self);
     if (chance_one_in(scenario.switch_odds))
         task_sleep(chance_between(0, 8 * scenario.point_ns));
-    self->interruptions += last_on_cpu[self->cpu] != self;
-    last_on_cpu[self->cpu] = self;
 }
 
 void point_pass_at_disk(void)

@@ -7,6 +7,9 @@
 
 void point_pass(void);
 
+/* A signal handler may mint here. */
+void point_tempt_signal(void);
+
 /* The same, where a crash is far more likely: a run has few of these, and much hangs on each. */
 void point_pass_at_disk(void);
 

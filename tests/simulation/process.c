@@ -105,8 +105,6 @@ static void count_opening(const sleet_description *description)
         REACHED(MOST_LANES);
     if (strcmp(description->order, "strict") == 0)
         REACHED(STRICT);
-    if (strcmp(description->commit, "rseq") == 0)
-        REACHED(RSEQ);
     if (description->machines > 1)
         REACHED(MACHINES);
 }
@@ -206,7 +204,7 @@ static void live(void)
     if (current->after)
         faults_set_counter_back();
     for (uint64_t key = 0; current->after && key < STREAMS_MAX; key++)
-        calls_make_on(CALL_STREAM_NEXT_INLINE, key);
+        calls_make_on(CALL_STREAM_NEXT, key);
     if (chance_one_in(2))
         calls_make_any();
     int64_t end_ns = tasks_now_ns;

@@ -19,6 +19,7 @@ typedef struct lineage {
     int64_t hindered_until_ns;
     uint64_t stores[SLEET_LATCH_COPIES];      /* to each of the latch's copies, so far */
     struct task *writers[SLEET_LATCH_COPIES]; /* the last to take each */
+    int64_t made_ns;
     struct lineage *earlier;
 } lineage;
 
@@ -52,6 +53,7 @@ typedef struct life {
 
     /* Once it has mapped a segment. */
     const sleet_segment_start *segment;
+    size_t segment_size;
     const void *view; /* a second mapping of it, or NULL */
     lineage *lineage;
 } life;

@@ -58,7 +58,7 @@ static void draw_host(void)
     scenario.cpu_stride = (int)chance_between(1, 2);
     scenario.busy_lanes = (int)chance_spread(1, scenario.lanes);
     scenario.has_guests = chance_one_in(3);
-    scenario.has_rseq = !chance_one_in(8);
+    scenario.has_cpu_register = !chance_one_in(8);
 }
 
 /* Members of a segment meet a few faults that are dangerous together, and no others that could

@@ -58,7 +58,7 @@ typedef struct {
     int cpu_stride;
     int busy_lanes; /* threads keep to so many, so that they meet */
     bool has_guests;
-    bool has_rseq;
+    bool has_cpu_register;
 
     bool shares; /* most generators do, and most of those with the same options */
     int processes;

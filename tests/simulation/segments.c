@@ -17,7 +17,7 @@ enum { MIDDLE = offsetof(sleet_snapshot, fence.mark) / 8 };
 
 static lineage *known;
 
-void segments_note_mapping(void *start, int file)
+void segments_note_mapping(void *start, size_t size, int file)
 {
     life *own = this_task->process->life;
     struct stat status = {0};
@@ -27,6 +27,7 @@ void segments_note_mapping(void *start, int file)
         return;
     }
     own->segment = start;
+    own->segment_size = size;
     for (own->lineage = known; own->lineage; own->lineage = own->lineage->earlier)
         if (file >= 0 && own->lineage->inode == status.st_ino)
             return;
@@ -36,6 +37,7 @@ void segments_note_mapping(void *start, int file)
                               .sandbox = process_sandbox(this_task->process),
                               .keeper_left_ns = LONG_AGO_NS,
                               .hindered_until_ns = LONG_AGO_NS,
+                              .made_ns = tasks_now_ns,
                               .earlier = known};
     known = own->lineage;
 }
@@ -65,43 +67,31 @@ static sleet_keeper_state published(const sleet_latch *latch)
     return state;
 }
 
-/* Its offset in a CPU's sleet_lane_state, or SIZE_MAX. */
-static size_t place_in_lane(const uint64_t *word)
-{
-    if (!own_latch())
-        return SIZE_MAX;
-    const sleet_segment_header *header = &this_task->process->life->segment->header;
-    uintptr_t offset = (uintptr_t)word - (uintptr_t)header - header->lanes_offset;
-    return offset < header->table_offset - header->lanes_offset ? offset & (header->stride - 1)
-                                                                : SIZE_MAX;
-}
-
-/* The same for a stream's, or the shared word's, in either mapping. */
-static size_t place_in_stream(const uint64_t *word)
+/* Its offset in the sleet_lane_state of a CPU, a stream or the shared word, in either mapping; or
+ * SIZE_MAX. */
+static size_t place_in_state(const uint64_t *word)
 {
     if (!own_latch())
         return SIZE_MAX;
     const life *own = this_task->process->life;
-    size_t end = own->segment->header.lanes_offset,
-           offset = (uintptr_t)word - (uintptr_t)own->segment;
-    if (offset >= end)
+    const sleet_segment_header *header = &own->segment->header;
+    size_t size = own->segment_size, offset = (uintptr_t)word - (uintptr_t)own->segment;
+    if (offset >= size)
         offset = (uintptr_t)word - (uintptr_t)own->view;
-    bool is_shared_word =
-        offset - offsetof(sleet_segment_start, shared.lane) < sizeof(sleet_lane_state);
-    return is_shared_word || (offset >= sizeof(sleet_segment_start) && offset < end)
-               ? offset % sizeof(sleet_lane_state)
-               : SIZE_MAX;
+    bool is_state =
+        offset - offsetof(sleet_segment_start, shared.lane) < sizeof(sleet_lane_state) ||
+        (offset >= sizeof(sleet_segment_start) && offset < sleet_segment_table_offset(header)) ||
+        size - offset - 1 < (size_t)header->cpu_limit * SLEET_PAGE;
+    return is_state ? offset % sizeof(sleet_lane_state) : SIZE_MAX;
 }
 
 bool segments_is_point(const uint64_t *word, bool is_load)
 {
     ptrdiff_t place = place_in_copies(own_latch(), word);
     if (place < 0 && is_load) {
-        size_t field = place_in_lane(word);
-        field = field == SIZE_MAX ? place_in_stream(word) : field;
-        return field <= offsetof(sleet_lane_state, scale.limit) ||
-               field == offsetof(sleet_lane_state, scale.count) ||
-               field >= offsetof(sleet_lane_state, sub_id);
+        size_t field = place_in_state(word);
+        return field <= offsetof(sleet_stream, limit) || field == offsetof(sleet_stream, count) ||
+               field >= sizeof(sleet_stream);
     }
     return place < 0 || place % SLEET_LATCH_WORDS == MIDDLE;
 }
@@ -141,16 +131,11 @@ void segments_note_load(const uint64_t *word)
 
 static void check_limit(const uint64_t *place, uint64_t limit)
 {
-    const size_t offset = offsetof(sleet_lane_state, scale.limit);
-    bool of_lane = place_in_lane(place) == offset;
-    if (!limit || (!of_lane && place_in_stream(place) != offset))
+    if (!limit || place_in_state(place) != offsetof(sleet_stream, limit))
         return;
-    const life *own = this_task->process->life;
-    const sleet_lane_state *lane = (const void *)((const char *)place - offset);
-    if (of_lane && strcmp(own->description.order, "strict") == 0)
-        lane = &own->segment->shared.lane;
-    if (lane->word <= INT64_MAX) /* or it is sealed */
-        ledger_check_span(own, (int64_t)lane->word, (int64_t)limit, "a tick scale");
+    uint64_t word = place[-1];
+    if (word <= INT64_MAX) /* or it is sealed */
+        ledger_check_span(this_task->process->life, (int64_t)word, (int64_t)limit, "a tick scale");
 }
 
 /* For a keeper that is about to publish a higher mark: the claim that had it confirmed may end. */
@@ -222,9 +207,6 @@ static void note_writer(size_t copy, uint64_t member)
 
 void segments_note_cas(const uint64_t *word, bool succeeds, uint64_t desired)
 {
-    REQUIRE(place_in_lane(word) != offsetof(sleet_lane_state, word) ||
-                strcmp(this_task->process->life->description.commit, "rseq") != 0,
-            "rseq: a lane that takes restartable sequences gets a locked swap");
     const sleet_latch *latch = own_latch();
     for (size_t copy = 0; latch && succeeds && copy < SLEET_LATCH_COPIES; copy++)
         if (word == &latch->writers[copy])

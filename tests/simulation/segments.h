@@ -6,7 +6,7 @@
 
 /* The generator that this thread is opening has mapped a segment: a file, or -1 for a private one.
  */
-void segments_note_mapping(void *start, int file);
+void segments_note_mapping(void *start, size_t size, int file);
 
 /* Whether this access of the thread's is a scheduling point. Most words of a latch's copies are
  * not: one in the middle of the fence tears it as well as any. So with loads from a tick scale. */

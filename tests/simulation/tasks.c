@@ -34,8 +34,8 @@ static void end(task *ending)
 static void swap_thread_locals(task *from, const task *to)
 {
     if (from)
-        memcpy(from->caches, &sleet_static_caches, sizeof from->caches);
-    memcpy(&sleet_static_caches, to->caches, sizeof to->caches);
+        memcpy(from->caches, sleet_caches_1, sizeof from->caches);
+    memcpy(sleet_caches_1, to->caches, sizeof to->caches);
 }
 
 /* Jumps, because swapcontext makes a system call each time. */

@@ -7,16 +7,18 @@
 
 #include "api/generator.h"
 
+extern _Thread_local struct sleet_cache sleet_caches_1[SLEET_STATIC_CACHES];
+
 typedef struct task {
     int number;
     struct process *process; /* NULL for the director, which no fault touches */
     uint32_t cpu;
     bool pinned;
-    uint64_t interruptions; /* whatever aborts a restartable sequence */
-    struct call *call;      /* the innermost minting call under way */
-    struct life *warm_for;  /* the generator that it last minted from */
+    struct call *call;     /* the innermost minting call under way */
+    struct life *warm_for; /* the generator that it last minted from */
     int64_t last_id;
-    void *context; /* for `run` */
+    int64_t counted_tick, used_in_tick; /* the last tick that it has had IDs of, and how many */
+    void *context;                      /* for `run` */
     bool is_napping;
     uint64_t rests; /* see task_note_rest */
     int points;     /* outside minting calls, since the last rest */
@@ -31,7 +33,7 @@ typedef struct task {
     char *stack;
     ucontext_t start;
     sigjmp_buf resume;
-    char caches[sizeof sleet_static_caches];
+    char caches[sizeof sleet_caches_1];
 } task;
 
 /* True time since the run began. No clock that the library can read shows it. */

@@ -9,9 +9,8 @@ static sleet *open_stepped(const char *more)
     return rig_open("machine=9 %s" STEPPED, more);
 }
 
-static void a_batch_that_may_not_wait_stops_at_the_end_of_the_tick(void **state)
+RIG_TEST(a_batch_that_may_not_wait_stops_at_the_end_of_the_tick)
 {
-    (void)state;
     static int64_t ids[5000];
     sleet *gen = open_stepped("order=strict");
     int64_t start_ns = sleet_boot_ns();
@@ -28,9 +27,8 @@ static void a_batch_that_may_not_wait_stops_at_the_end_of_the_tick(void **state)
     sleet_close(gen);
 }
 
-static void a_time_that_is_a_little_ahead_is_not_waited_for(void **state)
+RIG_TEST(a_time_that_is_a_little_ahead_is_not_waited_for)
 {
-    (void)state;
     sleet *gen = open_stepped("");
     int64_t now_ns = sleet_wall_ns(), id = sleet_try_next_at(gen, now_ns);
     assert_int_equal(rig_parts(gen, id).unix_ms, now_ns / MS);
@@ -48,9 +46,8 @@ static void a_time_that_is_a_little_ahead_is_not_waited_for(void **state)
     sleet_close(gen);
 }
 
-static void a_time_in_tai_or_a_wrong_unit_is_named_as_the_cause(void **state)
+RIG_TEST(a_time_in_tai_or_a_wrong_unit_is_named_as_the_cause)
 {
-    (void)state;
     sleet *gen = open_stepped("");
     sleet_error error;
     int64_t tai_ns = sleet_wall_ns() + 37 * SECOND;
@@ -70,9 +67,8 @@ static void a_time_in_tai_or_a_wrong_unit_is_named_as_the_cause(void **state)
     sleet_close(gen);
 }
 
-static void an_id_from_the_future_is_named_as_the_cause(void **state)
+RIG_TEST(an_id_from_the_future_is_named_as_the_cause)
 {
-    (void)state;
     sleet *gen = open_stepped("");
     sleet_error error;
     int64_t id = rig_next(gen);
@@ -92,9 +88,8 @@ static void an_id_from_the_future_is_named_as_the_cause(void **state)
     sleet_close(gen);
 }
 
-static void the_caller_is_not_blamed_for_a_later_fault(void **state)
+RIG_TEST(the_caller_is_not_blamed_for_a_later_fault)
 {
-    (void)state;
     sleet *gen = open_stepped("max_skew=1s");
     assert_int_equal(sleet_next_at(gen, sleet_wall_ns() + HOUR), SLEET_ECLOCK);
     fake_disk.write_errno = ENOSPC;
@@ -111,16 +106,4 @@ static void the_caller_is_not_blamed_for_a_later_fault(void **state)
     assert_int_equal(sleet_next_at(gen, sleet_wall_ns()), SLEET_ECLOCK);
     assert_int_equal(sleet_check_time(gen, sleet_wall_ns(), NULL), 0);
     sleet_close(gen);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(a_batch_that_may_not_wait_stops_at_the_end_of_the_tick),
-        rig_test(a_time_that_is_a_little_ahead_is_not_waited_for),
-        rig_test(a_time_in_tai_or_a_wrong_unit_is_named_as_the_cause),
-        rig_test(an_id_from_the_future_is_named_as_the_cause),
-        rig_test(the_caller_is_not_blamed_for_a_later_fault),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,7 +7,7 @@
 
 #define TIMEOUT_NS (5 * MS)
 
-enum { CALLS = 14, BATCH = 600 };
+enum { CALLS = 9 + MIXED_KINDS, BATCH = 600 };
 
 static int64_t call(sleet *gen, int kind, int64_t last)
 {
@@ -39,7 +39,7 @@ static int64_t call(sleet *gen, int kind, int64_t last)
 /* Each call meets the damage first, with the segment, the thread and the time as they were. */
 static void damage_each_word(sleet *gen, void *start, size_t size, int64_t last)
 {
-    sleet_thread_cache *cache = sleet_thread_cache_find(&gen->minter), sound_cache = *cache;
+    struct sleet_cache *cache = sleet_thread_cache_find(&gen->minter), sound_cache = *cache;
     void *sound = memcpy(malloc(gen->segment.size), gen->segment.start, gen->segment.size);
     int64_t start_ns = sleet_boot_ns();
     for (uint64_t *word = start; word < (uint64_t *)start + size / 8; word++) {
@@ -85,10 +85,9 @@ static sleet *open_used(const char *more, bool has_scales, int64_t *last)
     return gen;
 }
 
-static void whichever_word_is_changed_each_call_ends_in_time(void **state)
+RIG_TEST(whichever_word_is_changed_each_call_ends_in_time)
 {
-    (void)state;
-    static const char *const variants[] = {"streams=1", "streams=0", "order=strict"};
+    static const char *const variants[] = {"", "order=strict"};
     fake_time_detach(0);
     for (size_t i = 0; i < 2 * COUNT(variants); i++) {
         int64_t last;
@@ -106,15 +105,14 @@ static void whichever_word_is_changed_each_call_ends_in_time(void **state)
     }
 }
 
-static void damage_that_a_call_can_see_is_named(void **state)
+RIG_TEST(damage_that_a_call_can_see_is_named)
 {
-    (void)state;
     fake_time_detach(0);
     int64_t last;
-    sleet *gen = open_used("streams=1", false, &last);
+    sleet *gen = open_used("", false, &last);
     sleet_snapshot *snapshot = (sleet_snapshot *)published_copy(gen);
-    uint64_t *lane = &sleet_lane_of(&gen->minter.lanes, (uint32_t)rig_cpu(0))->word;
-    uint64_t *stream = &gen->minter.lanes.streams->word;
+    uint64_t *lane = &sleet_lane_of(&gen->minter.lanes, (uint32_t)rig_cpu(0))->line.word;
+    uint64_t *stream = &gen->minter.lanes.streams->line.word;
     const struct {
         void *word;
         uint64_t value;
@@ -143,12 +141,11 @@ static void damage_that_a_call_can_see_is_named(void **state)
     sleet_close(gen);
 }
 
-static void a_lane_with_a_wrong_sub_id_takes_no_block_of_anothers(void **state)
+RIG_TEST(a_lane_with_a_wrong_sub_id_takes_no_block_of_anothers)
 {
-    (void)state;
     fake_time_detach(0);
     int64_t last;
-    sleet *gen = open_used("streams=1", false, &last);
+    sleet *gen = open_used("", false, &last);
     sleet_description about = rig_describe(gen);
     sleet_lane_of(&gen->minter.lanes, (uint32_t)rig_cpu(0))->sub_id = (uint64_t)about.lanes;
     for (int tick = 0; tick < 2; tick++, fake_time_pass(MS))
@@ -159,10 +156,5 @@ static void a_lane_with_a_wrong_sub_id_takes_no_block_of_anothers(void **state)
 int main(void)
 {
     alarm(300); /* the fault is a call that never ends */
-    const struct CMUnitTest tests[] = {
-        rig_test(whichever_word_is_changed_each_call_ends_in_time),
-        rig_test(damage_that_a_call_can_see_is_named),
-        rig_test(a_lane_with_a_wrong_sub_id_takes_no_block_of_anothers),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return test_run_all();
 }

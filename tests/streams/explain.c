@@ -18,9 +18,8 @@ static void fill_the_disk(sleet *gen)
     assert_int_equal(sleet_next(gen), SLEET_ELEASE);
 }
 
-static void an_old_fault_is_not_blamed_for_another_code(void **state)
+RIG_TEST(an_old_fault_is_not_blamed_for_another_code)
 {
-    (void)state;
     fake_time_detach(0);
     sleet *gen = rig_open("machine=9" STEPPED);
     fill_the_disk(gen);
@@ -35,9 +34,8 @@ static void an_old_fault_is_not_blamed_for_another_code(void **state)
     sleet_close(gen);
 }
 
-static void a_stepped_clock_and_a_wrong_time_are_told_apart(void **state)
+RIG_TEST(a_stepped_clock_and_a_wrong_time_are_told_apart)
 {
-    (void)state;
     fake_time_detach(0);
     sleet *gen = rig_open("machine=9 max_skew=1s" STEPPED);
     assert_contains(explained(gen, sleet_next_at(gen, sleet_wall_ns() + 37 * SECOND)),
@@ -48,9 +46,8 @@ static void a_stepped_clock_and_a_wrong_time_are_told_apart(void **state)
     sleet_close(gen);
 }
 
-static void a_long_cause_keeps_its_end(void **state)
+RIG_TEST(a_long_cause_keeps_its_end)
 {
-    (void)state;
     fake_time_detach(0);
     char name[151] = "";
     memset(name, 'r', sizeof name - 1);
@@ -62,16 +59,14 @@ static void a_long_cause_keeps_its_end(void **state)
     sleet_close(gen);
 }
 
-static void it_needs_neither_a_generator_nor_an_error(void **state)
+RIG_TEST(it_needs_neither_a_generator_nor_an_error)
 {
-    (void)state;
     assert_string_equal(explained(NULL, SLEET_ECLOCK), sleet_strerror(SLEET_ECLOCK));
     assert_int_equal(sleet_explain(NULL, SLEET_EIO, NULL), SLEET_EIO);
 }
 
-static void what_the_program_has_left_undone_is_named(void **state)
+RIG_TEST(what_the_program_has_left_undone_is_named)
 {
-    (void)state;
     sleet *gen = rig_open("machine=9 clock=manual");
     assert_contains(explained(gen, sleet_next(gen)), "with clock=manual, set a time first");
     assert_int_equal(sleet_set_time(gen, sleet_wall_ns()), 0);
@@ -86,16 +81,4 @@ static void what_the_program_has_left_undone_is_named(void **state)
     fake_time_pass(3 * SECOND);
     assert_contains(explained(gen, sleet_next(gen)), "sleet_maintain must be called");
     sleet_close(gen);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(an_old_fault_is_not_blamed_for_another_code),
-        rig_test(a_stepped_clock_and_a_wrong_time_are_told_apart),
-        rig_test(a_long_cause_keeps_its_end),
-        rig_test(what_the_program_has_left_undone_is_named),
-        rig_test(it_needs_neither_a_generator_nor_an_error),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,13 +14,9 @@ static void open_and_race(void *context)
     sleet_close(own->racer.gen);
 }
 
-static void a_stream_rises_across_members(void **state)
+SHARE_TEST(a_stream_rises_across_members)
 {
-    (void)state;
-    /* A member that does without rseq mints beside the streams on the shared word. */
-    static const char *const variants[][2] = {
-        {"streams=2 window=1h", "streams=2 window=1h commit=cas"},
-        {"window=1h machine=10", "window=1h machine=10 commit=cas"}};
+    static const char *const variants[] = {"streams=2 window=1h", "window=1h machine=10"};
     enum { MEMBERS = 3 };
     static racer racers[MEMBERS];
     member *members = test_shared_memory(MEMBERS * sizeof *members);
@@ -28,7 +24,7 @@ static void a_stream_rises_across_members(void **state)
         _Atomic int64_t *highest = test_shared_memory(RACE_STREAMS * sizeof *highest);
         pid_t children[MEMBERS];
         for (size_t m = 0; m < MEMBERS; m++) {
-            members[m].options = variants[i][m == MEMBERS - 1];
+            members[m].options = variants[i];
             members[m].racer = (racer){.highest = highest, .seed = m};
             children[m] = test_fork(open_and_race, &members[m]);
         }
@@ -40,18 +36,16 @@ static void a_stream_rises_across_members(void **state)
     }
 }
 
-static void members_must_agree_on_the_streams(void **state)
+SHARE_TEST(members_must_agree_on_the_streams)
 {
-    (void)state;
     sleet *gen = share_open("streams=4");
-    assert_contains(share_refused(SLEET_EINVAL, ""), "have streams=4, and this one has streams=0");
+    assert_contains(share_refused(SLEET_EINVAL, ""), "have streams=4, and this one has streams=1");
     assert_contains(share_refused(SLEET_EINVAL, "streams=5"), "and this one has streams=5");
     sleet_close(gen);
 }
 
-static void once_all_have_closed_the_number_may_change(void **state)
+SHARE_TEST(once_all_have_closed_the_number_may_change)
 {
-    (void)state;
     fake_time_detach(0);
     static const char *const variants[] = {STEPPED, "streams=1024" STEPPED, "streams=2" STEPPED,
                                            STEPPED};
@@ -67,9 +61,8 @@ static void once_all_have_closed_the_number_may_change(void **state)
 
 /* Opening waits for the tick of `after`, but a stream's scale may lag the clock that it read. So
  * here the option is set once the member is open. */
-static void a_stream_is_raised_above_one_members_after(void **state)
+SHARE_TEST(a_stream_is_raised_above_one_members_after)
 {
-    (void)state;
     fake_time_detach(0);
     sleet *first = share_open("streams=2" STEPPED), *second = share_open("streams=2" STEPPED);
     int64_t id = stream_next(first, 0), start_ms = rig_wall_ms();
@@ -92,16 +85,15 @@ static void a_stream_is_raised_above_one_members_after(void **state)
 static void be_refused(void *gen)
 {
     int64_t ids[MIXED_MAX];
-    for (uint64_t kind = 0; kind < 5; kind++)
+    for (uint64_t kind = 0; kind < MIXED_KINDS; kind++)
         assert_int_equal(mint_mixed(gen, sleet_stream_for(gen, 0), kind, ids), SLEET_EFORKED);
     sleet_shutdown(gen);
     sleet_close(gen);
 }
 
-static void a_private_generators_child_gets_no_id(void **state)
+SHARE_TEST(a_private_generators_child_gets_no_id)
 {
-    (void)state;
-    for (int streams = 0; streams <= 1; streams++) {
+    for (int streams = 1; streams <= 2; streams++) {
         sleet *gen = rig_open("machine=9 keeper=manual window=1h streams=%d", streams);
         int64_t id = stream_next(gen, 0);
         test_join(test_fork(be_refused, gen));
@@ -127,9 +119,8 @@ static void mint_slowly(void *context)
     assert_true(gen->minter.process->attached);
 }
 
-static void a_childs_quick_call_does_not_make_it_a_member(void **state)
+SHARE_TEST(a_childs_quick_call_does_not_make_it_a_member)
 {
-    (void)state;
     fake_time_detach(0);
     sleet *gen = share_open("streams=2" STEPPED);
     int64_t id = stream_next(gen, 0);
@@ -137,17 +128,4 @@ static void a_childs_quick_call_does_not_make_it_a_member(void **state)
     assert_int_equal(stream_next(gen, 0), id + 2);
     test_join(test_fork(mint_slowly, gen));
     sleet_close(gen);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        share_test(a_stream_rises_across_members),
-        share_test(members_must_agree_on_the_streams),
-        share_test(once_all_have_closed_the_number_may_change),
-        share_test(a_stream_is_raised_above_one_members_after),
-        share_test(a_private_generators_child_gets_no_id),
-        share_test(a_childs_quick_call_does_not_make_it_a_member),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

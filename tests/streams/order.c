@@ -5,13 +5,11 @@
 
 #include "streams_rig.h"
 
-static void a_stream_rises_across_threads_and_shares_no_id_with_the_lanes(void **state)
+RIG_TEST(a_stream_rises_across_threads_and_shares_no_id_with_the_lanes)
 {
-    (void)state;
     static const char *const variants[] = {
         "streams=0",
         "streams=2",
-        "streams=1 commit=cas",
         "streams=2 order=strict",
         "streams=2 clock=kernel",
         "streams=0 clock=kernel",
@@ -38,24 +36,8 @@ static void a_stream_rises_across_threads_and_shares_no_id_with_the_lanes(void *
     }
 }
 
-/* The race above shows a mix of the two commits only while its threads run on two CPUs at once. */
-static void a_streams_word_never_takes_the_restartable_sequence(void **state)
+RIG_TEST(keys_are_taken_modulo_the_streams)
 {
-    (void)state;
-    for (int streams = 0; streams <= 1; streams++) {
-        sleet *gen = rig_open("machine=9 streams=%d", streams);
-        const sleet_lanes *lanes = &gen->minter.lanes;
-        sleet_run run = {.tick = 5, .count = 1, .may_borrow = true, .stream = lanes->streams};
-        assert_int_equal(sleet_lanes_take(lanes, &(sleet_fence){.mark = 5}, &run), SLEET_TAKEN);
-        assert_int_equal(run.by, SLEET_BY_SHARED_WORD);
-        assert_int_equal(lanes->streams->word, run.last);
-        sleet_close(gen);
-    }
-}
-
-static void keys_are_taken_modulo_the_streams(void **state)
-{
-    (void)state;
     sleet *gen = rig_open("machine=9 streams=3");
     assert_int_equal(rig_describe(gen).streams, 3);
     assert_ptr_equal(sleet_stream_for(gen, 1), sleet_stream_for(gen, 4));
@@ -68,16 +50,15 @@ static void keys_are_taken_modulo_the_streams(void **state)
                                            "streams=1024 layout=sonyflake registry=none"};
     for (size_t i = 0; i < COUNT(with_one); i++) {
         gen = rig_open("machine=9 %s", with_one[i]);
-        assert_int_equal(rig_describe(gen).streams, 0);
+        assert_int_equal(rig_describe(gen).streams, i == 0);
         assert_non_null(sleet_stream_for(gen, 0));
         assert_ptr_equal(sleet_stream_for(gen, 0), sleet_stream_for(gen, 1));
         sleet_close(gen);
     }
 }
 
-static void the_option_takes_0_to_1024(void **state)
+RIG_TEST(the_option_takes_0_to_1024)
 {
-    (void)state;
     static const char *const wrong[] = {"1025", "-1", "auto", "4.0", "''", "18446744073709551617"};
     for (size_t i = 0; i < COUNT(wrong); i++)
         assert_contains(rig_refused(SLEET_EINVAL, "machine=9 streams=%s", wrong[i]),
@@ -86,9 +67,8 @@ static void the_option_takes_0_to_1024(void **state)
 
 static int64_t ids[3 * 4096];
 
-static void each_stream_keeps_its_share_beside_a_busy_neighbour(void **state)
+RIG_TEST(each_stream_keeps_its_share_beside_a_busy_neighbour)
 {
-    (void)state;
     fake_time_detach(0);
     sleet *gen = rig_open("machine=9 streams=3" STEPPED);
     sleet_description about = rig_describe(gen);
@@ -111,25 +91,10 @@ static void each_stream_keeps_its_share_beside_a_busy_neighbour(void **state)
     sleet_close(gen);
 }
 
-static void with_no_streams_a_busy_neighbour_makes_the_one_stream_wait(void **state)
+RIG_TEST(a_batch_waits_for_as_many_ticks_as_it_needs)
 {
-    (void)state;
     fake_time_detach(0);
     sleet *gen = rig_open("machine=9" STEPPED);
-    int64_t count = sleet_try_next_batch(gen, ids, 4096);
-    assert_int_equal(stream_try(gen, 0), SLEET_EAGAIN);
-    assert_int_equal(sleet_stream_try_next_batch(gen, sleet_stream_for(gen, 0), ids, 2),
-                     SLEET_EAGAIN);
-    assert_int_equal(rig_parts(gen, stream_next(gen, 0)).unix_ms,
-                     rig_parts(gen, ids[count - 1]).unix_ms + 1);
-    sleet_close(gen);
-}
-
-static void a_batch_waits_for_as_many_ticks_as_it_needs(void **state)
-{
-    (void)state;
-    fake_time_detach(0);
-    sleet *gen = rig_open("machine=9 streams=1" STEPPED);
     assert_int_equal(sleet_stream_next_batch(gen, sleet_stream_for(gen, 0), ids, COUNT(ids)),
                      COUNT(ids));
     for (size_t i = 1; i < COUNT(ids); i++)
@@ -138,9 +103,8 @@ static void a_batch_waits_for_as_many_ticks_as_it_needs(void **state)
     sleet_close(gen);
 }
 
-static void stream_calls_stand_apart_from_the_threads_order(void **state)
+RIG_TEST(stream_calls_stand_apart_from_the_threads_order)
 {
-    (void)state;
     fake_time_detach(0);
     sleet *gen = rig_open("machine=9 streams=2" STEPPED);
     assert_int_equal(sleet_pin(gen, (unsigned)rig_cpu(0)), 0);
@@ -152,9 +116,8 @@ static void stream_calls_stand_apart_from_the_threads_order(void **state)
     sleet_close(gen);
 }
 
-static void a_manual_clock_has_one_series_for_all_calls(void **state)
+RIG_TEST(a_manual_clock_has_one_series_for_all_calls)
 {
-    (void)state;
     sleet *gen = rig_open("machine=9 streams=4 clock=manual");
     assert_int_equal(stream_try(gen, 1), SLEET_ECLOCK);
     int64_t first = sleet_next_at(gen, 1700000000 * SECOND);
@@ -165,9 +128,8 @@ static void a_manual_clock_has_one_series_for_all_calls(void **state)
     sleet_close(gen);
 }
 
-static void wrong_arguments_are_refused(void **state)
+RIG_TEST(wrong_arguments_are_refused)
 {
-    (void)state;
     sleet *gen = rig_open("machine=9 streams=2"), *other = rig_open("machine=10 streams=2");
     sleet *planned = sleet_inspect("streams=2", NULL);
     sleet_stream *stream = sleet_stream_for(gen, 0), *found = stream;
@@ -206,11 +168,10 @@ static void interrupt(void)
 }
 
 /* The handler runs between the call's reading of the word and its swap. */
-static void a_signal_handler_may_mint_in_the_middle_of_a_call(void **state)
+RIG_TEST(a_signal_handler_may_mint_in_the_middle_of_a_call)
 {
-    (void)state;
     fake_time_detach(0);
-    handlers_gen = rig_open("machine=9 streams=1" STEPPED);
+    handlers_gen = rig_open("machine=9" STEPPED);
     int64_t first = stream_next(handlers_gen, 0);
     signal(SIGUSR1, mint_in_handler);
     fake_time_hook = interrupt;
@@ -219,9 +180,8 @@ static void a_signal_handler_may_mint_in_the_middle_of_a_call(void **state)
     sleet_close(handlers_gen);
 }
 
-static void closing_leaves_the_mark_at_the_last_id_of_any_stream(void **state)
+RIG_TEST(closing_leaves_the_mark_at_the_last_id_of_any_stream)
 {
-    (void)state;
     fake_time_detach(0);
     for (int streams = 0; streams <= 3; streams += 3) {
         sleet *gen = rig_open("machine=9 streams=%d" STEPPED, streams);
@@ -232,23 +192,4 @@ static void closing_leaves_the_mark_at_the_last_id_of_any_stream(void **state)
         sleet_close(gen);
         assert_int_equal(rig_node(9).mark_ms, last_ms);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(a_stream_rises_across_threads_and_shares_no_id_with_the_lanes),
-        rig_test(a_streams_word_never_takes_the_restartable_sequence),
-        rig_test(keys_are_taken_modulo_the_streams),
-        rig_test(the_option_takes_0_to_1024),
-        rig_test(each_stream_keeps_its_share_beside_a_busy_neighbour),
-        rig_test(with_no_streams_a_busy_neighbour_makes_the_one_stream_wait),
-        rig_test(a_batch_waits_for_as_many_ticks_as_it_needs),
-        rig_test(stream_calls_stand_apart_from_the_threads_order),
-        rig_test(a_manual_clock_has_one_series_for_all_calls),
-        rig_test(wrong_arguments_are_refused),
-        rig_test(a_signal_handler_may_mint_in_the_middle_of_a_call),
-        rig_test(closing_leaves_the_mark_at_the_last_id_of_any_stream),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

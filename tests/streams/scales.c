@@ -5,13 +5,11 @@
 static int64_t peek(sleet *gen, uint64_t key)
 {
     const sleet_stream *line = sleet_stream_for(gen, key);
-    return (int64_t)sleet_line_next(line, sleet_line_load, line->word, line->shape,
-                                    (uint64_t)sleet_boot_ns());
+    return (int64_t)sleet_line_next(line, line->word, line->shape, (uint64_t)sleet_boot_ns());
 }
 
-static void a_stream_that_was_quiet_for_a_minute_takes_the_quick_path(void **state)
+RIG_TEST(a_stream_that_was_quiet_for_a_minute_takes_the_quick_path)
 {
-    (void)state;
     static const char *const variants[] = {"streams=3", "order=strict", "streams=3 tick=1s",
                                            "streams=3 layout=sonyflake"};
     fake_time_detach(0);
@@ -32,10 +30,9 @@ static void a_stream_that_was_quiet_for_a_minute_takes_the_quick_path(void **sta
 }
 
 /* A busy machine may hold a round up, so one quick call is enough. */
-static void the_inline_path_mints_the_present_time_by_the_counter(void **state)
+RIG_TEST(the_inline_path_mints_the_present_time_by_the_counter)
 {
-    (void)state;
-    sleet *gen = rig_open("machine=9 streams=1 window=1h");
+    sleet *gen = rig_open("machine=9 window=1h");
     if (strcmp(rig_describe(gen).clock, "tsc") != 0) {
         sleet_close(gen);
         skip();
@@ -49,11 +46,10 @@ static void the_inline_path_mints_the_present_time_by_the_counter(void **state)
     sleet_close(gen);
 }
 
-static void the_inline_path_leaves_any_other_clock_to_the_library(void **state)
+RIG_TEST(the_inline_path_leaves_any_other_clock_to_the_library)
 {
-    (void)state;
     fake_time_detach(0);
-    sleet *gen = rig_open("machine=9 streams=1" STEPPED);
+    sleet *gen = rig_open("machine=9" STEPPED);
     sleet_stream *stream = sleet_stream_for(gen, 0);
     stream_next(gen, 0);
     assert_int_equal(sleet_line_load(&stream->shape) >> 8 & 255, SLEET_LINE_FORMAT_KERNEL);
@@ -70,9 +66,8 @@ static void sign(uint64_t *line)
         line[7] = (line[7] << 19 | line[7] >> 45) + line[order[i]];
 }
 
-static void the_lines_format_never_changes(void **state)
+RIG_TEST(the_lines_format_never_changes)
 {
-    (void)state;
 #if !defined(__x86_64__) && !defined(__aarch64__)
     skip();
 #endif
@@ -103,24 +98,45 @@ static void the_lines_format_never_changes(void **state)
     }
 }
 
-static void the_shared_word_steps_within_its_block_but_enters_no_tick(void **state)
+RIG_TEST(stream_0_has_the_lowest_spare_for_its_own)
 {
-    (void)state;
     fake_time_detach(0);
     sleet *gen = rig_open("machine=9" STEPPED);
     sleet_description about = rig_describe(gen);
-    for (int round = 0; round < 3; round++, rig_run(gen, 150 * MS)) {
-        assert_int_equal(peek(gen, 0), 0);
-        int64_t id = stream_next(gen, 0);
-        assert_int_equal(rig_parts(gen, id).sequence, about.lanes * about.block); /* a spare */
-        assert_int_equal(peek(gen, 0), id + 1);
+    stream_next(gen, 0);
+    for (int round = 0; round < 3; round++) {
+        rig_run(gen, 150 * MS);
+        while (sleet_try_next(gen) > 0)
+            continue;
+        int64_t foreseen = peek(gen, 0);
+        assert_int_equal(rig_parts(gen, foreseen).sequence, about.lanes * about.block);
+        assert_int_equal(stream_next(gen, 0), foreseen);
     }
     sleet_close(gen);
 }
 
-static void no_stream_gets_a_scale_until_it_is_above_the_floor(void **state)
+RIG_TEST(a_stream_takes_a_time_or_an_id_from_its_caller)
 {
-    (void)state;
+    fake_time_detach(0);
+    sleet *gen = rig_open("machine=9" STEPPED);
+    sleet_stream *stream = sleet_stream_for(gen, 0);
+    int64_t first = stream_next(gen, 0), first_ns = sleet_wall_ns(), tick = 1 << 22;
+    rig_run(gen, 50 * MS);
+    assert_int_equal(sleet_stream_next_at(gen, stream, first_ns + 7 * MS), first + 7 * tick);
+    assert_int_equal(sleet_stream_next_at(gen, stream, 0), first + 7 * tick + 1);
+    assert_int_equal(sleet_stream_next_at(gen, stream, first_ns + 60 * MS), first + 60 * tick);
+    assert_int_equal(sleet_stream_next_after(gen, stream, first + 70 * tick - 1),
+                     first + 70 * tick);
+    assert_int_equal(rig_parts(gen, first + 70 * tick).unix_ms, rig_wall_ms()); /* it has waited */
+    assert_int_equal(sleet_stream_next_at(gen, stream, first_ns + HOUR), SLEET_ECLOCK);
+    assert_int_equal(sleet_stream_next_after(gen, stream, INT64_MAX), SLEET_ECLOCK);
+    assert_int_equal(sleet_stream_next_at(gen, stream, -1), SLEET_EINVAL);
+    assert_int_equal(sleet_stream_next_after(gen, stream, -1), SLEET_EINVAL);
+    sleet_close(gen);
+}
+
+RIG_TEST(no_stream_gets_a_scale_until_it_is_above_the_floor)
+{
     fake_time_detach(0);
     sleet *gen = rig_open("machine=9 streams=2" STEPPED);
     stream_next(gen, 0);
@@ -141,11 +157,10 @@ static void no_stream_gets_a_scale_until_it_is_above_the_floor(void **state)
     sleet_close(gen);
 }
 
-static void the_fence_holds_for_streams(void **state)
+RIG_TEST(the_fence_holds_for_streams)
 {
-    (void)state;
     fake_time_detach(0);
-    for (int streams = 0; streams <= 1; streams++) {
+    for (int streams = 1; streams <= 2; streams++) {
         sleet *gen = rig_open("machine=9 window=100ms streams=%d" STEPPED, streams);
         rig_run(gen, 30 * MS);
         int64_t mark_ms = rig_node(9).mark_ms;
@@ -159,11 +174,10 @@ static void the_fence_holds_for_streams(void **state)
     }
 }
 
-static void max_skew_stalls_streams_at_once(void **state)
+RIG_TEST(max_skew_stalls_streams_at_once)
 {
-    (void)state;
     fake_time_detach(0);
-    for (int streams = 0; streams <= 1; streams++) {
+    for (int streams = 1; streams <= 2; streams++) {
         sleet *gen = rig_open("machine=9 max_skew=10ms streams=%d" STEPPED, streams);
         int64_t last = stream_next(gen, 0);
         fake_time_step_wall(-SECOND);
@@ -176,11 +190,10 @@ static void max_skew_stalls_streams_at_once(void **state)
     }
 }
 
-static void a_stream_follows_steps_of_the_clock(void **state)
+RIG_TEST(a_stream_follows_steps_of_the_clock)
 {
-    (void)state;
     fake_time_detach(0);
-    sleet *gen = rig_open("machine=9 streams=1" STEPPED);
+    sleet *gen = rig_open("machine=9" STEPPED);
     stream_next(gen, 0);
     fake_time_step_wall(60 * SECOND);
     rig_run(gen, 100 * MS);
@@ -197,20 +210,4 @@ static void a_stream_follows_steps_of_the_clock(void **state)
     }
     assert_int_equal(rig_parts(gen, peek(gen, 0)).unix_ms, rig_wall_ms());
     sleet_close(gen);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(a_stream_that_was_quiet_for_a_minute_takes_the_quick_path),
-        rig_test(the_inline_path_mints_the_present_time_by_the_counter),
-        rig_test(the_inline_path_leaves_any_other_clock_to_the_library),
-        rig_test(the_lines_format_never_changes),
-        rig_test(the_shared_word_steps_within_its_block_but_enters_no_tick),
-        rig_test(no_stream_gets_a_scale_until_it_is_above_the_floor),
-        rig_test(the_fence_holds_for_streams),
-        rig_test(max_skew_stalls_streams_at_once),
-        rig_test(a_stream_follows_steps_of_the_clock),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

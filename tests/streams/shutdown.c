@@ -29,12 +29,11 @@ static void assert_all_calls_fail(sleet *gen)
 }
 
 /* Time stands, so each quick path would still hold. */
-static void every_later_call_fails(void **state)
+RIG_TEST(every_later_call_fails)
 {
-    (void)state;
     fake_time_detach(0);
-    static const char *const variants[] = {"",           "streams=2",     "order=strict",
-                                           "commit=cas", "registry=none", "clock=manual"};
+    static const char *const variants[] = {"", "streams=2", "order=strict", "registry=none",
+                                           "clock=manual"};
     for (size_t i = 0; i < COUNT(variants); i++) {
         sleet *gen = rig_open(STEPPED "machine=%zu %s", i, variants[i]);
         sleet_set_time(gen, sleet_wall_ns());
@@ -58,9 +57,8 @@ static void fail_in_child(void *gen)
     assert_all_calls_fail(gen);
 }
 
-static void a_member_stops_and_the_others_go_on(void **state)
+SHARE_TEST(a_member_stops_and_the_others_go_on)
 {
-    (void)state;
     fake_time_detach(0);
     static const char *const variants[] = {STEPPED, "machine=10 streams=2" STEPPED};
     for (size_t i = 0; i < COUNT(variants); i++) {
@@ -89,24 +87,22 @@ static void a_member_stops_and_the_others_go_on(void **state)
     }
 }
 
-static void the_mark_is_lowered_only_if_every_used_word_is_sealed(void **state)
+RIG_TEST(the_mark_is_lowered_to_the_last_id)
 {
-    (void)state;
     fake_time_detach(0);
-    static const char *const variants[] = {"", "streams=2", "commit=cas", "order=strict"};
+    static const char *const variants[] = {"", "streams=2", "order=strict"};
     for (size_t i = 0; i < 2 * COUNT(variants); i++) {
         sleet *gen = rig_open("machine=9 %s" STEPPED, variants[i / 2]);
-        bool uses_lanes = i % 2, has_rseq = strcmp(rig_describe(gen).commit, "rseq") == 0;
+        bool uses_lanes = i % 2;
         assert_int_equal(sleet_warm(gen), 0);
         int64_t id = stream_next(gen, 1);
         rig_run(gen, 20 * MS);
         int64_t last_ms = rig_parts(gen, uses_lanes ? rig_next(gen) : id).unix_ms;
-        int64_t high_ms = rig_node(9).mark_ms;
         sleet_shutdown(gen);
         assert_int_equal(rig_node(9).state, SLEET_NODE_FREE);
-        assert_int_equal(rig_node(9).mark_ms, uses_lanes && has_rseq ? high_ms : last_ms);
+        assert_int_equal(rig_node(9).mark_ms, last_ms);
         sleet_close(gen);
-        assert_int_equal(rig_node(9).mark_ms, uses_lanes && has_rseq ? high_ms : last_ms);
+        assert_int_equal(rig_node(9).mark_ms, last_ms);
     }
 }
 
@@ -123,11 +119,10 @@ static void shut_down_later(void)
 
 /* The shutdown comes after each of the call's readings of the clock in turn: on a word's first use
  * and on its quick path, which has loaded the word by then. */
-static void a_call_that_is_overtaken_gets_no_id_above_the_mark(void **state)
+RIG_TEST(a_call_that_is_overtaken_gets_no_id_above_the_mark)
 {
-    (void)state;
     fake_time_detach(0);
-    static const char *const variants[] = {"", "streams=1", "commit=cas", "order=strict"};
+    static const char *const variants[] = {"", "streams=1", "order=strict"};
     for (size_t turn = 0; turn < 8 * COUNT(variants); turn++) {
         bool on_stream = turn & 1, is_warm = turn & 2;
         sleet *gen = overtaken = rig_open("machine=9 %s" STEPPED, variants[turn / 8]);
@@ -145,9 +140,8 @@ static void a_call_that_is_overtaken_gets_no_id_above_the_mark(void **state)
     }
 }
 
-static void a_waiting_call_ends(void **state)
+RIG_TEST(a_waiting_call_ends)
 {
-    (void)state;
     fake_time_detach(0);
     overtaken = rig_open("machine=9 timeout=1h" STEPPED);
     int64_t start_ns = sleet_wall_ns();
@@ -168,9 +162,8 @@ static size_t count_entries(const char *path)
     return count;
 }
 
-static void it_no_longer_counts_as_open(void **state)
+RIG_TEST(it_no_longer_counts_as_open)
 {
-    (void)state;
     enum { MANY = SLEET_GENERATORS_MAX + 8 };
     sleet *gens[MANY];
     sleet_close(rig_open("machine=9")); /* a sanitizer may start a thread with our first */
@@ -178,7 +171,7 @@ static void it_no_longer_counts_as_open(void **state)
     size_t descriptors = count_entries("/proc/self/fd"), threads = count_entries("/proc/self/task");
     int64_t last = 0;
     for (size_t i = 0; i < MANY; i++) {
-        gens[i] = rig_open("machine=9 window=1h open_timeout=1m commit=cas");
+        gens[i] = rig_open("machine=9 window=1h open_timeout=1m");
         assert_true(rig_next(gens[i]) > last);
         last = stream_next(gens[i], 0);
         sleet_shutdown(gens[i]);
@@ -223,11 +216,10 @@ static void *shut_down_too(void *gen)
     return NULL;
 }
 
-static void threads_that_mint_meanwhile_get_an_error(void **state)
+SHARE_TEST(threads_that_mint_meanwhile_get_an_error)
 {
-    (void)state;
-    static const char *const variants[] = {"streams=2", "streams=0 commit=cas",
-                                           "streams=2 commit=cas keeper=manual", "order=strict"};
+    static const char *const variants[] = {"streams=2", "", "streams=2 keeper=manual",
+                                           "order=strict"};
     enum { RACERS = 2 };
     static racer racers[RACERS];
     for (size_t turn = 0; turn < 4 * COUNT(variants); turn++) {
@@ -255,18 +247,4 @@ static void threads_that_mint_meanwhile_get_an_error(void **state)
                 assert_true(rig_parts(gen, racers[t].ids[i]).unix_ms <= node.mark_ms);
         sleet_close(gen);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rig_test(every_later_call_fails),
-        share_test(a_member_stops_and_the_others_go_on),
-        rig_test(the_mark_is_lowered_only_if_every_used_word_is_sealed),
-        rig_test(a_call_that_is_overtaken_gets_no_id_above_the_mark),
-        rig_test(a_waiting_call_ends),
-        rig_test(it_no_longer_counts_as_open),
-        share_test(threads_that_mint_meanwhile_get_an_error),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,17 +2,15 @@
 #ifndef TEST_STREAMS_RIG_H
 #define TEST_STREAMS_RIG_H
 
-#include <sleet_inline.h>
 #include <stdatomic.h>
 
 #include "api/generator.h"
 #include "core/share_rig.h"
-#include "lanes/streams.h"
 
 /* Fails the test unless it gets an ID. */
 static inline int64_t stream_next(sleet *gen, uint64_t key)
 {
-    int64_t id = sleet_stream_next_inline(gen, sleet_stream_for(gen, key));
+    int64_t id = sleet_stream_next(gen, sleet_stream_for(gen, key));
     if (id <= 0)
         fail_msg("no ID: %s (%s)", sleet_strerror((int)id), rig_stats(gen).last_error);
     return id;
@@ -23,24 +21,30 @@ static inline int64_t stream_try(sleet *gen, uint64_t key)
     return sleet_stream_try_next(gen, sleet_stream_for(gen, key));
 }
 
-enum { MIXED_MAX = 7 };
+enum { MIXED_MAX = 7, MIXED_KINDS = 7 };
 
 /* One of all the ways to mint on a stream, by `kind`. Returns how many IDs it wrote, or a code. */
 static inline int64_t mint_mixed(sleet *gen, sleet_stream *stream, uint64_t kind, int64_t *ids)
 {
-    switch (kind % 5) {
+    switch (kind % MIXED_KINDS) {
     case 0:
         return sleet_stream_next_batch(gen, stream, ids, MIXED_MAX);
     case 1:
         return sleet_stream_try_next_batch(gen, stream, ids, 3);
     case 2:
-        *ids = sleet_stream_next(gen, stream);
+        *ids = (sleet_stream_next)(gen, stream);
         break;
     case 3:
         *ids = sleet_stream_try_next(gen, stream);
         break;
+    case 4:
+        *ids = sleet_stream_next_at(gen, stream, sleet_wall_ns());
+        break;
+    case 5:
+        *ids = sleet_stream_next_after(gen, stream, 0);
+        break;
     default:
-        *ids = sleet_stream_next_inline(gen, stream);
+        *ids = sleet_stream_next(gen, stream);
     }
     return *ids < 0 ? *ids : 1;
 }

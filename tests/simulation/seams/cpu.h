@@ -1,5 +1,4 @@
 /* The simulated CPU, in the place of a folder of arch/. */
-#include "generic/thread.h"
 #include "seams/instructions.h"
 
 static inline uint64_t sleet_arch_counter(void)
@@ -22,23 +21,9 @@ static inline bool sleet_arch_counter_is_steady(void)
     return true;
 }
 
-static inline const char *sleet_arch_rseq_open(ptrdiff_t *area)
+static inline bool sleet_arch_has_cpu_register(void)
 {
-    *area = 0;
-    return instruction_has_rseq() ? NULL : "the simulated kernel has no rseq";
-}
-
-static inline uint32_t sleet_arch_rseq_cpu(ptrdiff_t area)
-{
-    (void)area;
-    return instruction_has_rseq() ? instruction_cpu() : UINT32_MAX;
-}
-
-static inline bool sleet_arch_rseq_cas(ptrdiff_t area, uint32_t cpu, uint64_t *word,
-                                       uint64_t expected, uint64_t desired)
-{
-    (void)area;
-    return instruction_rseq_swap(cpu, word, expected, desired);
+    return instruction_has_cpu_register();
 }
 
 static inline uint32_t sleet_arch_cpu(void)

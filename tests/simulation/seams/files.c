@@ -143,11 +143,11 @@ int __wrap_fcntl(int descriptor, int command, ...)
 void *__wrap_mmap(void *address, size_t size, int protection, int flags, int file, off_t offset)
 {
     void *pages = __real_mmap(address, size, protection, flags, file, offset);
-    bool is_stack = file < 0 && flags & MAP_STACK;
-    if (pages == MAP_FAILED || is_stack || !this_task || !this_task->process)
+    bool is_other = file < 0 && (flags & MAP_STACK || protection == PROT_NONE);
+    if (pages == MAP_FAILED || is_other || !this_task || !this_task->process)
         return pages;
     if (size >= sizeof(sleet_segment_start))
-        segments_note_mapping(pages, file);
+        segments_note_mapping(pages, size, file);
     else if (file >= 0)
         member_locks[process_number(this_task->process)] = pages;
     return pages;

@@ -10,9 +10,14 @@
 #include "segments.h"
 #include "tasks.h"
 
-bool instruction_has_rseq(void)
+bool instruction_has_cpu_register(void)
 {
-    return scenario.has_rseq;
+    return scenario.has_cpu_register;
+}
+
+uintptr_t instruction_caches(void)
+{
+    return (uintptr_t)sleet_caches_1;
 }
 
 uint64_t instruction_counter(void)
@@ -44,24 +49,6 @@ void instruction_store(uint64_t *word, uint64_t value)
     *word = value;
 }
 
-static bool holds(const uint64_t *word, uint64_t expected)
-{
-    if (*word != expected)
-        REACHED(RACE_LOST);
-    return *word == expected;
-}
-
-/* The point after it lies between the commit and the thread's note of its last ID. */
-static void commit(uint64_t *word, uint64_t desired)
-{
-    REQUIRE(desired > *word || desired == UINT64_MAX || segments_may_fall(word),
-            "words only rise: %" PRIu64 " replaces %" PRIu64, desired, *word);
-    REQUIRE(!this_task->call || !this_task->call->is_torn,
-            "latch: a call goes on from a snapshot that changed as it was read");
-    *word = desired;
-    point_pass();
-}
-
 bool instruction_swap(uint64_t *word, uint64_t expected, uint64_t desired)
 {
     point_pass();
@@ -70,27 +57,43 @@ bool instruction_swap(uint64_t *word, uint64_t expected, uint64_t desired)
     else
         segments_tempt_fate();
     segments_note_cas(word, *word == expected, desired);
-    if (!holds(word, expected))
+    if (*word != expected) {
+        REACHED(RACE_LOST);
         return false;
-    commit(word, desired);
+    }
+    REQUIRE(desired > *word || desired == UINT64_MAX || segments_may_fall(word),
+            "words only rise: %" PRIu64 " replaces %" PRIu64, desired, *word);
+    REQUIRE(!this_task->call || !this_task->call->is_torn,
+            "latch: a call goes on from a snapshot that changed as it was read");
+    *word = desired;
+    point_pass(); /* between the swap and the thread's note of its last ID */
     return true;
 }
 
-/* Not atomic: between the comparison and the store, other CPUs run on. */
-bool instruction_rseq_swap(uint32_t cpu, uint64_t *word, uint64_t expected, uint64_t desired)
+static uint64_t *cache_word(uintptr_t place)
 {
-    REQUIRE(scenario.has_rseq, "a restartable sequence on a kernel that has none");
-    point_pass();
-    if (this_task->cpu != cpu || !holds(word, expected))
-        return false;
-    uint64_t interruptions = this_task->interruptions;
-    process_tempt_shutdown();
-    point_pass();
-    if (this_task->interruptions != interruptions) {
-        REACHED(RSEQ_ABORT);
+    point_tempt_signal();
+    return (uint64_t *)place; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+uint64_t instruction_cache_load(uintptr_t place)
+{
+    return *cache_word(place);
+}
+
+void instruction_cache_store(uintptr_t place, uint64_t value)
+{
+    *cache_word(place) = value;
+}
+
+bool instruction_cache_swap(uintptr_t place, uint64_t expected, uint64_t desired)
+{
+    uint64_t *word = cache_word(place);
+    if (*word != expected) {
+        REACHED(RUN_INTERRUPTED);
         return false;
     }
-    REQUIRE(*word == expected, "rseq: another CPU wrote the word in the middle of a sequence");
-    commit(word, desired);
+    REACHED(RUN);
+    *word = desired;
     return true;
 }
