@@ -29,40 +29,6 @@ install(SCRIPT ${PROJECT_BINARY_DIR}/install-pkg-config.cmake)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME Unspecified)
 
-# ---- Man pages -----------------------------------------------------------------------------------
-
-# Every other name in a page's NAME section gets a page that points to it.
-function(sleet_install_man_page page)
-    cmake_path(GET page STEM title)
-    string(REGEX MATCH "[0-9]$" section ${page})
-    set(destination ${CMAKE_INSTALL_MANDIR}/man${section})
-    install(FILES ${page} DESTINATION ${destination})
-
-    file(READ ${page} text)
-    if(NOT section EQUAL 3 OR NOT text MATCHES "\\.SH NAME\n([^\\]*)\\\\-")
-        return()
-    endif()
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
-    string(REGEX MATCHALL "[a-z_]+" names ${CMAKE_MATCH_1})
-    list(REMOVE_ITEM names ${title})
-    foreach(name IN LISTS names)
-        file(CONFIGURE OUTPUT man/${name}.3 CONTENT ".so man3/${title}.3\n")
-        install(FILES ${PROJECT_BINARY_DIR}/man/${name}.3 DESTINATION ${destination})
-    endforeach()
-endfunction()
-
-file(GLOB pages CONFIGURE_DEPENDS docs/man/*.[1-8])
-foreach(page IN LISTS pages)
-    # A program's page goes only where the program does.
-    if(page MATCHES "/(sleet-bench|sleet-server)\\.[1-8]$")
-        if(TARGET ${CMAKE_MATCH_1})
-            sleet_install_man_page(${page})
-        endif()
-    elseif(SLEET_BUILD_COMMANDS OR NOT page MATCHES "\\.1$")
-        sleet_install_man_page(${page})
-    endif()
-endforeach()
-
 # ---- Shell completion ----------------------------------------------------------------------------
 
 if(SLEET_BUILD_COMMANDS)

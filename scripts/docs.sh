@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Rewrites the man pages and the generated tables of the manual. See docs/contributing.md.
+# Rewrites the generated tables of the manual. See docs/contributing.md.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 need build test
-targets="sleet_cli sleet_stress sleet-server sleet-bench" build build/docs -DSLEET_BUILD_TESTS=OFF
+targets=sleet_cli build build/docs -DSLEET_BUILD_TESTS=OFF
 python3 -B -m scripts.manual build/docs/bin

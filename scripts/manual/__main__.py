@@ -1,4 +1,4 @@
-"""Rewrites the generated parts of the manual. Run it from the repository's root."""
+"""Rewrites the generated tables of the manual. Run it from the repository's root."""
 
 import argparse
 import difflib
@@ -8,25 +8,16 @@ from pathlib import Path
 from . import commands, header, headline, tables
 from .markdown import fill
 
-MAN = Path("docs/man")
 
-
-def generate(programs: Path) -> dict[Path, str | None]:
-    """The text of each file; None for the page of a program that is not built."""
-    functions = header.Header(Path("core/include/sleet.h").read_text())
-    pages = commands.pages(programs)
-    pages.update(functions.pages() | tables.option_page())
+def generate(programs: Path) -> dict[Path, str]:
     regions = {
         "README.md": {"headline": headline.paragraph()},
         "docs/commands.md": {"commands": commands.table(programs)},
-        "docs/embedding.md": {"errors": functions.error_table()},
+        "docs/embedding.md": {"errors": header.Header().error_table()},
         "docs/monitoring.md": {"metrics": tables.metric_table()},
         "docs/options.md": {"options": tables.option_table()},
     }
-    files = {MAN / name: text for name, text in pages.items()}
-    for name, parts in regions.items():
-        files[Path(name)] = fill(Path(name), parts)
-    return files
+    return {Path(name): fill(Path(name), parts) for name, parts in regions.items()}
 
 
 def main() -> int:
@@ -35,11 +26,10 @@ def main() -> int:
     parser.add_argument("--check", action="store_true", help="only show what is stale")
     arguments = parser.parse_args()
 
-    files = dict.fromkeys(MAN.iterdir(), "") | generate(arguments.programs)
     stale = False
-    for path, text in sorted(files.items()):
-        found = path.read_text() if path.exists() else ""
-        if text is None or text == found:
+    for path, text in generate(arguments.programs).items():
+        found = path.read_text()
+        if text == found:
             continue
         if arguments.check:
             stale = True
@@ -47,12 +37,9 @@ def main() -> int:
             sys.stdout.writelines(
                 difflib.unified_diff(found.splitlines(True), text.splitlines(True), n=0)
             )
-        elif text:
+        else:
             print(f"wrote {path}")
             path.write_text(text)
-        else:
-            print(f"removed {path}")
-            path.unlink()
     return int(stale)
 
 

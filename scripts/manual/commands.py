@@ -6,7 +6,6 @@ from pathlib import Path
 
 from . import markdown, roff
 
-PROGRAMS = ("sleet-stress", "sleet-server", "sleet-bench")
 HELP_COLUMN = 30  # of common/help.c, which leaves a single space after a long flag
 
 
@@ -51,7 +50,8 @@ def subcommands(programs: Path) -> dict[str, str]:
     return {f"sleet {name}": job for name, job in Help(programs, "sleet").lists["Commands"]}
 
 
-def page(programs: Path, command: str, notes: dict[str, str]) -> str:
+def page(programs: Path, command: str, others: list[str]) -> str:
+    notes = markdown.sections(Path("docs/commands.md"))
     said = Help(programs, command)
     name = command.replace(" ", "-")
     options = [term.split()[0] for term, _ in said.lists.pop("Library options", [])]
@@ -68,7 +68,7 @@ def page(programs: Path, command: str, notes: dict[str, str]) -> str:
     related = ["sleet(1)"]
     if command == "sleet":
         parts["description"] = roff.from_markdown(notes[""])
-        related = [other.replace(" ", "-") + "(1)" for other in (*subcommands(programs), *PROGRAMS)]
+        related = [other.replace(" ", "-") + "(1)" for other in others if other != command]
     parts["notes"] = roff.from_markdown(notes.get(command, ""))
     if "Exit status:" not in parts["description"]:
         parts["exit status"] = roff.from_markdown(notes["Exit status"])
@@ -76,14 +76,9 @@ def page(programs: Path, command: str, notes: dict[str, str]) -> str:
     return roff.page(f"{name}.1", "--help and docs/commands.md", name, said.summary, parts)
 
 
-def pages(programs: Path) -> dict[str, str | None]:
-    notes = markdown.sections(Path("docs/commands.md"))
-    return {
-        command.replace(" ", "-") + ".1": (
-            page(programs, command, notes) if (programs / command.split()[0]).exists() else None
-        )
-        for command in ("sleet", *subcommands(programs), *PROGRAMS)
-    }
+def pages(programs: Path, names: list[str]) -> dict[str, str]:
+    commands = [*(subcommands(programs) if "sleet" in names else []), *names]
+    return {each.replace(" ", "-") + ".1": page(programs, each, commands) for each in commands}
 
 
 def table(programs: Path) -> str:

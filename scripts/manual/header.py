@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from . import roff
 from .markdown import table
@@ -38,7 +39,8 @@ def blocks(text: str) -> list[Block]:
 
 
 class Header:
-    def __init__(self, text: str) -> None:
+    def __init__(self) -> None:
+        text = Path("core/include/sleet.h").read_text()
         self.conventions = blocks(text)[0].comment.partition("\n\n")[2]
         body = text.partition("#pragma GCC visibility pop")[0].replace(" SLEET_DIRECT;", ";")
         pieces = re.split(r"^/\* ---- (.*?) -+ \*/$", body, flags=re.M)[1:]

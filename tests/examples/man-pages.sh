@@ -5,7 +5,10 @@ source "$SLEET_SOURCE/tests/support/script.sh"
 # shellcheck source=tests/examples/help.sh
 source "$SLEET_SOURCE/tests/examples/help.sh"
 
-pages=$SLEET_SOURCE/docs/man
+# All in one folder, without those that only lead to another.
+pages=$(mktemp -d)
+trap 'rm -rf "$pages"' EXIT
+find "$SLEET_BUILD/man" -type f ! -exec grep -q '^\.so ' {} \; -exec cp {} "$pages" \;
 header=$SLEET_SOURCE/core/include/sleet.h
 
 # Plain text on lines so long that no word is broken.
@@ -22,7 +25,7 @@ mentions() {
     done
 }
 
-# The pages that list the function under NAME, which is where the installed links come from.
+# The pages that list the function under NAME.
 page_of() {
     grep -A1 '^\.SH NAME' "$pages"/*.3 | sed 's/ \\- .*//' | grep -E -- "(\.3-|, )$1(,|\$)" |
         sed 's/\.3-.*/.3/'

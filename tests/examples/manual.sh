@@ -16,23 +16,19 @@ test_generated_files_are_up_to_date() {
     is_up_to_date
 }
 
-# stale_after FILE SED_SCRIPT GENERATED_FILE...
+# stale_after FILE SED_SCRIPT GENERATED_FILE
 stale_after() {
-    local generated
     sed -i "$2" "$1"
     run 1 is_up_to_date
-    for generated in "${@:3}"; do
-        contains out "$generated is stale"
-    done
+    contains out "$3 is stale"
     cp "$SLEET_SOURCE/$1" "$1"
 }
 
 test_a_change_to_any_source_is_noticed() {
     cp -R "$SLEET_SOURCE"/{README.md,core,docs,scripts} .
-    stale_after core/include/sleet.h 's/A wrong option/A bad option/' docs/{embedding.md,man/sleet_open.3}
-    stale_after core/options/table.c 's/Up to 63/Up to 64/' docs/{options.md,man/sleet-options.7}
+    stale_after core/include/sleet.h 's/A wrong option/A bad option/' docs/embedding.md
+    stale_after core/options/table.c 's/Up to 63/Up to 64/' docs/options.md
     stale_after core/api/metrics.c 's/CPUs served/Lanes/' docs/monitoring.md
-    stale_after docs/man/sleet-next.1 '/count/d' docs/man/sleet-next.1
     stale_after docs/performance.md '/begin host/{n;s/^/Another /}' README.md
 }
 
