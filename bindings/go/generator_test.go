@@ -146,7 +146,7 @@ func TestThePlainCallsAreStreamZeros(t *testing.T) {
 }
 
 func TestMintingAllocatesNothingAndSeldomCallsC(t *testing.T) {
-	for _, streams := range []string{" streams=0", " streams=2"} {
+	for _, streams := range []string{"", " streams=2"} {
 		ids := open(t, wide+streams)
 		if count := testing.AllocsPerRun(1000, func() { must(ids.Stream(5).Next()) }); count != 0 {
 			t.Errorf("%v allocations a call", count)

@@ -170,7 +170,7 @@ class Streams(Case):
     def test_each_key_rises_across_cpus(self):
         cpus = os.sched_getaffinity(0)
         self.addCleanup(os.sched_setaffinity, 0, cpus)
-        for count in (0, 4):
+        for count in (1, 4):
             gen = self.open(machine=count, streams=count)
             self.assertEqual(gen.describe()["streams"], count)
             ids = [[], []]

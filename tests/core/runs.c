@@ -213,6 +213,7 @@ SHARE_TEST(after_a_quiet_second_the_caller_mints_by_itself)
 
 #if defined(__x86_64__) && !defined(SLEET_THREAD_SANITIZER) && !defined(__SANITIZE_ADDRESS__)
 static sleet *shared_gen;
+#ifdef __GLIBC__ /* musl has no swapcontext */
 static ucontext_t fiber, home;
 static int64_t fibers_ids[2];
 
@@ -246,6 +247,7 @@ RIG_TEST(a_fiber_that_moves_leaves_the_run_with_the_thread)
     assert_true(fibers_ids[1] > 0 && fibers_ids[1] != last + 2);
     sleet_close(shared_gen);
 }
+#endif
 
 enum { STEPPED_CALLS = 1500, TRAP_FLAG = 0x100 };
 static int64_t minted[20 * STEPPED_CALLS];

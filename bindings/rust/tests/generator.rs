@@ -36,7 +36,7 @@ fn eventually(mut holds: impl FnMut() -> bool) {
 
 #[test]
 fn streams_and_threads_rise_and_never_repeat() {
-    for options in ["streams=0", "streams=3"] {
+    for options in ["streams=1", "streams=3"] {
         let registry = Registry::new(options);
         let ids = registry.open(options).unwrap();
         let streams = [0, 1, 2].map(|key| (ids.stream(key), AtomicI64::new(0)));
