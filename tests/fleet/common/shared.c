@@ -60,7 +60,7 @@ static void *race(void *argument)
     *lowered = join(store, 8, 2, 1) < 0;
     for (int64_t round = 0; round < ROUNDS; round++) {
         int64_t mark_ms = 1000 * (index + 1) + round * (index + 1) * 300;
-        *lowered += extend(store, mark_ms) != 0 || join(reader, 8, 2, 1) < mark_ms;
+        *lowered += extend_until_answered(store, mark_ms) != 0 || join(reader, 8, 2, 1) < mark_ms;
         tested->release(reader, SLEET_KEEP_MARK);
     }
     finish(store);

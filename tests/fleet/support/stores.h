@@ -34,7 +34,7 @@ int64_t join(sleet_store *store, int64_t machine, int64_t machines, int number);
 enum { JOINER_PID = 43 };
 
 int extend(sleet_store *store, int64_t mark_ms);
-/* For a window so short that a busy server may outlast one call. */
+/* For where a busy server, or another holder's lock, may outlast one call. */
 int extend_until_answered(sleet_store *store, int64_t mark_ms);
 int reserve(sleet_store *store, int64_t machine, sleet_node_state state, int64_t mark_ms);
 int backfill(sleet_store *store, int64_t machine, int64_t below_ms, int64_t mark_ms);
