@@ -28,6 +28,11 @@ can_record $event || die "perf cannot record: it needs root, or kernel.perf_even
 # The odd frequency stays out of step with the ticks.
 perf record --quiet --no-buildid-cache --event $event --freq 4999 --call-graph fp --output $data \
     -- build/profile/bin/sleet-bench --benchmark_filter='^rate/next/threads:1/' --duration=3 "$@"
-perf report --input $data --stdio --no-children --sort dso,symbol --percent-limit 1 \
-    --call-graph folded,1,caller | sed -E '/^(#|$)/d; s/ +- +- *$//'
-say "for single instructions: perf annotate --input $data sleet_next"
+report() {
+    say "by $1"
+    perf report --input $data --stdio --no-children --sort "$2" --percent-limit 1 --call-graph none |
+        sed -E '/^(#|$)/d; s/ +- +- *$//'
+}
+report "source file; sleet_inline.h is the quick path" dso,srcfile
+report symbol dso,symbol
+say "for single instructions: perf annotate --input $data"

@@ -35,12 +35,16 @@ test_a_quiet_call_follows_a_second_of_sleep() {
     equal "$(field '[.samples, .real_time >= 1000, .time_unit]')" '[1,true,"ms"]'
 }
 
-# A lost race would add a swap, and it has no rival.
-test_the_textbook_generator_has_one_locked_instruction_for_each_id() {
+# Counts, not times. The textbook generator's is known, and so checks the counting.
+test_a_burst_has_at_most_one_locked_instruction_in_eight_ids() {
+    grep -q '^CMAKE_BUILD_TYPE:.*=Rel' "$SLEET_BUILD/CMakeCache.txt" || skip "not optimized"
     [[ $(sleet-bench --benchmark_list_tests) == *locked/* && ! $SLEET_SANITIZE ]] ||
         skip "it steps through plain x86-64 code"
     bench 0 '^locked/textbook/'
     equal "$(field .locked_per_id)" 1
+    [[ $(sleet info --json | jq -r .clock) == tsc ]] || skip "runs need the cycle counter"
+    bench 0 '^locked/next/'
+    equal "$(field '.locked_per_id | . > 0 and . <= 1 / 8')" true
 }
 
 test_waiting_for_the_cap_fails_the_run() {
