@@ -28,6 +28,8 @@ add_library(sleet_fleet_support STATIC ${suites}
     support/cluster.c support/detour.c support/holders.c support/hosts.c support/proxy.c
     support/stores.c)
 target_link_libraries(sleet_fleet_support PUBLIC sleet_test_support sleet_static sleet_module_base)
+# A sanitizer makes the dlopen of a module itself, and so follows only the older kind of run path.
+target_link_options(sleet_fleet_support INTERFACE LINKER:--disable-new-dtags)
 target_compile_definitions(sleet_fleet_support PRIVATE HOLDER_PROGRAM="$<TARGET_FILE:fleet_holder>")
 
 sleet_add_test(store_contract directory_test.c LIBRARIES sleet_fleet_support)

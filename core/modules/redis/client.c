@@ -130,18 +130,21 @@ static sleet_link_state wait_or_fail(sleet_database *database, connection *link)
     database->events = BIO_should_read(link->stream) ? POLLIN : POLLOUT;
     if (BIO_should_retry(link->stream))
         return SLEET_LINK_WAITING;
-    SSL *session = NULL;
     const char *failure = last_failure();
-    bool has_tls = ((redis_client *)database)->has_tls;
-    if (has_tls && BIO_get_ssl(link->stream, &session) > 0 &&
-        SSL_get_verify_result(session) != X509_V_OK)
+    SSL *session = NULL;
+    if (((redis_client *)database)->has_tls)
+        BIO_get_ssl(link->stream, &session);
+    if (session && SSL_get_verify_result(session) != X509_V_OK)
         return sleet_link_fail(database, SLEET_LINK_REFUSED, "its certificate is not trusted: %s",
                                X509_verify_cert_error_string(SSL_get_verify_result(session)));
     bool has_sent = BIO_number_written(link->stream) > 0;
     database->has_asked &= has_sent;
-    const char *hint = has_tls ? "; does it need redis_cert?" : "; does it need rediss://?";
+    /* For these two mistakes, a server may hang up without a word. */
+    const char *hint = session && SSL_get_peer_cert_chain(session) ? "; does it need redis_cert?"
+                       : has_sent                                  ? "; does it need rediss://?"
+                                                                   : "";
     return sleet_link_fail(database, SLEET_LINK_BROKEN, "%s%s", failure,
-                           has_sent && BIO_number_read(link->stream) == 0 ? hint : "");
+                           BIO_number_read(link->stream) == 0 ? hint : "");
 }
 
 static sleet_link_state refuse(sleet_database *database, const char *said)
