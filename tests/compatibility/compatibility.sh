@@ -60,9 +60,26 @@ test_functions_keep_their_versions() {
     equal "$(comm -23 released exported)" ""
 }
 
+# inline_code_ends_with STATUS HEADERS
+inline_code_ends_with() {
+    build "$SLEET_SOURCE/tests/compatibility/inline.c" inline "$2"
+    run "$1" ./inline
+}
+
 test_the_releases_inline_code_mints_rightly() {
-    build "$SLEET_SOURCE/tests/compatibility/inline.c" inline "$release/core/include"
-    ./inline
+    inline_code_ends_with 0 "$release/core/include"
+}
+
+# As if the header had been a release's that misreads a stream's line: first under today's number
+# for the line's format, and then under another.
+test_inline_code_is_safe_only_by_the_lines_format() {
+    [[ $(sleet info --json | jq -r .clock) == tsc ]] || skip "the inline code needs the counter"
+    cp "$SLEET_SOURCE"/core/include/*.h .
+    inline_code_ends_with 0 .
+    sed -i 's/: (int64_t)id;/: (int64_t)id ^ 4096;/' sleet_inline.h
+    inline_code_ends_with 1 .
+    sed -i 's/SLEET_LINE_FORMAT = [0-9]*/SLEET_LINE_FORMAT = 255/' sleet_inline.h
+    inline_code_ends_with 0 .
 }
 
 # samples_in TREE: their checksums, since a sample may move. A segment is no stored data.

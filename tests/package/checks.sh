@@ -234,7 +234,7 @@ test_deb_depends_on_what_it_loads() {
 # ---- The library as a binary ---------------------------------------------------------------------
 
 declared_functions() {
-    cc -E -P "$prefix/include/sleet.h" | grep -oP '\bsleet_\w+(?=\()' | sort
+    cc -E -P -DSLEET_NO_INLINE "$prefix/include/sleet.h" | grep -oP '\bsleet_\w+(?=\()' | sort
 }
 
 test_header_stands_alone() {
@@ -260,7 +260,8 @@ test_links_only_its_dependencies() {
 test_exports_are_the_headers() {
     nm --dynamic --defined-only "$prefix/lib/libsleet.so" | awk '$2 != "A" {print $3}' >exported
     equal "$(grep -v '@@SLEET_' exported)" ""
-    diff <(declared_functions) <(cut -d@ -f1 exported | sort)
+    # Besides the functions, only the threads' caches, which the inline code reaches.
+    diff <(declared_functions) <(cut -d@ -f1 exported | grep -vxE 'sleet_cache(_owner)?s_[0-9]+' | sort)
 }
 
 # _.stapsdt.base is the USDT probes' anchor, of which the linker keeps one for a whole program.
@@ -273,24 +274,6 @@ test_static_globals_have_our_prefix() {
 test_thread_outlives_dlclose() {
     cc -pthread -I "$prefix/include" "$here/unload.c" -o unload -ldl
     mints ./unload "$prefix/lib/libsleet.so.0"
-}
-
-# run_inline STATUS DIRECTORY: a program that was built with that directory's sleet_inline.h.
-run_inline() {
-    cc -O2 -I "$2" -I "$prefix/include" "$here/../compatibility/inline.c" -o inline \
-        -L "$prefix/lib" -lsleet
-    LD_LIBRARY_PATH=$prefix/lib run "$1" ./inline
-}
-
-# As if the header had been a release's that misreads the line: first under today's number for the
-# line's format, and then under another.
-test_inline_code_is_safe_only_by_the_lines_format() {
-    [[ $(sleet info --json | jq -r .clock) == tsc ]] || skip "the inline code needs the counter"
-    run_inline 0 "$prefix/include"
-    sed 's/return (int64_t)id/& ^ 4096/' "$prefix/include/sleet_inline.h" >sleet_inline.h
-    run_inline 1 .
-    sed -i 's/SLEET_LINE_FORMAT = [0-9]*/SLEET_LINE_FORMAT = 255/' sleet_inline.h
-    run_inline 0 .
 }
 
 run_tests
