@@ -162,3 +162,8 @@ int sleet_explain(sleet *gen, int code, sleet_error *error)
     }
     return sleet_fail(error, code, "%s", cause ? cause : sleet_strerror(code));
 }
+
+const char *sleet_version(void)
+{
+    return SLEET_VERSION;
+}

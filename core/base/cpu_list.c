@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/sysfs.h"
+#include "base/descriptor.h"
 
 static bool take_cpu(const char **text, unsigned long *cpu)
 {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/fork.h"
@@ -39,4 +40,21 @@ int sleet_open_at(int directory, const char *name, int flags, mode_t mode)
     int descriptor = openat(directory, name, flags | O_CLOEXEC, mode);
     sleet_release_stdio_fds(reserved);
     return descriptor;
+}
+
+void sleet_sysfs_read_all(const char *path, char *text, size_t size)
+{
+    *text = '\0';
+    int file = sleet_open_at(AT_FDCWD, path, O_RDONLY, 0);
+    if (file < 0)
+        return;
+    ssize_t length = read(file, text, size - 1);
+    close(file);
+    text[length > 0 ? length : 0] = '\0';
+}
+
+void sleet_sysfs_read(const char *path, char *line, size_t size)
+{
+    sleet_sysfs_read_all(path, line, size);
+    line[strcspn(line, "\n")] = '\0';
 }

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/descriptor.h"
 #include "base/fork.h"
-#include "base/sysfs.h"
 
 /* A pause that overran by more than this was not waiting: the process was stopped. */
 #define OVERRUN_NS (50 * SLEET_MS_NS)

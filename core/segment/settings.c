@@ -6,8 +6,9 @@
 #include <stdlib.h>
 
 #include "base/cpu_list.h"
+#include "base/descriptor.h"
 #include "base/error.h"
-#include "base/sysfs.h"
+#include "base/system_clock.h"
 
 #define BOOT_ID "/proc/sys/kernel/random/boot_id"
 
@@ -102,4 +103,131 @@ int sleet_settings_compare(const sleet_segment_header *theirs, const sleet_segme
         return refuse("clock=", theirs->uses_counter ? "tsc" : "kernel",
                       theirs->uses_counter ? "kernel" : "tsc", error);
     return compare_offsets(theirs->boot_offset, ours->boot_offset, error);
+}
+
+/* ---- The segment's contents ------------------------------------------------------------------ */
+
+static bool within(int64_t value, int64_t lowest, int64_t highest)
+{
+    return lowest <= value && value <= highest;
+}
+
+static bool claim_is_sound(const sleet_keeper_state *state, const sleet_options *options)
+{
+    const sleet_layout *layout = &options->layout;
+    const sleet_fence *fence = &state->snapshot.fence;
+    if (!state->claims)
+        return !state->has_claim && !fence->mark && !fence->floor && !state->asked_ms;
+    return state->has_claim <= 1 && state->claims < INT64_MAX &&
+           within(state->datacenter, 0, layout->info.datacenters - 1) &&
+           within(state->machine, 0, layout->info.machines - options->machines) &&
+           (options->datacenter < 0 || state->datacenter == options->datacenter) &&
+           (options->machine < 0 || state->machine == options->machine) &&
+           fence->node == sleet_layout_node(layout, state->datacenter, state->machine) &&
+           within(fence->floor, 0, layout->last_tick) &&
+           within(fence->mark, 0, layout->last_tick) &&
+           within(fence->last_tick, -2, layout->last_tick) &&
+           within(state->found_ms, 0, state->asked_ms) &&
+           fence->mark <= sleet_max(sleet_layout_tick_at(layout, state->asked_ms), fence->floor);
+}
+
+/* Each time is one that the keeper can calculate with. */
+static bool clock_is_sound(const sleet_keeper_state *state, const sleet_segment_header *header,
+                           const sleet_options *options)
+{
+    const sleet_timeline *timeline = &state->timeline;
+    const int64_t latest_ns = INT64_C(9100000000) * SLEET_SECOND_NS, longest_ns = INT64_MAX / 8;
+    if (!sleet_state_is_started(state))
+        return !state->claims && !timeline->max_skew_ns;
+    return timeline->max_skew_ns == options->max_skew_ns && timeline->stall <= SLEET_WALL_AHEAD &&
+           timeline->end_ms == options->layout.info.end_ms &&
+           within(timeline->behind_since_ns, 0, timeline->map.boot_ns) &&
+           state->calibration.wanted == header->uses_counter &&
+           within(timeline->map.boot_ns, 0, longest_ns) &&
+           within(timeline->map.time_ns, 0, latest_ns) &&
+           within(timeline->map.lead_ns, 0, latest_ns) && within(timeline->now_ns, 0, latest_ns) &&
+           within(timeline->wall_ns, 0, latest_ns) &&
+           within(state->keeping_since_ns, 0, longest_ns) &&
+           within(state->next_extension_ns, 0, longest_ns) &&
+           within(state->extension_took_ns, 0, longest_ns) &&
+           memcmp(&state->snapshot.map, &timeline->map, sizeof timeline->map) == 0 &&
+           memcmp(&state->snapshot.scale, &state->calibration.scale, sizeof(sleet_counter_scale)) ==
+               0 &&
+           (state->snapshot.fence.refusal == 0) == (state->has_claim && !timeline->stall) &&
+           within(state->snapshot.fence.since, -1,
+                  latest_ns / SLEET_MS_NS / options->layout.info.tick_ms);
+}
+
+/* Every stream has a word. Every CPU in the table has its lane, and no other CPU has one. */
+static bool lanes_are_sound(const sleet_segment *segment, const sleet_lanes *lanes)
+{
+    const sleet_segment_header *header = &segment->start->header;
+    const sleet_lane *table =
+        (const void *)((const char *)segment->start + sleet_segment_table_offset(header));
+    for (uint32_t i = 0; i < lanes->stream_count; i++) {
+        uint64_t word = sleet_arch_load(&lanes->streams[i].line.word);
+        if (word == SLEET_WORD_FORKED || word == SLEET_WORD_SEALED)
+            return false;
+    }
+    uint32_t found = 0;
+    for (uint32_t cpu = 0; cpu < lanes->cpu_limit; cpu++) {
+        const sleet_lane_state *lane = sleet_lane_of(lanes, cpu);
+        uint64_t word = sleet_arch_load(&lane->line.word);
+        if (word == SLEET_WORD_NO_LANE)
+            continue;
+        if (word == SLEET_WORD_FORKED || lane->sub_id >= header->lane_count ||
+            table[lane->sub_id].cpu != (int)cpu)
+            return false;
+        found++;
+    }
+    return found == header->lane_count &&
+           sleet_arch_load(&lanes->shared->lane.line.word) != SLEET_WORD_FORKED;
+}
+
+/* An ID under the present claim has one of its machine IDs. */
+static bool id_is_sound(uint64_t id, const sleet_keeper_state *state, const sleet_options *options)
+{
+    const sleet_fence *fence = &state->snapshot.fence;
+    uint64_t tick = id >> options->layout.shift[SLEET_FIELD_TIME];
+    sleet_parts parts;
+    return tick <= (uint64_t)fence->mark &&
+           (tick <= (uint64_t)fence->floor ||
+            (sleet_decode(&options->layout, (int64_t)id, &parts) == 0 &&
+             parts.datacenter == state->datacenter &&
+             within(parts.machine - state->machine, 0, options->machines - 1)));
+}
+
+int sleet_segment_check(const sleet_segment *segment, const sleet_options *options,
+                        int64_t window_ns, sleet_error *why)
+{
+    /* The words first: the state that is read after them covers all that they hold. */
+    sleet_lanes lanes = sleet_segment_lanes(segment);
+    uint64_t last_id = sleet_lanes_last_id(&lanes);
+    uint64_t spares_tick =
+        sleet_arch_load(&lanes.shared->spares) >> options->layout.shift[SLEET_FIELD_TIME];
+    sleet_arch_acquire(); /* pairs with the release before the mark was published */
+    sleet_keeper_state state;
+    sleet_latch_read(&segment->start->latch, &state, sizeof state);
+    const sleet_fence *fence = &state.snapshot.fence;
+    if (sleet_arch_load(&segment->start->members) > SLEET_MEMBERS_MAX ||
+        !claim_is_sound(&state, options) ||
+        !clock_is_sound(&state, &segment->start->header, options) ||
+        !lanes_are_sound(segment, &lanes) || !id_is_sound(last_id, &state, options) ||
+        spares_tick > (uint64_t)fence->mark)
+        return sleet_fail(why, SLEET_EIO,
+                          "it is damaged; stop all of its members, and the next open replaces it");
+    if (!state.claims)
+        return 0;
+
+    int64_t tick = sleet_max(sleet_max(fence->mark, fence->floor), fence->since);
+    int64_t marked_ms =
+        sleet_layout_tick_start_ms(&options->layout, tick) - window_ns / SLEET_MS_NS;
+    int64_t ahead_ms = sleet_max(marked_ms, sleet_state_now_ns(&state) / SLEET_MS_NS) -
+                       sleet_wall_ns() / SLEET_MS_NS;
+    /* A new segment asks the registry afresh where the layout ends. */
+    bool has_ended = sleet_layout_tick_at(&options->layout, sleet_state_now_ns(&state) /
+                                                                SLEET_MS_NS) > fence->last_tick;
+    return has_ended || ahead_ms > SLEET_FAR_AHEAD_NS / SLEET_MS_NS
+               ? sleet_fail(why, SLEET_ECLOCK, "its time is far ahead, or has run out")
+               : 0;
 }

@@ -14,9 +14,8 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
-#include "base/rights.h"
+#include "base/handle.h"
 #include "base/system_clock.h"
-#include "segment/health.h"
 #include "segment/members.h"
 #include "segment/settings.h"
 

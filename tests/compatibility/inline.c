@@ -19,7 +19,8 @@ static int take_turns(const char *options)
     int status = 0;
     for (int i = 0; i < 100000 && status == 0; i++) {
         int64_t asked_s = time(NULL);
-        int64_t id = i % 3 ? sleet_stream_next_inline(gen, stream) : (sleet_stream_next)(gen, stream);
+        int64_t id =
+            i % 3 ? sleet_stream_next_inline(gen, stream) : (sleet_stream_next)(gen, stream);
         sleet_parts parts;
         status = id <= last || sleet_decode(sleet_layout_of(gen), id, &parts) != 0 ||
                  parts.machine != 9 || parts.unix_ms / 1000 < asked_s - 1 ||

@@ -20,7 +20,6 @@
 /* Each test starts with real clocks, a sound disk, all its CPUs and an empty $SLEET_REGISTRY. */
 int rig_setup(void **state);
 #define RIG_TEST(name) TEST_WITH(name, rig_setup, NULL)
-#define rig_test(test) cmocka_unit_test_setup(test, rig_setup)
 
 /* The registry's directory, and a file in it. The second lasts until the next call. */
 const char *rig_registry(void);

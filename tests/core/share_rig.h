@@ -8,7 +8,6 @@
 int share_setup(void **state);
 int share_teardown(void **state);
 #define SHARE_TEST(name) TEST_WITH(name, share_setup, share_teardown)
-#define share_test(test) cmocka_unit_test_setup_teardown(test, share_setup, share_teardown)
 
 /* A test's directory on tmpfs. */
 extern char share_directory[64];

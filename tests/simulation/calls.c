@@ -7,7 +7,6 @@
 #include "hindrances.h"
 #include "journal.h"
 #include "ledger.h"
-#include "punctuality.h"
 
 enum { BATCH_MAX = 300, POINTS_MAX = 200000 };
 

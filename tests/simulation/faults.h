@@ -1,4 +1,5 @@
-/* The faults that strike the whole host, or a whole process, at one instant. */
+/* The faults that strike the whole host, or a whole process, at one instant, and people's
+ * accidents. */
 #ifndef SIMULATION_FAULTS_H
 #define SIMULATION_FAULTS_H
 
@@ -24,5 +25,16 @@ int64_t faults_draw_delay_ns(int64_t shortest_ns);
 
 /* When the last such delay ends, in true time. */
 int64_t faults_last_delay_end_ns(void);
+
+/* Deletes a record or the whole registry, or moves it away to be put back later. */
+void accidents_remove(void);
+
+/* Puts back what was moved away, over whatever has taken its place. */
+void accidents_put_back(void);
+
+/* Clones a process with a private claim. Two copies of the library's memory cannot live in one
+ * simulator, so the clone is only what the registry sees of it: it extends one record as the
+ * original would, until it finds another's write. */
+void accidents_clone(void);
 
 #endif

@@ -1,9 +1,10 @@
-/* Every ID and every claim of a run: checks uniqueness and the fence.
+/* Every ID and every claim of a run: checks uniqueness, the fence and the time that IDs bear.
  *
  * Floors and marks come from the simulated disk, never from what the library believes. */
 #ifndef SIMULATION_LEDGER_H
 #define SIMULATION_LEDGER_H
 
+#include "base/common.h"
 #include "process.h"
 
 /* Of one machine ID. */
@@ -47,5 +48,9 @@ void ledger_enter_fence(const life *writer, int64_t from_id, int64_t to_id);
 
 /* At the instant when the ID is returned. */
 void ledger_enter(const life *minter, int64_t id);
+
+/* For the first and the last ID of a call that began at `start_ns` and has just returned.
+ * `earlier` is the highest that its generator had returned by then, or 0. */
+void punctuality_check(int64_t earlier, int64_t first, int64_t last, int64_t start_ns);
 
 #endif

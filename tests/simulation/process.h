@@ -83,4 +83,10 @@ void process_start_maintaining(process *host);
 int process_open(const life *plan, sleet_error *error);
 void process_close(void);
 
+/* A life that has yet to be opened. Once faults have stopped, one whose opening must succeed. */
+life plan_draw(void);
+
+/* The same options once more. */
+life plan_again(const life *former);
+
 #endif

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/rights.h"
+#include "base/handle.h"
 
 int sleet_file_open(sleet_handle *file, const sleet_folder *folder, const char *name, int flags,
                     sleet_error *error)
