@@ -22,15 +22,15 @@ static const cli_flag flags[] = {
     {0},
 };
 
-/* A service's options would have the summary claim the service's machine ID, or write a layout of
+/* A service's options would have a run claim the service's machine ID, or write a layout of
  * the benchmarks into its new registry, which would then refuse the service for good. */
-static bool names_a_service(const char *options)
+static bool names_a_service(const char *options, bool summary)
 {
+    char text[128];
+    snprintf(text, sizeof text, "(^|[[:space:]])(registry|share%s)[[:space:]]*=",
+             summary ? "|layout|epoch|tick|datacenter|machines?" : "");
     regex_t pattern;
-    if (regcomp(
-            &pattern,
-            "(^|[[:space:]])(registry|share|layout|epoch|tick|datacenter|machines?)[[:space:]]*=",
-            REG_EXTENDED | REG_NOSUB) != 0)
+    if (regcomp(&pattern, text, REG_EXTENDED | REG_NOSUB) != 0)
         return true;
     bool found = regexec(&pattern, options, 0, NULL, 0) == 0;
     regfree(&pattern);
@@ -65,11 +65,11 @@ static int read_flags(const cli_arguments *arguments, bool summary)
     if (summary && has_benchmark_flags)
         return cli_fail(CLI_USAGE, "the summary picks its own benchmarks, so it takes none of "
                                    "Google Benchmark's flags");
-    if (summary && names_a_service(bench_given.options))
-        return cli_fail(CLI_USAGE,
-                        "the summary has a registry and layouts of its own, so leave out the "
-                        "options registry, share, layout, epoch, tick, datacenter, machine and "
-                        "machines");
+    if (names_a_service(bench_given.options, summary))
+        return cli_fail(CLI_USAGE, "a run has a registry and layouts of its own, so leave out %s",
+                        summary ? "registry, share, layout, epoch, tick, datacenter, machine and "
+                                  "machines"
+                                : "registry and share");
     if (!summary && (cli_value(arguments, "limit") || cli_value(arguments, "processes")))
         return cli_fail(CLI_USAGE, "--limit and --processes need --summary; single benchmarks take "
                                    "--duration and --benchmark_repetitions");

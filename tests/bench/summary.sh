@@ -81,6 +81,7 @@ test_a_services_options_are_refused_before_they_can_lock_it_out() {
         contains err "has a registry and layouts of its own"
     done
     run 2 sleet-bench --summary "${short[@]}" --registry orders
+    run 2 sleet-bench --benchmark_filter=warm/next/ --options=registry=orders
     run 0 sleet next --registry orders --machine 9
 }
 
