@@ -221,14 +221,15 @@ const sleet_option_row sleet_option_table[] = {
     /* The presets are `twitter`, `discord`, `sonyflake`, `instagram`, `mastodon`, `tsid`, `baidu` and
      * `js53`. A list of fields goes from the high bits to the low. It starts with `time`, and has
      * `sequence` and up to two fields that name the node. Such a layout has Twitter's epoch and
-     * tick unless you give others. A registry serves one layout, epoch and tick, and refuses
-     * others. */
+     * tick unless you give others. A named directory or a server refuses a second layout, epoch or
+     * tick, but `local` starts a new registry for each. */
     {{"layout", "NAME|FIELDS", "twitter", "a preset, or fields such as time:41,machine:2,sequence:20", LAYOUT},
      read_text, AT(layout_text)},
-    /* It must be in the past. A number that looks like seconds is refused. */
+    /* It must be in the past. A number that looks like seconds is refused. Changing it can repeat
+     * earlier IDs, and `local` does not notice: make any change with `sleet migrate`. */
     {{"epoch", "TIME", "the layout's", "when time starts, in Unix ms or RFC 3339", LAYOUT},
      read_epoch, AT(epoch_ms)},
-    /* Whole milliseconds, from `1ms` to `1h`. */
+    /* Whole milliseconds, from `1ms` to `1h`. Like the epoch, change it only with `sleet migrate`. */
     {{"tick", "DURATION", "the layout's", "what the time field counts", LAYOUT},
      read_tick, AT(tick_ms)},
     /* The registry hands out machine IDs. For each it keeps a high-water mark: no ID of that
