@@ -1,5 +1,5 @@
 /* The holders of a shared claim raise the mark in a record's two copies:
- * core/registry/shared_mark.c. Each may be stopped before any write, or killed halfway through one.
+ * core/registry/directory/shared_mark.c. Each may be stopped before any write, or killed halfway through one.
  *
  * A power cut may tear any copy that has changed since it was last synced. So at every instant,
  * some other copy must have every mark that was confirmed. */
