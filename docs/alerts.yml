@@ -1,4 +1,4 @@
-# Prometheus alert rules for sleet and sleet-server. monitoring.md lists them.
+# Prometheus alert rules for sleet and sleet-server. on-call.md says what to do about each.
 groups:
   - name: sleet
     rules:

@@ -205,7 +205,7 @@ test_migrate_stops_the_old_generator_and_admits_the_new() {
     contains err "moved to another layout"
 }
 
-# As docs/operations.md has it, with two runs standing in for two hosts.
+# As docs/stress.md has it, with two runs standing in for two hosts.
 test_the_fleet_test() {
     use_registry
     local host runs=()

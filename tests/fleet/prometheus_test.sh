@@ -40,7 +40,7 @@ test_the_alerts_fire_and_keep_quiet() {
 test_every_alert_is_seen_to_fire_and_is_in_the_manual() {
     grep -oP 'alert: \K\w+' "$rules" | sort >shipped
     grep -oP 'alertname="\K\w+' "$SLEET_SOURCE/tests/fleet/alerts_test.yml" | sort -u >fired
-    grep -oP '^\| `\KSleet\w+' "$SLEET_SOURCE/docs/monitoring.md" | sort >documented
+    grep -oP '`\KSleet\w+' "$SLEET_SOURCE/docs/on-call.md" | sort -u >documented
     diff shipped fired
     diff shipped documented
 }
