@@ -92,7 +92,8 @@ samples_in() {
 test_stored_samples_are_as_released() {
     samples_in "$release" >released
     contains released registry-1/layout
-    equal "$(samples_in "$SLEET_SOURCE" | join -v 1 released -)" ""
+    comm -23 <(cut -d' ' -f1 released) <(samples_in "$SLEET_SOURCE" | cut -d' ' -f1) >missing
+    equal "$(join missing released)" ""
 }
 
 # lists SAMPLE: what the command says of a copy of the release's sample of a registry.
