@@ -53,8 +53,10 @@ sleet *sleet_instances_allocate(void)
     madvise(home, page, MADV_WIPEONFORK);
 
     unsigned number = sleet_static_cache_take();
-    sleet *gen = (sleet *)(home + page + number * _Alignof(sleet));
-    _Static_assert(_Alignof(sleet) == 128, "as sleet_inline.h has it");
+    /* One with no cache of its own leads callers to the first, which is never about it. */
+    size_t offset = number < SLEET_STATIC_CACHES ? number * sizeof(struct sleet_cache) : 256;
+    sleet *gen = (sleet *)(home + page + offset);
+    _Static_assert(sizeof(struct sleet_cache) % _Alignof(sleet) == 0, "that address suits it");
     gen->minter.static_cache = number;
     gen->minter.owns_static_cache = number < SLEET_STATIC_CACHES;
     gen->segment = (sleet_segment){.home = home, .room = room};
@@ -140,13 +142,14 @@ void sleet_instances_publish(sleet *gen)
                      !minter->lanes.geometry.strict && minter->owns_static_cache &&
                      (char *)segment->view + segment->size == segment->home;
     struct sleet_process_line *line = &minter->process->line;
-    line->cpus = is_inline ? minter->lanes.cpu_limit : 0;
+    line->cpus = minter->lanes.cpu_limit;
     line->step = minter->lanes.geometry.step;
     sleet_arch_store(&line->epoch_ns, (uint64_t)minter->epoch_ns);
     sleet_arch_release(); /* a stream's call may look at any time */
     sleet_arch_store(&line->tick_ns, (uint64_t)minter->tick_ns);
     /* A child's serial is above its parent's, so a run that a thread brings along has ended. */
-    sleet_arch_store(&line->serial, ++minter->serial);
+    minter->serial = (minter->serial + 1) | (is_inline ? SLEET_SERIAL_INLINE : 0);
+    sleet_arch_store(&line->serial, minter->serial);
 }
 
 void sleet_instances_remove(sleet *gen)

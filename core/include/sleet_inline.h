@@ -11,7 +11,8 @@
 #include <sleet.h>
 
 /* NOLINTBEGIN(performance-no-int-to-ptr): addresses are calculated, so that none is loaded. */
-#pragma GCC diagnostic push /* it is compiled with the caller's warnings, among the caller's names */
+#pragma GCC diagnostic \
+    push /* it is compiled with the caller's warnings, among the caller's names */
 #pragma GCC diagnostic ignored "-Wshadow"
 #ifdef __cplusplus
 #pragma GCC diagnostic ignored "-Wold-style-cast"
@@ -49,11 +50,14 @@ enum { SLEET_LINE_FORMAT = 1 };
  * `tick_ns` above 0 only if it means what it does here. */
 struct sleet_process_line {
     uint64_t serial; /* never used twice in a process or its children; 0 after a shutdown */
-    uint64_t cpus;   /* a caller may use the lanes of CPUs below this number */
+    uint64_t cpus;   /* CPUs below this number have a line */
     uint64_t step;   /* from one ID of a block to the next */
     uint64_t epoch_ns;
     uint64_t tick_ns;
 };
+
+/* Set in a serial if the CPU has `rdpid`, the clock is the counter, and the lanes lie in place. */
+#define SLEET_SERIAL_INLINE (UINT64_C(1) << 63)
 
 /* What one thread keeps for one generator. */
 struct sleet_cache {
@@ -70,12 +74,14 @@ struct sleet_cache {
 };
 
 enum {
-    /* A generator lies in the first page of its own, at 128 times the number of its threads' cache.
-     * The process's line lies in the page below, and each CPU's lane one more page below. */
+    /* The low byte of a generator's address is the offset of its threads' cache among the static
+     * ones. The process's line lies in the page below it, and each CPU's lane one more page below.
+     */
     SLEET_PAGE = 4096,
     SLEET_STATIC_CACHES = 4,
 
-    SLEET_RUN_BITS = 6,
+    SLEET_RUN_MAX = 127,
+    SLEET_RUN_BITS = 8,
     SLEET_BURST_GAP = 4096, /* the longest between two calls of a burst, in counts or nanoseconds */
     SLEET_BURST_SINGLES = 4 /* so many IDs of a burst are minted here; the library takes runs */
 };
@@ -90,6 +96,7 @@ SLEET_QUICK uint64_t sleet_line_load(const uint64_t *word)
     return __atomic_load_n(word, __ATOMIC_RELAXED);
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the built-in writes to it */
 SLEET_QUICK int sleet_line_swap(uint64_t *word, uint64_t expected, uint64_t desired)
 {
     return __atomic_compare_exchange_n(word, &expected, desired, 0, __ATOMIC_RELAXED,
@@ -111,7 +118,7 @@ SLEET_QUICK uint64_t sleet_read_counter(void)
 #ifdef __x86_64__
 #define SLEET_TAKES_RUNS 1
 
-/* Only where the process's line has `cpus`: older CPUs lack the instruction. */
+/* Older CPUs lack the instruction: see SLEET_SERIAL_INLINE. */
 SLEET_QUICK uint64_t sleet_read_cpu(void)
 {
     uint64_t node_and_cpu;
@@ -134,13 +141,10 @@ SLEET_QUICK void sleet_cache_store(uintptr_t place, uint64_t value)
 }
 
 /* It needs no lock: only a signal handler can race with it, and none runs inside an instruction. */
-SLEET_QUICK int sleet_cache_swap(uintptr_t place, uint64_t expected, uint64_t desired)
+SLEET_QUICK uint64_t sleet_cache_add(uintptr_t place, uint64_t value)
 {
-    int swapped;
-    __asm__ __volatile__("cmpxchg {%3, %%fs:%1|fs:%1, %3}"
-                         : "=@ccz"(swapped), "+m"(*(uint64_t *)place), "+a"(expected)
-                         : "r"(desired));
-    return swapped;
+    __asm__ __volatile__("xadd {%0, %%fs:%1|fs:%1, %0}" : "+r"(value), "+m"(*(uint64_t *)place));
+    return value;
 }
 
 SLEET_QUICK uintptr_t sleet_cache_base(void)
@@ -179,7 +183,7 @@ SLEET_QUICK uintptr_t sleet_static_caches(void)
 #define sleet_read_cpu() UINT32_MAX
 #define sleet_cache_load(place) (*(volatile uint64_t *)(place))
 #define sleet_cache_store(place, value) ((void)(*(volatile uint64_t *)(place) = (value)))
-#define sleet_cache_swap(place, expected, desired) 0
+#define sleet_cache_add(place, value) 0
 #define sleet_cache_base() 0
 #endif
 #endif
@@ -255,7 +259,7 @@ SLEET_QUICK uint64_t sleet_line_next_at(const sleet_stream *line, uint64_t word,
                                         uint64_t (*clock)(void))
 {
     struct sleet_line_time time;
-    if (given_ns < ((word >> (shape & 63)) + 1) * tick_ns)
+    if (!SLEET_RARELY(given_ns >= ((word >> (shape & 63)) + 1) * tick_ns))
         return SLEET_RARELY(!sleet_line_load(&line->span)) ? 0 : sleet_line_step(word, shape);
     uint64_t tick = given_ns / tick_ns;
     if (SLEET_RARELY(!sleet_line_read(line, shape, clock(), &time) ||
@@ -276,17 +280,17 @@ SLEET_QUICK int sleet_is_in_burst(uintptr_t cache, uint64_t now)
 }
 
 /* The next ID of the thread's run, or 0. The run alone says which IDs are left, and one instruction
- * takes from it. So a signal handler that mints, and a late store of `last`, can only end it. */
+ * takes from it, so a late store of `last` can only end it. If a signal handler has changed the run
+ * meanwhile, that instruction may take from an empty one. The count then wraps past SLEET_RUN_MAX.
+ */
 SLEET_QUICK uint64_t sleet_take_from_run(uintptr_t cache, uint64_t step)
 {
     uint64_t last = sleet_cache_load(SLEET_CACHED(cache, last));
     uint64_t run = sleet_cache_load(SLEET_CACHED(cache, run));
-    uint64_t rest = run + (step << SLEET_RUN_BITS) - 1;
-    if (SLEET_RARELY(run - (last << SLEET_RUN_BITS) - 1 >= (1 << SLEET_RUN_BITS) - 1))
+    if (SLEET_RARELY(run - (last << SLEET_RUN_BITS) - 1 >= SLEET_RUN_MAX))
         return 0;
-    if (SLEET_MUTATED(run_in_two_steps))
-        sleet_cache_store(SLEET_CACHED(cache, run), rest);
-    else if (SLEET_RARELY(!sleet_cache_swap(SLEET_CACHED(cache, run), run, rest)))
+    uint64_t found = sleet_cache_add(SLEET_CACHED(cache, run), (step << SLEET_RUN_BITS) - 1);
+    if (SLEET_RARELY(found != run) && !SLEET_MUTATED(run_in_two_steps))
         return 0;
     sleet_cache_store(SLEET_CACHED(cache, last), last + step);
     return last + step;
@@ -313,19 +317,26 @@ SLEET_QUICK const struct sleet_process_line *sleet_process_line_of(const sleet *
 }
 
 #ifdef SLEET_INLINE_LANES
+SLEET_QUICK sleet_stream *sleet_lane_below(const struct sleet_process_line *process, uint64_t cpu)
+{
+    return (sleet_stream *)((uintptr_t)process - SLEET_PAGE / 2 - SLEET_PAGE * (cpu + 1));
+}
+
 /* An ID from the thread's run or the CPU's lane, or 0. All three addresses follow from `gen`, so no
  * cache miss waits for another. The CPU's number is only a hint: any lane gives unique IDs. */
 SLEET_QUICK uint64_t sleet_lane_next(const sleet *gen, int is_given, uint64_t given_ns)
 {
-    const struct sleet_process_line *process = sleet_process_line_of(gen);
-    uintptr_t cache = sleet_static_caches() +
-                      (uintptr_t)gen / 128 % SLEET_STATIC_CACHES * sizeof(struct sleet_cache);
+    uintptr_t cache = sleet_static_caches() + (uint8_t)(uintptr_t)gen;
     uint64_t serial = sleet_cache_load(SLEET_CACHED(cache, serial));
-    if (SLEET_RARELY(!gen) || SLEET_RARELY(!serial) ||
-        SLEET_RARELY(serial != sleet_line_load(&process->serial) && !SLEET_MUTATED(stale_cache)))
+    if (SLEET_RARELY(!(serial & SLEET_SERIAL_INLINE)))
         return 0;
-    uint64_t cpus = sleet_line_load(&process->cpus);
-    if (SLEET_RARELY(!cpus))
+    const struct sleet_process_line *process = sleet_process_line_of(gen);
+    /* The lane arrives while the counter is read. With a given time, a run has no need of it. */
+    uint64_t cpu = is_given ? 0 : sleet_read_cpu();
+    if (!is_given)
+        __builtin_prefetch(sleet_lane_below(process, cpu));
+    if (SLEET_RARELY(!gen) ||
+        SLEET_RARELY(serial != sleet_line_load(&process->serial) && !SLEET_MUTATED(stale_cache)))
         return 0;
 
     uint64_t now = is_given ? given_ns : sleet_read_counter(), used = 0, id;
@@ -338,11 +349,10 @@ SLEET_QUICK uint64_t sleet_lane_next(const sleet *gen, int is_given, uint64_t gi
             return 0;
     }
 
-    uint64_t cpu = sleet_read_cpu();
-    if (SLEET_RARELY(cpu >= cpus))
+    cpu = is_given ? sleet_read_cpu() : cpu;
+    if (SLEET_RARELY(cpu >= sleet_line_load(&process->cpus)))
         return 0;
-    sleet_stream *line =
-        (sleet_stream *)((uintptr_t)process - SLEET_PAGE / 2 - SLEET_PAGE * (cpu + 1));
+    sleet_stream *line = sleet_lane_below(process, cpu);
     uint64_t word = sleet_line_load(&line->word), shape = sleet_line_load(&line->shape);
     id = is_given ? sleet_line_next_at(line, word, shape, now - sleet_line_load(&process->epoch_ns),
                                        sleet_line_load(&process->tick_ns), sleet_read_counter)
@@ -351,8 +361,9 @@ SLEET_QUICK uint64_t sleet_lane_next(const sleet *gen, int is_given, uint64_t gi
     if (SLEET_RARELY(id <= (SLEET_MUTATED(last_id_ignored) ? 0 : last)) ||
         SLEET_RARELY(!sleet_line_swap(&line->word, word, id)))
         return 0;
-    used = (id ^ last) >> (shape & 63) ? 1 : used + 1;
-    sleet_cache_note(cache, id, 0, used, now, SLEET_BURST_GAP);
+    if (SLEET_RARELY(used) && (id ^ last) >> (shape & 63))
+        used = 0;
+    sleet_cache_note(cache, id, 0, used + 1, now, SLEET_BURST_GAP);
     return id;
 }
 #else

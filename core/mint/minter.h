@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct sleet_minter {
     /* Of the threads' caches from the thread pointer; 0 if sleet_thread_cache_find has to tell. */
-    _Alignas(128) uintptr_t cache_offset;
+    uintptr_t cache_offset;
     bool uses_counter;
     bool has_cpu_register;
     bool takes_runs;

@@ -70,7 +70,7 @@ SLEET_INLINE void sleet_note_ids(const sleet_minter *minter, uintptr_t cache,
 /* A burst takes as many IDs ahead as it has used in the tick, so it leaves no more unused. */
 SLEET_INLINE uint64_t sleet_ids_ahead(const sleet_request *request)
 {
-    const uint64_t most = (1 << SLEET_RUN_BITS) - 1;
+    const uint64_t most = SLEET_RUN_MAX;
     return request->used < most && !(SLEET_MUTATED(greedy_runs) && request->used) ? request->used
                                                                                   : most;
 }

@@ -18,6 +18,6 @@
 #define sleet_cache_base() 0
 #define sleet_cache_load instruction_cache_load
 #define sleet_cache_store instruction_cache_store
-#define sleet_cache_swap instruction_cache_swap
+#define sleet_cache_add instruction_cache_add
 
 #endif

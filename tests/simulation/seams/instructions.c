@@ -86,14 +86,11 @@ void instruction_cache_store(uintptr_t place, uint64_t value)
     *cache_word(place) = value;
 }
 
-bool instruction_cache_swap(uintptr_t place, uint64_t expected, uint64_t desired)
+uint64_t instruction_cache_add(uintptr_t place, uint64_t value)
 {
-    uint64_t *word = cache_word(place);
-    if (*word != expected) {
-        REACHED(RUN_INTERRUPTED);
-        return false;
-    }
-    REACHED(RUN);
-    *word = desired;
-    return true;
+    uint64_t before = *(uint64_t *)place; /* NOLINT(performance-no-int-to-ptr) */
+    uint64_t *word = cache_word(place), found = *word;
+    journal->counts[found == before ? EVENT_RUN : EVENT_RUN_INTERRUPTED]++;
+    *word += value;
+    return found;
 }

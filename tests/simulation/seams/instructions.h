@@ -16,6 +16,6 @@ bool instruction_swap(uint64_t *word, uint64_t expected, uint64_t desired);
 /* A thread's own words. Only a signal can come between two of these, as nothing else could tell. */
 uint64_t instruction_cache_load(uintptr_t place);
 void instruction_cache_store(uintptr_t place, uint64_t value);
-bool instruction_cache_swap(uintptr_t place, uint64_t expected, uint64_t desired);
+uint64_t instruction_cache_add(uintptr_t place, uint64_t value);
 
 #endif
