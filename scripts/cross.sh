@@ -22,7 +22,7 @@ stress() {
     [[ $chosen == "$expected" ]] || die "$commands/sleet chose $chosen, not $expected"
     say "sleet-stress with $chosen"
     "$@" "$commands/sleet-stress" --seconds 2 --threads 4 --placement migrating --call mixed \
-        --streams 1 --registry "$registry"
+        --registry "$registry"
 }
 
 # On aarch64, glibc 2.31 refuses to dlopen static thread-local storage that is aligned any further.

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/fork.h"
 
@@ -37,7 +38,9 @@ static void free_static_cache(sleet_minter *minter)
 sleet *sleet_instances_allocate(void)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    unsigned reserved = sleet_reserve_stdio_fds(); /* the C library reads a file for it */
     size_t cpus = (size_t)sleet_max(sysconf(_SC_NPROCESSORS_CONF), ROOM_FOR_CPUS);
+    sleet_release_stdio_fds(reserved);
     size_t room = cpus * (SLEET_PAGE + sizeof(sleet_lane)) + ROOM_FOR_THE_REST;
     room -= room % page;
     char *start = mmap(NULL, room + own_size(page), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

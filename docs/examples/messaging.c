@@ -5,7 +5,7 @@
  */
 #include <inttypes.h>
 #include <pthread.h>
-#include <sleet_inline.h>
+#include <sleet.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -24,7 +24,7 @@ static struct channel channels[CHANNELS];
 static int64_t post(struct channel *channel, int worker)
 {
     pthread_mutex_lock(&channel->log_lock);
-    int64_t id = sleet_stream_next_inline(gen, channel->ids);
+    int64_t id = sleet_stream_next(gen, channel->ids);
     if (id > 0)
         printf("channel %d message %" PRId64 " worker %d\n", channel->number, id, worker);
     pthread_mutex_unlock(&channel->log_lock);
