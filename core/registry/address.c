@@ -40,6 +40,24 @@ static bool find_service_state(char path[PATH_MAX])
     return true;
 }
 
+static struct passwd *find_user(struct passwd *entry, char *strings, size_t size)
+{
+    struct passwd *found = NULL;
+#if defined(__GLIBC__) && defined(SLEET_STANDALONE) && !defined(SLEET_MODULE_DIRECTORY)
+    /* This build may be linked statically, and then crashes in the libraries that getpwuid loads.
+     */
+    FILE *users = fopen("/etc/passwd", "re");
+    while (users && fgetpwent_r(users, entry, strings, size, &found) == 0 &&
+           entry->pw_uid != geteuid())
+        found = NULL;
+    if (users)
+        (void)fclose(users);
+#else
+    getpwuid_r(geteuid(), entry, strings, size, &found);
+#endif
+    return found;
+}
+
 static bool find_user_state(char path[PATH_MAX])
 {
     const char *state = geteuid() == 0 ? "/var/lib" : secure_getenv("XDG_STATE_HOME");
@@ -49,10 +67,10 @@ static bool find_user_state(char path[PATH_MAX])
     }
     const char *home = secure_getenv("HOME");
     char strings[4096];
-    struct passwd entry, *found = NULL;
+    struct passwd entry;
     if (!home || *home != '/') {
         unsigned reserved = sleet_reserve_stdio_fds(); /* it opens files and loads libraries */
-        getpwuid_r(geteuid(), &entry, strings, sizeof strings, &found);
+        const struct passwd *found = find_user(&entry, strings, sizeof strings);
         sleet_release_stdio_fds(reserved);
         home = found ? found->pw_dir : "";
     }

@@ -9,7 +9,8 @@ SLEET_BUILD=$(realpath "${2:-$SLEET_SOURCE/build}")
 source "$SLEET_SOURCE/tests/languages/common.sh"
 
 # Twitter's layout holds 4,096 IDs a millisecond, which a loop uses up.
-options="layout=time:41,machine:2,sequence:20 registry=$stage/registry window=100ms"
+wide="layout=time:41,machine:2,sequence:20 registry=$stage/registry"
+options="$wide window=100ms"
 
 case ${1:-} in
 java | newest-java)
@@ -28,12 +29,12 @@ java-gateway)
     ;;
 go)
     prepare_go
-    env --chdir="$projects/go" go run ./bench "$options"
+    env --chdir="$projects/go" go run ./bench "$wide"
     ;;
 rust)
     prepare_rust
     fetching env --chdir="$projects/rust-bench" cargo build --release
-    for _ in {1..15}; do "$CARGO_TARGET_DIR/release/bench" "$options"; done
+    for _ in {1..15}; do "$CARGO_TARGET_DIR/release/bench" "$wide"; done
     ;;
 *) fail "usage: $0 java|newest-java|java-gateway|go|rust [BUILD_DIRECTORY]" ;;
 esac | python3 "$SLEET_SOURCE/tests/languages/table.py"

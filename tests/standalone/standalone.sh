@@ -76,10 +76,15 @@ test_lanes_follow_the_kernels_list_of_cpus() {
     (($(<out) > 0)) || fail "no ID"
 }
 
-test_a_user_with_no_home_and_no_name_gets_an_error() {
+test_a_user_with_no_home_is_looked_up_without_a_crash() {
     unshare --map-user=54321 true || skip "no user namespaces"
     run 1 env -i "$(command -v unshare)" --map-user=54321 "$stage/member" machine=9
     contains err registry
+    touch file # as a home, it makes an error that names it
+    echo "other:x:1:1::/other:/bin/sh"$'\n'"user:x:54321:1::$PWD/file:/bin/sh" >passwd
+    run 1 unshare --map-root-user --mount sh -ec "mount --bind passwd /etc/passwd
+        exec unshare --map-user=54321 env -i '$stage/member' 'machine=9 registry=local'"
+    contains err "$PWD/file/.local"
 }
 
 test_a_module_that_is_not_linked_in_says_what_to_install() {

@@ -9,10 +9,11 @@ use ferroid::time::{CachedClock, DirectClock};
 
 ferroid::define_snowflake_id!(Wide, u64, reserved: 1, timestamp: 41, machine_id: 2, sequence: 20);
 
-const SUBJECTS: [&str; 4] = [
+const SUBJECTS: [&str; 5] = [
     "ferroid, direct",
     "ferroid, cached",
     "next_id()",
+    "a copied Stream",
     "next_id_per_thread()",
 ];
 const TURNS: usize = 100;
@@ -37,12 +38,16 @@ fn turn<T>(memory: &[u8], per_ns: f64, mint: impl Fn() -> T) -> [f64; 2] {
         let end = cycles() + (ns * per_ns) as u64;
         while cycles() < end {}
     };
-    spin(1.05e6);
-    black_box(memory.iter().step_by(64).fold(0, |sum, byte| sum ^ byte));
-    spin(1e3);
-    let start = cycles();
-    black_box(mint());
-    let between = cycles();
+    let (mut start, mut between) = (0, 0);
+    // The first round is the caller's previous call, one tick ago.
+    for _ in 0..black_box(2) {
+        spin(1.05e6);
+        black_box(memory.iter().step_by(64).fold(0, |sum, byte| sum ^ byte));
+        spin(1e3);
+        start = cycles();
+        black_box(mint());
+        between = cycles();
+    }
     (0..WARM_CALLS).for_each(|_| drop(black_box(mint())));
     let warm = (cycles() - between) as f64 / WARM_CALLS as f64;
     [(between - start) as f64 / per_ns, warm / per_ns]
@@ -66,11 +71,13 @@ fn main() {
     let per_ns = (cycles() - count) as f64 / began.elapsed().as_nanos() as f64;
 
     let (memory, ids, direct, cached) = (vec![1; 1 << 20], &*ids, &*direct, &*cached);
+    let stream = ids.stream(0);
     let turns = [(); TURNS].map(|()| {
         [
             turn(&memory, per_ns, move || direct.next_id(drop)),
             turn(&memory, per_ns, move || cached.next_id(drop)),
             turn(&memory, per_ns, move || ids.next_id().unwrap()),
+            turn(&memory, per_ns, move || stream.next_id().unwrap()),
             turn(&memory, per_ns, move || ids.next_id_per_thread().unwrap()),
             turn(&memory, per_ns, || 0),
         ]
