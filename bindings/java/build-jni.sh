@@ -18,6 +18,7 @@ library=libsleet-java-$(cksum <libsleet.a | cut -d ' ' -f 1).so
 $CC -shared -s -o "$library" -Wl,-soname,"$library",-Bsymbolic-functions,-z,now,-z,nodelete \
     -Wl,--whole-archive libsleet.a -Wl,--no-whole-archive -pthread -ldl
 rm libsleet.a
-$CC -std=gnu11 -O2 -fPIC -fno-plt -fvisibility=hidden -shared -s -o libsleet-jni.so "$jni" \
-    -I"$core/include" -I"$1/include" -I"$1/include/linux" "$library" -Wl,-z,now,-rpath,\$ORIGIN
+$CC -std=gnu11 -O2 -falign-functions=64 -fPIC -fno-plt -fvisibility=hidden -shared -s \
+    -I"$core/include" -I"$1/include" -I"$1/include/linux" -o libsleet-jni.so "$jni" \
+    "$library" -Wl,-z,now,-rpath,\$ORIGIN
 printf '%s\n' lib* >files

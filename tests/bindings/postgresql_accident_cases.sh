@@ -172,7 +172,7 @@ shares_with_a_neighbour() {
     local shm=$segments/${PGHOST##*.}
     example postgresql sh 2 | sed "s|-g sleet|-g $postgresql_group|; s|/var/lib|$PGHOST|;
                                    s|/dev/shm/sleet-shared|$shm|" | bash -e
-    local options=("registry=$PGHOST/sleet-shared" "share=$shm" machine=9 streams=1)
+    local options=("registry=$PGHOST/sleet-shared" "share=$shm" machine=9)
     postgresql_set "shared_preload_libraries = 'sleet'" "sleet.options = '${options[*]}'"
     neighbour_mints() {
         (umask 077 && sleet_as as_neighbour next -n 5000 "${options[@]/#/--}") >>"$PGHOST/theirs"

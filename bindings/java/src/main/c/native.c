@@ -158,12 +158,15 @@ METHOD(jlong, streamNext, jlong gen, jlong stream, jint kind, jlong argument)
                            : sleet_stream_next(pointer(gen), pointer(stream));
 }
 
-static jlong stream_try_next(jlong gen, jlong stream, jlong unix_ns)
+/* Inline, since a cold caller pays for each cache line of code. */
+static inline __attribute__((always_inline)) jlong stream_try_next(jlong gen, jlong stream,
+                                                                   jlong unix_ns)
 {
-    if (unix_ns >= 0)
-        return SLEET_EAGAIN;
-    int64_t id = sleet_stream_next_quick(pointer(stream));
-    return id ? id : sleet_stream_try_next(pointer(gen), pointer(stream));
+    if (unix_ns < 0)
+        return sleet_stream_try_next(pointer(gen), pointer(stream));
+    /* The library has no call for a given time that never waits, but its quick path is one. */
+    uint64_t id = sleet_stream_step(pointer(gen), pointer(stream), true, (uint64_t)unix_ns);
+    return id ? (jlong)id : SLEET_EAGAIN;
 }
 
 METHOD(jlong, streamTryNext, jlong gen, jlong stream, jlong unix_ns)

@@ -31,7 +31,7 @@ class GeneratorTest extends Fixture {
   private static final long OPENING_NANOS = 1714462200_000_000_000L;
 
   @ParameterizedTest
-  @ValueSource(strings = {"streams=0", "streams=3", "streams=3 clock=kernel"})
+  @ValueSource(strings = {"", "streams=3", "streams=3 clock=kernel"})
   void streamsAndThreadsRiseAndNeverRepeat(String options) {
     Generator ids = open(options);
     AtomicLongArray latest = new AtomicLongArray(3);
