@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "keeper/threads.h"
+#include "keeper/keeper.h"
 #include "mint/thread_cache.h"
 #include "segment/place.h"
 

@@ -4,9 +4,7 @@
 #include "api/plan.h"
 #include "base/error.h"
 #include "base/fork.h"
-#include "keeper/clock.h"
-#include "keeper/keeper.h"
-#include "keeper/opening.h"
+#include "keeper/actions.h"
 #include "segment/members.h"
 #include "segment/settings.h"
 #include "segment/shared.h"
@@ -41,14 +39,13 @@ static void become_member(sleet *gen)
 {
     sleet_registry_disconnect(&gen->registry, true);
     gen->keeper = (sleet_keeper){&gen->segment, &gen->minter.lanes, &gen->registry,
-                                 gen->keeper.holds_locks, .phase = SLEET_FIRST_CALL};
+                                 gen->keeper.holds_locks, .standing = SLEET_FIRST_CALL};
     gen->threads = (sleet_keeper_threads){0};
     gen->lacks_threads = true;
     atomic_flag_clear(&gen->maintaining);
     sleet_members_join(&gen->segment);
     while (sleet_keeper_step(&gen->keeper) == 0)
         continue;
-    gen->keeper.phase = SLEET_OPEN;
     sleet_instances_publish(gen);
     sleet_arch_release(); /* pairs with the acquire in sleet_prepare_process */
     sleet_arch_store(&gen->minter.process->attached, 1);

@@ -1,11 +1,12 @@
-#include "keeper/clock.h"
-
+/* The keeper's actions on the clock. Nothing that can block lies between looking at the clocks and
+ * publishing: meanwhile, readers are still on the old map. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/probes.h"
 #include "base/system_clock.h"
 #include "ids/spell.h"
+#include "keeper/actions.h"
 #include "segment/members.h"
 #include "segment/scales.h"
 

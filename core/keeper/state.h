@@ -5,35 +5,27 @@
 #include "registry/claim.h"
 #include "segment/segment.h"
 
-/* keeper.c has the table that leads to each. */
-typedef enum {
-    SLEET_RESUME,
-    SLEET_LET_GO,
-    SLEET_JOIN,
-    SLEET_TAKE_OVER,
-    SLEET_CLAIM,
-    SLEET_EXTEND,
-    SLEET_UPDATE_CLOCK,
-    SLEET_WAIT
-} sleet_action;
-
 /* How an action ended. Callers of the library see only the codes that opening and minting give. */
 typedef enum {
     SLEET_DONE,
     SLEET_MARK_WRITTEN, /* but not confirmed for minting: the floor has yet to pass */
-    SLEET_HOLD_GONE,    /* this member's lock or connection; the claim may still stand */
-    SLEET_NO_COPY,      /* of the latch is free, so the state could not be changed */
-    /* From here on, they are counted and their message is kept. */
+    /* From here on, the time that they took counts against open_timeout. */
+    SLEET_TOO_SLOW,   /* the mark was written, but this and the last write took half a window */
+    SLEET_NO_COPY,    /* of the latch is free, so the state could not be changed */
+    SLEET_LEASE_RUNS, /* perhaps a dead holder's, or a doubt does: opening waits for its end */
+    /* From here on, they are counted and their message is published. */
     SLEET_ID_TAKEN,
     SLEET_REGISTRY_FAILED,
-    /* From here on, they end the claim. */
-    SLEET_CLAIM_LOST,
-    SLEET_ROLLED_BACK, /* the registry has a mark that the segment never asked for */
-    SLEET_LAYOUT_CHANGED
+    SLEET_CLAIM_LOST /* to another, to a change of layout, or as the segment was put back */
 } sleet_keeper_outcome;
 
-/* A forked child's first call only joins: it may not wait for a disk. */
-typedef enum { SLEET_OPEN, SLEET_OPENING, SLEET_FIRST_CALL } sleet_phase;
+typedef enum {
+    SLEET_OPEN,
+    SLEET_FIRST_CALL, /* a forked child's, which only joins: it may not wait for a disk */
+    SLEET_REFUSED,    /* opening has failed */
+    SLEET_OPENING,
+    SLEET_OPENING_ALONE /* no other member was alive, and it has held no claim yet */
+} sleet_standing;
 
 /* One member's own part. No other member needs any of it. */
 typedef struct {
@@ -42,17 +34,15 @@ typedef struct {
     sleet_registry *registry;
     bool holds_locks; /* holding is a lock that ends with the process, and no lease */
 
-    sleet_phase phase;
-    bool is_newcomer; /* it opened with no other member alive, and has had no claim yet */
-    uint64_t held;    /* the number of the claim that its store holds, or 0 */
-    uint64_t node;    /* that claim's machine ID, as in the fence */
+    sleet_standing standing;
+    int64_t patience_ns; /* what is left of open_timeout */
+    uint64_t held;       /* the number of the claim that its store holds, or 0 */
+    uint64_t node;       /* that claim's machine ID, as in the fence */
 
-    /* A round is a run of actions, up to a wait. */
-    int64_t next_round_ns; /* in time since boot */
-    unsigned char tries[SLEET_WAIT];
-    sleet_keeper_outcome outcome; /* of the round's last action on the registry */
+    int64_t next_round_ns;        /* in time since boot */
+    size_t row;                   /* of keeper.c's table, at which this round goes on */
+    sleet_keeper_outcome outcome; /* of the round's last action that asked the registry or failed */
     sleet_error failure;          /* its message */
-    bool may_end;                 /* with SLEET_ID_TAKEN: see sleet_registry_claim */
 } sleet_keeper;
 
 /* The shared state changes only as a whole, by compare-and-swap:
@@ -107,6 +97,25 @@ static inline const sleet_layout *sleet_keeper_layout(const sleet_keeper *keeper
 static inline int64_t sleet_keeper_tick_at(const sleet_keeper *keeper, int64_t unix_ns)
 {
     return sleet_layout_tick_at(sleet_keeper_layout(keeper), unix_ns / SLEET_MS_NS);
+}
+
+/* 0 once the tick is over. */
+static inline int64_t sleet_keeper_ns_to_end_of(const sleet_keeper *keeper, int64_t tick,
+                                                int64_t now_ns)
+{
+    int64_t ms =
+        sleet_layout_tick_start_ms(sleet_keeper_layout(keeper), tick + 1) - now_ns / SLEET_MS_NS;
+    return ms > 0 ? sleet_min(ms, INT64_MAX / SLEET_MS_NS - 1) * SLEET_MS_NS - now_ns % SLEET_MS_NS
+                  : 0;
+}
+
+/* The last tick that this member may not use: a shared floor knows nothing of its `after`. */
+static inline int64_t sleet_keeper_own_floor(const sleet_keeper *keeper,
+                                             const sleet_keeper_state *state)
+{
+    const sleet_layout *layout = sleet_keeper_layout(keeper);
+    int64_t after = keeper->registry->options->after >> layout->shift[SLEET_FIELD_TIME];
+    return sleet_min(sleet_max(state->snapshot.fence.floor, after), layout->last_tick);
 }
 
 #endif

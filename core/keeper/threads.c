@@ -1,6 +1,4 @@
-#include "keeper/threads.h"
-
-#include "keeper/clock.h"
+#include "keeper/actions.h"
 #include "keeper/keeper.h"
 
 /* A process with mlockall pays for every page. TLS and HTTP need the larger. */

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "api/generator.h"
-#include "keeper/clock.h"
+#include "keeper/actions.h"
 #include "mint/moment.h"
 #include "share_rig.h"
 

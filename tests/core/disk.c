@@ -128,3 +128,25 @@ RIG_TEST(a_second_generator_is_told_that_this_process_holds_the_machine_id)
     assert_contains(rig_refused(SLEET_EBUSY, "machine=1"), "another generator in this process");
     sleet_close(first);
 }
+
+RIG_TEST(a_registry_that_is_too_slow_names_the_window_that_it_needs)
+{
+    const char *many = "layout=time:41,machine:10,sequence:12 machine=0 machines=512" STEPPED;
+    fake_time_detach(20);
+    fake_disk.sync_ns = 2 * MS;
+    assert_contains(rig_refused(SLEET_EIO, "%s", many), "use window=9s or more");
+    sleet *gen = rig_open("%s window=9s", many);
+    for (int rounds = 0; rounds < 10; rounds++) {
+        fake_time_pass(sleet_maintain(gen));
+        assert_true(rig_stats(gen).fence_ns > 2100 * MS);
+        rig_next(gen);
+    }
+    assert_string_equal(rig_stats(gen).last_error, "");
+
+    fake_disk.sync_ns = 10 * MS;
+    for (int rounds = 0; rounds < 5; rounds++)
+        fake_time_pass(sleet_maintain(gen));
+    assert_int_equal(sleet_next(gen), SLEET_ELEASE);
+    assert_contains(rig_stats(gen).last_error, "use window=41s or more");
+    sleet_close(gen);
+}

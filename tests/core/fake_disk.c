@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "fake_time.h"
 #include "support/support.h"
 
 ssize_t __real_pwrite(int descriptor, const void *bytes, size_t size, off_t offset);
@@ -26,6 +27,10 @@ int __wrap_fdatasync(int descriptor)
     while (fake_disk.hangs)
         test_sleep_ms(1);
     fake_disk.hanging--;
+    if (fake_disk.sync_ns) {
+        fake_time_pass(fake_disk.sync_ns);
+        return 0;
+    }
     int cause = fake_disk.sync_errno;
     if (!cause)
         return __real_fdatasync(descriptor);

@@ -17,6 +17,7 @@ int rig_setup(void **state)
     fake_time_reset();
     fake_disk.write_errno = fake_disk.sync_errno = 0;
     fake_disk.hangs = false;
+    fake_disk.sync_ns = 0;
     if (CPU_COUNT(&allowed) == 0)
         sched_getaffinity(0, sizeof allowed, &allowed);
     sched_setaffinity(0, sizeof allowed, &allowed);

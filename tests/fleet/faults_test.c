@@ -145,6 +145,38 @@ TEST_WITH(a_storm_of_faults_gives_no_duplicate, NULL, holders_clear)
         close_network(&ways[i]);
 }
 
+static uint64_t maintain_and_count_claims(sleet *gen)
+{
+    sleet_statistics statistics;
+    assert_true(sleet_maintain(gen) > 0);
+    assert_int_equal(sleet_stats(gen, &statistics, sizeof statistics), 0);
+    return statistics.registry_errors ? statistics.claims : 0;
+}
+
+/* The holder gets its machine ID back once the second has closed, but must wait for its own mark.
+ */
+TEST(a_holder_whose_keys_were_deleted_blames_the_second_copy_and_not_the_clock)
+{
+    char options[256];
+    snprintf(options, sizeof options, "machine=9 keeper=manual timeout=0 registry=%s",
+             direct("wiped"));
+    sleet *holder = sleet_open(options, NULL);
+    assert_non_null(holder);
+    assert_contains(cluster_call("kv/deleterange", "{\"key\":\"AA==\",\"range_end\":\"AA==\"}"),
+                    "deleted");
+    sleet *second = sleet_open(options, NULL);
+    assert_non_null(second);
+    assert_eventually(maintain_and_count_claims(holder) == 1);
+    sleet_close(second);
+    assert_eventually(maintain_and_count_claims(holder) == 2);
+
+    sleet_error error;
+    assert_int_equal(sleet_try_next(holder), SLEET_ELEASE);
+    assert_int_equal(sleet_explain(holder, (int)sleet_next(holder), &error), SLEET_ELEASE);
+    assert_contains(error.message, "machine=9 is held by");
+    sleet_close(holder);
+}
+
 /* The first argument picks the tests by a pattern. "common" and "sharing" stand for suites.h's. */
 int main(int argc, char **argv)
 {

@@ -44,6 +44,45 @@ HOST_TEST(nothing_is_asked_of_the_scheduler_unless_it_has_to_change)
     sleet_close(gen);
 }
 
+static sleet *inherited;
+static _Atomic bool *child_mints;
+
+static void meet_the_limit_on_threads(void)
+{
+    struct rlimit limit;
+    assert_int_equal(getrlimit(RLIMIT_NPROC, &limit), 0);
+    assert_int_equal(setrlimit(RLIMIT_NPROC, &(struct rlimit){1, limit.rlim_max}), 0);
+    assert_int_equal(sleet_warm(inherited), 0);
+    host_mint_on(inherited);
+    *child_mints = true;
+
+    host_await(sleet_next(inherited) == SLEET_ELEASE);
+    sleet_error error;
+    sleet_explain(inherited, SLEET_ELEASE, &error);
+    assert_contains(error.message, "RLIMIT_NPROC");
+    assert_int_equal(setrlimit(RLIMIT_NPROC, &limit), 0);
+    host_mint_on(inherited);
+    sleet_close(inherited);
+}
+
+HOST_TEST(a_child_that_could_not_start_its_threads_tries_again)
+{
+    if (strcmp(host_share, "off") == 0)
+        return;
+    if (geteuid() == 0) { /* whom the limit does not bind */
+        char above[sizeof host_parent];
+        memcpy(above, host_parent, sizeof above);
+        assert_true(chmod(dirname(above), 0777) == 0 && chmod(host_share, 0777) == 0);
+        act_drop_rights();
+    }
+    inherited = host_open("timeout=100ms");
+    child_mints = test_shared_memory(sizeof *child_mints);
+    pid_t child = host_start(meet_the_limit_on_threads);
+    host_await(*child_mints);
+    sleet_close(inherited);
+    test_join(child);
+}
+
 HOST_TEST(wherever_descriptors_run_out_the_refusal_says_so)
 {
     act_use_up_descriptors();

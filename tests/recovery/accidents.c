@@ -26,6 +26,24 @@ ROUNDS_TEST(a_newcomer_to_a_deleted_registry_starts_above_the_old_segment)
     sleet_close(last);
 }
 
+ROUNDS_TEST(a_claim_that_waits_for_its_floor_blames_the_loss_and_not_the_clock)
+{
+    sleet *holder = rig_open("machine=9 timeout=0" STEPPED);
+    test_remove(rig_registry());
+    sleet *second = rig_open("machine=9" STEPPED);
+    rig_run(holder, WINDOW / 4 + MS);
+    sleet_close(second);
+    for (int64_t ns = WINDOW / 4; ns < WINDOW - 100 * MS; ns += 100 * MS) {
+        assert_int_equal(sleet_next(holder), SLEET_ELEASE);
+        assert_contains(rig_stats(holder).last_error, "machine=9");
+        rig_run(holder, 100 * MS);
+    }
+    assert_int_equal(rig_stats(holder).claims, 2);
+    rig_run(holder, 110 * MS);
+    assert_true(sleet_try_next(holder) > 0);
+    sleet_close(holder);
+}
+
 ROUNDS_TEST(the_old_segment_may_be_first_in_the_new_registry)
 {
     sleet *gen = share_open(STEPPED);
