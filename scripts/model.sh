@@ -13,9 +13,11 @@ searches=0
 # search OPTIMIZATION MODEL MACRO...: leaves the verifier's words in the file report.
 search() {
     local macros=("${@:3}")
+    grep -oh 'WITHOUT_\w\+' ./*.pml | sort -u | sed 's/.*/#ifndef &\n#define & 0\n#endif/' >search
+    echo "#include \"$2.pml\"" >>search
     # -E: a thread that has made its calls, or has crashed, is not a deadlock.
     {
-        spin "${macros[@]/#/-D}" -a "$2.pml" &&
+        spin "${macros[@]/#/-D}" -a search &&
             gcc "$1" -w -DSAFETY -DNOREDUCE -DMEMLIM="${SLEET_MODEL_MEGABYTES:-2048}" -o pan pan.c &&
             ./pan -E -n -w22 -m1000000
     } >report 2>&1 || true

@@ -5,8 +5,8 @@
  * variables, unless a comment says why more make no difference. Dead variables are cleared, so that
  * they do not multiply the states.
  *
- * Each WITHOUT_ macro takes out one rule, and must lead to a violation. Each SEEK_ macro forbids
- * something harmless, to show that the search gets there. */
+ * Each WITHOUT_ macro is 0 unless scripts/model.sh sets it. It takes out one rule, and must lead to
+ * a violation. Each SEEK_ macro forbids something harmless, to show that the search gets there. */
 
 #define LARGER(a, b) ((a) > (b) -> (a) : (b))
 #define SMALLER(a, b) ((a) < (b) -> (a) : (b))

@@ -21,35 +21,11 @@ byte front[COPIES], back[COPIES];
 bool is_dead[WRITERS + 1];
 hidden byte whole, latest;
 
-#ifdef WITHOUT_READER_CHECK
-#define IS_UNCHANGED true
-#else
-#define IS_UNCHANGED (latch_word == word)
-#endif
-
-#ifdef WITHOUT_OWN_COPY
-#define IS_FREE(copy) true
-#else
-#define IS_FREE(copy) (writers[copy] == 0)
-#endif
-
-#ifdef WITHOUT_WRITER_CHECK
-#define MAY_FILL true
-#else
-#define MAY_FILL (latch_word == word)
-#endif
-
-#ifdef WITHOUT_SWAP
-#define MAY_PUBLISH true
-#else
-#define MAY_PUBLISH (latch_word == word)
-#endif
-
-#ifdef WITHOUT_PROOF_OF_DEATH
-#define SEEMS_DEAD(writer) true
-#else
-#define SEEMS_DEAD(writer) is_dead[writer]
-#endif
+#define IS_UNCHANGED (latch_word == word || WITHOUT_READER_CHECK)
+#define IS_FREE(copy) (writers[copy] == 0 || WITHOUT_OWN_COPY)
+#define MAY_FILL (latch_word == word || WITHOUT_WRITER_CHECK)
+#define MAY_PUBLISH (latch_word == word || WITHOUT_SWAP)
+#define SEEMS_DEAD(writer) (is_dead[writer] || WITHOUT_PROOF_OF_DEATH)
 
 inline read() { /* sleet_latch_read */
     do

@@ -3,19 +3,10 @@
  * A claim can be taken from its holder at any time, without its knowing. That is a lease that ends
  * while the holder is frozen; if the holder never moves again, it is a crash. */
 
-#ifdef WITHOUT_CLOSING_FLOOR
-#define CLOSING_FLOOR 0
-#else
-#define CLOSING_FLOOR LARGER(floor, found)
-#endif
+#define CLOSING_FLOOR (WITHOUT_CLOSING_FLOOR -> 0 : LARGER(floor, found))
+#define MAY_LOWER (held && (holder == own || WITHOUT_CLOSING_CLAIM))
 
-#ifdef WITHOUT_CLOSING_CLAIM
-#define MAY_LOWER held
-#else
-#define MAY_LOWER (held && holder == own)
-#endif
-
-#ifdef WITHOUT_SEAL
+#if WITHOUT_SEAL
 #define SEAL(word) skip
 #else
 #define SEAL(word) word = SEALED
@@ -46,7 +37,7 @@ proctype keeper(byte own) {
         holder = own;
         found = durable_mark;
         asked = found;
-#ifndef WITHOUT_FLOOR
+#if !WITHOUT_FLOOR
         floor = LARGER(floor, found);
 #endif
         floor = LARGER(floor, mark);
@@ -66,7 +57,7 @@ proctype keeper(byte own) {
         :: holder == own -> durable_mark = asked /* written, but the answer was an error */
         :: holder != own -> held = false
         :: skip -> /* not written */
-#ifdef WITHOUT_DURABILITY
+#if WITHOUT_DURABILITY
             mark = LARGER(mark, wanted)
 #else
             skip

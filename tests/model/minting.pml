@@ -4,73 +4,24 @@
 #define SEGMENT generators[own]
 #define BASE (tick * RANGE)
 
-#ifdef WITHOUT_BLOCK_END
-#define HAS_ROOM_AFTER(id) (((id) + 1) % RANGE != 0)
-#else
-#define HAS_ROOM_AFTER(id) (((id) + 1) % BLOCK != 0)
-#endif
+#define HAS_ROOM_AFTER(id) (((id) + 1) % (WITHOUT_BLOCK_END -> RANGE : BLOCK) != 0)
+#define IS_PAST_MARK(tick) (tick > mark && !WITHOUT_MARK)
 
-#ifdef WITHOUT_MARK
-#define IS_PAST_MARK(tick) false
-#else
-#define IS_PAST_MARK(tick) (tick > mark)
-#endif
+#define SPARE_IS_USELESS \
+    (WITHOUT_DROPPING_SPARES -> spare == 0 : spare <= LARGER(BASE, LARGER(word, above)))
 
-#ifdef WITHOUT_DROPPING_SPARES
-#define SPARE_IS_USELESS (spare == 0)
-#else
-#define SPARE_IS_USELESS (spare <= LARGER(BASE, LARGER(word, above)))
-#endif
+#define ABOVE (on_stream || WITHOUT_LAST_ID -> after : LARGER(last, after))
+#define IS_FRESH_TICK (WITHOUT_RISING -> TICK_OF(word) != tick : word < BASE)
+#define WORD_IS_LATER (TICK_OF(word) > tick && !WITHOUT_RISING)
 
-#ifdef WITHOUT_LAST_ID
-#define ABOVE after
-#else
-#define ABOVE (on_stream -> after : LARGER(last, after))
-#endif
+#define FIRST_OF_TICK \
+    (lane < OWNERS || WITHOUT_BORROWING_FOR_SHARED_WORD -> BASE + lane % OWNERS * BLOCK : 0)
 
-#ifdef WITHOUT_RISING
-#define IS_FRESH_TICK (TICK_OF(word) != tick)
-#define WORD_IS_LATER false
-#else
-#define IS_FRESH_TICK (word < BASE)
-#define WORD_IS_LATER (TICK_OF(word) > tick)
-#endif
-
-#ifdef WITHOUT_BORROWING_FOR_SHARED_WORD
-#define FIRST_OF_TICK (BASE + lane % OWNERS * BLOCK)
-#else
-#define FIRST_OF_TICK (lane < OWNERS -> BASE + lane * BLOCK : 0)
-#endif
-
-#ifdef WITHOUT_TICK_OVER
-#define TICK_IS_OVER false
-#else
-#define TICK_IS_OVER (spare_tick > tick)
-#endif
-
-#ifdef WITHOUT_SCALE_FLOOR
-#define IS_ABOVE_FLOOR(word) true
-#else
-#define IS_ABOVE_FLOOR(word) (TICK_OF(word) > floor)
-#endif
-
-#ifdef WITHOUT_SCALE_LIMIT
-#define SCALE_LIMIT (mark != 0 -> TICKS : 0)
-#else
-#define SCALE_LIMIT mark
-#endif
-
-#ifdef WITHOUT_SWAP
-#define IS_UNCHANGED (SEGMENT.word[lane] != SEALED)
-#else
-#define IS_UNCHANGED (SEGMENT.word[lane] == word)
-#endif
-
-#ifdef WITHOUT_RAISING_ABOVE_AFTER
-#define IS_RAISED true
-#else
-#define IS_RAISED (option_after == 0 || word > option_after)
-#endif
+#define TICK_IS_OVER (spare_tick > tick && !WITHOUT_TICK_OVER)
+#define IS_ABOVE_FLOOR(word) (TICK_OF(word) > floor || WITHOUT_SCALE_FLOOR)
+#define SCALE_LIMIT (WITHOUT_SCALE_LIMIT -> (mark != 0 -> TICKS : 0) : mark)
+#define IS_UNCHANGED (WITHOUT_SWAP -> SEGMENT.word[lane] != SEALED : SEGMENT.word[lane] == word)
+#define IS_RAISED (option_after == 0 || word > option_after || WITHOUT_RAISING_ABOVE_AFTER)
 
 /* The call may take any number of IDs from `first` on that its block has. */
 inline choose_final() {
@@ -153,7 +104,7 @@ attempt:
         choose(tick, 1, TICKS);
         if
         :: tick > SEGMENT.floor /* the clock's */
-#ifdef WITHOUT_FLOOR_FOR_OLD_TIMES
+#if WITHOUT_FLOOR_FOR_OLD_TIMES
         :: skip
 #else
         :: tick = LARGER(tick, SEGMENT.floor + 1) /* sleet_next_at's: earliest_tick */

@@ -35,23 +35,9 @@ Holder holders[HOLDERS];
 #define HAS_MARK(index) (marks[index] >= mark)
 #define KEEPS_MARK(index) (!is_unsettled[index] && marks[index] >= confirmed)
 
-#ifdef WITHOUT_ANCHOR
-#define IS_ANCHORED (marks[OWN.anchor] != TORN)
-#else
-#define IS_ANCHORED OWN.anchor_is_same
-#endif
-
-#ifdef WITHOUT_HIGHEST_MARK
-#define NEW_MARK mark
-#else
-#define NEW_MARK LARGER(mark, LARGER(marks[0], marks[1]))
-#endif
-
-#ifdef WITHOUT_WRITE_LOCK
-#define MAY_LOCK true
-#else
-#define MAY_LOCK (write_lock == NOBODY)
-#endif
+#define IS_ANCHORED (WITHOUT_ANCHOR -> marks[OWN.anchor] != TORN : OWN.anchor_is_same)
+#define NEW_MARK (WITHOUT_HIGHEST_MARK -> mark : LARGER(mark, LARGER(marks[0], marks[1])))
+#define MAY_LOCK (write_lock == NOBODY || WITHOUT_WRITE_LOCK)
 
 inline write_copy(value) {
     if

@@ -52,51 +52,36 @@ byte highest[2];
 byte taken[TICKS + 1], given[TICKS + 1];
 hidden byte unique, ordered, timely, closed, current, thrifty, never_runs;
 
-#ifdef WITHOUT_FRESH_SERIAL
+#if WITHOUT_FRESH_SERIAL
 #define NEW_SERIAL(process) serial[process] = 1
 #else
 #define NEW_SERIAL(process) serials++; serial[process] = serials
 #endif
 
-#ifdef WITHOUT_WHOLE_POSITION
-#define POSITION_OF(id) ((id) % RANGE)
-#else
-#define POSITION_OF(id) (id)
-#endif
+#define POSITION_OF(id) (WITHOUT_WHOLE_POSITION -> (id) % RANGE : id)
 
-#if defined(WITHOUT_OWN_WORD) /* the run is known only by its end */
+#if WITHOUT_OWN_WORD /* the run is known only by its end */
 #define NEXT_IN_RUN (last != 0 && last < position + remaining -> last + 1 : 0)
-#elif defined(WITHOUT_DROPPING)
+#elif WITHOUT_DROPPING
 #define NEXT_IN_RUN (remaining > 0 -> position + 1 : 0)
 #else
 #define NEXT_IN_RUN (remaining > 0 && position == POSITION_OF(last) -> last + 1 : 0)
 #endif
 
-#ifdef WITHOUT_ONE_INSTRUCTION
-#define RUN_IS_UNCHANGED true
-#else
-#define RUN_IS_UNCHANGED (CACHE.position == position && CACHE.remaining == remaining)
-#endif
+#define RUN_IS_UNCHANGED \
+    (CACHE.position == position && CACHE.remaining == remaining || WITHOUT_ONE_INSTRUCTION)
 
-#ifdef WITHOUT_WINDOW
-#define IS_IN_WINDOW true
-#else
-#define IS_IN_WINDOW (tick == CACHE.window)
-#endif
+#define IS_IN_WINDOW (tick == CACHE.window || WITHOUT_WINDOW)
 
-#if defined(STRICT) && !defined(WITHOUT_EXCEPTING_STRICT)
+#if defined(STRICT) && !WITHOUT_EXCEPTING_STRICT
 #define MORE_MAX 0
-#elif defined(WITHOUT_THRIFT)
+#elif WITHOUT_THRIFT
 #define MORE_MAX ROOM_AFTER(id)
 #else
 #define MORE_MAX (CACHE.window != TICK_OF(id) -> 0 : SMALLER(CACHE.used, ROOM_AFTER(id)))
 #endif
 
-#ifdef WITHOUT_STARTING_OVER
-#define IS_UNFINISHED false
-#else
-#define IS_UNFINISHED (CACHE.remaining > 0)
-#endif
+#define IS_UNFINISHED (CACHE.remaining > 0 && !WITHOUT_STARTING_OVER)
 
 #ifdef STRICT
 #define HIGHEST highest[0]
@@ -148,7 +133,7 @@ begin:
 #ifdef SEEK_RUN
             CHECK(never_runs, !IS_HANDLER);
 #endif
-#ifndef WITHOUT_OWN_WORD
+#if !WITHOUT_OWN_WORD
             CACHE.position = POSITION_OF(id); CACHE.remaining = remaining - 1;
 #else
             CACHE.last = id;
@@ -178,11 +163,11 @@ swap:
         position = 0; last = 0
     }
     CACHE.last = id;
-#ifndef WITHOUT_WINDOW_FIRST
+#if !WITHOUT_WINDOW_FIRST
     CACHE.window = TICK_OF(id);
 #endif
     d_step {
-#if defined(WITHOUT_DROPPING) || defined(WITHOUT_OWN_WORD)
+#if WITHOUT_DROPPING || WITHOUT_OWN_WORD
         CACHE.position = (more > 0 -> id : CACHE.position);
         CACHE.remaining = (more > 0 -> more : CACHE.remaining)
 #else
@@ -190,7 +175,7 @@ swap:
         CACHE.remaining = more
 #endif
     }
-#ifdef WITHOUT_WINDOW_FIRST
+#if WITHOUT_WINDOW_FIRST
     CACHE.window = TICK_OF(id);
 #endif
 
@@ -227,7 +212,7 @@ proctype fork() {
         caches[1].position = caches[0].position; caches[1].remaining = caches[0].remaining;
         caches[1].window = caches[0].window; caches[1].used = caches[0].used;
         highest[1] = highest[0];
-#ifndef WITHOUT_WIPING
+#if !WITHOUT_WIPING
         serial[1] = 0;
 #endif
         run caller(1, 1)
@@ -237,7 +222,7 @@ proctype fork() {
 
 proctype reopen() {
     d_step {
-#ifndef WITHOUT_ENDING_AT_SHUTDOWN
+#if !WITHOUT_ENDING_AT_SHUTDOWN
         serial[0] = 0;
 #endif
         words[0] = SEALED; words[LANES - 1] = SEALED; is_shut = true

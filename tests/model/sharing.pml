@@ -64,29 +64,16 @@ hidden byte unique, fenced, recovers, kept_out, never_late, never_resumed, never
 #define OWN_LOCK (1 << own)
 #define IS_CURRENT(claim) (STATE.has_claim && STATE.claims == claim)
 
-#ifdef WITHOUT_JOINING_AGAIN
+#if WITHOUT_JOINING_AGAIN
 #define HAS_JOINED (STATE.has_claim && held != 0)
 #define MAY_CONFIRM HAS_JOINED
 #else
 #define HAS_JOINED IS_CURRENT(held)
-#ifdef WITHOUT_SAME_CLAIM
-#define MAY_CONFIRM true
-#else
-#define MAY_CONFIRM IS_CURRENT(held)
-#endif
+#define MAY_CONFIRM (IS_CURRENT(held) || WITHOUT_SAME_CLAIM)
 #endif
 
-#ifdef WITHOUT_NONCE
-#define HAS_NONCE true
-#else
-#define HAS_NONCE (RECORD.nonce == nonce)
-#endif
-
-#ifdef WITHOUT_LOOK_UNDER_LOCK
-#define STILL_HAS_NONCE true
-#else
-#define STILL_HAS_NONCE HAS_NONCE
-#endif
+#define HAS_NONCE (RECORD.nonce == nonce || WITHOUT_NONCE)
+#define STILL_HAS_NONCE (HAS_NONCE || WITHOUT_LOOK_UNDER_LOCK)
 
 #define OWN_SEGMENTS_LOCKS (SEGMENTS == 1 -> 255 : 85 << SEGMENT)
 
@@ -97,31 +84,19 @@ hidden byte unique, fenced, recovers, kept_out, never_late, never_resumed, never
 #endif
 
 /* lock_beside_members */
-#if defined(WITHOUT_CLAIM_BESIDE_MEMBERS)
+#if WITHOUT_CLAIM_BESIDE_MEMBERS
 #define MAY_CLAIM (!IS_LOCKED)
-#elif defined(WITHOUT_SEGMENT_LOCK)
+#elif WITHOUT_SEGMENT_LOCK
 #define MAY_CLAIM true
 #else
 #define MAY_CLAIM (!IS_LOCKED || RECORD.locks & OWN_SEGMENTS_LOCKS)
 #endif
 
-#ifdef WITHOUT_CHECK_BEFORE_WRITE
-#define MAY_WRITE (RECORD.locks & OWN_LOCK)
-#else
-#define MAY_WRITE (RECORD.locks & OWN_LOCK && RECORD.nonce == held_nonce)
-#endif
+#define MAY_WRITE \
+    (RECORD.locks & OWN_LOCK && (RECORD.nonce == held_nonce || WITHOUT_CHECK_BEFORE_WRITE))
 
-#ifdef WITHOUT_LETTING_GO
-#define MUST_LET_GO false
-#else
-#define MUST_LET_GO (held != 0 && !HAS_JOINED)
-#endif
-
-#ifdef WITHOUT_RAISING_ONLY
-#define WRITTEN_MARK asked
-#else
-#define WRITTEN_MARK LARGER(RECORD.mark, asked)
-#endif
+#define MUST_LET_GO (held != 0 && !HAS_JOINED && !WITHOUT_LETTING_GO)
+#define WRITTEN_MARK (WITHOUT_RAISING_ONLY -> asked : LARGER(RECORD.mark, asked))
 
 #define END_STEP claim = 0; nonce = 0; found = 0; mark = 0; asked = 0; goto choice
 
@@ -173,7 +148,7 @@ choice:
             STATE.asked = LARGER(STATE.asked, LARGER(mark, STATE.floor));
             asked = STATE.asked;
             goto extend
-#ifdef WITHOUT_FILE_BINDING /* the second segment is a copy */
+#if WITHOUT_FILE_BINDING /* the second segment is a copy */
         :: SEGMENT == 1 && STATE.claims == 0 && states[0].has_claim ->
             STATE.floor = states[0].floor; STATE.mark = states[0].mark;
             STATE.asked = states[0].asked; STATE.claims = states[0].claims;
@@ -244,7 +219,7 @@ make_claim: /* sleet_keeper_claim. The registry's part is all under a write lock
         :: STATE.claims + 1 == claim ->
             d_step {
                 STATE.floor = LARGER(STATE.floor, found);
-#ifndef WITHOUT_FORMER_MARK
+#if !WITHOUT_FORMER_MARK
                 STATE.floor = LARGER(STATE.floor, STATE.mark);
 #endif
                 STATE.claims++; STATE.has_claim = true;
