@@ -106,7 +106,8 @@ static void read_statistics(sleet *gen, sleet_statistics *ours)
     ours->remaining_ms = ms_left(gen, &moment, moment.fence.last_tick);
     if (gen->registry.address.place == SLEET_AT_NONE)
         ours->fence_ns = INT64_MAX;
-    else if (state.has_claim && moment.tick <= moment.fence.mark)
+    else if (state.has_claim && moment.fence.floor < moment.fence.mark &&
+             moment.tick <= moment.fence.mark)
         ours->fence_ns = (moment.fence.mark - moment.tick) * gen->minter.tick_ns + moment.left_ns;
 }
 

@@ -65,9 +65,9 @@ static void move_out_of_the_way(pthread_t thread)
         keep_off(thread, &none);
 }
 
-bool sleet_move_to_cpu(pthread_t thread, unsigned cpu)
+bool sleet_move_to_cpu(unsigned cpu)
 {
-    if (!move_to_one(thread, cpu))
+    if (!move_to_one(pthread_self(), cpu))
         return false;
     sleet_hold_forks();
     notice_fork();

@@ -6,9 +6,9 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-/* Pins a thread of the program's. From now on, sleet's own keep off that CPU while they have
+/* Pins the calling thread. From now on, sleet's own keep off that CPU while they have
  * another. False with errno set. */
-bool sleet_move_to_cpu(pthread_t thread, unsigned cpu);
+bool sleet_move_to_cpu(unsigned cpu);
 
 /* Moves a new thread of sleet's own to `cpu`; false with errno set. If `cpu` is negative, it gets
  * the CPUs of the process's cgroup that are neither pinned nor isolated, as far as there are any,

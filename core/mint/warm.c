@@ -26,5 +26,5 @@ int sleet_pin(sleet *gen, unsigned cpu)
     int status = sleet_prepare_process(sleet_minter_of(gen));
     if (status != 0)
         return status;
-    return sleet_move_to_cpu(pthread_self(), cpu) ? sleet_warm(gen) : SLEET_EINVAL;
+    return sleet_move_to_cpu(cpu) ? sleet_warm(gen) : SLEET_EINVAL;
 }

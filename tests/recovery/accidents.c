@@ -36,6 +36,7 @@ ROUNDS_TEST(a_claim_that_waits_for_its_floor_blames_the_loss_and_not_the_clock)
     for (int64_t ns = WINDOW / 4; ns < WINDOW - 100 * MS; ns += 100 * MS) {
         assert_int_equal(sleet_next(holder), SLEET_ELEASE);
         assert_contains(rig_stats(holder).last_error, "machine=9");
+        assert_int_equal(rig_stats(holder).fence_ns, 0);
         rig_run(holder, 100 * MS);
     }
     assert_int_equal(rig_stats(holder).claims, 2);

@@ -41,9 +41,8 @@ void sleet_topology_free(sleet_topology *topology)
     topology->lanes = NULL;
 }
 
-bool sleet_move_to_cpu(pthread_t thread, unsigned cpu)
+bool sleet_move_to_cpu(unsigned cpu)
 {
-    (void)thread;
     this_task->cpu = cpu;
     this_task->pinned = true;
     return true;
