@@ -123,7 +123,8 @@ check_runs() {
     duplicates "a child that inherits the serial number" runs FORK WITHOUT_WIPING
     duplicates "a child whose serial number was used before" runs FORK WITHOUT_FRESH_SERIAL
     duplicates "a run that the last ID rewinds" "${signals[@]}" WITHOUT_OWN_WORD
-    duplicates "taking from a run in two steps" "${signals[@]}" WITHOUT_ONE_INSTRUCTION
+    duplicates "taking from a run that has changed" "${signals[@]}" WITHOUT_COMPARING
+    duplicates "a count that has wrapped" "${signals[@]}" WITHOUT_RUN_MAX
     duplicates "a position that is the same in each tick" "${signals[@]}" WITHOUT_WHOLE_POSITION
     breaks "a run that outlives a shutdown" closed runs REOPEN WITHOUT_ENDING_AT_SHUTDOWN
     breaks "a run that outlives its generator" current runs REOPEN WITHOUT_FRESH_SERIAL

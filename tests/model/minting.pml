@@ -121,7 +121,7 @@ attempt:
 
 turn: /* of sleet_lanes_take */
     atomic {
-        if /* find_place */
+        if
         :: on_stream -> lane = STREAM
         :: !on_stream && (GUESTS || tick == ahead_in_tick) -> lane = SHARED_WORD
         :: !on_stream && tick != ahead_in_tick -> choose(lane, 0, LANES - 1)

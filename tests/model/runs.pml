@@ -60,16 +60,18 @@ hidden byte unique, ordered, timely, closed, current, thrifty, never_runs;
 
 #define POSITION_OF(id) (WITHOUT_WHOLE_POSITION -> (id) % RANGE : id)
 
+#define HAS_IDS (remaining > 0 && (remaining <= BLOCK || WITHOUT_RUN_MAX))
+
 #if WITHOUT_OWN_WORD /* the run is known only by its end */
 #define NEXT_IN_RUN (last != 0 && last < position + remaining -> last + 1 : 0)
 #elif WITHOUT_DROPPING
 #define NEXT_IN_RUN (remaining > 0 -> position + 1 : 0)
 #else
-#define NEXT_IN_RUN (remaining > 0 && position == POSITION_OF(last) -> last + 1 : 0)
+#define NEXT_IN_RUN (HAS_IDS && position == POSITION_OF(last) -> last + 1 : 0)
 #endif
 
 #define RUN_IS_UNCHANGED \
-    (CACHE.position == position && CACHE.remaining == remaining || WITHOUT_ONE_INSTRUCTION)
+    (CACHE.position == position && CACHE.remaining == remaining || WITHOUT_COMPARING)
 
 #define IS_IN_WINDOW (tick == CACHE.window || WITHOUT_WINDOW)
 
@@ -127,19 +129,21 @@ begin:
         :: else
         fi
     }
-    atomic { /* one instruction, which needs no lock: only this thread's handlers write the word */
-        if
-        :: RUN_IS_UNCHANGED ->
+    atomic { /* one addition, which needs no lock: only this thread's handlers write the word */
+        id = (RUN_IS_UNCHANGED -> id : 0);
+#if WITHOUT_OWN_WORD
+        CACHE.last = (id != 0 -> id : CACHE.last);
+#else /* It is made even if the run has changed. On an empty one, the count wraps and borrows. */
+        CACHE.position = CACHE.position + (CACHE.remaining > 0);
+        CACHE.remaining = (CACHE.remaining + 255) % 256;
+#endif
+        position = 0; remaining = 0;
 #ifdef SEEK_RUN
-            CHECK(never_runs, !IS_HANDLER);
+        CHECK(never_runs, id == 0 || !IS_HANDLER);
 #endif
-#if !WITHOUT_OWN_WORD
-            CACHE.position = POSITION_OF(id); CACHE.remaining = remaining - 1;
-#else
-            CACHE.last = id;
-#endif
-            position = 0; remaining = 0
-        :: else -> id = 0; position = 0; remaining = 0; goto swap
+        if
+        :: id == 0 -> goto swap
+        :: else
         fi
     }
     atomic { CACHE.last = id; goto give }
