@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Measures sleet, and prints a verdict on each of its speed targets. With no arguments, it also
 # rewrites the figures of docs/performance.md and the README.
-# shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 last_release=f775c23

@@ -1,8 +1,6 @@
 #!/usr/bin/env bash
 # Tests the CPU code that a native build leaves out: aarch64 under qemu-user, and arch/generic.
-# shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
-# shellcheck source=scripts/arm64.sh
 source scripts/arm64.sh
 
 need build check

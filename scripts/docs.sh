@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # Rewrites the generated tables of the manual. See docs/contributing.md.
-# shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 need build test

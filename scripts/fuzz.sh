@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Fuzzes the parsers: scripts/fuzz.sh [SECONDS [TARGET...]], by default all of them for 3 s each.
 # What a run has learnt stays in build/fuzz/corpus, and the next goes on from there.
-# shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 seconds=${1:-3}

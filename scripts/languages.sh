@@ -4,7 +4,6 @@
 #     languages.sh install   installs those that are missing; the tests skip one that cannot be had
 #     languages.sh lint      runs each language's formatter and linter
 #     languages.sh format    rewrites the sources as the formatters want them
-# shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 # provide COMMAND PACKAGE: a toolchain from elsewhere, such as rustup's, will do.

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Format, layers, static analysis and type checks, on all code. gcc's type check is the build of
 # ./dev test; clang's is a part of clang-tidy. Every check runs, even if an earlier one fails.
-# shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 need build test check

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Checks the Spin models in tests/model at several sizes, and sees each broken variant fail.
 # With arguments, checks that one size instead: scripts/model.sh generators THREADS=3 CALLS=2
-# shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 [[ $# == 0 || -e tests/model/$1.pml ]] || die "the models are generators, runs, sharing, latch and record"

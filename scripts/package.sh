@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Installs sleet outside the checkout in every supported way, and runs tests/package/checks.sh on the
 # results.
-# shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 need build test check

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # Records where a minting thread spends its time. See docs/profiling.md.
-# shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 if [[ ${1:-} == --help ]]; then

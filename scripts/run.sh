@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # Builds the library and the two commands, prints a few IDs and runs a short stress test.
-# shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 need library

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # The tests under ASan and UBSan, and under TSan. Arguments go to ctest.
-# shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 # Older sanitizer runtimes cannot start under the wider address randomisation of newer kernels.

@@ -2,7 +2,6 @@
 # Gets kube-apiserver and kubectl for the tests, unless they are on PATH. Debian has no API server,
 # so both come from conda-forge into build/tools, where the tests look. Without micromamba, those
 # tests report as skipped.
-# shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 tools=$PWD/build/tools

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Gets the servers that the tests start for themselves, unless they are there. Installing most of
 # their packages would start system services, so they are only unpacked, into build/tools/bin.
-# shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 tools=$PWD/build/tools

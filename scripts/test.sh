@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # Builds and runs the tests. Arguments go to ctest.
-# shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 need_for_tests

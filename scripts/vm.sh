@@ -8,9 +8,7 @@
 #   PART     stress, share, or with --arm64 tests
 #   CPUS     default: 64, or 8 with --arm64
 #   ROUNDS   of those disturbances, and of 20 kills with share; default: 3
-# shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
-# shellcheck source=scripts/arm64.sh
 source scripts/arm64.sh
 
 architecture=amd64 cpus=64 parts=stress,share

@@ -8,7 +8,6 @@
 #   server/bench.sh soak [SECONDS]   the memory alone, over ten minutes by default
 #
 # $SLEET_BUILD names a build to use as it is.
-# shellcheck source=scripts/common.sh
 source "$(dirname "$0")/../scripts/common.sh"
 
 case ${1:-}:$# in

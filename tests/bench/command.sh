@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # sleet-bench and its report, in runs too short to measure anything.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
 # bench STATUS FILTER [FLAG...]

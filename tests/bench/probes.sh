@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # A tracer finds the library's USDT probes, and sees them fire with the documented arguments.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
 program=$1

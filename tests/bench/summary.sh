@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # sleet-bench --summary, in runs too short to measure anything: on this host, and on simulated ones.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
 simulated=$1

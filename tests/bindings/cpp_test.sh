@@ -1,8 +1,6 @@
 #!/usr/bin/env bash
 # sleet.hpp as it is installed.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
-# shellcheck source=tests/bindings/install.sh
 source "$SLEET_SOURCE/tests/bindings/install.sh"
 
 install_library

@@ -1,8 +1,6 @@
 # shellcheck shell=bash
 # Servers that have the extension. Source it after tests/support/script.sh.
-# shellcheck source=tests/bindings/install.sh
 source "$SLEET_SOURCE/tests/bindings/install.sh"
-# shellcheck source=tests/bindings/postgresql.sh
 source "$SLEET_SOURCE/tests/bindings/postgresql.sh"
 
 trap 'postgresql_stop; rm -rf "$stage" "$segments"' EXIT

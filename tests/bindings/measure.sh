@@ -5,9 +5,7 @@
 #     tests/bindings/measure.sh [BUILD_DIRECTORY]
 SLEET_SOURCE=$(realpath "$(dirname "$0")/../..")
 SLEET_BUILD=$(realpath "${1:-$SLEET_SOURCE/build}")
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
-# shellcheck source=tests/bindings/extension.sh
 source "$SLEET_SOURCE/tests/bindings/extension.sh"
 
 # Twitter's layout holds 4,096 IDs a millisecond, which a loop uses up.

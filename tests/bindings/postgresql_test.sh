@@ -1,8 +1,6 @@
 #!/usr/bin/env bash
 # The extension, installed with PGXS, on real servers.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
-# shellcheck source=tests/bindings/extension.sh
 source "$SLEET_SOURCE/tests/bindings/extension.sh"
 
 # Each test calls this first, so that its servers end with it, and the template stays.
@@ -473,9 +471,7 @@ test_a_standby_that_has_restarted_waits_too_unless_told_not_to() {
     eventually holds 'SELECT sleet.next_id() > 0'
 }
 
-# shellcheck source=tests/bindings/postgresql_layout_cases.sh
 source "$SLEET_SOURCE/tests/bindings/postgresql_layout_cases.sh"
-# shellcheck source=tests/bindings/postgresql_accident_cases.sh
 source "$SLEET_SOURCE/tests/bindings/postgresql_accident_cases.sh"
 
 run_tests

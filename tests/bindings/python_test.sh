@@ -1,8 +1,6 @@
 #!/usr/bin/env bash
 # The Python package, installed with pip.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
-# shellcheck source=tests/bindings/install.sh
 source "$SLEET_SOURCE/tests/bindings/install.sh"
 
 export CFLAGS=-O0 # quicker to compile

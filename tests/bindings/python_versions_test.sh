@@ -1,9 +1,7 @@
 #!/usr/bin/env bash
 # One wheel on every Python, whichever built it. $SLEET_TEST_PYTHONS lists interpreters that have
 # pip, setuptools and wheel, from the oldest to the newest. By default they are those of pythons.sh.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
-# shellcheck source=tests/bindings/install.sh
 source "$SLEET_SOURCE/tests/bindings/install.sh"
 
 fetched=$(compgen -G "$SLEET_SOURCE/build/tools/python/*/bin/python3" | sort -V | xargs) || true

@@ -2,7 +2,6 @@
 # Gets the Pythons across which one wheel is tested: the oldest that the package claims, the first
 # whose headers assume immortal objects, and the newest. Debian has only one, so these come from
 # conda-forge into build/tools/python. Without micromamba, that test reports as skipped.
-# shellcheck source=scripts/common.sh
 source "$(dirname "$0")/../../scripts/common.sh"
 
 for version in 3.9 3.12 3.15; do

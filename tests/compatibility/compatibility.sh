@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # The two promises to users of the last release: what its manual showed still works, and what they
 # have stored still opens.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
 last_release=f775c23

@@ -1,7 +1,7 @@
 set(wrapped clock_gettime clock_nanosleep pwrite fdatasync)
 list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
 
-add_library(sleet_test_rig OBJECT rig.c share_rig.c fake_time.c fake_disk.c)
+add_library(sleet_test_rig OBJECT rig.c fake_time.c fake_disk.c)
 target_link_libraries(sleet_test_rig PUBLIC sleet_test_support sleet_objects)
 target_link_options(sleet_test_rig INTERFACE ${wrapped})
 target_compile_definitions(sleet_test_rig PUBLIC SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")

@@ -4,7 +4,7 @@
 #include "api/generator.h"
 #include "keeper/actions.h"
 #include "mint/moment.h"
-#include "share_rig.h"
+#include "rig.h"
 
 static sleet *open_stepped(const char *options)
 {

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # sleet next and sleet info, as a user meets them.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
 test_next_prints_sorted_ids_with_the_fields() {

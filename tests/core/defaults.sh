@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # What a user gets who names no registry: in containers, and beside other users of one host.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
 # Every test has mounts of its own, so that neither /var/lib nor the locks in /dev/shm are the

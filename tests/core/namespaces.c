@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "api/generator.h"
-#include "share_rig.h"
+#include "rig.h"
 
 #define MEMBER "keeper=manual window=200ms timeout=60s open_timeout=60s"
 enum { EACH = 20000, NOBODY = 65534 };

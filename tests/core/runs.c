@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "api/generator.h"
+#include "rig.h"
 #include "sanitizer.h"
-#include "share_rig.h"
 
 #define STEADY " keeper=manual window=1h "
 

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "rig.h"
 #include "segment/format.h"
-#include "share_rig.h"
 
 static char path[256];
 static _Alignas(128) char saved[1 << 20];

@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "rig.h"
 #include "sanitizer.h"
-#include "share_rig.h"
 
 enum { WORKERS = 64, EACH = 2000 };
 

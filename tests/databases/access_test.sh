@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # Reaching a real server of one kind, `postgresql` or `redis`, and each way in which that fails.
-# shellcheck source=tests/fleet/support/fleet.sh
 source "$SLEET_SOURCE/tests/fleet/support/fleet.sh"
 
 kind=$1

@@ -13,7 +13,6 @@
 #   server.sh stop DIRECTORY
 set -euo pipefail
 
-# shellcheck source=tests/fleet/support/servers.sh
 source "$(dirname "$0")/../fleet/support/servers.sh"
 PATH=$PATH:$(pg_config --bindir):/usr/sbin
 password=s3cr@t/

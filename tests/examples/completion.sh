@@ -1,8 +1,6 @@
 #!/usr/bin/env bash
 # Each shell must offer the commands, flags and values that the built commands have.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
-# shellcheck source=tests/examples/help.sh
 source "$SLEET_SOURCE/tests/examples/help.sh"
 
 scripts=$SLEET_SOURCE/cli/completion

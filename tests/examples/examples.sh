@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # Runs the programs of docs/examples, and checks what they print.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
 # The datacenter:machine pairs among the IDs on standard input.

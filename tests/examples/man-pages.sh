@@ -1,8 +1,6 @@
 #!/usr/bin/env bash
 # The man pages must render cleanly, and cover what the header and the built commands have.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
-# shellcheck source=tests/examples/help.sh
 source "$SLEET_SOURCE/tests/examples/help.sh"
 
 # All in one folder, without those that only lead to another.

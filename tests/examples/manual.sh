@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # The manual must be up to date, and true.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
 manual() {

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Reaching a real etcd, or being refused: TLS, client certificates, user and password, limits.
 # shellcheck disable=SC2031 # each test sets the registry in its own subshell
-# shellcheck source=tests/fleet/support/fleet.sh
 source "$SLEET_SOURCE/tests/fleet/support/fleet.sh"
 
 unset SLEET_ETCD_PASSWORD

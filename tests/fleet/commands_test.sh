@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # sleet nodes, migrate and doctor on one kind of registry: `directory`, `etcd` or `postgresql`.
 # shellcheck disable=SC2031 # each test sets the registry in its own subshell
-# shellcheck source=tests/fleet/support/fleet.sh
 source "$SLEET_SOURCE/tests/fleet/support/fleet.sh"
 
 endpoints='' port=''

@@ -12,7 +12,6 @@
 # members end with the process $SLEET_TEST_OWNER, if that is set, so a crashed test leaves none.
 set -euo pipefail
 
-# shellcheck source=tests/fleet/support/servers.sh
 source "$(dirname "$0")/support/servers.sh"
 etcd=${SLEET_TEST_ETCD:-etcd}
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # The metrics and the alert rules, as Prometheus's own promtool sees them.
-# shellcheck source=tests/fleet/support/fleet.sh
 source "$SLEET_SOURCE/tests/fleet/support/fleet.sh"
 
 command -v promtool >/dev/null || fail "no promtool: run scripts/test-tools.sh"

@@ -1,4 +1,4 @@
-add_library(sleet_test_host OBJECT host.c acts.c)
+add_library(sleet_test_host OBJECT host.c)
 target_link_libraries(sleet_test_host PUBLIC sleet_test_support)
 target_include_directories(sleet_test_host PUBLIC ${PROJECT_SOURCE_DIR}/arch)
 

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "acts.h"
+#include "host.h"
 
 enum { LOOKED_AT = 32 };
 

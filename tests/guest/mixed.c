@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "acts.h"
+#include "host.h"
 
 /* With strict order, two generators in one tick give equal IDs whatever their CPUs. */
 #define OPTIONS "order=strict open_timeout=1s "

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "acts.h"
+#include "host.h"
 
 static const char *empty;
 

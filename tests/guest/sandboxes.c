@@ -14,7 +14,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "acts.h"
 #include "host.h"
 
 #define OPTIONS "machine=auto timeout=60s"

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # sleet backfill.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
 # The time and sequence of each ID in the file out.

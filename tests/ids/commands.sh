@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # sleet decode, compose, range, convert and shard.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
 old=890399407000784896

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # sleet verify and decode on made-up IDs in the shapes of real exports.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
 exports=$SLEET_SOURCE/tests/ids/exports

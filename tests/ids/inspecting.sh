@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # What sleet nodes, doctor and info say of records that cannot be used, of the host, and of streams.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
 finding_of() {

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # The examples of docs/ids.md and docs/replay.md, as they stand there.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
 docs=$SLEET_SOURCE/docs
@@ -71,7 +70,6 @@ test_a_standby_whose_clock_is_behind_takes_over_with_rising_ids() {
 
 test_postgresql() {
     command -v "${PG_CONFIG:-pg_config}" >/dev/null || skip "PostgreSQL is not installed"
-    # shellcheck source=tests/bindings/postgresql.sh
     source "$SLEET_SOURCE/tests/bindings/postgresql.sh"
     trap postgresql_stop EXIT
     postgresql_start "timezone = 'Asia/Kathmandu'"

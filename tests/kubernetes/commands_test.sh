@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # The commands on a Kubernetes registry, set up as docs/kubernetes.md says.
-# shellcheck source=tests/fleet/support/fleet.sh
 source "$SLEET_SOURCE/tests/fleet/support/fleet.sh"
 
 hash "${SLEET_TEST_APISERVER:-kube-apiserver}" kubectl 2>/dev/null ||

@@ -1,8 +1,6 @@
 # shellcheck shell=bash
 # Builds the bindings as their pages say, outside the checkout, against an installed library.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
-# shellcheck source=tests/bindings/install.sh
 source "$SLEET_SOURCE/tests/bindings/install.sh"
 
 install_library

@@ -5,7 +5,6 @@
 #     tests/languages/measure.sh java|newest-java|java-gateway|go|rust [BUILD_DIRECTORY]
 SLEET_SOURCE=$(realpath "$(dirname "$0")/../..")
 SLEET_BUILD=$(realpath "${2:-$SLEET_SOURCE/build}")
-# shellcheck source=tests/languages/common.sh
 source "$SLEET_SOURCE/tests/languages/common.sh"
 
 # Twitter's layout holds 4,096 IDs a millisecond, which a loop uses up.

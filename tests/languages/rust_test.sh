@@ -1,5 +1,4 @@
 #!/usr/bin/env bash
-# shellcheck source=tests/languages/common.sh
 source "$SLEET_SOURCE/tests/languages/common.sh"
 
 prepare_rust

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # C on the installed library, and Python, Java, Go and Rust on the standalone build, mint at once on
 # one segment, and are killed as they do.
-# shellcheck source=tests/languages/common.sh
 source "$SLEET_SOURCE/tests/languages/common.sh"
 
 together=$SLEET_SOURCE/tests/languages/together

@@ -2,7 +2,7 @@
 #ifndef TEST_ROUNDS_H
 #define TEST_ROUNDS_H
 
-#include "core/share_rig.h"
+#include "core/rig.h"
 
 /* The default, in a directory. */
 #define WINDOW (2 * SECOND)

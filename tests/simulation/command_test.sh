@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # The simulation's own command: a seed must mean one run, or no failure could be seen again.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
 test_the_same_seeds_give_the_same_runs() {

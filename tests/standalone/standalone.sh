@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # The standalone build, and the library's own tests on it: standalone.sh COMPILER
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
 export CC=$1

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # What compilers, linkers and the loader make of the code that <sleet.h> puts into the caller.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
 export LD_LIBRARY_PATH=$SLEET_BUILD/lib

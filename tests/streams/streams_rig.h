@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "api/generator.h"
-#include "core/share_rig.h"
+#include "core/rig.h"
 
 /* Fails the test unless it gets an ID. */
 static inline int64_t stream_next(sleet *gen, uint64_t key)

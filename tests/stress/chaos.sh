@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # sleet-stress --chaos.
-# shellcheck source=tests/stress/common.sh
 source "$SLEET_SOURCE/tests/stress/common.sh"
 
 test_every_fault_happens_and_no_id_repeats() {

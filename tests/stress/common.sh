@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # What the scripts of this folder share.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
 # holds CONDITION: a jq condition on the report in the file out.

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # sleet-stress with a sound generator: every kind of load, its files, its signals and its usage.
-# shellcheck source=tests/stress/common.sh
 source "$SLEET_SOURCE/tests/stress/common.sh"
 
 test_default_flags() {

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # sleet-stress reports each fault that is planted, and as what it is.
-# shellcheck source=tests/stress/common.sh
 source "$SLEET_SOURCE/tests/stress/common.sh"
 
 short=(--threads 1 --ids 1000 --min-rate 0)

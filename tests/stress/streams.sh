@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # sleet-stress --call stream.
-# shellcheck source=tests/stress/common.sh
 source "$SLEET_SOURCE/tests/stress/common.sh"
 
 segments=$(mktemp -d /dev/shm/sleet-test-XXXXXX)

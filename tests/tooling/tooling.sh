@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # The project's own checks must see what they are there to see.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
 # put FILE [LINE]

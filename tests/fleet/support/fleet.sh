@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # What the fleet's script tests share.
-# shellcheck source=tests/support/script.sh
 source "$SLEET_SOURCE/tests/support/script.sh"
 
 PATH=$PATH:$SLEET_SOURCE/build/tools/bin

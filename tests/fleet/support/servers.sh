@@ -11,11 +11,11 @@ die() {
 
 # Below the range from which the kernel gives ports to outgoing connections.
 free_port() {
-    local port
-    while port=$((20000 + RANDOM % 12000)); do
-        grep -qsF "$(printf ':%04X ' "$port")" /proc/net/tcp /proc/net/tcp6 || break
+    local number
+    while number=$((20000 + RANDOM % 12000)); do
+        grep -qsF "$(printf ':%04X ' "$number")" /proc/net/tcp /proc/net/tcp6 || break
     done
-    echo "$port"
+    echo "$number"
 }
 
 # An ended process that nobody has reaped yet does not count.
