@@ -66,7 +66,7 @@ test_sharing_shows_names_as_they_are_and_no_password() {
     {
         sleet info "${flags[@]}"
         sleet doctor --rate 1 "${flags[@]}"
-        sleet-stress --ids 1000 --min-rate 0 --json "${flags[@]}"
+        sleet-stress --ids 1000 --min-rate 0 --json --threads 1 --registry-name "$text"
         cat "$share"/segment-*
         if [[ $kind == redis ]]; then
             server call 0 -n 3 HGETALL "sleet:$text"

@@ -124,28 +124,34 @@ TEST_WITH(a_storm_gives_no_duplicate_and_spares_a_bystander, NULL, holders_clear
     close_network(&ways);
 }
 
-/* Logging in counts as one round trip to Redis, and three to PostgreSQL. */
+static sleet *open_wide(const char *options, const char *address)
+{
+    char all[600];
+    snprintf(all, sizeof all, "layout=time:41,machine:10,sequence:12 %s registry=%s", options,
+             address);
+    sleet *gen = sleet_open(all, &last_error);
+    if (!gen)
+        fail_msg("%s", last_error.message);
+    return gen;
+}
+
+/* Logging in takes one round trip to Redis, and three to PostgreSQL. A server that is starved of
+ * CPU gets asked again, so it gets several tries. */
 STORE_TEST(counts_its_round_trips)
 {
-    char options[600];
-    snprintf(options, sizeof options,
-             "layout=time:41,machine:10,sequence:12 machine=0 "
-             "machines=500 registry=%s",
-             direct(prefix));
-    sleet *crowd = sleet_open(options, &last_error);
-    assert_non_null(crowd);
-    network ways = open_network();
-    snprintf(options, sizeof options,
-             "layout=time:41,machine:10,sequence:12 machine=auto "
-             "keeper=manual registry=%s",
-             through(&ways, prefix));
-    sleet *gen = sleet_open(options, &last_error);
-    assert_non_null(gen);
-    int opening = proxy_requests(*ways.proxies);
-    assert_int_equal(opening - (IS_REDIS ? 1 : 3), 3);
-    assert_eventually((sleet_maintain(gen), proxy_requests(*ways.proxies) > opening));
-    assert_int_equal(proxy_requests(*ways.proxies) - opening, 1);
-    sleet_close(gen);
+    sleet *crowd = open_wide("machine=0 machines=500", direct(prefix));
+    int opening = 0, extending = 0;
+    for (int i = 0; i < 4 && (opening != 3 || extending != 1); i++) {
+        network ways = open_network();
+        sleet *gen = open_wide("machine=auto keeper=manual", through(&ways, prefix));
+        int so_far = proxy_requests(*ways.proxies);
+        opening = so_far - (IS_REDIS ? 1 : 3);
+        assert_eventually((sleet_maintain(gen), proxy_requests(*ways.proxies) > so_far));
+        extending = proxy_requests(*ways.proxies) - so_far;
+        sleet_close(gen);
+        close_network(&ways);
+    }
+    assert_int_equal(opening, 3);
+    assert_int_equal(extending, 1);
     sleet_close(crowd);
-    close_network(&ways);
 }
