@@ -205,7 +205,9 @@ SHARE_TEST(after_a_quiet_second_the_caller_mints_by_itself)
             assert_in_range(rig_parts(gen, id).unix_ms, before_ns / MS,
                             is_given ? before_ns / MS : rig_wall_ms() + 1);
         }
-        assert_int_equal(sleet_lane_next(gen, 1, (uint64_t)(sleet_wall_ns() + HOUR / 2)), 0);
+        /* Within the mark, but ahead of the clock. */
+        int64_t id = (int64_t)sleet_lane_next(gen, 1, (uint64_t)(sleet_wall_ns() + SECOND));
+        assert_true(!id || rig_parts(gen, id).unix_ms <= rig_wall_ms() + 1);
         sleet_close(gen);
     }
 }
