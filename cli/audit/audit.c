@@ -167,7 +167,7 @@ static int run(audit *state)
 {
     const audit_request *request = state->request;
     state->progress = start_progress(request->quiet);
-    input_sink sink = {.visit = add_id, .context = state};
+    input_sink sink = {.visit = add_id, .context = state, .is_audit = true};
     if (!read_files(state, &sink))
         return CLI_FAILED;
 

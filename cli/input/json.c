@@ -9,15 +9,13 @@
 #include "common/report.h"
 #include "reading.h"
 
-enum { DEPTH_MAX = 64, KEY_HASHES = 4096 };
+enum { DEPTH_MAX = 64 };
 
 typedef struct {
     const char *path; /* what is left of it here: "" at its end, NULL if it leads elsewhere */
     bool is_array, found;
     size_t name_length; /* of the keys that lead here, in `name` */
     bool in_list;       /* it lies in an array that the path does not pass through */
-    bool has_id;        /* it is a record in such an array, and has an ID under the path's name */
-    int likeness;       /* its keys that the outer records have too, less its other keys */
 } level;
 
 /* The values of the present record that look like IDs, and are not at the path. */
@@ -40,11 +38,9 @@ typedef struct input_json {
     uint64_t held_line;
     sleet_error error;
     input_excerpt name; /* the keys that lead to the present value, joined by dots */
-    bool at_id;         /* the last of them is id or id_str */
+    bool at_id;         /* the last of them is one under which a record has its ID */
     rivals rivals;
-    bool record_keys[KEY_HASHES];
-    uint64_t records, nested_ids;
-    input_excerpt nested_name;
+    input_excerpt nested; /* the keys of an ID in a list within a record, or empty */
     bool in_string, in_word, after_backslash, after_comma;
     unsigned char text[2 * INPUT_LINE_MAX + 8];
 } input_json;
@@ -56,6 +52,23 @@ static void hold(input_json *json, int64_t id)
     json->held_line = json->reading->lines->number;
 }
 
+/* A tree's children are rows like their parent, and a post's mentions are not. Nothing in the file
+ * tells the two apart, so an audit has to ask. */
+static int judge_nested(input_json *json)
+{
+    input_reading *reading = json->reading;
+    if (reading->sink->is_audit)
+        return input_fail(reading->lines, json->held_line,
+                          "'%s' holds IDs too; give --column %s to leave them out, or --match to "
+                          "read all",
+                          json->nested.text, json->held_rank == 2 ? "id_str" : json->levels->path);
+    if (!reading->any_nested)
+        input_say(reading->lines, json->held_line,
+                  "the IDs of nested lists, such as '%s', are not read", json->nested.text);
+    reading->any_nested = true;
+    return 0;
+}
+
 static int release(input_json *json)
 {
     input_reading *reading = json->reading;
@@ -65,11 +78,12 @@ static int release(input_json *json)
         json->status = input_fail(reading->lines, json->held_line,
                                   "'%s' looks more like an ID than '%s' does; give --column",
                                   json->rivals.name.text, json->levels->path);
+    else if (json->held >= 0 && *json->nested.text && judge_nested(json) != 0)
+        json->status = INPUT_FAILED;
     else
         json->status = input_deliver(reading, json->held, json->held_line, &json->error);
     json->held_rank = 0;
     json->rivals.count = 0;
-    json->records++;
     return json->status == 0;
 }
 
@@ -103,13 +117,6 @@ static void hold_missing(input_json *json)
     json->held_line = only->line;
 }
 
-static int refuse_nested(input_json *json)
-{
-    return input_fail(json->reading->lines, json->reading->lines->number,
-                      "'%s' holds IDs too; give --column to read one level, or --match to read all",
-                      json->nested_name.text);
-}
-
 static void note_key(input_json *json, input_text key)
 {
     level *top = json->top;
@@ -117,11 +124,9 @@ static void note_key(input_json *json, input_text key)
     if (top->name_length > 0 && at < end)
         *at++ = '.';
     *(char *)mempcpy(at, key.start, MIN(input_length(key), (size_t)(end - at))) = '\0';
-    json->at_id = input_equals(key, "id") || input_equals(key, "id_str");
-    bool *is_known =
-        &json->record_keys[crc32_z(0, (const Bytef *)key.start, input_length(key)) % KEY_HASHES];
-    *is_known |= top->path == json->levels->path;
-    top->likeness += *is_known ? 1 : -1;
+    const char *path = json->levels->path, *dot = strrchr(path, '.');
+    json->at_id = input_equals(key, "id") || input_equals(key, "id_str") ||
+                  input_equals(key, dot ? dot + 1 : path);
 }
 
 static int on_key(void *context, const unsigned char *letters, size_t length)
@@ -145,6 +150,8 @@ static void pass_over(input_json *json, input_text value)
     const input_settings *settings = json->reading->settings;
     level *top = json->top;
     bool is_below = top->path && !*top->path; /* as in MongoDB's {"$numberLong": "5"} */
+    if (json->reading->sink->is_audit)
+        input_pass_over(json->reading, value, json->reading->lines->number);
     if (!is_below && !input_is_likely_id(value, settings))
         return;
     if (top->is_array)
@@ -154,10 +161,8 @@ static void pass_over(input_json *json, input_text value)
                                 input_parse(value, settings, &(sleet_error){0}),
                                 json->reading->lines->number, top->in_list};
     json->rivals.count += json->rivals.id < 0; /* a key is not chosen for a damaged value */
-    if (!settings->column && json->at_id && !top->is_array && top->in_list && top[-1].is_array) {
-        top->has_id = true;
-        json->nested_name = json->name;
-    }
+    if (!settings->column && json->at_id && !top->is_array && top->in_list)
+        json->nested = json->name;
 }
 
 static int on_value(void *context, const unsigned char *letters, size_t length)
@@ -223,10 +228,6 @@ static int on_end(void *context)
     input_json *json = context;
     const level *ended = json->top--;
     json->top->found |= ended->found;
-    /* A tree's children are rows like their parent. A post's mentions have other keys. */
-    json->nested_ids += ended->has_id;
-    if (ended->has_id && ended->likeness > 0)
-        return json->status = refuse_nested(json), false;
     if (!ended->path || !(ended->is_array || json->top->is_array))
         return true;
     if (!ended->found)
@@ -331,12 +332,6 @@ int input_finish_json(input_reading *reading, int last_status)
     int status = last_status == INPUT_END ? 0 : last_status;
     if (status == 0 && reading->json_start)
         status = refuse_syntax(reading, "the end is missing");
-    input_json *json = reading->json;
-    if (status == 0 && json && json->nested_ids > json->records)
-        status = refuse_nested(json);
-    else if (status == 0 && json && json->nested_ids > 0)
-        cli_say("%s: the IDs of nested lists, such as '%s', were not read (%" PRIu64 " in all)",
-                reading->lines->name, json->nested_name.text, json->nested_ids);
     stop(reading);
     return status;
 }

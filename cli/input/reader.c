@@ -115,8 +115,8 @@ static int read_row(input_reading *reading, input_text row)
     }
     if (is_table && input_is_in_doubt(reading, id) && input_refuse_rival(reading, number, row))
         return INPUT_FAILED;
-    if (id < 0 && !reading->bad_rival && input_resembles_id(row, reading->settings))
-        reading->bad_rival = number;
+    if (id < 0)
+        input_pass_over(reading, row, number);
     const input_times *times = reading->settings->times;
     if (times && !times->format && !is_table && !reading->column)
         note_comma(reading, row, number);
@@ -226,8 +226,8 @@ static int finish(input_reading *reading)
                            input_text_of(reading->first_title.text))) ||
         (settings->times && judge_times(reading)))
         return INPUT_FAILED;
-    if (reading->bad_rival && reading->any_value && input_is_in_doubt(reading, 0))
-        return input_fail(reading->lines, reading->bad_rival,
+    if (reading->rival_line && reading->any_value && input_is_in_doubt(reading, 0))
+        return input_fail(reading->lines, reading->rival_line,
                           "this line looks more like an ID than any that was read; give --column "
                           "or --match");
     report(reading, reading->decorations, "skipped as a rule, a footer or a repeated header");

@@ -10,6 +10,7 @@ typedef struct input_reading input_reading;
 typedef struct {
     bool (*visit)(int64_t value, uint64_t line, void *context); /* false stops the reading */
     void *context;
+    bool is_audit;      /* its verdict is on the whole file, so no list of IDs may go unread */
     uint64_t bad_lines; /* grows by those that skip_bad passes over */
     /* Or NULL. Gets the text of each row of a list or a table before `visit` gets its value, and
      * an empty text if the file has only a header. */
@@ -29,9 +30,10 @@ struct input_reading {
     uint64_t json_start;     /* the line on which a value began that is still open, or 0 */
     bool json_lines;         /* a line has held a whole record */
     input_excerpt json_path; /* unless --column gives one */
+    bool any_nested;         /* the user has been told of IDs in nested lists */
     bool any_value;
-    bool any_likely;    /* a value has been read that is as long as the layout's IDs */
-    uint64_t bad_rival; /* a line that was skipped as unreadable, and holds such a value; or 0 */
+    bool any_likely;     /* a value has been read that is as long as the layout's IDs */
+    uint64_t rival_line; /* the first in which such a value was passed over, or 0 */
     input_tally titles, decorations, continuations, totals, unmatched, partial, bad;
     input_tally blanks, empty_rows, commas, remarks[INPUT_REMARKS]; /* with times */
     size_t comma_digits;
@@ -89,6 +91,13 @@ static inline bool input_is_in_doubt(const input_reading *reading, int64_t id)
     const input_settings *settings = reading->settings;
     return !settings->column && !settings->times && !reading->any_likely && id >= 0 &&
            id < settings->lowest;
+}
+
+/* For text that was not read, in a row that gave no ID or only a small one. */
+static inline void input_pass_over(input_reading *reading, input_text text, uint64_t number)
+{
+    if (!reading->rival_line && !reading->any_likely && input_resembles_id(text, reading->settings))
+        reading->rival_line = number;
 }
 
 /* Hands on a value; or, if it is negative, names its line as unreadable. */

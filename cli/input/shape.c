@@ -263,11 +263,16 @@ int input_refuse_rival(input_reading *reading, uint64_t number, input_text row)
 {
     input_cells cells = input_cut(reading, row, reading->separator);
     size_t column = 1;
-    for (input_text cell; input_next_cell(&cells, &cell); column++)
-        if (column != reading->column && input_is_likely_id(cell, reading->settings))
+    for (input_text cell; input_next_cell(&cells, &cell); column++) {
+        if (column == reading->column)
+            continue;
+        if (input_is_likely_id(cell, reading->settings))
             return input_fail(reading->lines, number,
                               "column %zu looks more like IDs than column %zu does; give --column",
                               column, reading->column);
+        if (reading->sink->is_audit)
+            input_pass_over(reading, cell, number);
+    }
     return 0;
 }
 

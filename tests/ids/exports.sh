@@ -47,6 +47,28 @@ test_an_audit_never_passes_over_likelier_ids() {
     lacks err --from
 }
 
+test_an_audit_never_passes_over_the_ids_of_a_nested_list() {
+    needs_yajl
+    local a=1790001112223334401 b=1790001112223334402 file
+    for file in '{"id":A,"title":0,"replies":[{"id":A,"by":0,"text":0}]}' \
+        '{"id":A,"edges":[{"node":{"id":A}}]}' '{"order":B} {"order":A,"parts":[{"order":A}]}' \
+        $'{"id":B}\n{"id":A,"to":[{"id":A,"x":0,"y":0}]}\n{broken'; do
+        file=${file//A/$a}
+        run 1 sleet verify --skip-bad <<<"${file//B/$b}"
+        contains err "holds IDs too; give --column"
+    done
+    run 0 sleet verify --column id <<<"{\"id\":$a,\"mentions\":[{\"id\":$b},{\"id\":$b}]}"
+}
+
+test_an_audit_never_passes_row_numbers_for_ids_in_other_text() {
+    needs_yajl
+    local file
+    for file in $'id,url\n1,x/A\n2,x/A' '{"id":1,"url":"x/A"}' $'{"id":1}\n{"o":A}\n{"o":A}'; do
+        run 1 sleet verify --skip-bad <<<"${file//A/1790001112223334401}"
+        contains err "looks more like an ID than any that was read"
+    done
+}
+
 test_other_text_needs_a_pattern() {
     local file ids duplicates pattern
     while read -r file ids duplicates pattern; do

@@ -223,11 +223,7 @@ TEST(json_lines_are_read)
         {"{\"order\":1.2316e+18,\"user\":" B "}\n", "failed", "a path such as order"},
         {"{\"id\":1}\n{\"o\":{\"n\":" A "},\"id\":2}\n", "1@1 failed", "line 2: 'o.n' looks more"},
         {"{\"id\":" A "}\n{\"id\":2,\"user\":" B "}\n", A "@1 2@2 "},
-        {"{\"id\":" A ",\"to\":[{\"id\":" B ",\"url\":0}]}\n", A "@1 ", "'to.id', were not read"},
-        {"{\"id\":" A ",\"to\":[{\"id\":" B ",\"n\":0},{\"id\":" B ",\"n\":1}]}\n", A "@1 failed",
-         "'to.id' holds IDs too"},
-        {"{\"id\":" A "}\n{\"id\":" A ",\"sub\":[{\"id\":" B "}]}\n", A "@1 failed",
-         "'sub.id' holds"},
+        {"{\"id\":" A ",\"to\":[{\"id\":" B "}]}\n", A "@1 ", "'to.id', are not read"},
         {"[Export]\n" A "\n", A "@2 ", "line 1: skipped"},
         {"[INFO] " A "\n", A "@1 ", "from column 2"},
     };
