@@ -4,8 +4,8 @@
 #include "api/generator.h"
 #include "base/error.h"
 #include "keeper/state.h"
-#include "mint/manual.h"
-#include "mint/refusal.h"
+#include "mint/slow.h"
+#include "mint/wait.h"
 
 static int64_t per_second(const sleet *gen, uint64_t per_tick)
 {

@@ -6,7 +6,7 @@
 
 #include "keeper/keeper.h"
 #include "mint/thread_cache.h"
-#include "segment/place.h"
+#include "segment/shared.h"
 
 struct sleet {
     sleet_minter minter; /* first: the minting calls see no more */

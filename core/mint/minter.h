@@ -7,7 +7,7 @@
 #include "options/options.h"
 #include "segment/format.h"
 
-/* Why a call of this process was refused, where the code does not say it. See refusal.h. */
+/* Why a call of this process was refused, where the code does not say it. See wait.h. */
 typedef struct {
     uint64_t cause;
     uint64_t given;           /* the caller's time or ID */

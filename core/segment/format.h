@@ -7,7 +7,7 @@
 #include "base/system_clock.h"
 #include "clock/calibration.h"
 #include "clock/timeline.h"
-#include "lanes/advance.h"
+#include "lanes/lanes.h"
 #include "segment/latch.h"
 
 #define SLEET_SEGMENT_MAGIC "sleetseg"

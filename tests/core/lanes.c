@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "api/generator.h"
-#include "lanes/advance.h"
+#include "lanes/lanes.h"
 #include "rig.h"
 
 /* Four simulated CPUs, of which the first two are real. The thread is pinned to lane 0. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/common.h"
-#include "nodes.h"
+#include "keys.h"
 #include "wire.h"
 
 enum {

@@ -3,6 +3,7 @@
 #define SLEET_ETCD_KEYS_H
 
 #include "client.h"
+#include "registry/storage.h"
 
 typedef struct {
     char key[ETCD_KEY_SIZE];               /* empty unless it is text and fits */
@@ -42,5 +43,11 @@ void sleet_etcd_put(etcd_transaction *transaction, const char *key, const char *
  * storage.h. A write whose lease has ended is a conflict too. */
 int sleet_etcd_commit(etcd_client *client, etcd_transaction *transaction, int64_t *revision,
                       sleet_error *error);
+
+/* Visits the records of a span. A held one's nonce is its lease. Each has as its version the
+ * revision at which they were read, which `revision` gets too. */
+int sleet_etcd_read_nodes(etcd_client *client, int era, const etcd_span *span,
+                          sleet_record_visitor *visit, void *context, int64_t *revision,
+                          sleet_error *error);
 
 #endif

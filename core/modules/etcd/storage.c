@@ -5,7 +5,7 @@
 #include "base/common.h"
 #include "base/nonce.h"
 #include "health.h"
-#include "nodes.h"
+#include "keys.h"
 #include "wire.h"
 
 struct sleet_storage {
