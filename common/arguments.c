@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "help.h"
 #include "report.h"
 #include "stopwatch.h"
 

@@ -49,6 +49,9 @@ struct cli_command {
  * Returns the exit status. */
 int cli_run(const cli_command *command, int argc, char **argv);
 
+/* The answer to --help. */
+void cli_print_help(const cli_command *command);
+
 /* What was given for a flag or a library option: NULL if nothing, "" for a switch. */
 const char *cli_value(const cli_arguments *arguments, const char *name);
 

@@ -1,4 +1,5 @@
-#include "help.h"
+/* The text of --help. */
+#include "arguments.h"
 
 #include <stdio.h>
 #include <string.h>

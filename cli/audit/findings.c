@@ -1,9 +1,81 @@
 #include "findings.h"
 
+#include <sleet.h>
+
 #include <inttypes.h>
+#include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/report.h"
+
+/* ---- Counts for each machine, in a table of fixed size --------------------------------------- */
+
+/* A layout may name far more, and IDs read under the wrong layout seem to use them all. */
+enum { SLOT_BITS = 17, SLOTS = 1 << SLOT_BITS, MACHINES_MAX = SLOTS / 2 };
+
+typedef struct {
+    uint64_t ids;
+    uint64_t duplicates; /* the IDs that repeat an earlier one */
+    int64_t first;
+    int64_t last;
+} audit_machine;
+
+typedef struct audit_machines {
+    int64_t mask; /* an ID's datacenter and machine */
+    size_t count;
+    audit_machine others; /* all that came after the table was full */
+    audit_machine slots[SLOTS];
+} audit_machines;
+
+static audit_machines *new_machines(const sleet_layout *layout)
+{
+    audit_machines *machines = calloc(1, sizeof *machines);
+    const sleet_field *field;
+    for (size_t i = 0; machines && (field = sleet_field_at(layout, i)); i++)
+        if (field->role == SLEET_FIELD_DATACENTER || field->role == SLEET_FIELD_MACHINE)
+            machines->mask |= ((INT64_C(1) << field->bits) - 1) << field->shift;
+    return machines;
+}
+
+static audit_machine *find(audit_machines *machines, int64_t id)
+{
+    size_t index = (uint64_t)(id & machines->mask) * 0x9e3779b97f4a7c15 >> (64 - SLOT_BITS);
+    for (; machines->slots[index].ids > 0; index = (index + 1) % SLOTS)
+        if (((machines->slots[index].first ^ id) & machines->mask) == 0)
+            return &machines->slots[index];
+    if (machines->count == MACHINES_MAX)
+        return &machines->others;
+    machines->count++;
+    return &machines->slots[index];
+}
+
+void audit_count(audit_findings *findings, int64_t id, bool is_duplicate)
+{
+    audit_machine *machine = find(findings->machines, id);
+    if (machine->ids++ == 0)
+        machine->first = id;
+    machine->last = id;
+    machine->duplicates += is_duplicate;
+}
+
+static int compare(const void *left, const void *right, void *mask)
+{
+    int64_t left_node = ((const audit_machine *)left)->first & *(const int64_t *)mask;
+    int64_t right_node = ((const audit_machine *)right)->first & *(const int64_t *)mask;
+    return (left_node > right_node) - (left_node < right_node);
+}
+
+/* Ends the counting: the first `count` slots then hold the machines in rising order. */
+static void sort_machines(audit_machines *machines)
+{
+    for (size_t index = 0, kept = 0; kept < machines->count; index++)
+        if (machines->slots[index].ids > 0)
+            machines->slots[kept++] = machines->slots[index];
+    qsort_r(machines->slots, machines->count, sizeof *machines->slots, compare, &machines->mask);
+}
+
+/* ---- Printing -------------------------------------------------------------------------------- */
 
 /* Not printed until there is a result, so that a failed audit leaves no half of an object. */
 static const char json_start[] = "{\"repeated\":[";
@@ -20,7 +92,8 @@ static bool is_taken(const char *name)
 
 audit_findings audit_findings_of(const sleet_layout *layout, sleet_form form, bool json)
 {
-    audit_findings findings = {.layout = layout, .form = form, .json = json};
+    audit_findings findings = {
+        .layout = layout, .form = form, .json = json, .machines = new_machines(layout)};
     output_fields fields = output_fields_of(layout, json);
     for (size_t i = 0; i < fields.count; i++)
         if (fields.at[i].role != SLEET_FIELD_SEQUENCE && !(json && is_taken(fields.at[i].name)))
@@ -154,9 +227,10 @@ static const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-void audit_print_summary(const audit_findings *findings, const audit_machines *machines, int files,
-                         const uint64_t *bad_lines)
+void audit_print_summary(const audit_findings *findings, int files, const uint64_t *bad_lines)
 {
+    audit_machines *machines = findings->machines;
+    sort_machines(machines);
     uint64_t ids = machines->others.ids, duplicates = machines->others.duplicates;
     for (size_t i = 0; i < machines->count; i++) {
         ids += machines->slots[i].ids;

@@ -1,11 +1,61 @@
 #include "sorter.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "common/radix.h"
 #include "common/report.h"
+#include "common/scratch.h"
+
+/* ---- The temporary file ---------------------------------------------------------------------- */
+
+static bool fail(const audit_spill *spill, const char *action, int cause)
+{
+    return cli_fail(false,
+                    "cannot %s a temporary file in %s: %s; it takes %zu bytes an ID, and "
+                    "--temporary-directory moves it",
+                    action, spill->directory, strerror(cause), sizeof(audit_record));
+}
+
+static bool spill_write(const audit_record *records, size_t count, void *context)
+{
+    audit_spill *spill = context;
+    if (spill->descriptor < 0)
+        spill->descriptor = cli_temporary_file(spill->directory);
+    if (spill->descriptor < 0)
+        return fail(spill, "create", errno);
+    size_t size = count * sizeof *records;
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(spill->descriptor, (const char *)records + done, size - done);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written <= 0)
+            return fail(spill, "write", written < 0 ? errno : ENOSPC);
+        done += (size_t)written;
+    }
+    spill->count += count;
+    return true;
+}
+
+static bool spill_read(const audit_spill *spill, uint64_t first, audit_record *records,
+                       size_t count)
+{
+    size_t size = count * sizeof *records;
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(spill->descriptor, (char *)records + done, size - done,
+                            (off_t)(first * sizeof *records + done));
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got <= 0)
+            return fail(spill, "read", got < 0 ? errno : EIO);
+        done += (size_t)got;
+    }
+    return true;
+}
 
 /* ---- Sorted runs ----------------------------------------------------------------------------- */
 
@@ -71,7 +121,7 @@ static bool refill(audit_run *run, const audit_spill *spill)
     size_t count = run->spilled < run->buffer_count ? run->spilled : run->buffer_count;
     if (count == 0)
         return true;
-    if (!audit_spill_read(spill, run->first_spilled, run->buffer, count))
+    if (!spill_read(spill, run->first_spilled, run->buffer, count))
         return false;
     run->first_spilled += count;
     run->spilled -= count;
@@ -178,7 +228,8 @@ void audit_sorter_close(audit_sorter *sorter)
         munmap(sorter->records, sorter->capacity * sizeof(audit_record));
     free(sorter->runs);
     free(sorter->scratch);
-    audit_spill_close(&sorter->spill);
+    if (sorter->spill.descriptor >= 0)
+        close(sorter->spill.descriptor);
 }
 
 static bool empty_memory(audit_sorter *sorter, audit_sink *sink, void *context)
@@ -195,18 +246,13 @@ static bool empty_memory(audit_sorter *sorter, audit_sink *sink, void *context)
     return merge(runs, count, &sorter->spill, sink, context);
 }
 
-static bool write_records(const audit_record *records, size_t count, void *spill)
-{
-    return audit_spill_write(spill, records, count);
-}
-
 bool audit_sorter_spill(audit_sorter *sorter)
 {
     audit_run run = {.first_spilled = sorter->spill.count, .spilled = sorter->count};
     if (sorter->spilled_runs == sorter->capacity / BUFFER_MIN)
         return cli_fail(false, "this much memory sorts at most %" PRIu64 " IDs; raise --memory",
                         sorter->spill.count);
-    if (!empty_memory(sorter, write_records, &sorter->spill))
+    if (!empty_memory(sorter, spill_write, &sorter->spill))
         return false;
     sorter->runs[sorter->spilled_runs++] = run;
     return true;

@@ -3,7 +3,21 @@
 #ifndef AUDIT_SORTER_H
 #define AUDIT_SORTER_H
 
-#include "spill.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    int64_t id;
+    uint64_t place; /* the line's number, counted through all files */
+} audit_record;
+
+/* The temporary file, which the first write makes. Starts as a directory and a descriptor of -1. */
+typedef struct {
+    const char *directory;
+    int descriptor;
+    uint64_t count; /* records written */
+} audit_spill;
 
 /* Takes the next records. Returns false to stop. */
 typedef bool audit_sink(const audit_record *records, size_t count, void *context);

@@ -1,4 +1,4 @@
-#include "claim.h"
+#include "backfill.h"
 
 #include <inttypes.h>
 #include <stdbool.h>

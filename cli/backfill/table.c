@@ -1,11 +1,11 @@
-#include "table.h"
+#include "backfill.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
 #include "common/report.h"
 #include "input/reader.h"
-#include "output/fields.h"
+#include "output/output.h"
 
 static bool add_time(int64_t unix_ns, __attribute__((unused)) uint64_t line, void *context)
 {

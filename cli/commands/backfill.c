@@ -4,13 +4,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "audit/spill.h"
-#include "backfill/claim.h"
-#include "backfill/table.h"
+#include "backfill/backfill.h"
 #include "common/radix.h"
 #include "common/report.h"
+#include "common/scratch.h"
 #include "input/source.h"
-#include "output/fields.h"
+#include "output/output.h"
 
 typedef struct {
     sleet *gen;
@@ -67,8 +66,8 @@ static int open_generator(job *work, const cli_arguments *arguments)
 static int read_table(backfill_table *table, const cli_arguments *arguments)
 {
     table->append = cli_value(arguments, "append");
-    const char *directory = audit_temporary_directory(cli_value(arguments, "temporary-directory"));
-    int descriptor = table->append ? audit_temporary_file(directory) : -1;
+    const char *directory = cli_temporary_directory(cli_value(arguments, "temporary-directory"));
+    int descriptor = table->append ? cli_temporary_file(directory) : -1;
     if (table->append && (descriptor < 0 || !(table->copy = fdopen(descriptor, "w+"))))
         return cli_fail(CLI_FAILED, "cannot create a temporary file in %s: %s", directory,
                         strerror(errno));

@@ -1,8 +1,7 @@
 /* sleet compose: the ID that has given fields. */
 #include "common/arguments.h"
 #include "common/report.h"
-#include "output/fields.h"
-#include "output/hints.h"
+#include "output/output.h"
 
 static int read_parts(const cli_arguments *arguments, const sleet_layout_info *info,
                       sleet_parts *parts)

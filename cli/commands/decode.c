@@ -3,8 +3,7 @@
 
 #include "common/report.h"
 #include "input/source.h"
-#include "output/fields.h"
-#include "output/hints.h"
+#include "output/output.h"
 
 enum { ID_WIDTH = 19 };
 

@@ -4,8 +4,9 @@
 
 #include "common/arguments.h"
 #include "common/report.h"
-#include "doctor/findings.h"
-#include "output/fields.h"
+#include "common/stopwatch.h"
+#include "doctor/doctor.h"
+#include "output/output.h"
 
 static const char *const status_names[] = {
     [DOCTOR_OK] = "ok",
@@ -35,11 +36,11 @@ static int gather(const cli_arguments *arguments, sleet *gen, doctor_facts *fact
 
     sleet_describe(gen, &facts->generator, sizeof facts->generator);
     facts->layout = *sleet_layout_describe(sleet_layout_of(gen));
-    facts->now_ms = doctor_wall_ns() / 1000000;
+    facts->now_ms = stopwatch_wall_ns() / 1000000;
     facts->clock_chosen = is_chosen(arguments, "clock");
     facts->open_timeout_chosen = is_chosen(arguments, "open_timeout");
     facts->time = doctor_read_time(facts->max_clock_error_ns);
-    facts->agreement = doctor_compare_cpus(options, doctor_wall_ns);
+    facts->agreement = doctor_compare_cpus(options, stopwatch_wall_ns);
     facts->isolation = doctor_read_isolation(gen, "/sys/devices/system/cpu");
     /* With no --machine, the generators may well have numbers: the default is not theirs. */
     const char *given = arguments->options;

@@ -5,8 +5,7 @@
 
 #include "common/arguments.h"
 #include "common/report.h"
-#include "output/fields.h"
-#include "output/holder.h"
+#include "output/output.h"
 
 /* A longer table does not fit on a screen with the rest. */
 enum { TABLE_LANES_MAX = 32 };

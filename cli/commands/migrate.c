@@ -3,8 +3,7 @@
 
 #include "common/arguments.h"
 #include "common/report.h"
-#include "output/fields.h"
-#include "output/hints.h"
+#include "output/output.h"
 
 typedef struct {
     char text[192];

@@ -7,8 +7,7 @@
 
 #include "common/arguments.h"
 #include "common/report.h"
-#include "output/fields.h"
-#include "output/holder.h"
+#include "output/output.h"
 
 /* Each change is a durable write, so a slip such as 0-4000000 would run for hours. */
 enum { CHANGES_MAX = 65536, ANY = -1, HOST_WIDTH = 20, DEFAULT_WINDOW_MAX_MS = 10000 };

@@ -1,8 +1,7 @@
 /* sleet range: the IDs that bound a stretch of time. */
 #include "common/arguments.h"
 #include "common/report.h"
-#include "output/fields.h"
-#include "output/hints.h"
+#include "output/output.h"
 
 /* Says where the bounds stand for other times than those asked for. */
 static void remark_on_bounds(const sleet_layout *layout, int64_t from_ms, int64_t to_ms,

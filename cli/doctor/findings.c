@@ -1,4 +1,4 @@
-#include "findings.h"
+#include "doctor.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -6,8 +6,7 @@
 #include <string.h>
 
 #include "common/report.h"
-#include "output/fields.h"
-#include "output/holder.h"
+#include "output/output.h"
 
 #define YEAR_MS INT64_C(31557600000)
 

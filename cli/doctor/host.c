@@ -8,16 +8,9 @@
 #include <time.h>
 
 #include "common/arguments.h"
-#include "facts.h"
+#include "doctor.h"
 
 enum { LIST_SIZE = 8192, CPU_NUMBER_MAX = 1 << 20 };
-
-int64_t doctor_wall_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
 
 /* The kernel adds 500 us to the bound each second, however good the clock. So a limit below that
  * can be met only between an update by the time daemon and the next full second. */

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "facts.h"
-#include "output/holder.h"
+#include "doctor.h"
+#include "output/output.h"
 
 static bool is_asked_for(const doctor_request *request, const sleet_node *node)
 {

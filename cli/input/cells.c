@@ -1,4 +1,4 @@
-#include "cells.h"
+#include "lines.h"
 
 /* The length of the separator that stands here, or 0. */
 static inline size_t separator_at(const input_cells *cells, const char *at)

@@ -7,7 +7,7 @@
 #include <yajl/yajl_parse.h>
 
 #include "common/report.h"
-#include "reading.h"
+#include "reader.h"
 
 enum { DEPTH_MAX = 64 };
 

@@ -1,9 +1,28 @@
-/* A file's lines, which end in LF, CRLF or CR, and messages that name them. */
+/* A file's lines, which end in LF, CRLF or CR, their cells, and messages that name them. */
 #ifndef INPUT_LINES_H
 #define INPUT_LINES_H
 
-#include "encoding.h"
+#include <iconv.h>
+#include <stdbool.h>
+#include <sys/types.h>
+#include <zlib.h>
+
 #include "text.h"
+
+/* A read of one block can give this much text: two bytes of UTF-16 may take three. */
+enum { INPUT_BLOCK_SIZE = 64 * 1024, INPUT_TEXT_SIZE = 2 * INPUT_BLOCK_SIZE };
+
+/* Starts as zeros and a descriptor. */
+typedef struct {
+    int descriptor;
+    const char *fault; /* why a read failed */
+    bool recognised, is_gzip, is_utf16, ended;
+    z_stream gzip;
+    iconv_t utf16;
+    size_t held; /* bytes in `block` that are not yet text */
+    char block[INPUT_BLOCK_SIZE];
+    unsigned char packed[INPUT_BLOCK_SIZE];
+} input_encoding;
 
 enum { INPUT_LINE_MAX = 1024 * 1024 };
 
@@ -43,5 +62,35 @@ static inline int input_next_line(input_lines *lines, input_text *line)
 __attribute__((cold, format(printf, 3, 4))) void
 input_say(const input_lines *lines, uint64_t number, const char *format, ...);
 #define input_fail(...) (input_say(__VA_ARGS__), INPUT_FAILED)
+
+/* ---- cells.c: the cells of one row of CSV, or of a table that spaces align ------------------- */
+
+/* As a separator, it stands for two or more spaces: a time may hold one. */
+#define INPUT_WIDE_GAP '\f'
+
+typedef struct {
+    input_text rest;
+    char separator; /* a space stands for any run of spaces and tabs, and | for a box's bar too */
+    bool is_plain;  /* a quote is a character like any other */
+    bool done;
+    bool in_quotes; /* the last cell goes on in the next line */
+    bool stray;     /* text follows the quote that closes the last cell */
+} input_cells;
+
+static inline bool input_is_spacing(char separator)
+{
+    return separator == ' ' || separator == INPUT_WIDE_GAP;
+}
+
+/* The next cell, unwrapped. False past the last. */
+bool input_next_cell(input_cells *cells, input_text *cell);
+
+/* Counted from 1. Empty if there is no such cell. */
+input_text input_cell_at(input_cells cells, size_t position);
+
+size_t input_count_cells(input_cells cells);
+
+/* Extends the line last read over the line ends in its quoted cells. */
+int input_finish_row(input_lines *lines, input_cells cells, input_text *row);
 
 #endif

@@ -1,7 +1,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "reading.h"
+#include "reader.h"
 
 enum { TITLES_MAX = 32 };
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "common/report.h"
-#include "output/hints.h"
+#include "output/output.h"
 
 typedef struct {
     void (*visit)(int64_t id, void *context);

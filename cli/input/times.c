@@ -1,4 +1,4 @@
-#include "times.h"
+#include "value.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -6,7 +6,8 @@
 #include <time.h>
 
 #include "common/report.h"
-#include "output/fields.h"
+#include "common/stopwatch.h"
+#include "output/output.h"
 
 enum { TEXT_SIZE = 128, MS_NS = 1000000, SECOND_NS = 1000000000, DAY_SECONDS = 86400 };
 
@@ -268,9 +269,8 @@ int64_t input_parse_time(input_text text, input_times *times, sleet_error *error
     const char *fault = read_moment(text, times, &time);
     __int128 unix_ms = time.ns < 0 ? -1 : time.ns / MS_NS;
     /* A table may still be growing while it is piped in. */
-    struct timespec now;
-    if (unix_ms > times->now_ms && clock_gettime(CLOCK_REALTIME, &now) == 0)
-        times->now_ms = now.tv_sec * 1000 + now.tv_nsec / MS_NS;
+    if (unix_ms > times->now_ms)
+        times->now_ms = stopwatch_wall_ns() / MS_NS;
     if (!fault && unix_ms > times->now_ms)
         fault = times->remark == INPUT_UNIX_MS && !times->unit_ns
                     ? "is in the future, as Unix milliseconds"

@@ -1,4 +1,4 @@
-#include "fields.h"
+#include "output.h"
 
 #include <stdio.h>
 #include <string.h>

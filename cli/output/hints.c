@@ -1,11 +1,10 @@
-#include "hints.h"
+#include "output.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <time.h>
 
 #include "common/report.h"
-#include "fields.h"
 
 bool output_hint_future(int64_t id, int64_t unix_ms)
 {

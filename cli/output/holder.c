@@ -1,4 +1,4 @@
-#include "holder.h"
+#include "output.h"
 
 #include <inttypes.h>
 #include <stdio.h>

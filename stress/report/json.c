@@ -1,5 +1,5 @@
 /* The report for programs: one object on one line. */
-#include "common/json.h"
+#include "common/report.h"
 
 #include <sys/utsname.h>
 

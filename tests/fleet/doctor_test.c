@@ -5,7 +5,8 @@
 #include <sys/timex.h>
 #include <unistd.h>
 
-#include "doctor/findings.h"
+#include "common/stopwatch.h"
+#include "doctor/doctor.h"
 #include "support/support.h"
 
 #define YEAR_MS INT64_C(31557600000)
@@ -244,12 +245,12 @@ static int slow_cpu;
 /* To the comparison, this is a counter that runs 20 ms ahead on one CPU. */
 static int64_t uneven_wall_ns(void)
 {
-    return doctor_wall_ns() - (sched_getcpu() == slow_cpu ? 20000000 : 0);
+    return stopwatch_wall_ns() - (sched_getcpu() == slow_cpu ? 20000000 : 0);
 }
 
 TEST(finds_a_cpu_whose_time_differs)
 {
-    doctor_agreement even = doctor_compare_cpus("", doctor_wall_ns);
+    doctor_agreement even = doctor_compare_cpus("", stopwatch_wall_ns);
     assert_int_equal(even.error.code, 0);
     assert_in_range(even.apart_ns, 0, 250000);
     if (even.compared < 2)

@@ -103,12 +103,14 @@ TEST(a_full_disk_is_an_error)
 
 TEST(a_file_cut_short_is_an_error)
 {
-    audit_spill spill = {.directory = test_directory(), .descriptor = -1};
-    audit_record records[2] = {{1, 2}, {3, 4}};
-    assert_true(audit_spill_write(&spill, records, 2));
-    assert_int_equal(ftruncate(spill.descriptor, sizeof records - 1), 0);
-    assert_false(audit_spill_read(&spill, 0, records, 2));
-    audit_spill_close(&spill);
+    audit_sorter sorter;
+    check seen = {.id_at = rising, .total = 4096, .last.id = -1};
+    assert_true(audit_sorter_open(&sorter, 4096 * sizeof(audit_record), test_directory()));
+    assert_true(add(&sorter, rising, seen.total) && audit_sorter_spill(&sorter));
+    assert_int_equal(ftruncate(sorter.spill.descriptor, 4096 * sizeof(audit_record) - 1), 0);
+    assert_false(audit_sorter_finish(&sorter, check_records, &seen));
+    assert_int_equal(seen.seen, 0);
+    audit_sorter_close(&sorter);
 }
 
 TEST(more_runs_than_the_memory_can_merge_are_refused)

@@ -1,6 +1,6 @@
-/* What sleet doctor finds out about a host. Judging it is findings.h's job. */
-#ifndef DOCTOR_FACTS_H
-#define DOCTOR_FACTS_H
+/* What sleet doctor finds out about a host, and how it judges that. */
+#ifndef CLI_DOCTOR_H
+#define CLI_DOCTOR_H
 
 #include <sleet.h>
 
@@ -78,8 +78,6 @@ typedef struct {
     doctor_registry registry;
 } doctor_facts;
 
-int64_t doctor_wall_ns(void);
-
 /* While the bound is above `limit_ns`, unless that is 0, watches it for up to two seconds. */
 doctor_time doctor_read_time(int64_t limit_ns);
 
@@ -95,5 +93,24 @@ doctor_claim doctor_try_claim(const doctor_request *request, const sleet_node *n
 
 /* Runs on each CPU for a few milliseconds. `options` may hold `cpus` and `clock`. */
 doctor_agreement doctor_compare_cpus(const char *options, int64_t (*wall_ns)(void));
+
+/* ---- findings.c: judges the facts. It never looks at the host, so tests can hand it any. ----- */
+
+/* A note is a chance to do better. A warning costs speed or a safeguard. A failure stops minting,
+ * or misses the rate. */
+typedef enum { DOCTOR_OK, DOCTOR_NOTE, DOCTOR_WARNING, DOCTOR_FAILED } doctor_status;
+
+typedef struct {
+    const char *check;
+    doctor_status status;
+    char text[640];
+    const char *advice; /* what to do; NULL with DOCTOR_OK. It may point into the facts */
+} doctor_finding;
+
+enum { DOCTOR_FINDINGS_MAX = 14 + DOCTOR_FAULTS_MAX };
+
+/* Returns how many it found. The first nine checks are always there, and the others where they have
+ * something to say. */
+size_t doctor_judge(const doctor_facts *facts, doctor_finding findings[DOCTOR_FINDINGS_MAX]);
 
 #endif
