@@ -1,7 +1,7 @@
 /* sleet-bench. The single benchmarks (measures/) run under Google Benchmark. The summary (summary/)
  * runs some of them in fresh processes. */
 #include "common/report.h"
-#include "harness/timer.h"
+#include "harness/calls.h"
 #include "measures/measures.h"
 #include "summary/summary.h"
 

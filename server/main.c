@@ -9,7 +9,7 @@
 #include <time.h>
 
 #include "common/report.h"
-#include "network/acceptor.h"
+#include "network/network.h"
 #include "service/supervisor.h"
 
 static void supervise_until_stopped(supervisor *self, const sigset_t *signals)

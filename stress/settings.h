@@ -4,7 +4,7 @@
 
 #include "check/shape.h"
 #include "common/arguments.h"
-#include "common/cpus.h"
+#include "common/team.h"
 
 enum { THREADS_MAX = 8192, USUAL_MIN_RATE = 10000 };
 

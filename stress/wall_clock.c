@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "common/stopwatch.h"
-#include "work/worker.h"
+#include "work/work.h"
 
 typedef int clock_reader(clockid_t clock, struct timespec *time);
 

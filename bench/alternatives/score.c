@@ -1,4 +1,4 @@
-#include "score.h"
+#include "alternatives.h"
 
 #include <ctype.h>
 #include <stdlib.h>

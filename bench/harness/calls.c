@@ -1,10 +1,10 @@
 #include "calls.h"
 
+#include <sleet_inline.h>
+
 #include "textbook.h"
-#include "timer.h"
 
 /* For sleet_stream_next_inline, which the last release has too: see SLEET_BENCH_EARLIER. */
-#include <sleet_inline.h>
 
 /* Alone in a pair of cache lines, which a CPU may fetch together. */
 static struct {
@@ -52,3 +52,39 @@ CALL(stream_library, (sleet_stream_next)(generator.gen, generator.stream));
 CALL(textbook, bench_textbook_next(&textbook.last, BENCH_TEXTBOOK_SEQUENCE_BITS));
 CALL(counter, read_counter());
 CALL(empty, 0);
+
+/* ---- The timer's rate ------------------------------------------------------------------------ */
+
+typedef struct {
+    int64_t cycles;
+    int64_t ns;
+} reading;
+
+/* The narrowest of several tries is one that was not preempted. */
+static reading read_both(void)
+{
+    reading best = {0};
+    int64_t narrowest = INT64_MAX;
+    for (int i = 0; i < 32; i++) {
+        int64_t before = bench_cycles();
+        int64_t ns = stopwatch_ns();
+        int64_t width = bench_cycles() - before;
+        if (width < narrowest) {
+            narrowest = width;
+            best = (reading){before + width / 2, ns};
+        }
+    }
+    return best;
+}
+
+double bench_cycles_per_ns(void)
+{
+    static double rate;
+    if (rate > 0)
+        return rate;
+    reading first = read_both();
+    stopwatch_sleep(10 * MILLISECOND);
+    reading last = read_both();
+    rate = (double)(last.cycles - first.cycles) / (double)(last.ns - first.ns);
+    return rate;
+}

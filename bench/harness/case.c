@@ -1,16 +1,22 @@
 #include "case.h"
 
-#include "timer.h"
-
 #include <err.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <pthread.h>
-#include <sched.h>
-#include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include "calls.h"
+
+bench_settings bench_given;
+
+unsigned bench_more_threads(unsigned threads)
+{
+    unsigned cpus = (unsigned)bench_given.cpu_count;
+    if (threads >= cpus)
+        return 0;
+    return 2 * threads < cpus ? 2 * threads : cpus;
+}
 
 enum { CASES_MAX = 96 };
 
@@ -86,59 +92,36 @@ void bench_add_case(bench_case pattern, const bench_call *call)
 
 typedef struct {
     bench_work *work;
-    atomic_uint absent;
-    _Atomic int64_t start_ns;
-} team;
+    bench_worker pattern;
+    _Atomic int64_t ids, code, done_ns;
+    _Atomic size_t finished;
+} shift;
 
-typedef struct {
-    bench_worker worker;
-    team *team;
-    pthread_t thread;
-    int64_t result;
-    int64_t done_ns;
-} member;
-
-static void *run_member(void *argument)
+static void run_worker(const cli_member *self, void *context)
 {
-    member *self = argument;
-    int cpu = bench_given.cpus[self->worker.index];
-    self->result = sleet_pin(self->worker.generator.gen, (unsigned)cpu);
-
-    if (atomic_fetch_sub(&self->team->absent, 1) == 1)
-        self->team->start_ns = stopwatch_ns();
-    while (!self->team->start_ns)
-        sched_yield();
-    self->worker.end_ns = self->team->start_ns + bench_given.duration_ns;
-
-    if (self->result >= 0)
-        self->result = self->team->work(&self->worker);
-    self->done_ns = stopwatch_ns();
-    return NULL;
+    shift *all = context;
+    bench_worker worker = all->pattern;
+    worker.index = (unsigned)self->index;
+    worker.end_ns = self->team->start_ns + bench_given.duration_ns;
+    int64_t result = self->cpu < 0 ? self->cpu : all->work(&worker);
+    if (result < 0)
+        all->code = result;
+    all->ids += result;
+    if (++all->finished == self->team->count)
+        all->done_ns = stopwatch_ns();
 }
 
 double bench_run_workers(bench_run *run, bench_generator generator, unsigned threads,
                          bench_work *work, void *context)
 {
-    team all = {work, .absent = threads};
-    member *members = calloc(threads, sizeof *members);
-    if (!members)
-        errx(1, "out of memory");
-    for (unsigned i = 0; i < threads; i++) {
-        members[i] = (member){{generator, i, .context = context}, .team = &all};
-        /* Without this thread the others would wait for ever, so failure ends the program. */
-        if ((errno = pthread_create(&members[i].thread, NULL, run_member, &members[i])))
-            err(1, "cannot start a thread");
-    }
-    int64_t ids = 0, code = 0, done_ns = 0;
-    for (const member *one = members; one < members + threads; one++) {
-        pthread_join(one->thread, NULL);
-        ids += one->result;
-        code = one->result < 0 ? one->result : code;
-        done_ns = one->done_ns > done_ns ? one->done_ns : done_ns;
-    }
-    free(members);
-    if (code == 0)
-        return (double)ids * 1e9 / (double)(done_ns - all.start_ns);
-    bench_fail(run, "a call failed: %s", sleet_strerror((int)code));
+    shift all = {work, .pattern = {generator, .context = context}};
+    cli_team team = {run_worker,          &all, threads, generator.gen, bench_given.cpus,
+                     .cpu_count = threads};
+    if ((errno = cli_start_team(&team)))
+        err(1, "cannot start a thread");
+    cli_join_team(&team);
+    if (all.code == 0)
+        return (double)all.ids * 1e9 / (double)(all.done_ns - team.start_ns);
+    bench_fail(run, "a call failed: %s", sleet_strerror((int)all.code));
     return -1;
 }

@@ -3,8 +3,32 @@
 #define BENCH_CASE_H
 
 #include "calls.h"
-#include "settings.h"
+#include "common/arguments.h"
+#include "common/scratch.h"
+#include "common/team.h"
 #include "shim.h"
+
+/* ---- What the command line says -------------------------------------------------------------- */
+
+enum { BENCH_PROCESSES_MAX = 15 };
+
+typedef struct {
+    int64_t duration_ns;
+    int64_t limit_ns;  /* of the summary */
+    int64_t processes; /* the most that a figure of the summary is taken from */
+    char options[CLI_OPTIONS_SIZE];
+    char scratch[PATH_MAX];
+    int cpus[CPUS_MAX]; /* one of each core first */
+    int64_t cpu_count;
+} bench_settings;
+
+/* Filled once, before any benchmark is registered. */
+extern bench_settings bench_given;
+
+/* The next of 1, 2, 4 and so on up to all CPUs, and then 0. */
+unsigned bench_more_threads(unsigned threads);
+
+/* ---- Cases ----------------------------------------------------------------------------------- */
 
 typedef struct bench_case bench_case;
 

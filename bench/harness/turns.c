@@ -1,7 +1,7 @@
 #include "turns.h"
 
+#include "calls.h"
 #include "common/random.h"
-#include "timer.h"
 
 #include <stdatomic.h>
 #include <stdio.h>

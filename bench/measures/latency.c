@@ -2,7 +2,7 @@
  */
 #include "measures.h"
 
-#include "harness/timer.h"
+#include "harness/calls.h"
 
 enum {
     WARM_UP_CALLS = 64,

@@ -4,7 +4,7 @@
 #include "measures.h"
 
 #ifdef __x86_64__
-#include "harness/timer.h"
+#include "harness/calls.h"
 
 #include <signal.h>
 #include <string.h>

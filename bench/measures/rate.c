@@ -4,7 +4,7 @@
 #include "measures.h"
 
 #include "common/ledger.h"
-#include "harness/timer.h"
+#include "harness/calls.h"
 
 #include <err.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "host.h"
+#include "summary.h"
 
 #include "common/stopwatch.h"
 #include "harness/case.h"

@@ -1,8 +1,7 @@
-#include "job.h"
+#include "summary.h"
 
 #include "common/stopwatch.h"
-#include "harness/settings.h"
-#include "host.h"
+#include "harness/case.h"
 
 #include <err.h>
 #include <fcntl.h>

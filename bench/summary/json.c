@@ -1,7 +1,7 @@
 /* The summary for a program: one object, whose fields docs/qualifying.md lists. */
 #include "summary.h"
 
-#include "harness/settings.h"
+#include "harness/case.h"
 #include "measures/measures.h"
 
 #include <err.h>

@@ -3,8 +3,7 @@
 #include "summary.h"
 
 #include "common/stopwatch.h"
-#include "harness/settings.h"
-#include "job.h"
+#include "harness/case.h"
 
 #include <unistd.h>
 

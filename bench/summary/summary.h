@@ -3,9 +3,78 @@
 #ifndef BENCH_SUMMARY_H
 #define BENCH_SUMMARY_H
 
-#include "host.h"
+#include <sleet.h>
 
+#include <jansson.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
+
+#include "common/team.h"
+#include "harness/text.h"
+
+/* ---- host.c: what the summary says about the host. All text is printable ASCII. -------------- */
+
+typedef struct {
+    char name[72];
+    char cpu_model[64];
+    char kernel[72];
+    char libc[32];         /* empty unless it is glibc */
+    char hypervisor[24];   /* or "none", or "unknown" */
+    char clock_source[32]; /* the kernel's */
+    char governor[32];     /* of the first CPU used; empty if the kernel sets no frequency */
+    bool simulated;        /* hwloc was given the topology */
+    unsigned sockets, numa_nodes, cores, cpus;
+    unsigned isolated, tickless; /* counts of CPUs */
+    double busy_share;           /* of all CPUs' time, just before the run */
+    int64_t started_ms;
+
+    /* The CPUs of the affinity mask, one of each core first. */
+    unsigned used_count;
+    struct bench_place {
+        unsigned cpu;
+        int core, numa_node;
+        bool isolated;
+    } used[CPUS_MAX];
+
+    /* What a generator with the standard layout and --options does here. */
+    char clock[16], clock_reason[160];
+    char commit[16];
+    int64_t assured_per_second, total_per_second;
+} bench_host;
+
+/* Takes a quarter of a second. False if no generator could open with --options. */
+bool bench_read_host(bench_host *host, sleet_error *error);
+
+/* ---- job.c ----------------------------------------------------------------------------------- */
+
+/* Some of this program's benchmarks, run again and again in fresh processes. A cold call's time can
+ * differ twofold between two processes, and a process can be ended when time is up. */
+
+typedef struct {
+    char filter[96];
+    int64_t duration_ns;
+    const cpu_set_t *cpus; /* of CPUS_MAX bits; NULL for those of this process */
+    json_t *runs;          /* of all its processes so far, as Google Benchmark reports them */
+    char failure[256];     /* the first, or empty */
+} bench_job;
+
+/* Runs it in one more process. False if that had not ended by `deadline_ns`. */
+bool bench_job_run(bench_job *job, int64_t deadline_ns);
+
+/* One counter, over the runs that succeeded. The median and the largest are NaN if none did. */
+typedef struct {
+    unsigned count;
+    double median, largest, sum;
+} bench_figure;
+
+/* Takes the runs that have `part` in their name. */
+bench_figure bench_job_figure(const bench_job *job, const char *part, const char *counter);
+
+void bench_job_free(bench_job *job);
+
+/* ---- The figures and the findings ------------------------------------------------------------ */
 
 enum { BENCH_LANE, BENCH_STREAM, BENCH_INLINE_STREAM, BENCH_CALL_KINDS };
 enum { BENCH_GATEWAY_NEXT, BENCH_GATEWAY_NEXT_AT, BENCH_GATEWAY_KINDS };

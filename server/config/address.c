@@ -1,4 +1,4 @@
-#include "config/address.h"
+#include "config/config.h"
 
 #include <netdb.h>
 #include <stdint.h>

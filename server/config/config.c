@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "common/report.h"
-#include "config/file.h"
 
 #define CREDENTIALS "/run/credentials/"
 

@@ -2,8 +2,77 @@
 #ifndef SERVER_CONFIG_H
 #define SERVER_CONFIG_H
 
+#include <netinet/in.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/un.h>
+
 #include "common/arguments.h"
-#include "config/address.h"
+
+/* ---- address.c: where to listen, as HOST:PORT, [IPv6]:PORT or unix:PATH ---------------------- */
+
+enum { ADDRESS_TEXT_SIZE = 280, ENDPOINTS_MAX = 8 };
+
+typedef struct {
+    union {
+        struct sockaddr any;
+        struct sockaddr_in ipv4;
+        struct sockaddr_in6 ipv6;
+        struct sockaddr_un local;
+    };
+    socklen_t length;
+} endpoint;
+
+/* All zeros is nowhere. A host's name may stand for several endpoints. */
+typedef struct {
+    char text[ADDRESS_TEXT_SIZE];
+    endpoint endpoints[ENDPOINTS_MAX];
+    int count;
+} server_address;
+
+/* Returns what is wrong, or NULL. */
+const char *address_resolve(server_address *address, const char *text);
+
+/* True if no other host can reach it. */
+bool address_is_local(const server_address *address);
+
+void endpoint_spell(const endpoint *point, char text[ADDRESS_TEXT_SIZE]);
+
+/* ---- file.c ---------------------------------------------------------------------------------- */
+
+/* The configuration file and the token file. The functions that return int give CLI_OK, or report
+ * and give CLI_USAGE. */
+
+enum { CONFIG_FILE_MAX = 64 * 1024, CONFIG_PAIRS_MAX = 256 };
+
+typedef struct {
+    const char *name;
+    const char *value; /* never empty */
+    int line;
+} config_pair;
+
+/* All zeros is a file with no settings. */
+typedef struct {
+    const char *path;
+    config_pair pairs[CONFIG_PAIRS_MAX];
+    size_t count;
+    char text[CONFIG_FILE_MAX + 2]; /* what the pairs point into */
+} config_file;
+
+int config_file_read(config_file *file, const char *path);
+
+/* Makes the pairs from `text`, which it cuts up. */
+int config_file_parse(config_file *file);
+
+/* The last pair with this name, or NULL. */
+const config_pair *config_file_find(const config_file *file, const char *name);
+
+/* Dashes and underscores are alike. */
+bool config_same_name(const char *first, const char *second);
+
+int config_token_read(const char *path, char *token, size_t size);
+
+/* ---- config.c -------------------------------------------------------------------------------- */
 
 enum { WORKERS_MAX = 256, TOKEN_MAX = 4096, ADDRESSES_MAX = 8 };
 

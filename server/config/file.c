@@ -1,5 +1,5 @@
 /* The syntax is that of sleet_open's options, with comments and double quotes besides. */
-#include "config/file.h"
+#include "config/config.h"
 
 #include <errno.h>
 #include <fcntl.h>

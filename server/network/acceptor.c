@@ -1,4 +1,4 @@
-#include "network/acceptor.h"
+#include "network/network.h"
 
 #include <errno.h>
 #include <netinet/tcp.h>

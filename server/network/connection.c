@@ -1,12 +1,10 @@
 /* Not on bufferevents, which cost two epoll_ctl calls and an ioctl for each reply. */
-#include "network/connection.h"
+#include "network/network.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
-
-#include "network/worker.h"
 
 static size_t unread(const connection *self)
 {

@@ -1,4 +1,4 @@
-#include "network/worker.h"
+#include "network/network.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "protocol/http_request.h"
+#include "protocol/request.h"
 #include "protocol/session.h"
 
 #define TEXT "text/plain; charset=utf-8"

@@ -1,4 +1,4 @@
-#include "protocol/http_request.h"
+#include "protocol/request.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef SERVER_RESP_H
 #define SERVER_RESP_H
 
-#include "protocol/resp_request.h"
+#include "protocol/request.h"
 #include "protocol/session.h"
 
 #define RESP_NOAUTH "NOAUTH Authentication required."

@@ -1,4 +1,4 @@
-#include "protocol/resp_request.h"
+#include "protocol/request.h"
 
 typedef enum { REFUSED = -1, CUT_SHORT = 0, TAKEN = 1 } progress;
 

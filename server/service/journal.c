@@ -1,21 +1,14 @@
-#include "service/journal.h"
+#include "service/supervisor.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <systemd/sd-daemon.h>
 
 #include "common/report.h"
+#include "common/stopwatch.h"
 #include "protocol/session.h"
 
 enum { REGISTRY_QUIET_MS = 60 * 1000 };
-
-static int64_t wall_lead_ns(void)
-{
-    struct timespec wall, boot;
-    clock_gettime(CLOCK_REALTIME, &wall);
-    clock_gettime(CLOCK_BOOTTIME, &boot);
-    return (wall.tv_sec - boot.tv_sec) * 1000000000 + wall.tv_nsec - boot.tv_nsec;
-}
 
 static void log_machine(sleet *gen, const char *new_layout)
 {
@@ -29,7 +22,7 @@ static void log_machine(sleet *gen, const char *new_layout)
 
 void journal_open(journal *self, sleet *gen, const char *new_layout)
 {
-    *self = (journal){.wall_lead_ns = wall_lead_ns()};
+    *self = (journal){.wall_lead_ns = stopwatch_to_wall_ns()};
     sleet_stats(gen, &self->seen, sizeof self->seen);
     log_machine(gen, new_layout);
 }
@@ -41,7 +34,7 @@ static void log_steps(journal *self, const sleet_statistics *now)
     bool forward = now->steps_forward != self->seen.steps_forward;
     if (!back && !forward)
         return;
-    int64_t lead_ns = wall_lead_ns(), step_ns = lead_ns - self->wall_lead_ns;
+    int64_t lead_ns = stopwatch_to_wall_ns(), step_ns = lead_ns - self->wall_lead_ns;
     self->wall_lead_ns = lead_ns;
     cli_say("the wall clock stepped %s by %s. IDs stay unique; check this host's time sync",
             back && forward ? "both ways, in all"

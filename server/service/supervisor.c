@@ -10,6 +10,7 @@
 #include <time.h>
 
 #include "common/report.h"
+#include "common/stopwatch.h"
 #include "protocol/session.h"
 
 enum { STEP_MS = 100, RETRY_MS = 500, LOOK_PAUSE_MAX_MS = 10000, LEASE_END_MS = 4000 };
@@ -17,13 +18,6 @@ enum { STEP_MS = 100, RETRY_MS = 500, LOOK_PAUSE_MAX_MS = 10000, LEASE_END_MS = 
 typedef struct {
     char text[CLI_OPTIONS_SIZE + 512];
 } option_string;
-
-static int64_t wall_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 static void publish(supervisor *self, sleet *gen, const char *outage)
 {
@@ -147,7 +141,7 @@ int supervisor_open(supervisor *self, const cli_arguments *arguments, const serv
 /* Settings that the new layout cannot take should be heard of before the cut-over. */
 static void announce_cut_over(supervisor *self, int64_t remaining_ms)
 {
-    int64_t cut_over_ms = wall_ms() + remaining_ms;
+    int64_t cut_over_ms = stopwatch_wall_ns() / MILLISECOND + remaining_ms;
     const sleet_layout_info *info = sleet_layout_describe(sleet_layout_of(self->gen));
     sleet_error error;
     layout_options next = self->layout;
@@ -202,7 +196,7 @@ static int pass_cut_overs(const server_config *config, layout_options *layout, s
             return error->code;
         int status = sleet_registry_span(registry, &from_ms, &until_ms, error);
         sleet_registry_close(registry);
-        if (status != 0 || until_ms > wall_ms())
+        if (status != 0 || until_ms > stopwatch_wall_ns() / MILLISECOND)
             return status;
         status = find_next_layout(config, layout, error);
         if (status <= 0)

@@ -2,7 +2,7 @@
 #ifndef STRESS_OUTCOME_H
 #define STRESS_OUTCOME_H
 
-#include "run/supervisor.h"
+#include "run/run.h"
 
 enum { FAILURES_MAX = (FAULT_KINDS + 1) * (EXAMPLES_MAX + 1) + 10, FAILURE_SIZE = 320 };
 enum { PERCENTILES = 6, CHAOS_FIGURES = 11, SHARE_FIGURES = 6 };

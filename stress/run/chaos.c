@@ -1,4 +1,4 @@
-#include "chaos.h"
+#include "run.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "crew.h"
+#include "run.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -10,7 +10,7 @@
 
 #include "common/random.h"
 #include "common/stopwatch.h"
-#include "work/worker.h"
+#include "work/work.h"
 
 bool crew_init(stress_crew *crew, shared_arena *arena, judge *checker)
 {

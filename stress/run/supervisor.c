@@ -1,4 +1,4 @@
-#include "supervisor.h"
+#include "run.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -30,6 +30,26 @@ static void catch_interruptions(void)
             signal(numbers[i], SIG_IGN); /* as under nohup */
 }
 
+static void fail_output(stress_run *run)
+{
+    crew_fail(&run->crew, "cannot write %s: %s", run->settings->output, strerror(errno));
+}
+
+static void write_ids(const streak *seen, void *context)
+{
+    stress_run *run = context;
+    int64_t step = INT64_C(1) << run->settings->shape.shift[SLEET_FIELD_SEQUENCE];
+    char line[SLEET_ID_TEXT_SIZE];
+    for (int64_t offset = 0; offset <= seen->last - seen->first && !ferror_unlocked(run->output);
+         offset += step) {
+        size_t length =
+            (size_t)sleet_format(seen->first + offset, SLEET_FORM_DECIMAL, line, sizeof line);
+        line[length++] = '\n';
+        if (fwrite_unlocked(line, 1, length, run->output) != length)
+            fail_output(run);
+    }
+}
+
 int supervisor_init(stress_run *run, const stress_settings *settings)
 {
     run->settings = settings;
@@ -47,11 +67,12 @@ int supervisor_init(stress_run *run, const stress_settings *settings)
 
     if (!settings->output)
         return CLI_OK;
-    if (!id_file_open(&run->output, settings->output, &settings->shape))
-        return cli_fail(CLI_FAILED, "cannot write %s: %s", settings->output,
-                        strerror(run->output.error));
-    run->judge.witness = id_file_write;
-    run->judge.witness_context = &run->output;
+    if (!(run->output = fopen(settings->output, "we")))
+        return cli_fail(CLI_FAILED, "cannot write %s: %s", settings->output, strerror(errno));
+    static char buffer[1 << 16];
+    setvbuf(run->output, buffer, _IOFBF, sizeof buffer);
+    run->judge.witness = write_ids;
+    run->judge.witness_context = run;
     return CLI_OK;
 }
 
@@ -94,16 +115,8 @@ static void kill_all(stress_run *run)
         crew_kill(&run->crew, seat);
 }
 
-static void check_output(stress_run *run)
-{
-    if (run->output.error)
-        crew_fail(&run->crew, "cannot write %s: %s", run->settings->output,
-                  strerror(run->output.error));
-}
-
 static void end_if_due(stress_run *run, int64_t now_ns)
 {
-    check_output(run);
     int signals = interruptions;
     if (signals > (run->settings->until_signal ? 1 : 0))
         crew_fail(&run->crew, "interrupted before the end");
@@ -207,6 +220,6 @@ void supervisor_run(stress_run *run)
         fputs("\r\033[K", stderr);
 
     judge_finish(&run->judge);
-    if (settings->output && !id_file_close(&run->output))
-        check_output(run);
+    if (settings->output && fclose(run->output) != 0)
+        fail_output(run);
 }

@@ -1,4 +1,4 @@
-#include "arena.h"
+#include "work.h"
 
 #include <linux/futex.h>
 #include <sys/mman.h>

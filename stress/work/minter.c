@@ -1,4 +1,4 @@
-#include "minter.h"
+#include "work.h"
 
 #include <string.h>
 #include <sys/prctl.h>
@@ -307,10 +307,6 @@ static void choose_stream(minter *self)
 static void prepare(minter *self)
 {
     const stress_settings *settings = self->settings;
-    int cpu = settings->cpus[self->task.index % (size_t)settings->cpu_count];
-    bool is_pinned =
-        settings->placement == PLACEMENT_PINNED && sleet_pin(self->task.gen, (unsigned)cpu) == 0;
-    self->shared->cpu = is_pinned ? cpu : -1;
     sleet_warm(self->task.gen);
     if (settings->rate > 0)
         prctl(PR_SET_TIMERSLACK, 1);
@@ -334,12 +330,13 @@ static int64_t wait_for_start(minter *self)
     return self->task.arena->start_ns;
 }
 
-void minter_run(const minter_task *task)
+void minter_run(const minter_task *task, int cpu)
 {
     minter self = {.task = *task};
     self.settings = self.task.arena->settings;
     self.shared = &self.task.arena->threads[self.task.index];
     self.writer = trail_writer_for(&self.shared->trail, &self.settings->shape);
+    self.shared->cpu = cpu;
     self.owner = self.task.seat->node;
     prepare(&self);
     choose_stream(&self);

@@ -1,4 +1,4 @@
-#include "worker.h"
+#include "work.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -13,7 +13,6 @@
 
 #include "common/random.h"
 #include "common/stopwatch.h"
-#include "minter.h"
 
 /* ThreadSanitizer cannot start a thread in the child of a process that had several. */
 #if defined(__SANITIZE_THREAD__)
@@ -35,7 +34,7 @@ typedef struct {
     size_t first_thread;
     uint64_t random;
     sleet *gen;
-    pthread_t *threads;
+    cli_team team;
     uint64_t steps_seen;
     int64_t last_id; /* of the thread that forks */
 } worker;
@@ -109,43 +108,39 @@ static void note_claim(worker *self)
     self->arena->has_segment = true;
 }
 
-/* No fork may meet a thread that is starting or exiting. It is then inside the allocator, and an
- * older AddressSanitizer's lock would stay held in the child. So the thread that forks passes this
- * with the others, before its first fork and after its last. */
-static pthread_barrier_t gate;
-
-static void *mint_inside_gate(void *task)
+static void mint(const cli_member *member, void *tasks)
 {
-    pthread_barrier_wait(&gate);
-    minter_run(task);
-    pthread_barrier_wait(&gate);
-    return NULL;
+    minter_run((minter_task *)tasks + member->index, member->cpu < 0 ? -1 : member->cpu);
 }
 
 /* Its memory lasts as long as the process. */
 static void start_threads(worker *self)
 {
-    size_t count = (size_t)self->settings->threads;
-    size_t room = (size_t)self->settings->batch + 128 / sizeof(int64_t); /* no shared cache line */
+    const stress_settings *settings = self->settings;
+    size_t count = (size_t)settings->threads;
+    size_t room = (size_t)settings->batch + 128 / sizeof(int64_t); /* no shared cache line */
     minter_task *tasks = calloc(count, sizeof *tasks);
     int64_t *ids = calloc(count, room * sizeof *ids);
-    self->threads = calloc(count, sizeof *self->threads);
-    if (!tasks || !ids || !self->threads)
+    if (!tasks || !ids)
         give_up(self, "start the threads", ENOMEM);
-    pthread_barrier_init(&gate, NULL, (unsigned)count + 1);
-
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         tasks[i] = (minter_task){self->arena,
                                  self->seat,
                                  self->first_thread + i,
                                  self->gen,
                                  random_seed(&self->random),
                                  ids + i * room};
-        int number = pthread_create(&self->threads[i], NULL, mint_inside_gate, &tasks[i]);
-        if (number != 0)
-            give_up(self, "start a thread", number);
-    }
-    pthread_barrier_wait(&gate);
+    sleet *pinning = settings->placement == PLACEMENT_PINNED ? self->gen : NULL;
+    self->team = (cli_team){mint,
+                            tasks,
+                            count,
+                            pinning,
+                            settings->cpus,
+                            (size_t)settings->cpu_count,
+                            .first = self->first_thread};
+    int number = cli_start_team(&self->team);
+    if (number != 0)
+        give_up(self, "start a thread", number);
 }
 
 static bool is_minting(const worker *self, size_t thread)
@@ -169,7 +164,7 @@ static void move_threads(worker *self)
         cpu_set_t target[CPUS_MAX / CPU_SETSIZE] = {0};
         CPU_SET_S((size_t)cpu, sizeof target, target);
         if (is_minting(self, i) &&
-            pthread_setaffinity_np(self->threads[i], sizeof target, target) == 0)
+            pthread_setaffinity_np(self->team.members[i].thread, sizeof target, target) == 0)
             self->seat->migrations++;
     }
 }
@@ -280,9 +275,7 @@ static int attend(worker *self)
             return seat;
         arena_await_order(self->seat, nap_ns);
     }
-    pthread_barrier_wait(&gate);
-    for (int64_t i = 0; i < settings->threads; i++)
-        pthread_join(self->threads[i], NULL);
+    cli_join_team(&self->team);
     return NO_SEAT;
 }
 

@@ -2,8 +2,8 @@
  * load on the host can break. */
 #include "support/support.h"
 
+#include "harness/calls.h"
 #include "harness/textbook.h"
-#include "harness/timer.h"
 #include "measures/measures.h"
 
 #include <pthread.h>

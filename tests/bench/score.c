@@ -1,7 +1,7 @@
 /* Each of the five needs fails for its own reason, and for no other. */
 #include "support/support.h"
 
-#include "alternatives/score.h"
+#include "alternatives/alternatives.h"
 
 enum { MS = 1000000, FAST = BENCH_RATE_NEEDED + 1 };
 

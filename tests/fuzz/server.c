@@ -3,9 +3,9 @@
 #include <hiredis/hiredis.h>
 
 #include "common/report.h"
-#include "config/file.h"
+#include "config/config.h"
 #include "fuzz.h"
-#include "protocol/http_request.h"
+#include "protocol/request.h"
 #include "protocol/resp.h"
 
 #define TOKEN "s3cret"

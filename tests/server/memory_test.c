@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "network/worker.h"
+#include "network/network.h"
 #include "support/support.h"
 
 enum { REPLIES_MAX = 64 * 1024 };

@@ -1,16 +1,19 @@
-/* The memory that the supervisor and all workers share. It holds no lock, since any worker may be
- * stopped or killed at any instruction. A seat is a place for one process; each process that fills
- * it is a life. */
-#ifndef STRESS_ARENA_H
-#define STRESS_ARENA_H
+/* The worker processes. */
+#ifndef STRESS_WORK_H
+#define STRESS_WORK_H
 
 #include <limits.h>
 #include <sys/types.h>
 
-#include "check/stream_order.h"
 #include "check/trail.h"
 #include "common/histogram.h"
 #include "settings.h"
+
+/* ---- arena.c --------------------------------------------------------------------------------- */
+
+/* The memory that the supervisor and all workers share. It holds no lock, since any worker may be
+ * stopped or killed at any instruction. A seat is a place for one process; each process that fills
+ * it is a life. */
 
 /* All but the trail adds up over the seat's lives, and is read once they are over. */
 typedef struct {
@@ -90,5 +93,31 @@ void arena_ring(shared_seat *seat);
 
 /* Unix time by the harness's own clock. */
 int64_t arena_unix_ms(const shared_arena *arena, int64_t stopwatch_reading_ns);
+
+/* ---- minter.c: one thread, which asks for IDs and puts them on its trail --------------------- */
+
+typedef struct {
+    shared_arena *arena;
+    shared_seat *seat;
+    size_t index; /* among the threads of all seats */
+    sleet *gen;
+    uint64_t random;
+    int64_t *ids; /* room for a batch */
+} minter_task;
+
+/* It ends its trail before it returns. `cpu` is the one that it is pinned to, or -1. */
+void minter_run(const minter_task *task, int cpu);
+
+/* The first node that IDs should bear: what was asked for, and only for `auto` what the generator
+ * says. */
+int64_t minter_owner(const stress_settings *settings, const shared_seat *seat, sleet *gen);
+
+/* ---- worker.c: one life, which opens a generator, runs its threads and obeys its seat -------- */
+
+/* What this process adds to the wall clock, or NULL. Set before it has threads. */
+extern const _Atomic int64_t *worker_wall_offset_ns;
+
+/* Call in a new child of the supervisor. On failure the seat says why. */
+_Noreturn void worker_run(shared_arena *arena, int seat);
 
 #endif

@@ -1,10 +1,12 @@
-/* Scores a way of making IDs on the five needs, from nothing but the IDs and when they came. */
-#ifndef BENCH_SCORE_H
-#define BENCH_SCORE_H
+/* The parts of sleet-alternatives. */
+#ifndef BENCH_ALTERNATIVES_H
+#define BENCH_ALTERNATIVES_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* ---- score.c: scores a source on the five needs, from its IDs and when they came ------------- */
 
 enum {
     BENCH_TEXT_SIZE = 40,
@@ -34,5 +36,25 @@ typedef struct {
 /* False if there is nothing to score, or no memory. */
 bool bench_score_issues(const bench_issue *issues, size_t count, double per_second,
                         bench_score *score);
+
+/* ---- sources.c: sources as two clients see them. Every failure ends the program. ------------- */
+
+enum { BENCH_CLIENTS = 2 };
+
+typedef struct {
+    void (*next)(void *client, char text[BENCH_TEXT_SIZE]);
+    void (*close)(void **clients); /* or NULL */
+    void *clients[BENCH_CLIENTS];
+} bench_source;
+
+typedef struct {
+    const char *name;
+    const char *operands;
+    int operand_count;
+    bench_source (*open)(char **operands);
+} bench_kind;
+
+/* Ended by {0}. */
+extern const bench_kind bench_kinds[];
 
 #endif
