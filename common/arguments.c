@@ -18,23 +18,22 @@ enum { PROCEED = -1 };
 enum { OPERAND = 1, FIRST_NAME = 256 };
 enum { NAMES_MAX = CLI_FLAGS_MAX + CLI_OPTIONS_MAX, NAME_SIZE = 48 };
 
-/* A flag may spell an option's underscores as dashes. */
-static bool same_name(const char *typed, const char *name)
+bool cli_same_name(const char *first, const char *second)
 {
-    for (; *name; typed++, name++)
-        if (*typed != *name && !(*typed == '-' && *name == '_'))
+    for (; *first && *second; first++, second++)
+        if (*first != *second && !(strchr("-_", *first) && strchr("-_", *second)))
             return false;
-    return !*typed;
+    return *first == *second;
 }
 
 static const char *const *place_of(const cli_arguments *arguments, const char *name)
 {
     const cli_flag *flags = arguments->command->flags;
     for (size_t i = 0; flags && i < CLI_FLAGS_MAX && flags[i].name; i++)
-        if (same_name(name, flags[i].name))
+        if (cli_same_name(name, flags[i].name))
             return &arguments->flag_values[i];
     for (size_t i = 0; i < CLI_OPTIONS_MAX && sleet_option_at(i); i++)
-        if (same_name(name, sleet_option_at(i)->name))
+        if (cli_same_name(name, sleet_option_at(i)->name))
             return &arguments->option_values[i];
     return NULL;
 }

@@ -49,6 +49,9 @@ struct cli_command {
  * Returns the exit status. */
 int cli_run(const cli_command *command, int argc, char **argv);
 
+/* Dashes and underscores are alike. */
+bool cli_same_name(const char *first, const char *second);
+
 /* The answer to --help. */
 void cli_print_help(const cli_command *command);
 

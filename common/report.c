@@ -129,9 +129,10 @@ void cli_print_json(json_t *value)
     json_decref(value);
 }
 
-void cli_json_string(FILE *out, const char *text)
+void cli_print_members(const char *before, json_t *object, const char *after)
 {
-    json_t *value = cli_json_text(text);
-    json_dumpf(value, out, JSON_ENCODE_ANY);
-    json_decref(value);
+    fputs(before, stdout);
+    json_dumpf(made(object), stdout, JSON_COMPACT | JSON_EMBED);
+    fputs(after, stdout);
+    json_decref(object);
 }

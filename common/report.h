@@ -53,7 +53,7 @@ void cli_put_number(json_t *object, const char *key, int64_t number);
 /* Prints `value` on one line of standard output, and frees it. */
 void cli_print_json(json_t *value);
 
-/* Writes one string, for output that is too long to build in memory. */
-void cli_json_string(FILE *out, const char *text);
+/* Prints an object without its braces, and frees it: for output that is built in pieces. */
+void cli_print_members(const char *before, json_t *object, const char *after);
 
 #endif

@@ -76,7 +76,6 @@ static int run_with(const stress_settings *settings)
         if (settings->on_scratch && run.arena->has_segment)
             remove(run.arena->segment);
     }
-    supervisor_free(&run);
     if (histogram_file && (ferror(histogram_file) | fclose(histogram_file)))
         return fail_to_write(settings->histogram);
     return status;
@@ -86,10 +85,7 @@ static int run_in(const cli_arguments *arguments, const char *scratch)
 {
     static stress_settings settings;
     int status = settings_read(&settings, arguments, scratch);
-    if (status == CLI_OK)
-        status = run_with(&settings);
-    settings_free(&settings);
-    return status;
+    return status == CLI_OK ? run_with(&settings) : status;
 }
 
 static int stress(const cli_arguments *arguments)

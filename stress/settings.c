@@ -303,8 +303,3 @@ int settings_read(stress_settings *settings, const cli_arguments *arguments, con
     }
     return CLI_OK;
 }
-
-void settings_free(stress_settings *settings)
-{
-    sleet_close(settings->plan);
-}

@@ -2,7 +2,7 @@
 #ifndef STRESS_SETTINGS_H
 #define STRESS_SETTINGS_H
 
-#include "check/shape.h"
+#include "check/check.h"
 #include "common/arguments.h"
 #include "common/team.h"
 
@@ -77,7 +77,6 @@ bool settings_want_scratch(const cli_arguments *arguments);
 
 /* `scratch` is a registry to use instead of the default, or NULL. Returns an exit status. */
 int settings_read(stress_settings *settings, const cli_arguments *arguments, const char *scratch);
-void settings_free(stress_settings *settings);
 
 static inline size_t settings_all_threads(const stress_settings *settings)
 {

@@ -125,3 +125,10 @@ double bench_run_workers(bench_run *run, bench_generator generator, unsigned thr
     bench_fail(run, "a call failed: %s", sleet_strerror((int)all.code));
     return -1;
 }
+
+void bench_copy_text(char *to, size_t size, const char *text)
+{
+    for (; *text && size > 1; text++, size--)
+        *to++ = (char)((unsigned char)*text < ' ' || (unsigned char)*text > '~' ? '?' : *text);
+    *to = '\0';
+}

@@ -1,7 +1,5 @@
 #include "shim.h"
 
-#include "text.h"
-
 #include <benchmark/benchmark.h>
 
 #include <cstdarg>

@@ -2,6 +2,8 @@
 #ifndef BENCH_SHIM_H
 #define BENCH_SHIM_H
 
+#include <stddef.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -23,6 +25,11 @@ void bench_count(bench_run *run, const char *name, double value);
 
 /* Discards the run's figures. The first message is the one reported. */
 __attribute__((format(printf, 2, 3))) void bench_fail(bench_run *run, const char *format, ...);
+
+/* Copies as much as fits, with a question mark for each byte that is not printable ASCII, so that
+ * it is safe on a terminal and in JSON. */
+#define BENCH_COPY(field, text) bench_copy_text(field, sizeof(field), text)
+void bench_copy_text(char *to, size_t size, const char *text);
 
 #ifdef __cplusplus
 }

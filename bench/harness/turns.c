@@ -1,4 +1,4 @@
-#include "turns.h"
+#include "case.h"
 
 #include "calls.h"
 #include "common/random.h"

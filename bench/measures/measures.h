@@ -2,7 +2,7 @@
 #ifndef BENCH_MEASURES_H
 #define BENCH_MEASURES_H
 
-#include "harness/turns.h"
+#include "harness/case.h"
 
 enum { BENCH_GATEWAY_PER_SECOND = 20000, BENCH_TAIL_PER_SECOND = 100000 };
 

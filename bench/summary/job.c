@@ -120,8 +120,3 @@ bench_figure bench_job_figure(const bench_job *job, const char *part, const char
     }
     return figure;
 }
-
-void bench_job_free(bench_job *job)
-{
-    json_decref(job->runs);
-}

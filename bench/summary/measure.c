@@ -186,7 +186,7 @@ void bench_measure_summary(bench_summary *summary, int64_t start_ns)
         for (bench_job *job = each->jobs; job < each->jobs + each->job_count; job++) {
             if (!*summary->failure)
                 BENCH_COPY(summary->failure, job->failure);
-            bench_job_free(job);
+            json_decref(job->runs);
         }
     }
     summary->seconds = (double)(stopwatch_ns() - start_ns) / 1e9;

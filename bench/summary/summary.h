@@ -12,7 +12,7 @@
 #include <stdio.h>
 
 #include "common/team.h"
-#include "harness/text.h"
+#include "harness/shim.h"
 
 /* ---- host.c: what the summary says about the host. All text is printable ASCII. -------------- */
 
@@ -71,8 +71,6 @@ typedef struct {
 
 /* Takes the runs that have `part` in their name. */
 bench_figure bench_job_figure(const bench_job *job, const char *part, const char *counter);
-
-void bench_job_free(bench_job *job);
 
 /* ---- The figures and the findings ------------------------------------------------------------ */
 

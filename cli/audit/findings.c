@@ -121,15 +121,6 @@ static void put_node(const audit_findings *findings, json_t *object, int64_t id)
                        output_value(&parts, findings->nodes.at[i].role));
 }
 
-/* The findings may not fit in memory, so their object is printed in pieces. */
-static void print_members(const char *before, json_t *object, const char *after)
-{
-    fputs(before, stdout);
-    json_dumpf(object, stdout, JSON_COMPACT | JSON_EMBED);
-    fputs(after, stdout);
-    json_decref(object);
-}
-
 void audit_start_duplicate(audit_findings *findings, int64_t id)
 {
     if (findings->json) {
@@ -137,7 +128,7 @@ void audit_start_duplicate(audit_findings *findings, int64_t id)
                                    time_of(findings, id).text);
         put_node(findings, object, id);
         fputs(findings->repeated ? "," : json_start, stdout);
-        print_members("\n{", object, ",\"places\":[");
+        cli_print_members("\n{", object, ",\"places\":[");
     } else {
         printf("duplicate %s (%s", output_id(id, findings->form).text, time_of(findings, id).text);
         sleet_parts parts = parts_of(findings, id);
@@ -155,9 +146,8 @@ void audit_print_place(audit_findings *findings, const char *file, uint64_t line
     if (findings->places++ > 0)
         fputs(findings->json ? "," : ", ", stdout);
     if (findings->json) {
-        fputs("{\"file\":", stdout);
-        cli_json_string(stdout, file);
-        printf(",\"line\":%" PRIu64 "}", line);
+        cli_print_members(
+            "{", json_pack("{sosI}", "file", cli_json_text(file), "line", (json_int_t)line), "}");
         return;
     }
     for (; *file; file++)
@@ -189,11 +179,11 @@ static void print_json_machines(const audit_findings *findings, const audit_mach
     for (size_t i = 0; i < machines->count; i++) {
         json_t *object = counts_of(findings, &machines->slots[i]);
         put_node(findings, object, machines->slots[i].first);
-        print_members(i ? ",\n{" : "\n{", object, "}");
+        cli_print_members(i ? ",\n{" : "\n{", object, "}");
     }
     putchar(']');
     if (machines->others.ids > 0)
-        print_members(",\n\"other_machines\":{", counts_of(findings, &machines->others), "}");
+        cli_print_members(",\n\"other_machines\":{", counts_of(findings, &machines->others), "}");
 }
 
 static void print_row(const audit_findings *findings, const audit_machine *machine, bool is_one)
@@ -242,7 +232,7 @@ void audit_print_summary(const audit_findings *findings, int files, const uint64
                                    (json_int_t)duplicates);
         if (bad_lines)
             cli_put_number(totals, "unreadable_lines", (int64_t)*bad_lines);
-        print_members(",\n", totals, "}\n");
+        cli_print_members(",\n", totals, "}\n");
         return;
     }
     if (ids > 0)

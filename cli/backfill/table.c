@@ -1,10 +1,10 @@
-#include "backfill.h"
+#include "table.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
 #include "common/report.h"
-#include "input/reader.h"
+#include "input/input.h"
 #include "output/output.h"
 
 static bool add_time(int64_t unix_ns, __attribute__((unused)) uint64_t line, void *context)

@@ -1,6 +1,6 @@
 /* sleet convert: IDs from one text form to another. */
 #include "common/report.h"
-#include "input/source.h"
+#include "input/input.h"
 #include "output/output.h"
 
 static void print_id(int64_t id, void *form)

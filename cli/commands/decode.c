@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "common/report.h"
-#include "input/source.h"
+#include "input/input.h"
 #include "output/output.h"
 
 enum { ID_WIDTH = 19 };

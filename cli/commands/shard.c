@@ -1,6 +1,6 @@
 /* sleet shard: the shard that each ID belongs to. */
 #include "common/report.h"
-#include "input/source.h"
+#include "input/input.h"
 #include "output/output.h"
 
 static void print_shard(int64_t id, void *shards)

@@ -8,7 +8,7 @@
 #include "audit/sorter.h"
 #include "common/report.h"
 #include "common/scratch.h"
-#include "input/source.h"
+#include "input/input.h"
 #include "output/output.h"
 
 /* ---- Progress, on standard error ------------------------------------------------------------- */

@@ -7,7 +7,7 @@
 #include <yajl/yajl_parse.h>
 
 #include "common/report.h"
-#include "reader.h"
+#include "input.h"
 
 enum { DEPTH_MAX = 64 };
 

@@ -63,7 +63,7 @@ __attribute__((cold, format(printf, 3, 4))) void
 input_say(const input_lines *lines, uint64_t number, const char *format, ...);
 #define input_fail(...) (input_say(__VA_ARGS__), INPUT_FAILED)
 
-/* ---- cells.c: the cells of one row of CSV, or of a table that spaces align ------------------- */
+/* ---- The cells of one row of CSV, or of a table that spaces align ---------------------------- */
 
 /* As a separator, it stands for two or more spaces: a time may hold one. */
 #define INPUT_WIDE_GAP '\f'

@@ -1,5 +1,5 @@
 /* Stands in for json.c where the system lacks yajl. */
-#include "reader.h"
+#include "input.h"
 
 int input_read_json(input_reading *reading, __attribute__((unused)) input_text line)
 {

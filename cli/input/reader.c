@@ -1,4 +1,4 @@
-#include "reader.h"
+#include "input.h"
 
 #include <ctype.h>
 #include <inttypes.h>

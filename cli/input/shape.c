@@ -1,7 +1,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "reader.h"
+#include "input.h"
 
 enum { TITLES_MAX = 32 };
 

@@ -1,4 +1,4 @@
-#include "source.h"
+#include "input.h"
 
 #include <unistd.h>
 

@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-/* ---- fields.c: IDs, their fields and other values -------------------------------------------- */
+/* ---- values.c: IDs, their fields and other values -------------------------------------------- */
 
 typedef struct {
     const char *name; /* only a-z and _, so it needs no quoting anywhere */
@@ -39,7 +39,7 @@ void output_line(const char *text);
  * not UTF-8. Returns how many characters that took. */
 int output_escaped(const char *text);
 
-/* ---- holder.c: who holds a machine ID -------------------------------------------------------- */
+/* ---- values.c: who holds a machine ID -------------------------------------------------------- */
 
 typedef struct {
     char text[192];

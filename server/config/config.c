@@ -50,7 +50,7 @@ static const char *value_at(const sources *from, const char *name, size_t index)
     if (cli_value(from->arguments, name))
         return cli_value_at(from->arguments, name, index);
     for (size_t i = 0; i < from->file.count; i++)
-        if (config_same_name(from->file.pairs[i].name, name) && index-- == 0)
+        if (cli_same_name(from->file.pairs[i].name, name) && index-- == 0)
             return from->file.pairs[i].value;
     return NULL;
 }
@@ -73,11 +73,11 @@ static int refuse(const sources *from, const char *name, const char *why)
 static bool is_setting(const char *name)
 {
     for (const cli_flag *flag = config_flags; flag->name; flag++)
-        if (config_same_name(name, flag->name))
+        if (cli_same_name(name, flag->name))
             return strcmp(flag->name, "config") != 0 && strcmp(flag->name, "check") != 0;
     const sleet_option *option;
     for (size_t i = 0; (option = sleet_option_at(i)); i++)
-        if (config_same_name(name, option->name))
+        if (cli_same_name(name, option->name))
             return true;
     return false;
 }

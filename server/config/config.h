@@ -67,9 +67,6 @@ int config_file_parse(config_file *file);
 /* The last pair with this name, or NULL. */
 const config_pair *config_file_find(const config_file *file, const char *name);
 
-/* Dashes and underscores are alike. */
-bool config_same_name(const char *first, const char *second);
-
 int config_token_read(const char *path, char *token, size_t size);
 
 /* ---- config.c -------------------------------------------------------------------------------- */

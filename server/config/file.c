@@ -125,18 +125,10 @@ int config_file_read(config_file *file, const char *path)
     return read_text(path, file->text) != CLI_OK ? CLI_USAGE : config_file_parse(file);
 }
 
-bool config_same_name(const char *first, const char *second)
-{
-    for (; *first && *second; first++, second++)
-        if (*first != *second && !(strchr("-_", *first) && strchr("-_", *second)))
-            return false;
-    return *first == *second;
-}
-
 const config_pair *config_file_find(const config_file *file, const char *name)
 {
     for (size_t i = file->count; i-- > 0;)
-        if (config_same_name(file->pairs[i].name, name))
+        if (cli_same_name(file->pairs[i].name, name))
             return &file->pairs[i];
     return NULL;
 }

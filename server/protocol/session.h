@@ -7,7 +7,6 @@
 
 #include <time.h>
 
-#include "service/counters.h"
 #include "service/service.h"
 
 enum { REQUEST_MAX = 16 * 1024 };

@@ -1,4 +1,4 @@
-#include "service/counters.h"
+#include "service/service.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "judge.h"
+#include "check.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "shape.h"
+#include "check.h"
 
 /* Later than any clock, yet safe to add a tick or a tolerance to. */
 #define NEVER_MS (INT64_MAX / 2)

@@ -1,4 +1,4 @@
-#include "trail.h"
+#include "check.h"
 
 trail_writer trail_writer_for(trail *target, const id_shape *shape)
 {

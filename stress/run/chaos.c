@@ -27,11 +27,6 @@ bool chaos_init(stress_chaos *chaos, stress_crew *crew)
     return chaos->seats && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
 }
 
-void chaos_free(stress_chaos *chaos)
-{
-    free(chaos->seats);
-}
-
 static const stress_settings *settings_of(const stress_chaos *chaos)
 {
     return chaos->crew->arena->settings;

@@ -27,11 +27,6 @@ bool crew_init(stress_crew *crew, shared_arena *arena, judge *checker)
     return crew->members;
 }
 
-void crew_free(stress_crew *crew)
-{
-    free(crew->members);
-}
-
 void crew_fail(stress_crew *crew, const char *format, ...)
 {
     if (crew->failure.code)

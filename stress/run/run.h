@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "check/judge.h"
+#include "check/check.h"
 #include "work/work.h"
 
 /* ---- crew.c ---------------------------------------------------------------------------------- */
@@ -37,7 +37,6 @@ typedef struct {
 
 /* False if memory is short. */
 bool crew_init(stress_crew *crew, shared_arena *arena, judge *checker);
-void crew_free(stress_crew *crew);
 
 /* Each fills a vacant seat: with a child of this process, or of the life in `parent`. */
 void crew_spawn(stress_crew *crew, int seat);
@@ -92,7 +91,6 @@ typedef struct {
 
 /* False, with errno set, on failure. */
 bool chaos_init(stress_chaos *chaos, stress_crew *crew);
-void chaos_free(stress_chaos *chaos);
 
 /* Call every millisecond or so. Once the run is over it only wakes the lives that it stopped. */
 void chaos_work(stress_chaos *chaos, int64_t now_ns);
@@ -108,9 +106,8 @@ typedef struct {
     FILE *output; /* the supervisor alone writes it, so a killed worker tears no line */
 } stress_run;
 
-/* Prepares a run that is all zeros. Returns an exit status; supervisor_free is due either way. */
+/* Prepares a run that is all zeros. It lasts as long as the process. Returns an exit status. */
 int supervisor_init(stress_run *run, const stress_settings *settings);
-void supervisor_free(stress_run *run);
 
 /* Returns once every worker is gone and every ID is checked. */
 void supervisor_run(stress_run *run);

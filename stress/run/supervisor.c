@@ -76,15 +76,6 @@ int supervisor_init(stress_run *run, const stress_settings *settings)
     return CLI_OK;
 }
 
-void supervisor_free(stress_run *run)
-{
-    chaos_free(&run->chaos);
-    crew_free(&run->crew);
-    judge_free(&run->judge);
-    if (run->arena)
-        arena_destroy(run->arena);
-}
-
 typedef struct {
     int64_t lives;
     int64_t ready_threads;

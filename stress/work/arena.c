@@ -37,7 +37,6 @@ shared_arena *arena_create(const stress_settings *settings)
     arena->end_ns = INT64_MAX;
     arena->seats = (shared_seat *)(arena + 1);
     arena->threads = (shared_thread *)(arena->seats + seats);
-    arena->size = size;
     streak *rings = (streak *)(arena->threads + threads);
     for (size_t i = 0; i < threads; i++) {
         arena->threads[i].trail.ring = rings + i * capacity;
@@ -45,11 +44,6 @@ shared_arena *arena_create(const stress_settings *settings)
         arena->threads[i].cpu = -1;
     }
     return arena;
-}
-
-void arena_destroy(shared_arena *arena)
-{
-    munmap(arena, arena->size);
 }
 
 void arena_await_order(shared_seat *seat, int64_t longest_ns)

@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <sys/types.h>
 
-#include "check/trail.h"
+#include "check/check.h"
 #include "common/histogram.h"
 #include "settings.h"
 
@@ -70,7 +70,6 @@ typedef struct {
     _Atomic int64_t end_ns;
     shared_seat *seats;
     shared_thread *threads; /* seat by seat */
-    size_t size;
 
     /* With `share`. The name is written once, by the first seat. It also keeps the rest, which is
      * the latest that any member has seen, away from the lines that minting reads. */
@@ -84,7 +83,6 @@ typedef struct {
 
 /* NULL, with errno set, on failure. */
 shared_arena *arena_create(const stress_settings *settings);
-void arena_destroy(shared_arena *arena);
 
 /* Sleeps until the supervisor rings with a new order. A ring just before the sleep is missed, and
  * its order then waits for `longest_ns`. */

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "backfill/backfill.h"
+#include "backfill/table.h"
 #include "fuzz.h"
 
 enum { FILE_SIZE_MAX = 2048 };

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "input/reader.h"
+#include "input/input.h"
 
 enum { FILE_SIZE_MAX = 2048, PIECES_MAX = 64 };
 

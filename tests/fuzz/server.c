@@ -6,7 +6,7 @@
 #include "config/config.h"
 #include "fuzz.h"
 #include "protocol/request.h"
-#include "protocol/resp.h"
+#include "protocol/session.h"
 
 #define TOKEN "s3cret"
 

@@ -8,8 +8,9 @@ if(SLEET_BUILD_COMMANDS)
     sleet_add_test(ids_input input_test.c LIBRARIES sleet_cli_parts)
     target_compile_definitions(test_ids_input PRIVATE LACKS_YAJL=${lacks_yajl})
     # Named first, no_json.c is linked in the place of the archive's json.c.
-    sleet_add_test(ids_no_json no_json_test.c ${PROJECT_SOURCE_DIR}/cli/input/no_json.c
+    sleet_add_test(ids_no_json input_test.c ${PROJECT_SOURCE_DIR}/cli/input/no_json.c
                    LIBRARIES sleet_cli_parts)
+    target_compile_definitions(test_ids_no_json PRIVATE LACKS_YAJL=1)
     sleet_add_test(ids_sorter sorter_test.c LIBRARIES sleet_cli_parts)
 endif()
 sleet_add_script_test(ids_commands commands.sh)

@@ -6,7 +6,7 @@
 #include <uchar.h>
 #include <unistd.h>
 
-#include "input/reader.h"
+#include "input/input.h"
 #include "support/support.h"
 
 #define A "890399407000784896"
@@ -89,6 +89,19 @@ static void check(const example *examples, size_t count)
 
 /* The examples leave out their last members. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+#if LACKS_YAJL
+/* Even --skip-bad must not take JSON for a file with no IDs. */
+TEST(json_is_refused_by_name)
+{
+    static const example examples[] = {
+        {"\n{\"id\":1}\n", "failed", "line 2: this is JSON, and this sleet was built without yajl",
+         .skip_bad = true},
+        {"[\n1,\n2\n]\n", "failed", "yajl", .skip_bad = true},
+    };
+    check(examples, COUNT(examples));
+}
+#endif
 
 TEST(lists_are_read)
 {

@@ -10,6 +10,7 @@ add_executable(planted_stress planted.c
     ${PROJECT_SOURCE_DIR}/stress/main.c ${PROJECT_SOURCE_DIR}/stress/wall_clock.c
     ${PROJECT_SOURCE_DIR}/stress/work/minter.c ${PROJECT_SOURCE_DIR}/stress/work/worker.c)
 target_compile_definitions(planted_stress PRIVATE SLEET_NO_INLINE)
+set_target_properties(planted_stress PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(planted_stress PRIVATE sleet_stress_parts ${CMAKE_DL_LIBS})
 target_link_options(planted_stress PRIVATE LINKER:--wrap=sleet_next,--wrap=sleet_stream_find)
 

@@ -2,6 +2,9 @@
 # What the scripts of this folder share.
 source "$SLEET_SOURCE/tests/support/script.sh"
 
+segments=$(mktemp -d /dev/shm/sleet-test-XXXXXX)
+trap 'rm -rf "$segments"' EXIT
+
 # holds CONDITION: a jq condition on the report in the file out.
 holds() {
     [[ $(jq "$1" out) == true ]] || fail "not so: $1: $(head -c 2000 out) $(head -c 2000 err)"

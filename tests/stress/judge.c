@@ -1,5 +1,5 @@
 /* The judge, fed by simulated threads on a simulated clock. */
-#include "check/judge.h"
+#include "check/check.h"
 
 #include <stdlib.h>
 

@@ -2,10 +2,11 @@
  * for each other and not for the clock, so a loaded machine plants the same fault. */
 #include <sleet.h>
 
+#include <dlfcn.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -33,13 +34,18 @@ static _Thread_local int rank; /* by first call, from 1; the first thread is the
 static _Thread_local int64_t calls;
 static _Thread_local int64_t kept;
 
+/* Stands in for sleet_next. It is exported, so that dlsym finds it by its name. */
+#define PLANT(name)                                                          \
+    __attribute__((visibility("default"))) int64_t plant_##name(sleet *gen); \
+    int64_t plant_##name(sleet *gen)
+
 static int64_t on_victim_call(int64_t planted, int64_t otherwise)
 {
     return rank == 1 && calls == VICTIM_CALL ? planted : otherwise;
 }
 
 /* The first two threads start with one ID, minted while both are in their call. */
-static int64_t duplicate(sleet *gen)
+PLANT(duplicate)
 {
     if (calls == 1 && rank == 2)
         shared->twice_given = __real_sleet_next(gen);
@@ -70,85 +76,85 @@ static int64_t stall_after(int64_t (*mint)(sleet *), sleet *gen)
     return id;
 }
 
-static int64_t stall(sleet *gen)
+PLANT(stall)
 {
     return stall_after(__real_sleet_next, gen);
 }
 
-static int64_t stalled_duplicate(sleet *gen)
+PLANT(stalled_duplicate)
 {
-    return stall_after(duplicate, gen);
+    return stall_after(plant_duplicate, gen);
 }
 
-static int64_t reorder(sleet *gen)
+PLANT(reorder)
 {
     if (rank == 1 && calls == VICTIM_CALL)
         kept = __real_sleet_next(gen);
     return rank == 1 && calls == VICTIM_CALL + 1 ? kept : __real_sleet_next(gen);
 }
 
-static int64_t machine(sleet *gen)
+PLANT(machine)
 {
     return __real_sleet_next(gen) ^ on_victim_call(MACHINE_BIT, 0);
 }
 
-static int64_t datacenter(sleet *gen)
+PLANT(datacenter)
 {
     return __real_sleet_next(gen) ^ on_victim_call(DATACENTER_BIT, 0);
 }
 
-static int64_t early(sleet *gen)
+PLANT(early)
 {
     return __real_sleet_next(gen) - on_victim_call(HOUR, 0);
 }
 
-static int64_t late(sleet *gen)
+PLANT(late)
 {
     return __real_sleet_next(gen) + on_victim_call(HOUR, 0);
 }
 
 /* Counts up within the tick of its first ID. */
-static int64_t frozen(sleet *gen)
+PLANT(frozen)
 {
     stopwatch_sleep(MILLISECOND);
     kept = calls == 1 ? __real_sleet_next(gen) : kept + 1;
     return kept;
 }
 
-static int64_t slow(sleet *gen)
+PLANT(slow)
 {
     if (rank == 1)
         stopwatch_sleep(MILLISECOND);
     return __real_sleet_next(gen);
 }
 
-static int64_t hiccup(sleet *gen)
+PLANT(hiccup)
 {
     if (calls == 1)
         stopwatch_sleep(300 * MILLISECOND);
     return __real_sleet_next(gen);
 }
 
-static int64_t failure(sleet *gen)
+PLANT(failure)
 {
     return on_victim_call(SLEET_ELEASE, __real_sleet_next(gen));
 }
 
-static int64_t crash(sleet *gen)
+PLANT(crash)
 {
     if (calls == VICTIM_CALL)
         raise(SIGKILL);
     return __real_sleet_next(gen);
 }
 
-static int64_t hang(sleet *gen)
+PLANT(hang)
 {
     if (calls == VICTIM_CALL)
         pause();
     return __real_sleet_next(gen);
 }
 
-static int64_t unaware_of_fork(sleet *gen)
+PLANT(unaware_of_fork)
 {
     int64_t id = __real_sleet_next(gen);
     return id == SLEET_EFORKED ? 1 : id;
@@ -157,7 +163,7 @@ static int64_t unaware_of_fork(sleet *gen)
 /* The next three do not depend on any one process, which chaos may kill. */
 
 /* Now and then hands out the last ID of another member, where that keeps this thread's rising. */
-static int64_t echo(sleet *gen)
+PLANT(echo)
 {
     int64_t others = shared->twice_given;
     kept = calls % 10 == 0 && others > kept ? others : sleet_next_after(gen, kept);
@@ -165,13 +171,13 @@ static int64_t echo(sleet *gen)
     return kept;
 }
 
-static int64_t lapsing(sleet *gen)
+PLANT(lapsing)
 {
     return calls % 10 == 0 ? SLEET_ELEASE : __real_sleet_next(gen);
 }
 
 /* A forked child starts with the forking thread's last ID. */
-static int64_t replay_after_fork(sleet *gen)
+PLANT(replay_after_fork)
 {
     static _Thread_local pid_t process;
     if (calls == 1 || process == getpid())
@@ -181,7 +187,7 @@ static int64_t replay_after_fork(sleet *gen)
 }
 
 /* A forked child goes on with the IDs that the forking thread had taken ahead. */
-static int64_t run_survives_fork(sleet *gen)
+PLANT(run_survives_fork)
 {
     static int64_t run[64], left;
     if (gettid() != getpid())
@@ -191,57 +197,25 @@ static int64_t run_survives_fork(sleet *gen)
     return left ? run[64 - left--] : SLEET_EAGAIN;
 }
 
-/* These two leave sleet_next alone, and give a key another stream in each thread or process. Every
- * ID is then unique, and every thread's IDs rise. */
-static int64_t stream_for_each_thread(sleet *gen)
+/* The last two give a key another stream in each thread or process, and leave sleet_next alone.
+ * Every ID is then unique, and every thread's IDs rise. */
+PLANT(stream_for_each_thread)
 {
     return __real_sleet_next(gen);
 }
 
-static int64_t stream_for_each_process(sleet *gen)
+PLANT(stream_for_each_process)
 {
     return __real_sleet_next(gen);
 }
-
-#define PLANT(name) \
-    {               \
-#name, name \
-    }
-static const struct {
-    const char *name;
-    int64_t (*next)(sleet *gen);
-} plants[] = {
-    PLANT(duplicate),
-    PLANT(stall),
-    PLANT(stalled_duplicate),
-    PLANT(reorder),
-    PLANT(machine),
-    PLANT(datacenter),
-    PLANT(early),
-    PLANT(late),
-    PLANT(frozen),
-    PLANT(slow),
-    PLANT(hiccup),
-    PLANT(failure),
-    PLANT(crash),
-    PLANT(hang),
-    PLANT(unaware_of_fork),
-    PLANT(echo),
-    PLANT(lapsing),
-    PLANT(replay_after_fork),
-    PLANT(run_survives_fork),
-    PLANT(stream_for_each_thread),
-    PLANT(stream_for_each_process),
-};
 
 static int64_t (*planted_next)(sleet *gen);
 
 __attribute__((constructor)) static void choose_plant(void)
 {
-    const char *name = getenv("PLANT");
-    for (size_t i = 0; name && i < sizeof plants / sizeof *plants; i++)
-        if (strcmp(name, plants[i].name) == 0)
-            planted_next = plants[i].next;
+    char name[64];
+    snprintf(name, sizeof name, "plant_%s", getenv("PLANT") ? getenv("PLANT") : "");
+    *(void **)&planted_next = dlsym(RTLD_DEFAULT, name);
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (!planted_next || shared == MAP_FAILED)
         abort();
@@ -259,9 +233,9 @@ int __wrap_sleet_stream_find(sleet *gen, uint64_t key, sleet_stream **stream)
     static _Atomic int process_rank;
     int arrival = ++shared->arrivals;
     atomic_compare_exchange_strong(&process_rank, &(int){0}, arrival);
-    if (planted_next == stream_for_each_thread)
+    if (planted_next == plant_stream_for_each_thread)
         key = (uint64_t)arrival;
-    if (planted_next == stream_for_each_process)
+    if (planted_next == plant_stream_for_each_process)
         key = (uint64_t)process_rank;
     return __real_sleet_stream_find(gen, key, stream);
 }

@@ -2,9 +2,6 @@
 # sleet-stress, given a service's own options, leaves that service free to start.
 source "$SLEET_SOURCE/tests/stress/common.sh"
 
-segments=$(mktemp -d /dev/shm/sleet-test-XXXXXX)
-trap 'rm -rf "$segments"' EXIT
-
 has_a_record() {
     [[ $(find . -name 'machine-*') ]]
 }

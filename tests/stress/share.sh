@@ -2,8 +2,6 @@
 # sleet-stress --share.
 source "$SLEET_SOURCE/tests/stress/common.sh"
 
-segments=$(mktemp -d /dev/shm/sleet-test-XXXXXX)
-trap 'rm -rf "$segments"' EXIT
 # The windows are short, so the registries are kept off a disk that other work may slow.
 export TMPDIR=$segments
 

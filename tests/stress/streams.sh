@@ -2,8 +2,6 @@
 # sleet-stress --call stream.
 source "$SLEET_SOURCE/tests/stress/common.sh"
 
-segments=$(mktemp -d /dev/shm/sleet-test-XXXXXX)
-trap 'rm -rf "$segments"' EXIT
 export TMPDIR=$segments
 
 members=(--share "$segments" --processes 6 --rate 20000 --kills 40 --seed 5)

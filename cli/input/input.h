@@ -1,7 +1,7 @@
 /* The IDs or the times of one file, however it was saved. docs/ids.md lists what is understood.
  * Every line that is not blank gives a value, or is mentioned on standard error. */
-#ifndef INPUT_READER_H
-#define INPUT_READER_H
+#ifndef CLI_INPUT_H
+#define CLI_INPUT_H
 
 #include "lines.h"
 #include "value.h"
@@ -20,6 +20,28 @@ typedef struct {
 
 /* "-" is standard input. False if the sink stopped it, or after reporting a failure. */
 bool input_read(const char *path, const input_settings *settings, input_sink *sink);
+
+/* ---- source.c: the flags and operands with which a command is given IDs ---------------------- */
+
+/* clang-format off */
+#define INPUT_PLACE_FLAGS(values, path) \
+    {"column", 'c', "NAME|N", "the " values "' column, counted from 1, or JSON path such as " path}, \
+    {"match", 0, "REGEX", "take each match of a POSIX extended expression, or its first group"}, \
+    {"quotes", 0, "csv|none", "whether a table's quotes enclose cells, or are mere text"}
+#define INPUT_FLAGS \
+    {"from", 0, "FORM", "the IDs' form: " CLI_FORMS}, INPUT_PLACE_FLAGS("IDs", "data.id"), \
+    {"skip-bad", 0, NULL, "name and count unreadable lines, and go on"}
+#define INPUT_FILE_FLAG {"file", 'f', "FILE", "read the IDs from this file"}
+/* clang-format on */
+
+/* Reads INPUT_FLAGS. `layout` may be NULL. Returns 0, or reports and returns CLI_USAGE. */
+int input_settings_from(const cli_arguments *arguments, const sleet_layout *layout,
+                        input_settings *settings);
+
+/* Calls `visit` for each ID of the operands, or else of --file or standard input, until standard
+ * output fails. Returns the exit status. */
+int input_each(const cli_arguments *arguments, const sleet_layout *layout,
+               void (*visit)(int64_t id, void *context), void *context);
 
 /* ---- What the reader's parts share. Their functions return 0 or INPUT_FAILED. ---------------- */
 

@@ -1,12 +1,10 @@
-/* The parts of sleet backfill. */
-#ifndef CLI_BACKFILL_H
-#define CLI_BACKFILL_H
+/* The rows to be given IDs: their times, and with --append their text. */
+#ifndef BACKFILL_TABLE_H
+#define BACKFILL_TABLE_H
 
 #include <sleet.h>
 
 #include "input/value.h"
-
-/* ---- table.c: the rows to be given IDs: their times, and with --append their text ------------ */
 
 typedef struct {
     union {
@@ -39,12 +37,5 @@ bool backfill_read(backfill_table *table, const char *path);
 bool backfill_print(const backfill_table *table, const int64_t *ids, sleet_form form);
 
 void backfill_free(backfill_table *table);
-
-/* ---- claim.c: takes a stretch of one machine ID's past from the registry --------------------- */
-
-/* `first` and `last` are the lowest and the highest ID to be printed. Returns the exit status; a
- * refusal names machine IDs that would do. */
-int backfill_claim(sleet_registry *registry, const sleet_layout *layout, int64_t first,
-                   int64_t last);
 
 #endif
