@@ -86,6 +86,11 @@ int64_t clocks_patience_ns(void)
                : sleet_min(stepped_forward_ns / 1000, minute_ns) + 200 * SLEET_MS_NS;
 }
 
+bool clocks_may_be_ignored(void)
+{
+    return scenario.runs_out && !scenario.max_skew_ns && stepped_forward_ns > 0;
+}
+
 bool clocks_were_skewed_since(int64_t ns)
 {
     return counter.is_skewed && counter.skewed_ns >= ns;

@@ -27,6 +27,9 @@ bool clocks_has_stepped_forward(void);
 /* How long a generator may watch the steps forward so far before it follows them. */
 int64_t clocks_patience_ns(void);
 
+/* Whether a step may have led past the layout's end, so that a generator never follows it. */
+bool clocks_may_be_ignored(void);
+
 /* Whether the counters of any two CPUs differ. */
 bool clocks_were_skewed_since(int64_t ns);
 

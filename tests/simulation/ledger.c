@@ -231,8 +231,8 @@ void punctuality_check(int64_t earlier, int64_t first, int64_t last, int64_t sta
         !first
             ? 0
             : wall_at_start_ns - (scenario_tick_start_ms(first) + scenario.tick_ms) * SLEET_MS_NS;
-    if (scenario.runs_out && !scenario.max_skew_ns && clocks_has_stepped_forward())
-        behind_ns = 0; /* a step past the layout's end is never followed */
+    if (clocks_may_be_ignored())
+        behind_ns = 0;
     if (scenario.phase == PHASE_EXAMINATION) {
         require_within(ahead_ns, QUIET_ERROR_NS, "ahead after recovery");
         require_within(behind_ns, QUIET_ERROR_NS, "behind after recovery");

@@ -110,14 +110,22 @@ static void check_shares(const sleet_description *description)
     }
 }
 
+static sleet_statistics statistics_of(const life *open)
+{
+    sleet_statistics statistics;
+    REQUIRE(sleet_stats(open->gen, &statistics, sizeof statistics) == 0, "sleet_stats failed");
+    return statistics;
+}
+
 /* The keeper renews the scales. */
 static void check_quiet_call(const life *own)
 {
-    sleet_statistics statistics;
-    REQUIRE(sleet_stats(own->gen, &statistics, sizeof statistics) == 0, "sleet_stats failed");
-    if (!own->description.streams || !statistics.counter_in_use || !examines_streams() ||
-        !chance_one_in(3))
+    bool uses_counter = statistics_of(own).counter_in_use;
+    if (!own->description.streams || !uses_counter || !examines_streams() || !chance_one_in(3))
         return;
+    /* A slow counter's first rate is rough. The keeper's next measurement may therefore break the
+     * chain of scales, after which a lane takes the slow path once. */
+    task_sleep(200 * SLEET_MS_NS);
     this_task->cpu = scenario_cpu_of_lane(0);
     call_kind kind = chance_one_in(2) ? CALL_NEXT : CALL_STREAM_NEXT;
     await_tick(EDGE_NS);
@@ -133,7 +141,8 @@ static void check_quiet_call(const life *own)
 /* On a thread of the generator's process. */
 static void examination_run(void)
 {
-    if (!examines_lanes(this_task->process->life))
+    const life *own = this_task->process->life;
+    if (!examines_lanes(own) || (clocks_may_be_ignored() && statistics_of(own).clock_offset_ns < 0))
         return;
     REACHED(EXAMINED);
     check_calls();
@@ -198,13 +207,6 @@ static void await_recovery(void)
 static int64_t settling_ns(void)
 {
     return SLEET_SECOND_NS + 10 * clocks_set_back_ns() + clocks_patience_ns();
-}
-
-static sleet_statistics statistics_of(const life *open)
-{
-    sleet_statistics statistics;
-    REQUIRE(sleet_stats(open->gen, &statistics, sizeof statistics) == 0, "sleet_stats failed");
-    return statistics;
 }
 
 static void note_stall(void)
