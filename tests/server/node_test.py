@@ -12,6 +12,7 @@ import urllib.request
 
 from support import PATIENCE, SANITIZED, SOURCE, Case, eventually, run, skip_all
 
+# package.json puts an empty package in the place of sharp, a large image library of Next.js.
 PACKAGES = SOURCE / "tests/server/node"
 INSTALLED = SOURCE / "build/tools/node"
 
