@@ -19,6 +19,6 @@ target_link_libraries(sleet_server_parts PUBLIC
     PkgConfig::sleet_server_systemd PkgConfig::sleet_server_json ${SLEET_HTTP_PARSER}
     Threads::Threads)
 
-add_executable(sleet-server main.c)
+add_executable(sleet-server main.c supervisor.c)
 target_link_libraries(sleet-server PRIVATE sleet_server_parts)
 install(TARGETS sleet-server)

@@ -1,65 +1,18 @@
 /* sleet-server. Three kinds of thread, of which only the first ever waits for the registry:
  *
- *   the supervisor (service/)  opens the generator, and replaces it at a reload or a cut-over
+ *   the supervisor             opens the generator, and replaces it at a reload or a cut-over
  *   the acceptor (network/)    deals new connections out to the workers
  *   the workers (network/)     run an event loop each, and answer requests (protocol/)
  */
-#include <signal.h>
-#include <systemd/sd-daemon.h>
-#include <time.h>
-
 #include "common/report.h"
-#include "network/network.h"
-#include "service/supervisor.h"
-
-static void supervise_until_stopped(supervisor *self, const sigset_t *signals)
-{
-    for (;;) {
-        int64_t due_ms = supervisor_step(self);
-        struct timespec nap = {due_ms / 1000, due_ms % 1000 * 1000000};
-        int caught = sigtimedwait(signals, NULL, &nap);
-        if (caught == SIGHUP)
-            supervisor_reload(self);
-        else if (caught > 0)
-            return;
-    }
-}
-
-static int serve(const cli_arguments *arguments, const server_config *config)
-{
-    /* Before any thread starts, so that all inherit the mask. */
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGHUP);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-
-    static supervisor control;
-    static acceptor network;
-    /* Listening comes first: a port that is taken should leave no trace in the registry. */
-    int status = acceptor_listen(&network, config);
-    if (status == CLI_OK)
-        status = supervisor_open(&control, arguments, config);
-    if (status == CLI_OK)
-        status = acceptor_start(&network, config->workers);
-    if (status == CLI_OK) {
-        cli_say("ready");
-        sd_notify(0, "READY=1");
-        supervise_until_stopped(&control, &signals);
-        cli_say("stopping");
-        sd_notify(0, "STOPPING=1");
-    }
-    acceptor_close(&network);
-    supervisor_close(&control);
-    return status;
-}
+#include "supervisor.h"
 
 static int run(const cli_arguments *arguments)
 {
     static server_config config;
     int status = config_load(&config, arguments);
-    return status != CLI_OK || cli_value(arguments, "check") ? status : serve(arguments, &config);
+    return status != CLI_OK || cli_value(arguments, "check") ? status
+                                                             : supervisor_serve(arguments, &config);
 }
 
 int main(int argc, char **argv)

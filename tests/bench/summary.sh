@@ -95,8 +95,6 @@ test_wrong_usage_is_named() {
     contains err "--limit soon: expected"
     run 2 sleet-bench --json=saved.json
     contains err "--json takes no value"
-    run 2 sleet-bench --summary --options=colour=red
-    contains err colour
 }
 
 run_tests

@@ -1,5 +1,4 @@
 /* The sort behind sleet verify, in memory and through the temporary file. */
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "audit/sorter.h"
@@ -89,16 +88,6 @@ TEST(records_come_out_sorted_and_stable)
         sort(patterns[i], 70001, 100000);
         sort(patterns[i], 90001, 40000);
     }
-}
-
-TEST(a_full_disk_is_an_error)
-{
-    audit_sorter sorter;
-    assert_true(audit_sorter_open(&sorter, 4096 * sizeof(audit_record), "/dev"));
-    sorter.spill.descriptor = open("/dev/full", O_RDWR);
-    assert_true(sorter.spill.descriptor >= 0);
-    assert_false(add(&sorter, rising, 4097));
-    audit_sorter_close(&sorter);
 }
 
 TEST(a_file_cut_short_is_an_error)

@@ -1,19 +1,127 @@
 /* The old generator and the new cannot overlap: they may want one machine ID, and the new one's
  * `after` is known only when the old has minted its last. So a change goes: publish "no generator",
  * wait for the grace period, close, open, publish. Workers park requests meanwhile. */
-#include "service/supervisor.h"
+#include "supervisor.h"
 
 #include <inttypes.h>
 #include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <systemd/sd-daemon.h>
 #include <time.h>
 
 #include "common/report.h"
 #include "common/stopwatch.h"
-#include "protocol/session.h"
+#include "network/network.h"
+
+/* ---- The log of the clock's steps, the registry's failures, and when minting stops ----------- */
+
+typedef struct {
+    sleet_statistics seen; /* at the last update */
+    bool stopped;
+    int64_t wall_lead_ns;   /* the wall clock minus the boot clock, when a step was last logged */
+    int64_t quiet_until_ms; /* about the registry, which may fail many times a second */
+} journal;
+
+enum { REGISTRY_QUIET_MS = 60 * 1000 };
+
+static void log_machine(sleet *gen, const char *new_layout)
+{
+    sleet_description is;
+    sleet_describe(gen, &is, sizeof is);
+    cli_say("minting as datacenter=%" PRId64 " machine=%" PRId64 " in %s%s%s", is.datacenter,
+            is.machine, is.registry, *new_layout ? ", which has moved on to " : "", new_layout);
+    sd_notifyf(0, "STATUS=minting as datacenter=%" PRId64 " machine=%" PRId64, is.datacenter,
+               is.machine);
+}
+
+/* Logs that `gen` now serves. `new_layout` is empty, or the layout that a cut-over has led to. */
+static void journal_open(journal *self, sleet *gen, const char *new_layout)
+{
+    *self = (journal){.wall_lead_ns = stopwatch_to_wall_ns()};
+    sleet_stats(gen, &self->seen, sizeof self->seen);
+    log_machine(gen, new_layout);
+}
+
+/* The library counts the steps. Their size is measured here. */
+static void log_steps(journal *self, const sleet_statistics *now)
+{
+    bool back = now->steps_back != self->seen.steps_back;
+    bool forward = now->steps_forward != self->seen.steps_forward;
+    if (!back && !forward)
+        return;
+    int64_t lead_ns = stopwatch_to_wall_ns(), step_ns = lead_ns - self->wall_lead_ns;
+    self->wall_lead_ns = lead_ns;
+    cli_say("the wall clock stepped %s by %s. IDs stay unique; check this host's time sync",
+            back && forward ? "both ways, in all"
+            : back          ? "back"
+                            : "forward",
+            cli_spell_duration((double)llabs(step_ns) / 1e9).text);
+}
+
+/* Without max_skew, only a step that is not yet followed leaves the generator's time behind. */
+static bool lags(const sleet_statistics *statistics)
+{
+    return statistics->clock_offset_ns < 0 && !statistics->stalled;
+}
+
+static void log_lag(const journal *self, const sleet_statistics *now)
+{
+    if (lags(now) && !lags(&self->seen))
+        cli_say("the step is not followed yet: %s", now->last_error);
+    if (!lags(now) && lags(&self->seen))
+        cli_say("IDs are no longer behind the wall clock");
+}
+
+static void log_registry(journal *self, sleet *gen, const sleet_statistics *now)
+{
+    if (now->registry_errors != self->seen.registry_errors &&
+        monotonic_ms() >= self->quiet_until_ms) {
+        self->quiet_until_ms = monotonic_ms() + REGISTRY_QUIET_MS;
+        cli_say("a call to the registry has failed, and is tried again: %s", now->last_error);
+    }
+    if (now->claims != self->seen.claims) {
+        cli_say("the claim on the machine ID was lost, and a new one is made%s%s",
+                *now->last_error ? ". The last error: " : "", now->last_error);
+        log_machine(gen, "");
+    }
+}
+
+static void journal_update(journal *self, sleet *gen, const sleet_statistics *now)
+{
+    bool stopped = now->stalled || now->fence_ns == 0;
+    log_steps(self, now);
+    log_lag(self, now);
+    log_registry(self, gen, now);
+    if (stopped != self->stopped)
+        cli_say("minting has %s%s", stopped ? "stopped: " : "resumed",
+                stopped ? session_trouble(now) : "");
+    self->stopped = stopped;
+    self->seen = *now;
+}
+
+/* ---- The generator --------------------------------------------------------------------------- */
 
 enum { STEP_MS = 100, RETRY_MS = 500, LOOK_PAUSE_MAX_MS = 10000, LEASE_END_MS = 4000 };
+
+typedef struct {
+    char text[256];
+} layout_options;
+
+typedef struct {
+    const cli_arguments *arguments;
+    server_config config;
+    layout_options layout; /* that cut-overs have put in place of the configured one; or empty */
+    sleet *gen;
+    sleet_stream *stream;
+    int64_t highest_id; /* of all earlier generators */
+    bool announced;     /* the coming cut-over is in the log */
+    journal journal;
+    int64_t next_look_ms, look_pause_ms; /* for the layout that the cut-over leads to */
+    service services[2];                 /* the published one, and the next */
+    int published;
+} supervisor;
 
 typedef struct {
     char text[CLI_OPTIONS_SIZE + 512];
@@ -126,7 +234,8 @@ static void reopen(supervisor *self)
     publish(self, NULL, error.message);
 }
 
-int supervisor_open(supervisor *self, const cli_arguments *arguments, const server_config *config)
+static int supervisor_open(supervisor *self, const cli_arguments *arguments,
+                           const server_config *config)
 {
     self->arguments = arguments;
     self->config = *config;
@@ -164,7 +273,9 @@ static void announce_cut_over(supervisor *self, int64_t remaining_ms)
     sleet_close(plan);
 }
 
-int64_t supervisor_step(supervisor *self)
+/* Follows a cut-over, and opens the generator again if there is none. Returns the milliseconds
+ * until it is next due. */
+static int64_t supervisor_step(supervisor *self)
 {
     if (!self->gen) {
         reopen(self);
@@ -264,7 +375,8 @@ static int reload(supervisor *self)
     return CLI_OK;
 }
 
-void supervisor_reload(supervisor *self)
+/* Reads the settings again. If they cannot serve, it reports that and keeps the old ones. */
+static void supervisor_reload(supervisor *self)
 {
     sd_notify(0, "RELOADING=1");
     bool done = reload(self) == CLI_OK;
@@ -274,7 +386,45 @@ void supervisor_reload(supervisor *self)
     sd_notify(0, "READY=1");
 }
 
-void supervisor_close(supervisor *self)
+static void supervise_until_stopped(supervisor *self, const sigset_t *signals)
 {
-    close_generator(self);
+    for (;;) {
+        int64_t due_ms = supervisor_step(self);
+        struct timespec nap = {due_ms / 1000, due_ms % 1000 * 1000000};
+        int caught = sigtimedwait(signals, NULL, &nap);
+        if (caught == SIGHUP)
+            supervisor_reload(self);
+        else if (caught > 0)
+            return;
+    }
+}
+
+int supervisor_serve(const cli_arguments *arguments, const server_config *config)
+{
+    /* Before any thread starts, so that all inherit the mask. */
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGHUP);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+
+    static supervisor control;
+    static acceptor network;
+    /* Listening comes first: a port that is taken should leave no trace in the registry. */
+    int status = acceptor_listen(&network, config);
+    if (status == CLI_OK)
+        status = supervisor_open(&control, arguments, config);
+    if (status == CLI_OK)
+        status = acceptor_start(&network, config->workers);
+    if (status == CLI_OK) {
+        cli_say("ready");
+        sd_notify(0, "READY=1");
+        supervise_until_stopped(&control, &signals);
+        cli_say("stopping");
+        sd_notify(0, "STOPPING=1");
+    }
+    acceptor_close(&network);
+    close_generator(&control);
+    return status;
 }
