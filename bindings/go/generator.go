@@ -34,7 +34,7 @@ func (h *handle) shutdown() {
 
 // A Generator holds a machine ID, and mints under it.
 type Generator struct {
-	line    *line.Line // first's: each pointer on the way is a cache miss for a cold caller
+	source  line.Source // a copy of first's
 	first   *Stream
 	streams []Stream
 	layout  *Layout
@@ -69,7 +69,7 @@ func Open(options string) (*Generator, error) {
 			return nil, err
 		}
 	}
-	return &Generator{streams[0].line, &streams[0], streams, layout}, nil
+	return &Generator{streams[0].source, &streams[0], streams, layout}, nil
 }
 
 // Close frees the machine ID. Goroutines that still mint get [ErrClosed]. It always returns nil,
@@ -85,13 +85,7 @@ func (g *Generator) Stream(key uint64) *Stream {
 }
 
 // Next is [Stream.Next] of stream 0: its IDs rise across all goroutines.
-func (g *Generator) Next() (int64, error) {
-	if id := g.line.Next(); id != 0 {
-		runtime.KeepAlive(g)
-		return id, nil
-	}
-	return g.first.NextContext(context.Background())
-}
+func (g *Generator) Next() (int64, error) { return g.source.Next() }
 
 // NextID is Next for an ID that goes into JSON or a database.
 func (g *Generator) NextID() (ID, error) {
@@ -107,7 +101,7 @@ func (g *Generator) NextAfter(id int64) (int64, error) { return g.first.NextAfte
 
 // Warm is [Stream.Warm] of stream 0.
 func (g *Generator) Warm() {
-	g.line.Warm()
+	g.source.Line.Warm()
 	runtime.KeepAlive(g)
 }
 

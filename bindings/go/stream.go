@@ -15,8 +15,8 @@ import (
 // A Stream is a source of rising IDs. Each is above every ID that the stream returned before the
 // call began, whichever goroutine or process asked.
 type Stream struct {
-	line  *line.Line
-	owner *handle
+	source line.Source
+	owner  *handle
 	// turn is held while a call waits in the library. Each such call takes a thread, and Go ends a
 	// program that has 10,000, so the other callers queue here.
 	turn chan struct{}
@@ -26,23 +26,18 @@ type Stream struct {
 var findStream = func(owner *handle, key int, stream *Stream) Code {
 	var found *C.sleet_stream
 	code := C.sleet_stream_find(owner.gen, C.uint64_t(key), &found)
-	*stream = Stream{(*line.Line)(unsafe.Pointer(found)), owner, make(chan struct{}, 1)}
+	slow := func() (int64, error) { return stream.NextContext(context.Background()) }
+	source := line.Source{Line: (*line.Line)(unsafe.Pointer(found)), Slow: slow}
+	*stream = Stream{source, owner, make(chan struct{}, 1)}
 	return Code(code)
 }
 
 func (s *Stream) inLibrary() *C.sleet_stream {
-	return (*C.sleet_stream)(unsafe.Pointer(s.line))
+	return (*C.sleet_stream)(unsafe.Pointer(s.source.Line))
 }
 
 // Next returns an ID. If there is none now, it waits for at most the option timeout.
-func (s *Stream) Next() (int64, error) {
-	// The quick path is not left to NextContext: each call on the way shows in the ID's cost.
-	if id := s.line.Next(); id != 0 {
-		runtime.KeepAlive(s)
-		return id, nil
-	}
-	return s.NextContext(context.Background())
-}
+func (s *Stream) Next() (int64, error) { return s.source.Next() }
 
 // NextContext is like Next, but a wait also ends with the context, and returns its error. A call
 // that need not wait does not look at the context.
@@ -118,13 +113,13 @@ var threads = make(chan struct{}, 256)
 
 // Warm brings the code and the data of the next call into the CPU's cache. It uses no ID.
 func (s *Stream) Warm() {
-	s.line.Warm()
+	s.source.Line.Warm()
 	runtime.KeepAlive(s)
 }
 
 // attempt returns an ID or a code, and never waits.
 func (s *Stream) attempt() int64 {
-	id := s.line.Next()
+	id := s.source.Line.Next()
 	if id == 0 {
 		id = int64(C.sleet_stream_try_next(s.owner.gen, s.inLibrary()))
 	}

@@ -1,8 +1,8 @@
 // Package line is a stream's quick path, as in sleet_inline.h. A call through cgo would cost
 // several times as much as the ID.
 //
-// It knows one format of a stream's cache line. With any other, Next gives 0, and the caller asks
-// the library. It is a package of its own because one that uses cgo cannot have Go assembly.
+// It knows one format of a stream's cache line. With any other, it asks the library. It is a
+// package of its own because one that uses cgo cannot have Go assembly.
 package line
 
 import (
@@ -22,47 +22,50 @@ func mix(sum, word uint64) uint64 {
 	return bits.RotateLeft64(sum, 19) + word
 }
 
+// A Source is a line, and the way into the library. A cold caller pays for each pointer and each
+// function on the way to an ID. So it holds a Source by value, whose Next is the only call.
+type Source struct {
+	Line *Line
+	Slow func() (int64, error) // also keeps the line's memory alive
+
+	rehearse      bool
+	hidden, given uint64 // with which a test fixes the counter
+}
+
+func none() (int64, error) { return 0, nil }
+
 // Next returns an ID, or 0 if it takes the library to get one.
-func (l *Line) Next() int64 { return l.advance(nil, true) }
+func (l *Line) Next() int64 {
+	id, _ := (&Source{Line: l, Slow: none}).Next()
+	return id
+}
 
 // Warm runs Next's code on Next's data, and leaves the line as it is.
-func (l *Line) Warm() { l.advance(nil, false) }
+func (l *Line) Warm() { (&Source{Line: l, Slow: none, rehearse: true}).Next() }
 
-// advance is one function, since each call shows in an ID's cost. Only a test gives the counter.
-func (l *Line) advance(given *uint64, mint bool) int64 {
-	shape := l.shape.Load()
-	if !hasCounter || shape>>8&255 != format {
-		return 0
-	}
-	now := counter()
-	if given != nil {
-		now = *given
-	}
+// Next returns an ID from the line, or else what Slow returns.
+func (s *Source) Next() (int64, error) {
+	now, l := counter()&^s.hidden|s.given, s.Line
 	count, span, ticksPerCount := l.count.Load(), l.span.Load(), l.ticksPerCount.Load()
-	tick, limit := l.tick.Load(), l.limit.Load()
+	tick, shape, limit := l.tick.Load(), l.shape.Load(), l.limit.Load()
 	sum := mix(mix(mix(mix(mix(count, span), ticksPerCount), tick), shape), limit)
-	if sum != l.checksum.Load() || now-count >= span {
-		return 0
-	}
-
-	ticks, _ := bits.Mul64(now-count, ticksPerCount)
-	tick += ticks
-	word := l.word.Load() // late, which leaves other threads little time to change it
-	shift, mask := shape&63, shape>>16
-	id := word + mask&-mask
-	if tick > word>>shift {
-		if tick > limit>>shift || word == 0 { // past the fence, or the line was wiped
-			return 0
+	if hasCounter && uint8(shape>>8) == format && sum == l.checksum.Load() && now-count < span {
+		ticks, _ := bits.Mul64(now-count, ticksPerCount)
+		tick += ticks
+		word := l.word.Load() // late, which leaves other threads little time to change it
+		shift, mask := shape&63, shape>>16
+		id := word + mask&-mask
+		fits := id&mask != 0 // unless the word's block ends here
+		if tick > word>>shift {
+			id = limit - (limit>>shift-tick)<<shift
+			fits = tick <= limit>>shift && word != 0 // unless past the fence, or the line was wiped
 		}
-		id = limit - (limit>>shift-tick)<<shift
-	} else if id&mask == 0 { // the word's block ends here
-		return 0
+		if s.rehearse {
+			id = word
+		}
+		if fits && l.word.CompareAndSwap(word, id) {
+			return int64(id), nil
+		}
 	}
-	if !mint {
-		id = word
-	}
-	if id == 0 || !l.word.CompareAndSwap(word, id) {
-		return 0
-	}
-	return int64(id)
+	return s.Slow()
 }

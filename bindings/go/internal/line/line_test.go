@@ -53,8 +53,9 @@ func TestTheArithmeticIsTheLibrarys(t *testing.T) {
 		if want == 0 {
 			word = w[0]
 		}
-		l.advance(&now, false)
-		if id := uint64(l.advance(&now, true)); hasCounter && (id != want || l.word.Load() != word) {
+		(&Source{l, none, true, math.MaxUint64, now}).Next()
+		id, _ := (&Source{l, none, false, math.MaxUint64, now}).Next()
+		if hasCounter && (uint64(id) != want || l.word.Load() != word) {
 			t.Fatalf("%s: got %d and left %d", rows.Text(), id, l.word.Load())
 		}
 	}
