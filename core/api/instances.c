@@ -143,7 +143,7 @@ void sleet_instances_publish(sleet *gen)
     const sleet_segment *segment = &gen->segment;
     bool is_inline = minter->has_cpu_register && minter->uses_counter &&
                      !minter->lanes.geometry.strict && minter->owns_static_cache &&
-                     (char *)segment->view + segment->size == segment->home;
+                     (char *)segment->start + segment->size == segment->home;
     struct sleet_process_line *line = &minter->process->line;
     line->cpus = minter->lanes.cpu_limit;
     line->step = minter->lanes.geometry.step;

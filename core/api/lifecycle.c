@@ -132,12 +132,13 @@ static void sleet_plan_lanes(sleet *gen)
                  "the segment's first member chose it");
     minter->uses_counter = segment->start->header.uses_counter;
     /* A mask that loses its top bits here only sends a few more calls to the slow path. */
-    uint64_t format = minter->uses_counter ? SLEET_LINE_FORMAT : SLEET_LINE_FORMAT_KERNEL;
+    uint64_t format = !minter->uses_counter ? SLEET_LINE_FORMAT_KERNEL
+                      : options->share      ? SLEET_LINE_FORMAT_SHARED
+                                            : SLEET_LINE_FORMAT;
     lanes->shape = geometry->step_mask << 16 | format << 8 | geometry->time_shift;
     minter->has_cpu_register = has_cpu_register();
     minter->takes_runs = SLEET_TAKES_RUNS && !geometry->low_count &&
                          (!geometry->strict || SLEET_MUTATED(strict_takes_runs));
-    minter->view_offset = (char *)segment->view - (char *)segment->start;
     minter->latch = &segment->start->latch;
     minter->epoch_ns = options->layout.info.epoch_ms * SLEET_MS_NS;
     minter->tick_ns = options->layout.info.tick_ms * SLEET_MS_NS;
@@ -357,9 +358,8 @@ void sleet_shutdown(sleet *gen)
      * acquire in check_word_past_mark, and the barrier in begin_keeper_use. */
     sleet_arch_barrier();
     if (is_first) {
-        /* The slow path reads the flag. These end the quick paths of streams, and of runs and
-         * lanes. A child that is joining may set the serial until then. */
-        sleet_segment_blank_view(&gen->segment);
+        /* The slow path reads the flag; the seal and the serial end the quick paths. A child that
+         * is joining may set the serial until it has left the keeper. */
         uint64_t last_id = has_own_words(gen) ? sleet_lanes_seal(&gen->minter.lanes) : SLEET_ANY_ID;
         await_keeper_users(gen, 1);
         sleet_arch_store(&gen->minter.process->line.serial, 0);

@@ -512,7 +512,7 @@ int sleet_registry_migrate(sleet_registry *registry, const sleet_layout *to, int
 /* NOLINTEND(clang-analyzer-optin.performance.Padding) */
 
 #if defined(__GNUC__) && !defined(SLEET_NO_INLINE)
-#include <sleet_inline.h>
+#include "sleet_inline.h"
 #endif
 
 #endif

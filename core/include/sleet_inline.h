@@ -8,7 +8,7 @@
 #ifndef SLEET_INLINE_H
 #define SLEET_INLINE_H
 
-#include <sleet.h>
+#include "sleet.h"
 
 /* NOLINTBEGIN(performance-no-int-to-ptr): addresses are calculated, so that none is loaded. */
 #pragma GCC diagnostic \
@@ -45,6 +45,10 @@ struct sleet_stream {
     uint64_t checksum;        /* of the six before: they may be read while they are renewed */
 };
 enum { SLEET_LINE_FORMAT = 1 };
+
+/* The same line, shared between processes. A fork or a shutdown cannot zero its word, so it may be
+ * used only while the process's line has a serial. */
+enum { SLEET_LINE_FORMAT_SHARED = 3 };
 
 /* What one process knows of a generator. A fork zeroes it. Every release lets it be read, and has
  * `tick_ns` above 0 only if it means what it does here. */
@@ -156,7 +160,15 @@ SLEET_QUICK uintptr_t sleet_cache_base(void)
 
 /* A program defines the caches itself, so that their distance is a constant in its code, and its
  * definition overrides the library's. The names have a version, since a later library may need
- * more room. The second symbol tells all copies of the library which caches are taken. */
+ * more room. The second symbol tells all copies of the library which caches are taken. The
+ * linker must keep only one of a program's definitions, which gcc can ask for only in assembly. */
+#ifdef __clang__
+#define SLEET_ONCE __attribute__((selectany, used, aligned(64), visibility("default")))
+#define SLEET_DEFINE_CACHES                                                        \
+    SLEET_ONCE __thread struct sleet_cache sleet_caches_1[SLEET_STATIC_CACHES] = { \
+        {0, 0, 0, 0, 0, 0}};                                                       \
+    SLEET_ONCE uint64_t sleet_cache_owners_1[2] = {0}
+#else
 #define SLEET_WEAK_SYMBOL(name, section, flags, size)                                      \
     ".ifndef " name "\n.pushsection " section "." name ",\"" flags "\",@nobits," name      \
     ",comdat\n.weak " name "\n.type " name ",@object\n.size " name "," size "\n.balign 64" \
@@ -164,6 +176,7 @@ SLEET_QUICK uintptr_t sleet_cache_base(void)
 #define SLEET_DEFINE_CACHES                                             \
     __asm__(SLEET_WEAK_SYMBOL("sleet_caches_1", ".tbss", "awTG", "192") \
                 SLEET_WEAK_SYMBOL("sleet_cache_owners_1", ".bss", "awG", "16"))
+#endif
 
 /* In a shared object, reaching a thread-local variable may allocate. */
 #if !defined(__PIC__) || defined(__PIE__)
@@ -296,16 +309,15 @@ SLEET_QUICK uint64_t sleet_take_from_run(uintptr_t cache, uint64_t step)
     return last + step;
 }
 
-/* Notes an ID that a swap has given, and the `ahead` more that it took. Any earlier run ends with
- * the first store. The new one comes last, so that a signal handler finds it only with its time. */
-SLEET_QUICK void sleet_cache_note(uintptr_t cache, uint64_t id, uint64_t ahead, uint64_t used,
-                                  uint64_t now, uint64_t lasts)
+/* Notes an ID that a swap has given. Any run ends with the first store. */
+SLEET_QUICK void sleet_cache_note(uintptr_t cache, uint64_t id, uint64_t used, uint64_t now,
+                                  uint64_t lasts)
 {
     sleet_cache_store(SLEET_CACHED(cache, last), id);
     sleet_cache_store(SLEET_CACHED(cache, used), used);
     sleet_cache_store(SLEET_CACHED(cache, since), now);
     sleet_cache_store(SLEET_CACHED(cache, lasts), lasts);
-    sleet_cache_store(SLEET_CACHED(cache, run), ahead ? id << SLEET_RUN_BITS | ahead : 0);
+    sleet_cache_store(SLEET_CACHED(cache, run), 0);
 }
 
 /* ---- Whole calls ----------------------------------------------------------------------------- */
@@ -363,24 +375,26 @@ SLEET_QUICK uint64_t sleet_lane_next(const sleet *gen, int is_given, uint64_t gi
         return 0;
     if (SLEET_RARELY(used) && (id ^ last) >> (shape & 63))
         used = 0;
-    sleet_cache_note(cache, id, 0, used + 1, now, SLEET_BURST_GAP);
+    sleet_cache_note(cache, id, used + 1, now, SLEET_BURST_GAP);
     return id;
 }
 #else
 #define sleet_lane_next(gen, is_given, given_ns) 0
 #endif
 
-/* An ID from a stream, or 0. With the counter, it touches the stream's line and no other. */
+/* An ID from a stream, or 0. Without `share` or a given time, it touches no other line. */
 SLEET_QUICK uint64_t sleet_stream_step(const sleet *gen, sleet_stream *stream, int is_given,
                                        uint64_t given_ns)
 {
     if (SLEET_RARELY(!stream))
         return 0;
     uint64_t shape = sleet_line_load(&stream->shape), word, id;
-    if (SLEET_RARELY((shape >> 8 & 255) != SLEET_LINE_FORMAT))
+    const struct sleet_process_line *process = sleet_process_line_of(gen);
+    if (SLEET_RARELY((shape >> 8 & 255) != SLEET_LINE_FORMAT) &&
+        ((shape >> 8 & 255) != SLEET_LINE_FORMAT_SHARED || !gen ||
+         !(sleet_line_load(&process->serial) || SLEET_MUTATED(shared_stream_unchecked))))
         return 0;
     if (is_given) {
-        const struct sleet_process_line *process = sleet_process_line_of(gen);
         uint64_t tick_ns = sleet_line_load(&process->tick_ns);
         if (SLEET_RARELY(!tick_ns))
             return 0;
@@ -439,7 +453,8 @@ SLEET_QUICK int64_t sleet_stream_next_at_inline(sleet *gen, sleet_stream *stream
     return SLEET_RARELY(!id) ? (sleet_stream_next_at)(gen, stream, unix_ns) : (int64_t)id;
 }
 
-/* A stream's quick path alone: an ID, or 0 if it takes one of the other calls to get one. */
+/* A stream's quick path alone: an ID, or 0 if it takes one of the other calls to get one, as it
+ * always does with `share`. */
 SLEET_QUICK int64_t sleet_stream_next_quick(sleet_stream *stream)
 {
     return (int64_t)sleet_stream_step(NULL, stream, 0, 0);

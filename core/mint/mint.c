@@ -50,8 +50,8 @@ SLEET_INLINE uint64_t step_on_lane(const sleet_minter *minter, uintptr_t cache,
     uint64_t lasts = !ahead     ? 0
                      : is_given ? sleet_run_lasts_ns(minter, id, request->at_ns)
                                 : run_lasts(minter, line, now);
-    sleet_note_ids(minter, cache, request, id + (count - 1) * lanes->geometry.step, ahead, now,
-                   lasts);
+    sleet_note_ids(minter, cache, request, line, id + (count - 1) * lanes->geometry.step, ahead,
+                   now, lasts);
     return id;
 }
 

@@ -43,9 +43,6 @@ typedef struct sleet_minter {
     unsigned cache_index;     /* otherwise, among those that are allocated */
     bool owns_static_cache;   /* until it is shut down */
     uint64_t is_shut_down;
-    /* From the lanes and streams to where callers find them: 0, or with `share` the distance to a
-     * second mapping, which a shutdown can take away from this process alone. */
-    ptrdiff_t view_offset;
     const sleet_latch *latch;     /* NULL with clock=manual */
     sleet_process_state *process; /* NULL for the result of sleet_inspect */
     const sleet_options *options;

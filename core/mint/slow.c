@@ -43,8 +43,8 @@ static void prepare_next_call(const sleet_minter *minter, const call *own, const
     if (!own->cache)
         return;
     int64_t at_ns = own->request.at_ns;
-    sleet_note_ids(minter, own->cache, &own->request, taken->last, taken->ahead,
-                   at_ns == SLEET_NOW ? here.count : (uint64_t)at_ns,
+    sleet_note_ids(minter, own->cache, &own->request, &taken->state->line, taken->last,
+                   taken->ahead, at_ns == SLEET_NOW ? here.count : (uint64_t)at_ns,
                    at_ns == SLEET_NOW ? moment->lasts
                                       : sleet_run_lasts_ns(minter, taken->last, at_ns));
 }

@@ -57,14 +57,21 @@ static inline uint64_t sleet_run_lasts_ns(const sleet_minter *minter, uint64_t i
     return (uint64_t)sleet_min(left_ns, SLEET_MS_NS);
 }
 
-/* Notes a call's last ID, and the run of `ahead` more that `lasts` from `now`. */
+/* Notes a call's last ID from `line`, and the run of `ahead` more that `lasts` from `now`. */
 SLEET_INLINE void sleet_note_ids(const sleet_minter *minter, uintptr_t cache,
-                                 const sleet_request *request, uint64_t id, uint64_t ahead,
-                                 uint64_t now, uint64_t lasts)
+                                 const sleet_request *request, const sleet_stream *line,
+                                 uint64_t id, uint64_t ahead, uint64_t now, uint64_t lasts)
 {
+    const sleet_geometry *geometry = &minter->lanes.geometry;
     uint64_t last = sleet_cache_load(SLEET_CACHED(cache, last));
-    uint64_t used = (id ^ last) >> minter->lanes.geometry.time_shift ? 0 : request->used;
-    sleet_cache_note(cache, id, ahead, used + 1 + ahead, now, ahead ? lasts : SLEET_BURST_GAP);
+    uint64_t used = (id ^ last) >> geometry->time_shift ? 0 : request->used;
+    sleet_cache_note(cache, id, used + 1 + ahead, now, ahead ? lasts : SLEET_BURST_GAP);
+    /* The run comes last, so that a signal handler finds it only with its time. One that has minted
+     * since the swap has had a higher ID, which the run's would fall below. */
+    if (ahead && sleet_arch_load(&line->word) == id + ahead * geometry->step)
+        sleet_cache_store(SLEET_CACHED(cache, run), id << SLEET_RUN_BITS | ahead);
+    else if (ahead)
+        sleet_cache_store(SLEET_CACHED(cache, used), 1);
 }
 
 /* A burst takes as many IDs ahead as it has used in the tick, so it leaves no more unused. */

@@ -25,16 +25,14 @@ static int64_t mint_many(sleet_minter *minter, sleet_stream *stream, sleet_reque
 {
     if (!minter || (!ids && n))
         return SLEET_EINVAL;
-    size_t index =
-        ((uintptr_t)stream - (uintptr_t)minter->view_offset - (uintptr_t)first_stream(minter)) /
-        sizeof(sleet_lane_state);
+    size_t index = ((uintptr_t)stream - (uintptr_t)first_stream(minter)) / sizeof(sleet_lane_state);
     if (index >= count_streams(minter)) /* it is not one of this generator's */
         return SLEET_EINVAL;
     request.stream = first_stream(minter) + index;
 
     bool is_given = request.at_ns != SLEET_NOW;
     uint64_t first = 0, ahead = 0;
-    if (minter->latch)
+    if (minter->latch && sleet_arch_load(&minter->process->line.serial))
         first = sleet_step(minter, stream, is_given,
                            is_given ? (uint64_t)request.at_ns : sleet_read_count(minter),
                            request.after, n, &ahead);
@@ -55,13 +53,13 @@ SLEET_OUT_OF_LINE int64_t mint_one(sleet *gen, sleet_stream *stream, uint64_t af
 /* The parentheses keep out the macros of sleet_inline.h. */
 SLEET_HOT int64_t(sleet_stream_next)(sleet *gen, sleet_stream *stream)
 {
-    int64_t id = SLEET_LIKELY(gen) ? sleet_stream_next_quick(stream) : 0;
+    int64_t id = SLEET_LIKELY(gen) ? (int64_t)sleet_stream_step(gen, stream, false, 0) : 0;
     return SLEET_LIKELY(id) ? id : mint_one(gen, stream, 0, SLEET_NOW, true);
 }
 
 SLEET_HOT int64_t(sleet_stream_try_next)(sleet *gen, sleet_stream *stream)
 {
-    int64_t id = SLEET_LIKELY(gen) ? sleet_stream_next_quick(stream) : 0;
+    int64_t id = SLEET_LIKELY(gen) ? (int64_t)sleet_stream_step(gen, stream, false, 0) : 0;
     return SLEET_LIKELY(id) ? id : mint_one(gen, stream, 0, SLEET_NOW, false);
 }
 
@@ -97,7 +95,7 @@ int sleet_stream_find(sleet *gen, uint64_t key, sleet_stream **stream)
     if (!stream || !minter || !minter->process)
         return SLEET_EINVAL;
     sleet_lane_state *state = first_stream(minter) + key % count_streams(minter);
-    sleet_stream *found = (sleet_stream *)((char *)state + minter->view_offset);
+    sleet_stream *found = &state->line;
 
     /* A private segment's floor lies above `after`. A shared one's knows nothing of it, and neither
      * does the quick path, so one ID is spent on raising the word. */

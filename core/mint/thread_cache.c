@@ -10,21 +10,23 @@
 /* A serial's low bits count the forks since the generator was opened. */
 enum { FORK_BITS = 20 };
 
-typedef struct {
-    uint64_t taken; /* a bit for each static cache */
-    uint64_t generators;
-} cache_owners;
+/* The words of sleet_cache_owners_1: a bit for each static cache, and a count. */
+enum { TAKEN, GENERATORS };
 
 /* With glibc, initial-exec: the other models call __tls_get_addr, which allocates, and aborts if it
  * cannot. musl cannot dlopen that model, so there only a program's own copy has static caches. */
-#ifdef __GLIBC__
+#if defined(__GLIBC__) && !defined(SLEET_INLINE_LANES)
 #define TLS_MODEL __attribute__((tls_model("initial-exec")))
+#else
+#define TLS_MODEL
+#endif
+
+#ifdef __GLIBC__
 static bool has_static_caches(void)
 {
     return true;
 }
 #else
-#define TLS_MODEL
 extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden"))); /* NOLINT */
 static bool has_static_caches(void)
 {
@@ -33,16 +35,18 @@ static bool has_static_caches(void)
 #endif
 
 #ifdef SLEET_DEFINE_CACHES
-SLEET_DEFINE_CACHES;
 #define STORAGE extern
 #else
 #define STORAGE
 #endif
 #pragma GCC visibility push(default)
 STORAGE _Thread_local struct sleet_cache sleet_caches_1[SLEET_STATIC_CACHES] TLS_MODEL;
-STORAGE cache_owners sleet_cache_owners_1;
+STORAGE uint64_t sleet_cache_owners_1[2];
 #pragma GCC visibility pop
-_Static_assert(sizeof sleet_caches_1 == 192 && sizeof(cache_owners) == 16, "SLEET_DEFINE_CACHES");
+#if defined(SLEET_DEFINE_CACHES) && !defined(SLEET_INLINE_LANES)
+SLEET_DEFINE_CACHES;
+#endif
+_Static_assert(sizeof sleet_caches_1 == 192, "SLEET_DEFINE_CACHES");
 
 static pthread_key_t key;
 static bool has_key; /* forks are held while these change */
@@ -51,7 +55,7 @@ unsigned sleet_static_cache_take(void)
 {
     unsigned number = has_static_caches() ? 0 : SLEET_STATIC_CACHES;
     while (number < SLEET_STATIC_CACHES &&
-           __atomic_fetch_or(&sleet_cache_owners_1.taken, 1U << number, __ATOMIC_ACQ_REL) &
+           __atomic_fetch_or(&sleet_cache_owners_1[TAKEN], 1U << number, __ATOMIC_ACQ_REL) &
                1U << number)
         number++;
     return number;
@@ -59,13 +63,18 @@ unsigned sleet_static_cache_take(void)
 
 void sleet_static_cache_free(unsigned number)
 {
-    __atomic_fetch_and(&sleet_cache_owners_1.taken, ~(1U << number), __ATOMIC_ACQ_REL);
+    __atomic_fetch_and(&sleet_cache_owners_1[TAKEN], ~(1U << number), __ATOMIC_ACQ_REL);
 }
 
 int sleet_thread_caches_open(sleet_minter *minter, sleet_error *error)
 {
-    minter->serial = __atomic_add_fetch(&sleet_cache_owners_1.generators, 1, __ATOMIC_RELAXED)
-                     << FORK_BITS;
+    /* A copy of the library that has its own symbols counts from elsewhere. So a program that is
+     * handed its generator takes no other's cache for that one's. */
+    uint64_t start =
+        (uintptr_t)sleet_cache_owners_1 * UINT64_C(0x9e3779b97f4a7c15) >> (FORK_BITS + 2);
+    minter->serial =
+        (start + __atomic_add_fetch(&sleet_cache_owners_1[GENERATORS], 1, __ATOMIC_RELAXED))
+        << FORK_BITS;
     if (minter->static_cache < SLEET_STATIC_CACHES) {
         /* Its distance from the thread pointer is the same in every thread. */
         uintptr_t base = sleet_cache_base();
@@ -127,7 +136,7 @@ int sleet_prepare_thread(sleet_minter *minter, uintptr_t *cache)
         uint64_t last = former >> FORK_BITS == minter->serial >> FORK_BITS
                             ? sleet_cache_load(SLEET_CACHED(*cache, last))
                             : minter->start_above;
-        sleet_cache_note(*cache, last, 0, 0, 0, 0);
+        sleet_cache_note(*cache, last, 0, 0, 0);
         sleet_cache_store(SLEET_CACHED(*cache, serial), minter->serial);
     }
     return 0;

@@ -16,8 +16,6 @@ int sleet_warm(sleet *gen)
     sleet_read_moment(minter, here, &moment);
     sleet_lane_state *lane = sleet_lane_for(&minter->lanes, here.cpu);
     sleet_leave_scale(minter, lane ? lane : &minter->lanes.shared->lane, here, &moment);
-    if (lane) /* where a program's own code finds it */
-        __builtin_prefetch((char *)lane + minter->view_offset, 1);
     return 0;
 }
 

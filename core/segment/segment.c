@@ -68,7 +68,7 @@ void sleet_segment_init(sleet_segment_start *start, const sleet_segment_header *
            header->lane_count * sizeof(sleet_lane));
 }
 
-bool sleet_segment_map_view(sleet_segment *segment, int file)
+bool sleet_segment_map_at_home(sleet_segment *segment, int file)
 {
     size_t size = segment->size;
     bool fits = size <= segment->room;
@@ -77,7 +77,9 @@ bool sleet_segment_map_view(sleet_segment *segment, int file)
                        flags | (fits ? MAP_FIXED : 0), file, 0);
     if (pages == MAP_FAILED)
         return false;
-    segment->view = pages;
+    if (segment->start)
+        munmap(segment->start, size);
+    segment->start = pages;
     size_t unused = fits ? segment->room - size : segment->room;
     if (unused)
         munmap(segment->home - segment->room, unused);
@@ -91,25 +93,12 @@ int sleet_segment_map_private(sleet_segment *segment, sleet_segment_header heade
     sleet_segment_plan(&header, topology);
     segment->size = sleet_segment_size(&header);
     segment->member = 1;
-    if (!sleet_segment_map_view(segment, -1))
+    if (!sleet_segment_map_at_home(segment, -1))
         return sleet_fail_errno(error, "allocate", "the lanes");
-    segment->start = segment->view;
     madvise(segment->start, segment->size, MADV_WIPEONFORK);
     sleet_segment_place(segment->start, &header, topology);
     sleet_segment_init(segment->start, &header, topology);
     return 0;
-}
-
-void sleet_segment_blank_view(const sleet_segment *segment)
-{
-    if (segment->view == segment->start || SLEET_MUTATED(shutdown_keeps_view))
-        return;
-    /* In two steps: a mapping with MAP_FIXED that failed could leave a hole. */
-    size_t size = segment->size;
-    void *blank = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (blank != MAP_FAILED &&
-        mremap(blank, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, segment->view) == MAP_FAILED)
-        munmap(blank, size);
 }
 
 void sleet_segment_leave(sleet_segment *segment)
@@ -124,9 +113,7 @@ void sleet_segment_leave(sleet_segment *segment)
 void sleet_segment_unmap(sleet_segment *segment)
 {
     sleet_segment_leave(segment);
-    if (segment->view && segment->view != segment->start)
-        munmap(segment->view, segment->size);
     if (segment->start)
         munmap(segment->start, segment->size);
-    segment->view = segment->start = NULL;
+    segment->start = NULL;
 }

@@ -8,12 +8,10 @@
 
 typedef struct {
     sleet_segment_start *start; /* or NULL */
-    sleet_segment_start
-        *view; /* where callers find the words: `start`, or a file's second mapping */
     size_t size;
-    char *home;      /* the end of the address space that the generator has reserved for the view */
-    size_t room;     /* how much of that is still reserved */
-    uint64_t member; /* this generator's number, which no other member has had */
+    char *home;        /* the end of the address space that the generator has reserved for it */
+    size_t room;       /* how much of that is still reserved */
+    uint64_t member;   /* this generator's number, which no other member has had */
     const char *path;  /* NULL if it is private */
     int64_t waited_ns; /* to map it, which counts against `open_timeout` */
     void *lock;        /* see members.c */
@@ -39,15 +37,11 @@ int sleet_segment_map_private(sleet_segment *segment, sleet_segment_header heade
                               const sleet_topology *topology, sleet_error *error);
 
 /* Maps a file, or with -1 fresh memory, where callers look for the lanes: so that it ends at
- * `home`, if there is room. False with errno set. */
-bool sleet_segment_map_view(sleet_segment *segment, int file);
+ * `home`, if there is room. That replaces any earlier mapping. False with errno set. */
+bool sleet_segment_map_at_home(sleet_segment *segment, int file);
 
 /* All but their geometry and shape. */
 sleet_lanes sleet_segment_lanes(const sleet_segment *segment);
-
-/* Puts zeroed memory in the place of the view, so that this process's streams fail their quick path
- * as a forked child's do, while the other members' go on. */
-void sleet_segment_blank_view(const sleet_segment *segment);
 
 /* Ends the membership, and keeps the memory. */
 void sleet_segment_leave(sleet_segment *segment);

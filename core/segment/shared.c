@@ -172,7 +172,7 @@ static int join(sleet_segment *segment, int file, const sleet_segment_header *wa
         snprintf(identity, sizeof identity, "%.40s %" PRIu64 " %" PRIu64, header.boot_id,
                  header.device, header.inode);
         registry->segment.hash = hash_of(identity);
-        return sleet_segment_map_view(segment, file)
+        return sleet_segment_map_at_home(segment, file)
                    ? 0
                    : sleet_fail_errno(error, "map the segment", segment->path);
     }

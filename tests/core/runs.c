@@ -254,6 +254,7 @@ RIG_TEST(a_fiber_that_moves_leaves_the_run_with_the_thread)
 enum { STEPPED_CALLS = 1500, TRAP_FLAG = 0x100 };
 static int64_t minted[20 * STEPPED_CALLS];
 static volatile size_t by_handler;
+static volatile int64_t handlers_highest;
 static volatile sig_atomic_t steps;
 
 /* The trap flag raises SIGTRAP after every instruction. */
@@ -266,20 +267,28 @@ static void mint_now_and_then(int number, siginfo_t *about, void *context)
     /* NOLINTBEGIN(*-signal-handler,cert-*) */
     for (uint64_t calls = test_random(&seed) % 400; calls < 4; calls++)
         if (STEPPED_CALLS + by_handler < COUNT(minted))
-            minted[STEPPED_CALLS + by_handler++] = sleet_next_at(shared_gen, given_ns);
+            handlers_highest = minted[STEPPED_CALLS + by_handler++] =
+                sleet_next_at(shared_gen, given_ns);
     /* NOLINTEND(*-signal-handler,cert-*) */
 }
 
 RIG_TEST(a_signal_handler_may_mint_between_any_two_instructions)
 {
-    take_a_run(shared_gen = rig_open("layout=time:41,sequence:22" STEADY));
+    shared_gen = rig_open("layout=time:41,sequence:22" STEADY);
+    assert_int_equal(sleet_pin(shared_gen, (unsigned)rig_cpu(0)), 0);
+    take_a_run(shared_gen);
+    size_t falls = 0;
     struct sigaction action = {.sa_sigaction = mint_now_and_then, .sa_flags = SA_SIGINFO};
     assert_int_equal(sigaction(SIGTRAP, &action, NULL), 0);
     steps = 1;
     raise(SIGTRAP);
-    for (size_t call = 0; call < STEPPED_CALLS; call++)
+    for (size_t call = 0; call < STEPPED_CALLS; call++) {
+        int64_t before = handlers_highest;
         minted[call] = sleet_next_at(shared_gen, given_ns);
+        falls += minted[call] <= before;
+    }
     steps = 0;
+    assert_int_equal(falls, 0);
     for (size_t call = 1; call < STEPPED_CALLS; call++)
         assert_true(minted[call] > minted[call - 1]);
     assert_true(by_handler > STEPPED_CALLS / 2);

@@ -370,8 +370,7 @@ void calls_count_load(const uint64_t *word)
         return;
     const sleet_minter *minter = &this_task->process->life->gen->minter;
     const sleet_lane_state *lane = sleet_lane_of(&minter->lanes, this_task->cpu);
-    made->read_scale |= word == &lane->line.limit ||
-                        (const char *)word == (const char *)&lane->line.limit + minter->view_offset;
+    made->read_scale |= word == &lane->line.limit;
     if (word == &minter->lanes.shared->spares && !minter->lanes.geometry.strict)
         made->word_at_loan =
             sleet_thread_cache_find(minter)->last <= (uint64_t)made->lane_word && !made->interrupted

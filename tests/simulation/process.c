@@ -342,7 +342,6 @@ life plan_again(const life *former)
     plan.gen = NULL;
     plan.keeper = NULL;
     plan.segment = NULL;
-    plan.view = NULL;
     plan.lineage = NULL;
     memset(plan.streams, 0, sizeof plan.streams);
     return plan;

@@ -54,7 +54,6 @@ typedef struct life {
     /* Once it has mapped a segment. */
     const sleet_segment_start *segment;
     size_t segment_size;
-    const void *view; /* a second mapping of it, or NULL */
     lineage *lineage;
 } life;
 

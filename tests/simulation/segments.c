@@ -22,11 +22,10 @@ void segments_note_mapping(void *start, size_t size, int file)
     life *own = this_task->process->life;
     struct stat status = {0};
     REQUIRE(file < 0 || fstat(file, &status) == 0, "cannot look at a segment");
-    if (own->segment) { /* for callers' streams, or the zeros that a shutdown puts in their place */
-        own->view = file >= 0 ? start : own->view;
-        return;
-    }
+    bool is_moved = own->segment; /* to where callers look for the lanes */
     own->segment = start;
+    if (is_moved)
+        return;
     own->segment_size = size;
     for (own->lineage = known; own->lineage; own->lineage = own->lineage->earlier)
         if (file >= 0 && own->lineage->inode == status.st_ino)
@@ -67,7 +66,7 @@ static sleet_keeper_state published(const sleet_latch *latch)
     return state;
 }
 
-/* Its offset in the sleet_lane_state of a CPU, a stream or the shared word, in either mapping; or
+/* Its offset in the sleet_lane_state of a CPU, a stream or the shared word; or
  * SIZE_MAX. */
 static size_t place_in_state(const uint64_t *word)
 {
@@ -76,8 +75,6 @@ static size_t place_in_state(const uint64_t *word)
     const life *own = this_task->process->life;
     const sleet_segment_header *header = &own->segment->header;
     size_t size = own->segment_size, offset = (uintptr_t)word - (uintptr_t)own->segment;
-    if (offset >= size)
-        offset = (uintptr_t)word - (uintptr_t)own->view;
     bool is_state =
         offset - offsetof(sleet_segment_start, shared.lane) < sizeof(sleet_lane_state) ||
         (offset >= sizeof(sleet_segment_start) && offset < sleet_segment_table_offset(header)) ||

@@ -41,13 +41,23 @@ is_x86() {
 
 test_each_compiler_builds_it_cleanly_and_the_library_fills_its_cache() {
     write_program
-    local way ways=("gcc -std=c99 -O0" "gcc -std=c11 -O2 -flto -fvisibility=hidden"
+    local way ways=("gcc -std=c99 -O0" "gcc -std=c11 -O2 -fvisibility=hidden"
         "clang -std=c11 -O2 -fno-pie -no-pie" "g++ -x c++ -std=c++11 -O2 -Wold-style-cast"
         "clang++ -x c++ -std=c++20 -O0 -Wold-style-cast")
     ! is_x86 || ways+=("gcc -O2 -masm=intel" "clang -O2 -masm=intel")
     for way in "${ways[@]}"; do
         $way -Wall -Wextra -Wconversion -Wshadow -Wpedantic -Werror user.c other.c -o user \
             "$include" "${shared[@]}"
+        run 0 ./user
+        ! is_x86 || equal "$(<out)" filled
+    done
+}
+
+test_link_time_optimisation_finds_the_caches() {
+    write_program
+    gcc -O2 -c other.c "$include"
+    for compiler in gcc clang; do
+        $compiler -O2 -flto user.c other.o -o user "$include" "${shared[@]}"
         run 0 ./user
         ! is_x86 || equal "$(<out)" filled
     done
@@ -89,6 +99,28 @@ int main(void)
 }
 END
     gcc user.c -o user "$include" "${shared[@]}" -ldl
+    run 0 ./user
+}
+
+# A plug-in with a copy of its own hands the program a generator.
+test_a_run_is_never_taken_for_another_copys_generator() {
+    echo '#include <sleet.h>
+sleet *plugins(void) { return sleet_open("machine=2 registry=none", NULL); }' >plugin.c
+    gcc -shared -fPIC plugin.c -o plugin.so "$include" "$SLEET_BUILD/lib/libsleet.a" -lhwloc \
+        -Wl,--exclude-libs,ALL
+    cat >user.c <<'END'
+#include <sleet.h>
+sleet *plugins(void);
+
+int main(void)
+{
+    sleet *own = sleet_open("machine=1 registry=none", NULL), *other = plugins();
+    for (int call = 0; call < 100; call++)
+        sleet_next_at(own, 0);
+    return (sleet_next_at(other, 0) >> 12 & 31) != 2;
+}
+END
+    gcc -O2 user.c ./plugin.so -o user "$include" "${shared[@]}"
     run 0 ./user
 }
 

@@ -103,29 +103,24 @@ SHARE_TEST(a_private_generators_child_gets_no_id)
     }
 }
 
-static void mint_and_then_warm(void *context)
+static uint64_t childs_kind;
+
+static void mint_and_be_a_member(void *context)
 {
     sleet *gen = context;
-    stream_next(gen, 0);
-    assert_false(gen->minter.process->attached);
-    assert_int_equal(sleet_warm(gen), 0);
+    int64_t ids[MIXED_MAX];
+    assert_true(mint_mixed(gen, sleet_stream_for(gen, 0), childs_kind, ids) > 0);
     assert_true(gen->minter.process->attached);
 }
 
-static void mint_slowly(void *context)
+/* Or a child whose parent has gone would mint under a machine ID that nobody holds. */
+SHARE_TEST(a_childs_first_call_on_a_stream_makes_it_a_member)
 {
-    sleet *gen = context;
-    stream_next(gen, 1);
-    assert_true(gen->minter.process->attached);
-}
-
-SHARE_TEST(a_childs_quick_call_does_not_make_it_a_member)
-{
-    fake_time_detach(0);
-    sleet *gen = share_open("streams=2" STEPPED);
-    int64_t id = stream_next(gen, 0);
-    test_join(test_fork(mint_and_then_warm, gen));
-    assert_int_equal(stream_next(gen, 0), id + 2);
-    test_join(test_fork(mint_slowly, gen));
+    sleet *gen = share_open("keeper=manual window=1h");
+    for (childs_kind = 0; childs_kind < MIXED_KINDS; childs_kind++) {
+        assert_true(sleet_maintain(gen) > 0);
+        stream_next(gen, 0);
+        test_join(test_fork(mint_and_be_a_member, gen));
+    }
     sleet_close(gen);
 }

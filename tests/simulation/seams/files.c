@@ -159,7 +159,7 @@ int __wrap_munmap(void *address, size_t size)
     if (member_locks[process_number(own)] == address)
         member_locks[process_number(own)] = NULL;
     if (own->life->segment == address)
-        own->life->view = own->life->segment = NULL;
+        own->life->segment = NULL;
     return __real_munmap(address, size);
 }
 
