@@ -101,7 +101,7 @@ func (g *Generator) NextAfter(id int64) (int64, error) { return g.first.NextAfte
 
 // Warm is [Stream.Warm] of stream 0.
 func (g *Generator) Warm() {
-	g.source.Line.Warm()
+	g.source.Warm()
 	runtime.KeepAlive(g)
 }
 

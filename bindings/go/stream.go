@@ -1,11 +1,12 @@
 package sleet
 
-// #include <sleet.h>
+// #include <sleet_inline.h>
 import "C"
 
 import (
 	"context"
 	"runtime"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -27,7 +28,8 @@ var findStream = func(owner *handle, key int, stream *Stream) Code {
 	var found *C.sleet_stream
 	code := C.sleet_stream_find(owner.gen, C.uint64_t(key), &found)
 	slow := func() (int64, error) { return stream.NextContext(context.Background()) }
-	source := line.Source{Line: (*line.Line)(unsafe.Pointer(found)), Slow: slow}
+	serial := (*atomic.Uint64)(unsafe.Pointer(&C.sleet_process_line_of(owner.gen).serial))
+	source := line.Source{Line: (*line.Line)(unsafe.Pointer(found)), Slow: slow, Serial: serial}
 	*stream = Stream{source, owner, make(chan struct{}, 1)}
 	return Code(code)
 }
@@ -113,13 +115,13 @@ var threads = make(chan struct{}, 256)
 
 // Warm brings the code and the data of the next call into the CPU's cache. It uses no ID.
 func (s *Stream) Warm() {
-	s.source.Line.Warm()
+	s.source.Warm()
 	runtime.KeepAlive(s)
 }
 
 // attempt returns an ID or a code, and never waits.
 func (s *Stream) attempt() int64 {
-	id := s.source.Line.Next()
+	id := s.source.Quick()
 	if id == 0 {
 		id = int64(C.sleet_stream_try_next(s.owner.gen, s.inLibrary()))
 	}

@@ -1,5 +1,6 @@
 /* Prints the vectors that hold other languages' quick paths to sleet_line_next. A row is a line's
- * eight words, the counter, and the ID that follows or 0. Values lie at and around every edge. */
+ * eight words, the counter, the ID that follows or 0, and the process's serial. Values lie at and
+ * around every edge. */
 #include <inttypes.h>
 #include <sleet_inline.h>
 #include <stdio.h>
@@ -25,7 +26,7 @@ static uint64_t print_row(void)
         .count = test_random(&seed),
         .span = 1 + below(5 * counts_per_tick),
         .ticks_per_count = UINT64_MAX / counts_per_tick,
-        .shape = mask << 16 | (uint64_t)(below(30) ? SLEET_LINE_FORMAT : 2 * below(2)) << 8 | shift,
+        .shape = mask << 16 | (uint64_t)(below(8) ? SLEET_LINE_FORMAT : below(5)) << 8 | shift,
     };
     uint64_t sum = line.count;
     const uint64_t mixed[] = {line.span, line.ticks_per_count, line.tick, line.shape, line.limit};
@@ -35,7 +36,8 @@ static uint64_t print_row(void)
 
     const uint64_t edges[] = {0, line.span, counts_per_tick * below(5), below(line.span)};
     uint64_t now = line.count + edges[below(COUNT(edges))] + below(3) - 1;
-    uint64_t id = (line.shape >> 8 & 255) == SLEET_LINE_FORMAT
+    uint64_t serial = below(2), format = line.shape >> 8 & 255;
+    uint64_t id = format == SLEET_LINE_FORMAT || (format == SLEET_LINE_FORMAT_SHARED && serial)
                       ? sleet_line_next(&line, line.word, line.shape, now)
                       : 0;
     const uint64_t row[] = {line.word,  line.limit,    line.tick,
@@ -43,7 +45,7 @@ static uint64_t print_row(void)
                             line.shape, line.checksum, now};
     for (size_t i = 0; i < COUNT(row); i++)
         printf("%" PRIu64 " ", row[i]);
-    printf("%" PRIu64 "\n", id);
+    printf("%" PRIu64 " %" PRIu64 "\n", id, serial);
     return id;
 }
 

@@ -1,6 +1,7 @@
 use std::mem::size_of_val;
 use std::os::raw::c_int;
 use std::ptr;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use crate::ids::options_to_c;
@@ -167,6 +168,14 @@ impl Generator {
         }
     }
 
+    /// The first word of `sleet_process_line_of` in `sleet_inline.h`. A fork zeroes it.
+    #[inline(always)]
+    fn serial(&self) -> u64 {
+        let line = (self.raw as usize & !4095) - 2048;
+        // SAFETY: the library keeps that line readable while `raw` is open.
+        unsafe { &*(line as *const AtomicU64) }.load(Relaxed)
+    }
+
     #[inline]
     fn first(&self) -> Stream<'_> {
         Stream {
@@ -229,7 +238,7 @@ impl Stream<'_> {
     /// An ID. If there is none now, it blocks for at most the option `timeout`.
     #[inline(always)]
     pub fn next_id(&self) -> Result<i64, Error> {
-        match self.line().next() {
+        match self.line().next(|| self.generator.serial()) {
             Some(id) => Ok(id),
             None => self.next_in_library(),
         }
@@ -238,7 +247,7 @@ impl Stream<'_> {
     /// An ID, or `None` where [`next_id`](Self::next_id) would wait for the clock.
     #[inline]
     pub fn try_next_id(&self) -> Result<Option<i64>, Error> {
-        if let Some(id) = self.line().next() {
+        if let Some(id) = self.line().next(|| self.generator.serial()) {
             return Ok(Some(id));
         }
         // SAFETY: as in `next_in_library`.

@@ -4,6 +4,8 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 const FORMAT: u64 = 1;
+/// That of a line which processes share. It may be used only while this process has a serial.
+const SHARED_FORMAT: u64 = 3;
 
 /// `struct sleet_stream`. It lies in the library's memory, which other processes may share.
 /// Relaxed accesses do: the checksum finds a torn renewal, and the word publishes no other data.
@@ -38,8 +40,8 @@ fn counter() -> Option<u64> {
 impl Line {
     /// An ID, or `None` if it takes the library to get one.
     #[inline(always)]
-    pub fn next(&self) -> Option<i64> {
-        let (word, id) = self.step(counter)?;
+    pub fn next(&self, serial: impl Fn() -> u64) -> Option<i64> {
+        let (word, id) = self.step(counter, serial)?;
         let swapped = self.word.compare_exchange(word, id, Relaxed, Relaxed);
         swapped.ok().map(|_| id as i64)
     }
@@ -47,16 +49,21 @@ impl Line {
     /// Takes the line into this CPU's cache, ready for a write.
     #[inline(always)]
     pub fn warm(&self) {
-        if let Some((word, _)) = self.step(counter) {
+        if let Some((word, _)) = self.step(counter, || 1) {
             let _ = self.word.compare_exchange(word, word, Relaxed, Relaxed);
         }
     }
 
     /// The word, and the ID that follows it.
     #[inline(always)]
-    fn step(&self, counter: impl Fn() -> Option<u64>) -> Option<(u64, u64)> {
+    fn step(
+        &self,
+        counter: impl Fn() -> Option<u64>,
+        serial: impl Fn() -> u64,
+    ) -> Option<(u64, u64)> {
         let shape = self.shape.load(Relaxed);
-        if shape >> 8 & 255 != FORMAT {
+        let format = shape >> 8 & 255;
+        if format != FORMAT && (format != SHARED_FORMAT || serial() == 0) {
             return None;
         }
         let now = counter()?;
@@ -83,7 +90,7 @@ impl Line {
     }
 }
 
-/// `tests/languages/line_vectors.c` writes the rows: a line, the counter, and the ID that C gives.
+/// `tests/languages/line_vectors.c` writes the rows: a line, the counter, C's ID, and the serial.
 #[test]
 fn the_arithmetic_is_the_librarys() {
     let path = std::env::var("SLEET_LINE_VECTORS").expect("SLEET_LINE_VECTORS names the rows");
@@ -95,6 +102,10 @@ fn the_arithmetic_is_the_librarys() {
         // SAFETY: a line is eight words of any value.
         let line: Line = unsafe { std::mem::transmute(words) };
         let wanted = (numbers[9] != 0).then_some((words[0], numbers[9]));
-        assert_eq!(line.step(|| Some(numbers[8])), wanted, "{row}");
+        assert_eq!(
+            line.step(|| Some(numbers[8]), || numbers[10]),
+            wanted,
+            "{row}"
+        );
     }
 }

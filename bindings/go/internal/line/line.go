@@ -10,7 +10,8 @@ import (
 	"sync/atomic"
 )
 
-const format = 1
+// A line that processes share has the second format, and may be used only while Serial is not 0.
+const format, sharedFormat = 1, 3
 
 // Line is struct sleet_stream, where the fields are explained. It lies in the library's memory,
 // which other processes may share.
@@ -25,8 +26,9 @@ func mix(sum, word uint64) uint64 {
 // A Source is a line, and the way into the library. A cold caller pays for each pointer and each
 // function on the way to an ID. So it holds a Source by value, whose Next is the only call.
 type Source struct {
-	Line *Line
-	Slow func() (int64, error) // also keeps the line's memory alive
+	Line   *Line
+	Slow   func() (int64, error) // also keeps the line's memory alive
+	Serial *atomic.Uint64        // of the process's line; a shutdown zeroes it
 
 	rehearse      bool
 	hidden, given uint64 // with which a test fixes the counter
@@ -34,14 +36,18 @@ type Source struct {
 
 func none() (int64, error) { return 0, nil }
 
-// Next returns an ID, or 0 if it takes the library to get one.
-func (l *Line) Next() int64 {
-	id, _ := (&Source{Line: l, Slow: none}).Next()
+// Quick returns an ID, or 0 if it takes the library to get one.
+func (s Source) Quick() int64 {
+	s.Slow = none
+	id, _ := s.Next()
 	return id
 }
 
 // Warm runs Next's code on Next's data, and leaves the line as it is.
-func (l *Line) Warm() { (&Source{Line: l, Slow: none, rehearse: true}).Next() }
+func (s Source) Warm() {
+	s.rehearse = true
+	s.Quick()
+}
 
 // Next returns an ID from the line, or else what Slow returns.
 func (s *Source) Next() (int64, error) {
@@ -49,7 +55,8 @@ func (s *Source) Next() (int64, error) {
 	count, span, ticksPerCount := l.count.Load(), l.span.Load(), l.ticksPerCount.Load()
 	tick, shape, limit := l.tick.Load(), l.shape.Load(), l.limit.Load()
 	sum := mix(mix(mix(mix(mix(count, span), ticksPerCount), tick), shape), limit)
-	if hasCounter && uint8(shape>>8) == format && sum == l.checksum.Load() && now-count < span {
+	known := uint8(shape>>8) == format || uint8(shape>>8) == sharedFormat && s.Serial.Load() != 0
+	if hasCounter && known && sum == l.checksum.Load() && now-count < span {
 		ticks, _ := bits.Mul64(now-count, ticksPerCount)
 		tick += ticks
 		word := l.word.Load() // late, which leaves other threads little time to change it

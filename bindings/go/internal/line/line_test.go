@@ -23,7 +23,7 @@ func TestEachIDMovesTheWordOneStep(t *testing.T) {
 		go func() {
 			defer group.Done()
 			for i := 0; i < 50000; i++ {
-				if l.Next() != 0 {
+				if (Source{Line: l}).Quick() != 0 {
 					minted.Add(1)
 				}
 			}
@@ -35,7 +35,7 @@ func TestEachIDMovesTheWordOneStep(t *testing.T) {
 	}
 }
 
-// tests/languages/line_vectors.c writes the rows: a line, the counter, and the ID that C gives.
+// tests/languages/line_vectors.c writes the rows: a line, the counter, C's ID, and the serial.
 func TestTheArithmeticIsTheLibrarys(t *testing.T) {
 	file, err := os.Open(os.Getenv("SLEET_LINE_VECTORS"))
 	if err != nil {
@@ -45,16 +45,18 @@ func TestTheArithmeticIsTheLibrarys(t *testing.T) {
 	count := 0
 	for rows := bufio.NewScanner(file); rows.Scan(); count++ {
 		var w [8]uint64
-		var now, want uint64
-		if _, err := fmt.Sscan(rows.Text(), &w[0], &w[1], &w[2], &w[3], &w[4], &w[5], &w[6], &w[7], &now, &want); err != nil {
+		var now, want, number uint64
+		if _, err := fmt.Sscan(rows.Text(), &w[0], &w[1], &w[2], &w[3], &w[4], &w[5], &w[6], &w[7], &now, &want, &number); err != nil {
 			t.Fatal(err)
 		}
+		var serial atomic.Uint64
+		serial.Store(number)
 		l, word := lineOf(w), want
 		if want == 0 {
 			word = w[0]
 		}
-		(&Source{l, none, true, math.MaxUint64, now}).Next()
-		id, _ := (&Source{l, none, false, math.MaxUint64, now}).Next()
+		(&Source{l, none, &serial, true, math.MaxUint64, now}).Next()
+		id, _ := (&Source{l, none, &serial, false, math.MaxUint64, now}).Next()
 		if hasCounter && (uint64(id) != want || l.word.Load() != word) {
 			t.Fatalf("%s: got %d and left %d", rows.Text(), id, l.word.Load())
 		}
