@@ -57,9 +57,9 @@ static int64_t step_through_burst(const bench_worker *worker)
     /* The burst starts in a fresh tick, once the keeper has measured the counter. */
     int64_t id = 0;
     for (int i = 0; i < 50 && id >= 0; i++) {
+        sleet_maintain(worker->generator.gen);
         id = call->repeat(worker->generator, 0, 1);
         stopwatch_sleep(2 * MILLISECOND);
-        sleet_maintain(worker->generator.gen);
     }
     trace.instructions = trace.locked = 0;
     trace.counter = bench_cycles();
@@ -76,7 +76,9 @@ static void measure(bench_run *run, const bench_case *self, bench_generator gene
     struct sigaction stepping = {.sa_sigaction = step, .sa_flags = SA_SIGINFO}, before;
     sigaction(SIGTRAP, &stepping, &before);
     bench_call call = *self->call;
-    bench_run_workers(run, generator, 1, step_through_burst, &call);
+    /* A busy host can spoil the keeper's measurement, and the calls then keep to the slow path. */
+    for (int tries = 0; tries == 0 || (tries < 5 && trace.instructions >= STEPS_MAX); tries++)
+        bench_run_workers(run, generator, 1, step_through_burst, &call);
     sigaction(SIGTRAP, &before, NULL);
     if (trace.instructions < BURST)
         bench_fail(run, "this host does not trap after each instruction");

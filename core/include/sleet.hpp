@@ -209,7 +209,8 @@ class stream
         return sleet_stream_next_after(gen_, handle_, id);
     }
 
-    [[nodiscard]] std::int64_t next_at(sys_time<std::chrono::nanoseconds> time) const noexcept
+    [[nodiscard, gnu::always_inline]] std::int64_t
+    next_at(sys_time<std::chrono::nanoseconds> time) const noexcept
     {
         return sleet_stream_next_at(gen_, handle_, time.time_since_epoch().count());
     }
@@ -275,12 +276,12 @@ class generator : public detail::reader<generator>
         return handle_ != nullptr;
     }
 
-    [[nodiscard]] std::int64_t next() noexcept
+    [[nodiscard, gnu::always_inline]] std::int64_t next() noexcept
     {
         return sleet_next(native_handle());
     }
 
-    [[nodiscard]] std::int64_t try_next() noexcept
+    [[nodiscard, gnu::always_inline]] std::int64_t try_next() noexcept
     {
         return sleet_try_next(native_handle());
     }
@@ -290,12 +291,14 @@ class generator : public detail::reader<generator>
         return sleet_next_after(native_handle(), id);
     }
 
-    [[nodiscard]] std::int64_t next_at(sys_time<std::chrono::nanoseconds> time) noexcept
+    [[nodiscard, gnu::always_inline]] std::int64_t
+    next_at(sys_time<std::chrono::nanoseconds> time) noexcept
     {
         return sleet_next_at(native_handle(), time.time_since_epoch().count());
     }
 
-    [[nodiscard]] std::int64_t try_next_at(sys_time<std::chrono::nanoseconds> time) noexcept
+    [[nodiscard, gnu::always_inline]] std::int64_t
+    try_next_at(sys_time<std::chrono::nanoseconds> time) noexcept
     {
         return sleet_try_next_at(native_handle(), time.time_since_epoch().count());
     }

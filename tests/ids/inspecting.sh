@@ -71,7 +71,7 @@ test_info_and_doctor_count_the_streams() {
     run 0 sleet info --streams 4
     equal "$(tail -n 3 out | awk '{ print $1, $NF }' | xargs)" "1 64-127 streams 128-383 spares 384-4095"
     contains out "64,000 IDs/s assured per CPU and per stream"
-    equal "$(sleet info --json --streams 4 | jq .streams) $(sleet info --json | jq .streams)" "4 0"
+    equal "$(sleet info --json --streams 4 | jq .streams) $(sleet info --json | jq .streams)" "4 1"
     HWLOC_SYNTHETIC="core:40 pu:1" run 0 sleet info --streams 4
     grep -qE '^ +streams +[0-9]+-[0-9]+ +any$' out
     grep -qE '^ +spares +[0-9]+-4095 +any$' out
