@@ -35,17 +35,17 @@ enum {
     /* A wrong option or argument, or a registry that serves another layout. The message says what
      * is allowed. Do not delete a registry to get past this. */
     SLEET_EINVAL = -1,
-    /* The call would have to wait, or the tick was still full at the end of `timeout`. Call again;
-     * if it is frequent, own more `machines`. */
+    /* The call would have to wait, or there was still no ID left at the end of `timeout`. Call
+     * again; if it is frequent, own more `machines`. */
     SLEET_EAGAIN = -2,
     /* The machine ID is held or reserved, or none is free: `sleet nodes` names the holders. Stop
      * one, take another ID, or `share` it. Or the process has 32 generators open. */
     SLEET_EBUSY = -3,
     /* The clock stands still, has stepped past `max_skew`, or is too far behind: behind the machine
-     * ID's high-water mark in the registry, a cut-over, or an ID or time that you gave. Correct the
-     * clock, wait, or use another machine ID; no command lowers a mark. To accept a step forward,
-     * close every generator from before the step. `sleet_check_time` and `sleet_check_id` tell
-     * whether your own argument was to blame. */
+     * ID's earlier IDs, the start of a new layout, or an ID or time that you gave. Correct the
+     * clock, wait, or use another machine ID. To accept a step forward, close every generator from
+     * before the step. `sleet_check_time` and `sleet_check_id` tell whether your own argument was
+     * to blame. */
     SLEET_ECLOCK = -4,
     /* sleet cannot write to the registry, or has lost its machine ID there, so no more IDs are
      * safe. Mend the registry and keep the generator: minting resumes by itself. With
@@ -54,8 +54,8 @@ enum {
     /* The generator belongs to the parent process. Open it with `share`; or close it in the child,
      * and open another. */
     SLEET_EFORKED = -6,
-    /* The layout's time bits are used up, or its cut-over has passed. Open a generator with the new
-     * layout: see `sleet migrate`. */
+    /* The layout's time bits are used up, or the registry has moved to another. Open a generator
+     * with the new layout: see `sleet migrate`. */
     SLEET_EEXHAUSTED = -7,
     /* The registry cannot be reached, read or written, a record or the generator's memory is
      * damaged, a module is missing, or memory ran out. Mend what the message names, or run `sleet

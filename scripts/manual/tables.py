@@ -22,7 +22,7 @@ class Option:
 
 def options() -> list[Option]:
     text = OPTIONS.read_text().partition("sleet_option_table[] = {")[2]
-    macros = OPTIONS.with_name("options.h").read_text()
+    macros = re.sub(r'" \\\n *"', "", OPTIONS.with_name("options.h").read_text())  # one string each
     for macro, string in re.findall(r'#define (\w+)[\s\\]+(".*")', macros):
         text = text.replace(macro, string)
     rows = re.findall(rf"({COMMENT})?\s*\{{\{{" + r",\s*".join([STRING] * 4), text, re.S)
