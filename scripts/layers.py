@@ -20,7 +20,8 @@ ROWS = [
     ["api"],
 ]
 # A module is loaded apart from the library, which it knows through storage.h.
-MODULES_MAY_USE = ("modules/", "include/", "base/", "ids/", "options/", "registry/store.h", "registry/storage.h")
+MODULES_MAY_USE = ("modules/", "include/", "base/", "ids/", "options/",
+                   "registry/store.h", "registry/storage.h")
 USERS = ["common", "cli", "server", "stress", "bench", "bindings"]
 
 SUFFIXES = {".c", ".h", ".cc", ".cpp", ".hpp", ".inc"}

@@ -10,7 +10,8 @@
 
 #include "sleet.h"
 
-/* NOLINTBEGIN(performance-no-int-to-ptr): addresses are calculated, so that none is loaded. */
+/* Addresses are calculated so that none is loaded, and all of it is safe in a signal handler. */
+/* NOLINTBEGIN(performance-no-int-to-ptr,bugprone-signal-handler,cert-sig30-c) */
 #pragma GCC diagnostic \
     push /* it is compiled with the caller's warnings, among the caller's names */
 #pragma GCC diagnostic ignored "-Wshadow"
@@ -181,7 +182,7 @@ SLEET_QUICK uintptr_t sleet_cache_base(void)
 /* In a shared object, reaching a thread-local variable may allocate. */
 #if !defined(__PIC__) || defined(__PIE__)
 #define SLEET_INLINE_LANES 1
-SLEET_DEFINE_CACHES;
+SLEET_DEFINE_CACHES; /* NOLINT(misc-definitions-in-headers) */
 
 SLEET_QUICK uintptr_t sleet_static_caches(void)
 {
@@ -476,6 +477,6 @@ SLEET_QUICK int64_t sleet_stream_next_quick(sleet_stream *stream)
 }
 #endif
 #pragma GCC diagnostic pop
-/* NOLINTEND(performance-no-int-to-ptr) */
+/* NOLINTEND(performance-no-int-to-ptr,bugprone-signal-handler,cert-sig30-c) */
 
 #endif
