@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common.sh"
 
 last_release=f775c23
-programs=build/bench/bin
+programs=build/benchmarks/bin
 
 if [[ ${1:-} == --help ]]; then
     echo "usage: ./dev bench [--processes=N] [FAMILY...]"
@@ -16,7 +16,7 @@ fi
 need build bench
 wanted=(sleet-bench) flags=("$@") earlier=''
 if git cat-file -e $last_release 2>/dev/null; then
-    earlier=$PWD/build/bench/$last_release
+    earlier=$PWD/build/benchmarks/$last_release
     wanted+=(sleet-bench-earlier) flags+=("--earlier=$programs/sleet-bench-earlier")
     if [[ ! -e $earlier/build/lib/libsleet.so ]]; then
         mkdir -p "$earlier"
@@ -27,13 +27,13 @@ else
     say "this copy lacks the git history, so the last release is not timed"
 fi
 (($#)) || wanted+=(sleet-alternatives)
-targets=${wanted[*]} build build/bench -DSLEET_BUILD_ALTERNATIVES=ON \
+targets=${wanted[*]} build build/benchmarks -DSLEET_BUILD_ALTERNATIVES=ON \
     -DSLEET_BUILD_{COMMANDS,SERVER,TESTS}=OFF -DSLEET_BENCH_EARLIER="$earlier"
 
 if (($# == 0)); then
     say "scoring UUIDs and ticket servers"
-    bash bench/alternatives/run.sh $programs/sleet-alternatives 1 >build/bench/alternatives.jsonl
-    flags+=(--page --alternatives=build/bench/alternatives.jsonl)
+    bash bench/alternatives/run.sh $programs/sleet-alternatives 1 >build/benchmarks/alternatives.jsonl
+    flags+=(--page --alternatives=build/benchmarks/alternatives.jsonl)
 fi
 say "measuring"
 python3 -B -m bench.report $programs/sleet-bench "${flags[@]}"
