@@ -155,6 +155,23 @@ test_what_claims_nothing_works_in_a_container_and_doctor_says_why_the_rest_fails
     run 0 container sleet doctor --rate 1 --registry local
 }
 
+# With layers on two file systems, an overlay's files have another device than its directories.
+test_a_file_in_the_registrys_place_is_noticed_on_an_overlay() {
+    needs_containers
+    mkdir lower top both
+    # shellcheck disable=SC2016 # for the inner shell
+    run 1 unshare --mount bash -ec 'mount -t tmpfs none lower; mount -t tmpfs none top
+        mkdir top/{upper,work}
+        mount -t overlay -o lowerdir=lower,upperdir=top/upper,workdir=top/work,xino=off none both
+        timeout 20 sleet next -n 9000000000 --registry both/ids --machine 9 --window 200ms | {
+            read -r _
+            until mv -T both/ids "both/$RANDOM" && (: >both/ids); do sleep 0.01; done
+            cat >/dev/null
+        }
+        exit "${PIPESTATUS[0]}"'
+    contains err both/ids
+}
+
 test_memory_is_refused_too() {
     name_no_registry
     refused "in memory" mounting -ttmpfs none sleet next --machine 9

@@ -10,9 +10,10 @@
 #include <unistd.h>
 
 /* The kernel's struct statx. musl and older glibcs lack it, and all builds must see the same. */
-enum { HAS_INODE = 0x100, HAS_BIRTH = 0x800, HAS_MOUNT = 0x1000 };
+enum { HAS_TYPE = 1, HAS_INODE = 0x100, HAS_BIRTH = 0x800, HAS_MOUNT = 0x1000 };
 typedef struct {
-    uint32_t mask, unused[7];
+    uint32_t mask, unused[6];
+    uint16_t mode;
     uint64_t inode, sizes[3];
     struct {
         int64_t seconds;
@@ -26,9 +27,9 @@ _Static_assert(sizeof(extended_status) == 256, "the kernel writes this much");
 static bool identify(int directory, const char *path, int flags, sleet_file_id *id)
 {
     extended_status found = {0};
-    if (syscall(SYS_statx, directory, path, flags, HAS_INODE | HAS_MOUNT, &found) == 0) {
+    if (syscall(SYS_statx, directory, path, flags, HAS_TYPE | HAS_INODE | HAS_MOUNT, &found) == 0) {
         *id = (sleet_file_id){makedev(found.major, found.minor), found.inode,
-                              found.mask & HAS_MOUNT ? found.mount : 0};
+                              found.mask & HAS_MOUNT ? found.mount : 0, S_ISDIR(found.mode)};
         return true;
     }
     if (errno != EPERM && errno != ENOSYS) /* as older containers and kernels answer */
@@ -36,7 +37,7 @@ static bool identify(int directory, const char *path, int flags, sleet_file_id *
     struct stat status;
     if (fstatat(directory, path, &status, flags) != 0)
         return false;
-    *id = (sleet_file_id){status.st_dev, status.st_ino, 0};
+    *id = (sleet_file_id){status.st_dev, status.st_ino, 0, S_ISDIR(status.st_mode)};
     return true;
 }
 
@@ -45,9 +46,11 @@ static bool same_file(sleet_file_id a, sleet_file_id b)
     return a.device == b.device && a.inode == b.inode;
 }
 
+/* On an overlay, any other file may have its layer's device, and not that of the directories. */
 static bool same_mount(sleet_file_id a, sleet_file_id b)
 {
-    return a.device == b.device && a.mount == b.mount;
+    bool devices_count = !a.mount || (a.is_directory && b.is_directory);
+    return a.mount == b.mount && (a.device == b.device || !devices_count);
 }
 
 bool sleet_view_take_root(sleet_view *view)

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t device;
     uint64_t inode;
     uint64_t mount; /* 0 before Linux 5.8 */
+    bool is_directory;
 } sleet_file_id;
 
 /* How a path last led to the directory. */
