@@ -79,11 +79,12 @@ test_a_user_with_no_home_is_looked_up_without_a_crash() {
     unshare --map-user=54321 true || skip "no user namespaces"
     run 1 env -i "$(command -v unshare)" --map-user=54321 "$stage/member" machine=9
     contains err registry
-    touch file # as a home, it makes an error that names it
-    echo "other:x:1:1::/other:/bin/sh"$'\n'"user:x:54321:1::$PWD/file:/bin/sh" >passwd
+    # A file as a home makes an error that names it. In a user namespace, /tmp may be a stranger's.
+    echo "other:x:1:1::/other:/bin/sh"$'\n'"user:x:54321:1::/mnt/file:/bin/sh" >passwd
     run 1 unshare --map-root-user --mount sh -ec "mount --bind passwd /etc/passwd
+        mount -t tmpfs -o mode=755 none /mnt && touch /mnt/file
         exec unshare --map-user=54321 env -i '$stage/member' 'machine=9 registry=local'"
-    contains err "$PWD/file/.local"
+    contains err /mnt/file/.local
 }
 
 test_a_module_that_is_not_linked_in_says_what_to_install() {
